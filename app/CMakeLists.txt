@@ -1,0 +1,17 @@
+warpline_library(app
+  SOURCES
+    batch_flags.cpp
+    batch_run.cpp
+    console.cpp
+    escape.cpp
+    info_command.cpp
+    json.cpp
+    option_values.cpp
+    process.cpp
+    record_file.cpp
+    records.cpp
+    resize_command.cpp
+  USES warpline_engine CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog)
+
+add_executable(warpline main.cpp)
+target_link_libraries(warpline PRIVATE warpline_app)

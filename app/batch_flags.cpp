@@ -1,0 +1,122 @@
+#include "app/batch_flags.h"
+
+#include "app/option_values.h"
+
+namespace warpline::app {
+namespace {
+
+using Text = const std::string&;
+
+void add_output_flags(CLI::App& command, BatchOptions& options) {
+  command.option_defaults()->group("Output");
+  command.add_option("-o,--output", options.output, "A folder, or a file for a single input")
+      ->type_name("OUT")
+      ->required();
+  add_value(
+      command, "--name", "TEMPLATE", [&](Text text) { options.name_template = text; },
+      "Output names, from {stem}, {name} and {size} ({stem})");
+  add_choice<Format>(command, "--format", options.format,
+                     {{"jpg", Format::jpg},
+                      {"jpeg", Format::jpg},
+                      {"png", Format::png},
+                      {"tiff", Format::tiff},
+                      {"tif", Format::tiff},
+                      {"bmp", Format::bmp},
+                      {"npy", Format::npy}},
+                     "Output format (the input's, or else PNG)");
+  add_value(
+      command, "--quality", "1..100",
+      [&](Text text) { options.quality = parse_count("--quality", text, 1, 100); }, "JPEG quality (90)");
+  add_choice<Subsampling>(
+      command, "--subsampling", options.subsampling,
+      {{"420", Subsampling::s420}, {"422", Subsampling::s422}, {"444", Subsampling::s444}},
+      "JPEG chroma subsampling (420)");
+  add_choice<int>(command, "--depth", options.depth, {{"8", 8}, {"16", 16}},
+                  "Bits per sample (the input's, where the format holds them)");
+  command.add_flag_callback(
+      "--no-clobber", [&] { options.overwrite = false; }, "Skip an input whose output exists");
+}
+
+void add_pixel_flags(CLI::App& command, BatchOptions& options) {
+  command.option_defaults()->group("Pixels");
+  add_choice<Channels>(
+      command, "--channels", options.channels,
+      {{"keep", Channels::keep}, {"gray", Channels::gray}, {"rgb", Channels::rgb}, {"rgba", Channels::rgba}},
+      "Convert on load (keep)");
+  add_value(
+      command, "--background", "COLOR", [&](Text text) { options.background = parse_color(text); },
+      "Under dropped alpha, and for padding (white)");
+  command.add_flag_callback(
+      "--no-orient", [&] { options.orient = false; }, "Ignore the EXIF orientation");
+}
+
+void add_running_flags(CLI::App& command, BatchOptions& options) {
+  command.option_defaults()->group("Running");
+  add_value(
+      command, "--device", "auto|cpu|cuda|cuda:N", [&](Text text) { options.device = parse_device(text); },
+      "Where to compute; cuda never falls back (auto)");
+  add_value(
+      command, "--threads", "N",
+      [&](Text text) { options.threads = static_cast<int>(parse_count("--threads", text, 1, 4096)); },
+      "Worker threads (all that are allowed)");
+  add_value(
+      command, "--memory", "SIZE", [&](Text text) { options.memory = parse_memory(text); },
+      "Bound on the data in flight, such as 512M (half of what is allowed)");
+  add_value(
+      command, "--max-pixels", "N",
+      [&](Text text) { options.max_pixels = parse_count("--max-pixels", text, 1, INT64_MAX); },
+      "Fail larger inputs and outputs (1073741824)");
+  command.add_flag("--dry-run", options.dry_run, "Print the planned outputs, and write none");
+  command.add_flag("--fail-fast", options.fail_fast, "Stop at the first input that fails");
+}
+
+void add_reporting_flags(CLI::App& command, BatchRequest& request) {
+  command.option_defaults()->group("Reporting");
+  const auto add_record = [&](const std::string& name, std::optional<std::string>& path,
+                              const std::string& help) {
+    const auto take = [name, &path](Text text) {
+      if (text.empty()) refuse("{} needs a file name, or - for standard output", name);
+      path = text;
+    };
+    add_value(command, name, "FILE", take, help);
+  };
+  add_record("--report", request.report, "A JSON line for each input");
+  command.add_flag("--bench", request.bench, "Print the time spent in each stage");
+  add_record("--bench-json", request.bench_json, "The same as JSON");
+  add_record("--trace", request.trace, "A timeline for Perfetto or chrome://tracing");
+  auto* quiet = command.add_flag_callback(
+      "-q,--quiet", [&] { request.verbosity = Verbosity::quiet; }, "Show errors only");
+  command
+      .add_flag_callback(
+          "-v,--verbose", [&] { request.verbosity = Verbosity::verbose; }, "Show every file")
+      ->excludes(quiet);
+}
+
+}  // namespace
+
+CLI::Option* add_value(CLI::App& command, const std::string& name, const std::string& value_name,
+                       const std::function<void(const std::string&)>& take, const std::string& help) {
+  return command.add_option_function<std::string>(name, take, help)->type_name(value_name);
+}
+
+CLI::Option* add_paths(CLI::App& command, const std::string& name, std::vector<std::string>& paths,
+                       const std::string& help) {
+  // An ordinary list would read a file named "[a,b]" as two, and would end at "--". This one is never
+  // full, and is content with what it gets.
+  constexpr int kUnbounded = CLI::detail::expected_max_vector_size;
+  return command.add_option(name, paths, help)
+      ->type_name("")
+      ->take_all()
+      ->expected(kUnbounded, kUnbounded)
+      ->allow_extra_args(false);
+}
+
+void add_batch_flags(CLI::App& command, BatchRequest& request) {
+  add_paths(command, "INPUT", request.options.inputs, "Files, or folders to walk")->required();
+  add_output_flags(command, request.options);
+  add_pixel_flags(command, request.options);
+  add_running_flags(command, request.options);
+  add_reporting_flags(command, request);
+}
+
+}  // namespace warpline::app

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <functional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "app/batch_run.h"
+#include "core/error.h"
+#include "core/text.h"
+
+namespace warpline::app {
+
+/// Adds the inputs and the options that every batch command has. `request` must outlive the parser.
+void add_batch_flags(CLI::App& command, BatchRequest& request);
+
+/// Takes all positional arguments, as literal paths.
+CLI::Option* add_paths(CLI::App& command, const std::string& name, std::vector<std::string>& paths,
+                       const std::string& help);
+
+/// An option whose one value goes to `take`.
+CLI::Option* add_value(CLI::App& command, const std::string& name, const std::string& value_name,
+                       const std::function<void(const std::string&)>& take, const std::string& help);
+
+/// An option whose value is one of `choices`, in any case. `target` must outlive the parser.
+template <typename T, typename Target>
+CLI::Option* add_choice(CLI::App& command, const std::string& name, Target& target,
+                        const std::vector<std::pair<std::string, T>>& choices, const std::string& help) {
+  std::string listed;
+  for (const auto& choice : choices) listed += (listed.empty() ? "" : "|") + choice.first;
+  const auto take = [name, listed, choices, &target](const std::string& text) {
+    const auto found = std::ranges::find(choices, lower_case(text), &std::pair<std::string, T>::first);
+    if (found == choices.end()) refuse("{} {}: expected one of {}", name, text, listed);
+    target = found->second;
+  };
+  return add_value(command, name, listed, take, help);
+}
+
+}  // namespace warpline::app

@@ -1,0 +1,130 @@
+#include "app/batch_run.h"
+
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <map>
+
+#include "app/escape.h"
+#include "app/exit_code.h"
+#include "app/process.h"
+#include "app/records.h"
+
+namespace warpline::app {
+namespace {
+
+/// Shows a batch's progress, and writes its records.
+class Reporter final : public BatchObserver {
+ public:
+  explicit Reporter(const BatchRequest& request) : request_(request) {}
+
+  void planned(std::size_t inputs) override {
+    defer_signals();
+    if (request_.report) report_.emplace(*request_.report);
+    if (request_.bench_json) bench_json_.emplace(*request_.bench_json);
+    if (request_.trace) trace_.emplace(*request_.trace);
+    if (!request_.options.dry_run) progress_.emplace(inputs);
+  }
+
+  void finished(const InputResult& result) override {
+    for (const std::string& warning : result.warnings)
+      log_warning(fmt::format("{}: {}", result.input, warning));
+    if (result.error) log_error(fmt::format("{}: {}", result.input, result.error->what()));
+    if (request_.verbosity == Verbosity::verbose && !request_.options.dry_run) {
+      for (const std::string& output : result.outputs)
+        log_detail(fmt::format("{} -> {}", result.input, output));
+      if (result.status == InputResult::Status::skipped) log_detail(fmt::format("{}: skipped", result.input));
+    }
+    if (progress_) progress_->advance();
+    if (report_ || request_.options.dry_run) list_in_order(result);
+  }
+
+  void warned(const std::string& message) override { log_warning(message); }
+
+  /// False if a record could not be written.
+  bool conclude(const BatchSummary& summary, const ProcessFigures& process) {
+    progress_.reset();
+    if (bench_json_) bench_json_->write(bench_json(summary, process));
+    if (trace_) write_trace(summary, *trace_);
+    bool is_whole = true;
+    for (auto* record : {&report_, &bench_json_, &trace_}) {
+      if (*record && !(*record)->finish()) is_whole = false;
+    }
+    if (request_.bench) std::fputs(bench_table(summary, process).c_str(), text_stream());
+    return is_whole;
+  }
+
+ private:
+  /// Standard output, unless a record goes there.
+  std::FILE* text_stream() const {
+    const auto is_stdout = [](const std::optional<std::string>& path) {
+      return path == "-" || path == "/dev/stdout";
+    };
+    return is_stdout(request_.report) || is_stdout(request_.bench_json) || is_stdout(request_.trace) ? stderr
+                                                                                                     : stdout;
+  }
+
+  void list_in_order(const InputResult& result) {
+    early_.emplace(result.index, result);
+    while (const auto next = early_.extract(listed_)) {
+      ++listed_;
+      if (report_) report_->write(report_line(next.mapped()));
+      if (!request_.options.dry_run) continue;
+      for (const std::string& output : next.mapped().outputs) {
+        std::fputs((printable(next.mapped().input) + " -> " + printable(output) + "\n").c_str(),
+                   text_stream());
+      }
+    }
+  }
+
+  const BatchRequest& request_;
+  std::optional<RecordFile> report_;
+  std::optional<RecordFile> bench_json_;
+  std::optional<RecordFile> trace_;
+  std::optional<ProgressBar> progress_;
+  /// Results that came before an earlier input's.
+  std::map<std::size_t, InputResult> early_;
+  std::size_t listed_ = 0;
+};
+
+std::string summary_line(const BatchSummary& summary, bool dry_run, double seconds) {
+  std::string line = dry_run
+                         ? fmt::format("dry run: {} inputs, no output written", summary.skipped)
+                         : fmt::format("{} done in {:.2f} s on {}", summary.done, seconds, summary.device);
+  const auto mention = [&](std::size_t count, std::string_view what) {
+    if (count > 0) line += fmt::format(", {} {}", count, what);
+  };
+  mention(summary.failed, "failed");
+  mention(dry_run ? 0 : summary.skipped, "skipped");
+  mention(summary.replaced, "replaced");
+  mention(summary.passed_over, "passed over");
+  mention(summary.profiles_dropped, "with a non-sRGB colour profile dropped");
+  return line;
+}
+
+}  // namespace
+
+int run_request(const BatchRequest& request, const std::vector<StepOptions>& steps) {
+  set_verbosity(request.verbosity);
+  BatchOptions options = request.options;
+  options.trace = request.trace.has_value();
+  options.stop = &stop_flag();
+  for (const auto& path : {request.report, request.bench_json, request.trace}) {
+    if (path && *path != "/dev/null") options.reserved_paths.push_back(*path);
+  }
+
+  Reporter reporter(request);
+  const double launch_seconds = seconds_since_process_start();
+  const BatchSummary summary = run_batch(options, steps, reporter);
+  const ProcessFigures process{seconds_since_process_start(), launch_seconds, peak_resident_bytes()};
+  const bool records_are_whole = reporter.conclude(summary, process);
+
+  if (summary.device_lost) log_error(summary.device_lost->what());
+  if (deferred_signal() != 0) log_warning("interrupted; the outputs written so far are whole");
+  log_note(summary_line(summary, options.dry_run, process.wall_seconds));
+  if (deferred_signal() != 0) return kSignalled + deferred_signal();
+  if (summary.device_lost) return kNoDevice;
+  return summary.failed > 0 || !records_are_whole ? kInputFailed : kAllDone;
+}
+
+}  // namespace warpline::app

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace warpline::app {
+
+/// A JSON string, with its quotes. Bytes that are not UTF-8 become Python's surrogate escapes.
+std::string json_string(std::string_view bytes);
+
+/// Safe for a terminal: control codes and bytes that are not UTF-8 become \xNN.
+std::string printable(std::string_view bytes);
+
+}  // namespace warpline::app

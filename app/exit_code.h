@@ -1,0 +1,14 @@
+#pragma once
+
+namespace warpline::app {
+
+enum ExitCode {
+  kAllDone = 0,
+  kInputFailed = 1,
+  kWrongCall = 2,
+  kNoDevice = 3,
+  /// Plus the signal's number.
+  kSignalled = 128,
+};
+
+}  // namespace warpline::app

@@ -1,0 +1,30 @@
+#include "app/json.h"
+
+#include "app/escape.h"
+
+namespace warpline::app {
+namespace {
+
+void append(std::string& text, const Json& value) {
+  if (!value.is_structured()) {
+    text += value.is_string() ? json_string(value.get_ref<const std::string&>()) : value.dump();
+    return;
+  }
+  text += value.is_object() ? '{' : '[';
+  for (auto member = value.begin(); member != value.end(); ++member) {
+    if (member != value.begin()) text += ", ";
+    if (value.is_object()) text += json_string(member.key()) + ": ";
+    append(text, *member);
+  }
+  text += value.is_object() ? '}' : ']';
+}
+
+}  // namespace
+
+std::string json_line(const Json& value) {
+  std::string text;
+  append(text, value);
+  return text + '\n';
+}
+
+}  // namespace warpline::app

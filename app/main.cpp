@@ -1,0 +1,56 @@
+#include <CLI/CLI.hpp>
+#include <array>
+
+#include "app/command.h"
+#include "app/console.h"
+#include "app/exit_code.h"
+#include "app/process.h"
+#include "warpline/error.h"
+#include "warpline/info.h"
+
+namespace warpline::app {
+namespace {
+
+int parse_and_run(int argc, char** argv) {
+  CLI::App program("Batch image processing on the GPU or the CPU, with the same bytes on both.", "warpline");
+  program.set_version_flag("--version", "warpline " + version());
+  program.footer("Example:\n  warpline resize photos/ -o thumbs/ --size 640x640");
+  program.require_subcommand(0, 1);
+  const std::array commands = {add_resize_command(program), add_info_command(program)};
+  try {
+    program.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return program.exit(request);
+  } catch (const CLI::ParseError& error) {
+    const auto chosen = program.get_subcommands();
+    throw UsageError(std::string(error.what()) + "; see 'warpline " +
+                     (chosen.empty() ? "" : chosen[0]->get_name() + " ") + "--help'");
+  }
+  for (const Command& command : commands) {
+    if (command.parser->parsed()) return command.run();
+  }
+  throw UsageError(
+      "name a command, as in 'warpline resize photos/ -o thumbs/ --size 640x640'; see 'warpline --help'");
+}
+
+int report(const std::exception& error, ExitCode code) {
+  log_error(error.what());
+  return code;
+}
+
+}  // namespace
+}  // namespace warpline::app
+
+int main(int argc, char** argv) {
+  using namespace warpline::app;
+  prepare_process();
+  try {
+    return parse_and_run(argc, argv);
+  } catch (const warpline::UsageError& error) {
+    return report(error, kWrongCall);
+  } catch (const warpline::DeviceError& error) {
+    return report(error, kNoDevice);
+  } catch (const std::exception& error) {
+    return report(error, kInputFailed);
+  }
+}

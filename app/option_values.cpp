@@ -1,0 +1,100 @@
+#include "app/option_values.h"
+
+#include <cmath>
+#include <map>
+#include <vector>
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace warpline::app {
+namespace {
+
+using Components = std::vector<std::uint8_t>;
+
+/// Empty if `digits` is not a colour.
+Components hexadecimal_components(std::string_view digits) {
+  const std::size_t width = digits.size() <= 4 ? 1 : 2;
+  if (digits.size() < 3 || digits.size() % width != 0 ||
+      digits.find_first_not_of("0123456789abcdef") != std::string_view::npos)
+    return {};
+  Components components;
+  for (std::size_t at = 0; at < digits.size(); at += width) {
+    components.push_back(std::stoi(std::string(digits.substr(at, width)), nullptr, 16) *
+                         (width == 1 ? 17 : 1));
+  }
+  return components;
+}
+
+Components decimal_components(std::string_view list) {
+  Components components;
+  for (std::size_t start = 0; start <= list.size();) {
+    const std::size_t end = std::min(list.find(',', start), list.size());
+    const auto value = parse_number<std::uint8_t>(list.substr(start, end - start));
+    if (!value) return {};
+    components.push_back(*value);
+    start = end + 1;
+  }
+  return components;
+}
+
+}  // namespace
+
+Color parse_color(std::string_view text) {
+  // CSS's values, which are Pillow's too.
+  static const std::map<std::string_view, Color> names = {
+      {"white", {255, 255, 255}},    {"black", {0, 0, 0}},        {"gray", {128, 128, 128}},
+      {"grey", {128, 128, 128}},     {"silver", {192, 192, 192}}, {"red", {255, 0, 0}},
+      {"green", {0, 128, 0}},        {"lime", {0, 255, 0}},       {"blue", {0, 0, 255}},
+      {"yellow", {255, 255, 0}},     {"cyan", {0, 255, 255}},     {"magenta", {255, 0, 255}},
+      {"orange", {255, 165, 0}},     {"navy", {0, 0, 128}},       {"purple", {128, 0, 128}},
+      {"transparent", {0, 0, 0, 0}}, {"none", {0, 0, 0, 0}}};
+  std::string folded = lower_case(text);
+  std::erase(folded, ' ');
+  if (const auto named = names.find(folded); named != names.end()) return named->second;
+  const bool has_hash = folded.starts_with('#');
+  const bool is_hexadecimal = has_hash || (folded.size() >= 6 && folded.find(',') == std::string::npos);
+  const Components parts = is_hexadecimal
+                               ? hexadecimal_components(std::string_view(folded).substr(has_hash ? 1 : 0))
+                               : decimal_components(folded);
+  if (parts.size() == 1) return {parts[0], parts[0], parts[0]};
+  if (parts.size() == 3) return {parts[0], parts[1], parts[2]};
+  if (parts.size() == 4) return {parts[0], parts[1], parts[2], parts[3]};
+  refuse("--background {}: expected a colour such as white, black, transparent, '#ff8800' or 255,136,0",
+         text);
+}
+
+std::uint64_t parse_memory(std::string_view text) {
+  const std::string folded = lower_case(text);
+  const std::size_t unit_at = std::min(folded.find_first_not_of("0123456789."), folded.size());
+  const auto number = parse_number<double>(std::string_view(folded).substr(0, unit_at));
+  std::string_view unit = std::string_view(folded).substr(unit_at);
+  const std::size_t prefix =
+      unit.empty() ? std::string_view::npos : std::string_view("kmgt").find(unit.front());
+  const int power = prefix == std::string_view::npos ? 0 : static_cast<int>(prefix) + 1;
+  if (power > 0) unit.remove_prefix(1);
+  const double bytes = std::ldexp(number.value_or(0), 10 * power);
+  if ((!unit.empty() && unit != "b" && (unit != "ib" || power == 0)) || bytes < 1 || bytes > 0x1p60) {
+    refuse("--memory {}: expected a size such as 512M or 4G", text);
+  }
+  return static_cast<std::uint64_t>(bytes);
+}
+
+DeviceChoice parse_device(std::string_view text) {
+  if (text == "auto") return {DeviceChoice::Kind::automatic};
+  if (text == "cpu") return {DeviceChoice::Kind::cpu};
+  if (text == "cuda") return {DeviceChoice::Kind::cuda};
+  const auto index = text.starts_with("cuda:") ? parse_number<int>(text.substr(5)) : std::nullopt;
+  if (!index || *index < 0) refuse("--device {}: expected auto, cpu, cuda or cuda:N", text);
+  return {DeviceChoice::Kind::cuda, *index};
+}
+
+std::int64_t parse_count(std::string_view option, std::string_view text, std::int64_t least,
+                         std::int64_t most) {
+  const auto value = parse_number<std::int64_t>(text);
+  if (!value || *value < least || *value > most)
+    refuse("{} {}: expected a whole number from {} to {}", option, text, least, most);
+  return *value;
+}
+
+}  // namespace warpline::app

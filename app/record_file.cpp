@@ -1,0 +1,58 @@
+#include "app/record_file.h"
+
+#include <filesystem>
+
+#include "app/console.h"
+#include "core/error.h"
+#include "io/byte_order.h"
+
+namespace warpline::app {
+
+RecordFile::RecordFile(const std::string& path) : path_(path) {
+  std::error_code ignored;
+  const auto status = std::filesystem::symlink_status(path, ignored);
+  if (path == "-") {
+    stream_.reset(stdout);
+  } else if (std::filesystem::exists(status) && !std::filesystem::is_regular_file(status)) {
+    stream_ = {std::fopen(path.c_str(), "w"), std::fclose};
+    if (!stream_) refuse("cannot write {}: {}", path, errno_text());
+  } else {
+    try {
+      file_.emplace(path);
+    } catch (const InputError& error) {
+      throw UsageError(error.what());
+    }
+  }
+}
+
+void RecordFile::flush() {
+  if (file_) {
+    file_->append(as_bytes(pending_));
+  } else if (std::fwrite(pending_.data(), 1, pending_.size(), stream_.get()) != pending_.size() ||
+             std::fflush(stream_.get()) != 0) {
+    fail(ErrorCode::write_failed, "cannot write {}: {}", path_, errno_text());
+  }
+  pending_.clear();
+}
+
+void RecordFile::write(std::string_view text) noexcept try {
+  constexpr std::size_t kBlockBytes = 65536;
+  if (failure_) return;
+  pending_ += text;
+  if (stream_ || pending_.size() >= kBlockBytes) flush();
+} catch (const std::exception& error) {
+  failure_ = error.what();
+}
+
+bool RecordFile::finish() {
+  try {
+    if (!failure_) flush();
+    if (!failure_ && file_) file_->commit();
+  } catch (const InputError& error) {
+    failure_ = error.what();
+  }
+  if (failure_) log_error(*failure_);
+  return !failure_;
+}
+
+}  // namespace warpline::app

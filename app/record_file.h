@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdio>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "io/atomic_file.h"
+
+namespace warpline::app {
+
+/// The target of `--report`, `--bench-json` or `--trace`. A file appears whole on `finish`; `-`, a pipe, a
+/// device or a link (such as /dev/stdout) is written through as the text comes.
+class RecordFile {
+ public:
+  /// Throws UsageError.
+  explicit RecordFile(const std::string& path);
+
+  /// A failure is kept for `finish`, so that it does not disturb the run.
+  void write(std::string_view text) noexcept;
+  /// Logs the failure and returns false, if there was one.
+  bool finish();
+
+ private:
+  void flush();
+
+  std::string path_;
+  std::optional<AtomicFile> file_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream_{nullptr, std::fflush};
+  std::string pending_;
+  std::optional<std::string> failure_;
+};
+
+}  // namespace warpline::app

@@ -1,0 +1,127 @@
+#include "app/records.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "app/json.h"
+
+namespace warpline::app {
+namespace {
+
+/// The figures that the table and the JSON both show.
+struct Bench {
+  const BatchSummary& summary;
+  const ProcessFigures& process;
+
+  double startup_seconds() const { return process.launch_seconds + summary.startup_seconds; }
+  double images_per_second() const { return static_cast<double>(summary.done) / process.wall_seconds; }
+  double megapixels_per_second() const {
+    return static_cast<double>(summary.input_pixels) / 1e6 / process.wall_seconds;
+  }
+
+  const StageTime& time(Stage stage) const { return summary.stages.at(static_cast<std::size_t>(stage)); }
+  double busy_seconds(Stage stage) const { return time(stage).host_seconds + time(stage).device_seconds; }
+
+  /// The least wall time that the stage could take: the threads share it, and a device has one engine for it.
+  double least_seconds(Stage stage) const {
+    return std::max(time(stage).host_seconds / summary.threads, time(stage).device_seconds);
+  }
+  Stage bottleneck() const {
+    return std::ranges::max(kStages, {}, [this](Stage stage) { return least_seconds(stage); });
+  }
+};
+
+}  // namespace
+
+std::string report_line(const InputResult& result) {
+  constexpr std::array kStatusNames = {"ok", "skipped", "failed"};
+  Json record = {{"version", kJsonVersion},
+                 {"input", result.input},
+                 {"status", kStatusNames.at(static_cast<std::size_t>(result.status))},
+                 {"outputs", result.outputs}};
+  if (result.error) {
+    record["error"] = result.error->what();
+    record["error_code"] = name_of(result.error->code());
+  }
+  if (!result.warnings.empty()) record["warnings"] = result.warnings;
+  return json_line(record);
+}
+
+std::string bench_table(const BatchSummary& summary, const ProcessFigures& process) {
+  const Bench bench{summary, process};
+  std::string table = fmt::format("{:<10}{:>10}{:>9}\n", "stage", "busy s", "of wall");
+  for (const Stage stage : kStages) {
+    table += fmt::format("{:<10}{:>10.3f}{:>8.0f}%{}\n", name_of(stage), bench.busy_seconds(stage),
+                         100 * bench.least_seconds(stage) / process.wall_seconds,
+                         stage == bench.bottleneck() ? "  <- bottleneck" : "");
+  }
+  table += fmt::format("\ndevice    {}, {} threads", summary.device, summary.threads);
+  if (summary.device_batches > 0)
+    table += fmt::format(", {} items in {} batches", summary.device_items, summary.device_batches);
+  table += fmt::format("\nfiles     {} done, {} skipped, {} failed\n", summary.done, summary.skipped,
+                       summary.failed);
+  table += fmt::format("wall      {:.3f} s, of which start-up {:.3f} s\n", process.wall_seconds,
+                       bench.startup_seconds());
+  table += fmt::format("rate      {:.1f} images/s, {:.1f} megapixels/s\n", bench.images_per_second(),
+                       bench.megapixels_per_second());
+  return table + fmt::format("memory    {} MiB host, {} MiB device at the peak\n",
+                             process.peak_host_bytes / kMiB, summary.peak_device_bytes / kMiB);
+}
+
+std::string bench_json(const BatchSummary& summary, const ProcessFigures& process) {
+  const Bench bench{summary, process};
+  Json stages;
+  for (const Stage stage : kStages)
+    stages[std::string(name_of(stage))] = {{"busy_seconds", bench.busy_seconds(stage)}};
+  return json_line({
+      {"version", kJsonVersion},
+      {"device", summary.device},
+      {"threads", summary.threads},
+      {"files", summary.done},
+      {"skipped", summary.skipped},
+      {"failed", summary.failed},
+      {"wall_seconds", process.wall_seconds},
+      {"startup_seconds", bench.startup_seconds()},
+      {"images_per_second", bench.images_per_second()},
+      {"megapixels_per_second", bench.megapixels_per_second()},
+      {"peak_host_bytes", process.peak_host_bytes},
+      {"peak_device_bytes", summary.peak_device_bytes},
+      {"device_items", summary.device_items},
+      {"device_batches", summary.device_batches},
+      {"bottleneck", name_of(bench.bottleneck())},
+      {"stages", stages},
+  });
+}
+
+void write_trace(const BatchSummary& summary, RecordFile& file) {
+  // Viewers group tracks by process, so the host is process 1 and the device process 2.
+  const auto label = [](std::string_view kind, int process, int track, std::string_view name) {
+    return fmt::format(R"({{"ph": "M", "name": "{}_name", "pid": {}, "tid": {}, "args": {{"name": "{}"}}}})",
+                       kind, process, track, name);
+  };
+  file.write(fmt::format("{{\"version\": {}, \"displayTimeUnit\": \"ms\", \"traceEvents\": [\n{}",
+                         kJsonVersion, label("process", 1, 0, "host")));
+  if (summary.device_batches > 0) file.write(",\n" + label("process", 2, 0, summary.device));
+  std::set<std::pair<int, int>> named;
+  for (const TraceEvent& event : summary.trace) {
+    const int process = event.on_device ? 2 : 1;
+    if (named.emplace(process, event.track).second) {
+      file.write(",\n" + label("thread", process, event.track,
+                               fmt::format("{} {}", event.on_device ? "stream" : "worker", event.track)));
+    }
+    const std::string details = event.on_device
+                                    ? fmt::format(R"("batch": {}, "items": {})", event.id, event.items)
+                                    : fmt::format(R"("input": {})", event.id);
+    file.write(
+        ",\n" +
+        fmt::format(
+            R"({{"ph": "X", "name": "{}", "cat": "{}", "pid": {}, "tid": {}, "ts": {:.1f}, "dur": {:.1f}, "args": {{{}}}}})",
+            name_of(event.stage), event.on_device ? "gpu" : "cpu", process, event.track, event.start * 1e6,
+            (event.end - event.start) * 1e6, details));
+  }
+  file.write("\n]}\n");
+}
+
+}  // namespace warpline::app

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "app/record_file.h"
+#include "warpline/batch.h"
+
+// The text of reports, benchmarks and traces; docs/running.md gives their keys.
+
+namespace warpline::app {
+
+std::string report_line(const InputResult& result);
+
+/// What the process knows of a run, besides its summary.
+struct ProcessFigures {
+  double wall_seconds = 0;
+  /// From the start of the process to the start of the batch.
+  double launch_seconds = 0;
+  std::uint64_t peak_host_bytes = 0;
+};
+
+std::string bench_table(const BatchSummary& summary, const ProcessFigures& process);
+std::string bench_json(const BatchSummary& summary, const ProcessFigures& process);
+
+/// In Chrome's trace event format.
+void write_trace(const BatchSummary& summary, RecordFile& file);
+
+}  // namespace warpline::app

@@ -1,0 +1,32 @@
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+# Debian 12's CMake cannot ask nvcc for C++20, so the kernels and their headers keep to C++17.
+set(CMAKE_CUDA_STANDARD 17)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+
+# Settings for all of our own code. Fused multiply-adds are off, since compilers differ in where they
+# form them, and both devices must give the same bits.
+add_library(warpline_settings INTERFACE)
+target_include_directories(warpline_settings INTERFACE
+  "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/lib" "${PROJECT_SOURCE_DIR}/lib/include")
+target_compile_options(warpline_settings INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers;-ffp-contract=off>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;-lineinfo>")
+if(WARPLINE_WERROR)
+  target_compile_options(warpline_settings INTERFACE
+    "$<$<COMPILE_LANGUAGE:CXX>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>")
+endif()
+if(WARPLINE_SANITIZE)
+  target_compile_options(warpline_settings INTERFACE
+    "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${WARPLINE_SANITIZE};-fno-sanitize-recover=all>")
+  target_link_options(warpline_settings INTERFACE "-fsanitize=${WARPLINE_SANITIZE}")
+endif()
+
+# warpline_library(NAME SOURCES file... [USES target...]) makes the static library warpline_NAME.
+function(warpline_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
+  add_library(warpline_${name} STATIC ${arg_SOURCES})
+  target_link_libraries(warpline_${name} PUBLIC warpline_settings ${arg_USES})
+endfunction()

@@ -1,0 +1,50 @@
+#pragma once
+
+// Headers in this folder hold arithmetic that the host compiler and nvcc both compile, so that the two
+// devices give the same bytes and tests without a GPU reach it.
+
+#ifdef __CUDACC__
+#define WARPLINE_PORTABLE __host__ __device__ __forceinline__
+#else
+#define WARPLINE_PORTABLE inline
+#endif
+
+namespace warpline::math {
+
+/// Carries a type, or a number, into a generic lambda.
+template <typename T>
+struct Tag {
+  using Type = T;
+};
+
+template <int N>
+struct Count {
+  static constexpr int kValue = N;
+};
+
+template <typename T>
+WARPLINE_PORTABLE T lesser(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <typename T>
+WARPLINE_PORTABLE T greater(T a, T b) {
+  return a < b ? b : a;
+}
+
+/// Calls `visit(Count<channels>{})`, for 1 to 4 channels.
+template <typename Visitor>
+WARPLINE_PORTABLE void visit_channels(int channels, Visitor&& visit) {
+  switch (channels) {
+    case 1:
+      return visit(Count<1>{});
+    case 2:
+      return visit(Count<2>{});
+    case 3:
+      return visit(Count<3>{});
+    default:
+      return visit(Count<4>{});
+  }
+}
+
+}  // namespace warpline::math

@@ -1,0 +1,6 @@
+add_subdirectory(core)
+add_subdirectory(io)
+add_subdirectory(ops)
+add_subdirectory(pipeline)
+add_subdirectory(gpu)
+add_subdirectory(engine)

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/buffer.h"
+#include "core/layout.h"
+#include "warpline/batch.h"
+
+namespace warpline {
+
+/// What a file says of itself before its pixels.
+struct Header {
+  /// As stored, before orientation.
+  Layout layout;
+  /// EXIF's, 1 to 8.
+  int orientation = 1;
+  /// The ICC profile of the decoded pixels, or nothing.
+  Bytes profile;
+  /// The file has a profile that does not describe the decoded pixels.
+  bool profile_lost = false;
+};
+
+/// A stretch along the first axis of a batch. A single picture is the range {0, 1}.
+struct PictureRange {
+  std::int64_t first = 0;
+  std::int64_t count = 1;
+};
+
+/// One file whose header has been read. Everything here throws InputError for a bad file.
+class Decoder {
+ public:
+  Decoder() = default;
+  Decoder(const Decoder&) = delete;
+  Decoder& operator=(const Decoder&) = delete;
+  virtual ~Decoder() = default;
+
+  const Header& header() const { return header_; }
+  /// Oddities that leave the picture whole; `decode` may add to them.
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+  /// Makes the header's size as small as the format can decode directly, but no less than `least`.
+  virtual void reduce(Size /*least*/) {}
+  /// Whether decoding any range of a batch reads the whole file, so that ranges should be few.
+  virtual bool scans_whole_file() const { return false; }
+  /// Called once for a picture. The ranges of a batch may be decoded on several threads at once.
+  virtual void decode(PictureRange range, std::uint8_t* destination) = 0;
+
+ protected:
+  static constexpr std::string_view kSeveralFrames = "the file has several frames; only the first is used";
+
+  Header header_;
+  std::vector<std::string> warnings_;
+};
+
+struct EncodeOptions {
+  int quality = 90;
+  Subsampling subsampling = Subsampling::s420;
+  ByteView profile;
+};
+
+/// Turns one picture, of a layout that the format holds, into the bytes of a file.
+using Encoder = Bytes (*)(const Payload& picture, const EncodeOptions& options);
+
+}  // namespace warpline

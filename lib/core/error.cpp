@@ -1,0 +1,32 @@
+#include "core/error.h"
+
+#include <array>
+#include <cerrno>
+#include <new>
+#include <system_error>
+
+namespace warpline {
+
+std::string_view name_of(ErrorCode code) {
+  constexpr std::array kNames = {"unreadable", "damaged",    "unsupported", "too_large",
+                                 "mismatch",   "unreliable", "write_failed"};
+  return kNames.at(static_cast<std::size_t>(code));
+}
+
+std::string errno_text() {
+  return std::generic_category().message(errno);
+}
+
+InputError current_input_error() {
+  try {
+    throw;
+  } catch (const InputError& error) {
+    return error;
+  } catch (const std::bad_alloc&) {
+    return {ErrorCode::too_large, "out of memory; try fewer --threads or a lower --memory"};
+  } catch (const std::exception& error) {
+    return {ErrorCode::unsupported, fmt::format("internal error: {}", error.what())};
+  }
+}
+
+}  // namespace warpline

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+#include <utility>
+
+#include "warpline/error.h"
+
+namespace warpline {
+
+/// Fails the input in hand. The cause reads well after "FILE: ".
+template <typename... Args>
+[[noreturn]] void fail(ErrorCode code, fmt::format_string<Args...> cause, Args&&... args) {
+  throw InputError(code, fmt::format(cause, std::forward<Args>(args)...));
+}
+
+/// Refuses the whole call.
+template <typename... Args>
+[[noreturn]] void refuse(fmt::format_string<Args...> cause, Args&&... args) {
+  throw UsageError(fmt::format(cause, std::forward<Args>(args)...));
+}
+
+/// The system's words for the current `errno`.
+std::string errno_text();
+
+/// The exception being handled, as the failure of one input.
+InputError current_input_error();
+
+}  // namespace warpline

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "warpline/array.h"
+
+namespace warpline {
+
+struct Size {
+  std::int64_t width = 0;
+  std::int64_t height = 0;
+
+  bool operator==(const Size&) const = default;
+};
+
+/// Whether an EXIF orientation exchanges width and height.
+constexpr bool turns_sideways(int orientation) {
+  return orientation >= 5;
+}
+
+/// A stored size as it is upright, or the other way round.
+constexpr Size turned(Size size, int orientation) {
+  return turns_sideways(orientation) ? Size{size.height, size.width} : size;
+}
+
+/// The longest side of any picture: coordinates, and a row's samples, then fit 32 bits.
+inline constexpr std::int64_t kMaxSide = (std::int64_t{1} << 29) - 1;
+
+/// A layout read as `count` pictures.
+struct Pictures {
+  std::int64_t count = 1;
+  std::int64_t height = 0;
+  std::int64_t width = 0;
+  int channels = 1;
+
+  Size size() const { return {width, height}; }
+  std::int64_t pixels() const { return count * height * width; }
+};
+
+bool is_picture(const Layout& layout);
+bool is_batch(const Layout& layout);
+bool has_alpha(const Layout& layout);
+bool is_float(ElementType type);
+bool is_complex(ElementType type);
+
+/// Fails the input, naming the mend, unless `is_picture`.
+Pictures pictures_of(const Layout& layout);
+
+/// Fails the input if `size` has more than `max_pixels`; `what` is "the image" or "the output".
+void check_pixel_limit(Size size, std::uint64_t max_pixels, std::string_view what);
+
+/// A decoded image: (H, W) if gray, else (H, W, C).
+Layout image_layout(ElementType type, Size size, int channels);
+
+/// These change one property of a picture. The rank stays, except that a single picture gains or
+/// loses its channel axis when it stops or starts being gray.
+Layout with_size(Layout layout, Size size);
+Layout with_channels(Layout layout, int channels);
+Layout with_type(Layout layout, ElementType type);
+
+/// As Python writes a tuple: "(3,)", "(2, 3)".
+std::string to_string(const Shape& shape);
+
+}  // namespace warpline

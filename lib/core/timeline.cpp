@@ -1,0 +1,33 @@
+#include "core/timeline.h"
+
+#include <utility>
+
+namespace warpline {
+
+std::string_view name_of(Stage stage) {
+  constexpr std::array kNames = {"read", "decode", "upload", "compute", "download", "encode", "write"};
+  return kNames.at(static_cast<std::size_t>(stage));
+}
+
+double Timeline::seconds_at(std::chrono::steady_clock::time_point time) const {
+  return std::chrono::duration<double>(time - origin_).count();
+}
+
+void Timeline::record(const TraceEvent& event) {
+  const std::lock_guard lock(mutex_);
+  StageTime& total = totals_.at(static_cast<std::size_t>(event.stage));
+  (event.on_device ? total.device_seconds : total.host_seconds) += event.end - event.start;
+  if (keep_events_) events_.push_back(event);
+}
+
+StageTimes Timeline::totals() const {
+  const std::lock_guard lock(mutex_);
+  return totals_;
+}
+
+std::vector<TraceEvent> Timeline::take_events() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(events_, {});
+}
+
+}  // namespace warpline

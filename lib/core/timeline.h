@@ -1,0 +1,33 @@
+#pragma once
+
+#include <chrono>
+#include <mutex>
+#include <vector>
+
+#include "warpline/timings.h"
+
+namespace warpline {
+
+/// Collects the time spent in each stage, from any thread.
+class Timeline {
+ public:
+  /// Only totals are kept unless `keep_events`, so that memory does not grow with the run.
+  explicit Timeline(bool keep_events) : keep_events_(keep_events) {}
+
+  /// Seconds since construction.
+  double seconds_at(std::chrono::steady_clock::time_point time) const;
+  double now() const { return seconds_at(std::chrono::steady_clock::now()); }
+  void record(const TraceEvent& event);
+
+  StageTimes totals() const;
+  std::vector<TraceEvent> take_events();
+
+ private:
+  std::chrono::steady_clock::time_point origin_ = std::chrono::steady_clock::now();
+  bool keep_events_;
+  mutable std::mutex mutex_;
+  StageTimes totals_{};
+  std::vector<TraceEvent> events_;
+};
+
+}  // namespace warpline

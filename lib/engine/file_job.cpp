@@ -1,0 +1,173 @@
+#include "engine/file_job.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "io/byte_order.h"
+#include "io/metadata.h"
+#include "io/npy.h"
+#include "ops/convert/level_check.h"
+
+namespace warpline {
+namespace {
+
+/// The program's values, and the encoded files beside them.
+std::size_t memory_for(const Program& program, Format format) {
+  std::size_t bytes = program.footprint();
+  if (format == Format::npy) return bytes;
+  for (const Slot result : program.results()) bytes += program.layout(result).bytes();
+  return bytes;
+}
+
+}  // namespace
+
+FileJob::FileJob(const RunPlan& run, const Input& input, std::vector<std::string> paths)
+    : run_(run), paths_(std::move(paths)), source_(input.path), file_bytes_(source_->bytes_to_load()) {
+  file_.format = run.outputs.format_of(input);
+  check_fits_machine(file_bytes_);
+}
+
+Job::Pieces FileJob::load(Allocator& memory) {
+  if (source_) loaded_ = std::move(*source_).load(memory);
+  source_.reset();
+  read_header();
+  whole_ = plan_file(file_, run_.steps, run_.options);
+  if (const FormatFacts& format = facts_of(file_.format); run_.options.depth == 16 && !format.holds_16_bits) {
+    warn(fmt::format("written with 8 bits, since {} holds no more; --format png keeps 16", format.name));
+  }
+  const Pieces pieces = cut_into_pieces();
+  check_fits_machine(file_bytes_ + pieces.bytes_each);
+  if (file_bytes_ + pieces.bytes_each > run_.memory_bytes) {
+    warn(fmt::format("needs {} MiB, more than --memory allows, so it runs alone",
+                     divide_up(file_bytes_ + pieces.bytes_each, kMiB)));
+  }
+  return pieces;
+}
+
+void FileJob::read_header() {
+  Decoder& decoder = *loaded_.decoder;
+  const Header& header = decoder.header();
+  file_.orientation = run_.options.orient ? header.orientation : 1;
+  profile_ = header.profile;
+  notes_.dropped_profile = header.profile_lost;
+  if (is_picture(header.layout)) {
+    const Pictures stored = pictures_of(header.layout);
+    check_pixel_limit(stored.size(), run_.options.max_pixels, "the image");
+    notes_.input_pixels = stored.pixels();
+    const Size upright = turned(stored.size(), file_.orientation);
+    if (const auto least = run_.steps.front()->draft_size(upright)) {
+      decoder.reduce(turned(*least, file_.orientation));
+      file_.full_size = upright;
+    }
+  }
+  file_.decoded = header.layout;
+}
+
+Job::Pieces FileJob::cut_into_pieces() {
+  const std::int64_t count = is_batch(file_.decoded) ? file_.decoded.shape[0] : 1;
+  const std::size_t whole_bytes = memory_for(whole_.program, file_.format);
+  pictures_per_piece_ = count;
+  if (count <= 1 || !std::ranges::all_of(run_.steps, &Step::treats_pictures_alone)) return {1, whole_bytes};
+  // Small enough that every thread can have one, and that the pieces stay in the CPU's caches.
+  constexpr std::uint64_t kUsualPieceBytes = 8 * kMiB;
+  const std::uint64_t piece_bytes =
+      loaded_.decoder->scans_whole_file()
+          ? run_.memory_bytes / 4
+          : std::min(kUsualPieceBytes, run_.memory_bytes / (std::uint64_t{2} * run_.threads));
+  pictures_per_piece_ =
+      std::clamp(static_cast<std::int64_t>(piece_bytes / divide_up<std::size_t>(whole_bytes, count)),
+                 std::int64_t{1}, count);
+  piece_count_ = divide_up(count, pictures_per_piece_);
+  return {piece_count_, memory_for(plan(0), file_.format)};
+}
+
+void FileJob::check_fits_machine(std::size_t bytes) const {
+  if (bytes > run_.machine_bytes) {
+    fail(ErrorCode::too_large, "needs {} MiB of memory, and this process may use {}", bytes / kMiB,
+         run_.machine_bytes / kMiB);
+  }
+}
+
+PictureRange FileJob::range_of(std::size_t piece) const {
+  if (!is_batch(file_.decoded)) return {};
+  const std::int64_t first = static_cast<std::int64_t>(piece) * pictures_per_piece_;
+  return {first, std::min(pictures_per_piece_, file_.decoded.shape[0] - first)};
+}
+
+Program FileJob::plan(std::size_t piece) const {
+  if (piece_count_ == 1) return whole_.program;
+  FileFacts part = file_;
+  part.decoded.shape[0] = range_of(piece).count;
+  return plan_file(part, run_.steps, run_.options).program;
+}
+
+std::optional<Payload> FileJob::encoded_input() const {
+  if (file_bytes_ == 0 || file_.full_size) return std::nullopt;
+  return Payload{file_.decoded, loaded_.bytes, true};
+}
+
+void FileJob::decode(std::size_t piece, const Payload& destination) {
+  loaded_.decoder->decode(range_of(piece), destination.data.data());
+  if (++pieces_decoded_ < piece_count_) return;
+  for (const std::string& warning : loaded_.decoder->warnings()) warn(warning);
+  loaded_ = {};
+}
+
+void FileJob::encode(std::size_t piece, std::vector<Payload>& results) {
+  for (const std::size_t index : whole_.unrounded) {
+    // The first piece speaks for a batch, so that it warns once.
+    const auto warning =
+        piece == 0 ? check_levels(results[index], results.front().layout.type) : std::nullopt;
+    if (warning) warn(*warning);
+  }
+  results.resize(paths_.size());
+  const Encoder encoder = facts_of(file_.format).encode;
+  for (Payload& result : results) {
+    const ByteView profile = profile_for(result.layout);
+    if (encoder == nullptr || result.encoded) continue;
+    EncodeOptions options{.profile = profile};
+    options.quality = run_.options.quality.value_or(options.quality);
+    options.subsampling = run_.options.subsampling.value_or(options.subsampling);
+    result = {result.layout, Buffer(encoder(result, options)), true};
+  }
+}
+
+ByteView FileJob::profile_for(const Layout& output) {
+  if (profile_.empty()) return {};
+  if (facts_of(file_.format).holds_profile && profile_fits(profile_, pictures_of(output).channels))
+    return profile_;
+  notes_.dropped_profile = !is_srgb_profile(profile_);
+  return {};
+}
+
+void FileJob::write(std::size_t piece, const std::vector<Payload>& results) {
+  if (piece == 0) {
+    for (std::size_t i = 0; i < paths_.size(); ++i) {
+      AtomicFile& file = files_.emplace_back(paths_[i]);
+      const Layout whole =
+          piece_count_ == 1 ? results[i].layout : whole_.program.layout(whole_.program.results()[i]);
+      if (!results[i].encoded) file.append(as_bytes(npy_preamble(whole)));
+    }
+  }
+  auto file = files_.begin();
+  for (const Payload& result : results) {
+    (file++)->append(result.encoded ? result.data.view() : result.data.view().first(result.layout.bytes()));
+  }
+}
+
+void FileJob::commit() {
+  auto path = paths_.begin();
+  for (AtomicFile& file : files_) {
+    const AtomicFile::Commit commit = file.commit(run_.options.overwrite);
+    if (commit == AtomicFile::Commit::replaced) ++notes_.replaced;
+    if (commit != AtomicFile::Commit::refused) notes_.written.push_back(*path);
+    ++path;
+  }
+}
+
+void FileJob::warn(const std::string& warning) {
+  const std::lock_guard lock(warnings_mutex_);
+  if (std::ranges::count(notes_.warnings, warning) == 0) notes_.warnings.push_back(warning);
+}
+
+}  // namespace warpline

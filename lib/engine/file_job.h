@@ -1,0 +1,79 @@
+#pragma once
+
+#include <atomic>
+#include <list>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/file_program.h"
+#include "engine/outputs.h"
+#include "io/atomic_file.h"
+#include "io/source.h"
+#include "pipeline/workload.h"
+
+namespace warpline {
+
+/// What all the jobs of a run share.
+struct RunPlan {
+  const BatchOptions& options;
+  const Steps& steps;
+  const Outputs& outputs;
+  int threads;
+  /// The bound on bytes in flight, which one input alone may pass.
+  std::uint64_t memory_bytes;
+  /// What the machine allows, which no input may pass.
+  std::uint64_t machine_bytes;
+};
+
+/// One input file and its output files.
+class FileJob final : public Job {
+ public:
+  /// What there is to tell of the input once it has ended.
+  struct Notes {
+    std::vector<std::string> written;
+    std::vector<std::string> warnings;
+    std::size_t replaced = 0;
+    std::uint64_t input_pixels = 0;
+    bool dropped_profile = false;
+  };
+
+  FileJob(const RunPlan& run, const Input& input, std::vector<std::string> paths);
+
+  std::size_t bytes_to_load() const override { return file_bytes_; }
+  Pieces load(Allocator& memory) override;
+  Program plan(std::size_t piece) const override;
+  std::optional<Payload> encoded_input() const override;
+  void decode(std::size_t piece, const Payload& destination) override;
+  void encode(std::size_t piece, std::vector<Payload>& results) override;
+  void write(std::size_t piece, const std::vector<Payload>& results) override;
+  void commit() override;
+
+  Notes take_notes() { return std::move(notes_); }
+
+ private:
+  void read_header();
+  Pieces cut_into_pieces();
+  PictureRange range_of(std::size_t piece) const;
+  ByteView profile_for(const Layout& output);
+  void warn(const std::string& warning);
+  void check_fits_machine(std::size_t bytes) const;
+
+  const RunPlan& run_;
+  std::vector<std::string> paths_;
+  std::optional<Source> source_;
+  std::size_t file_bytes_;
+  Source::Loaded loaded_;
+  FileFacts file_;
+  Bytes profile_;
+  FileProgram whole_;
+  std::int64_t pictures_per_piece_ = 1;
+  std::size_t piece_count_ = 1;
+  std::atomic<std::size_t> pieces_decoded_ = 0;
+  std::list<AtomicFile> files_;
+  std::mutex warnings_mutex_;
+  Notes notes_;
+};
+
+}  // namespace warpline

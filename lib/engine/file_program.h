@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "engine/steps.h"
+#include "io/formats.h"
+
+namespace warpline {
+
+/// What the program for one file depends on, besides the options.
+struct FileFacts {
+  Layout decoded;
+  int orientation = 1;
+  /// Upright, where the file was decoded smaller than it is.
+  std::optional<Size> full_size;
+  Format format = Format::png;
+};
+
+/// From the decoded pixels to what the encoder takes: orientation, `--channels`, the steps, and the
+/// conversions that the output format needs. Result i is output i.
+struct FileProgram {
+  Program program;
+  /// Further results: values in levels as they were before being rounded into a picture.
+  std::vector<std::size_t> unrounded;
+};
+
+/// Throws InputError.
+FileProgram plan_file(const FileFacts& file, const Steps& steps, const BatchOptions& options);
+
+}  // namespace warpline

@@ -1,0 +1,34 @@
+#include "warpline/info.h"
+
+#include "gpu/cuda.h"
+#include "io/formats.h"
+#include "io/source.h"
+#include "ops/resize/row_filters.h"
+#include "pipeline/resources.h"
+
+namespace warpline {
+
+std::string version() {
+  return WARPLINE_VERSION;
+}
+
+SystemInfo describe_system() {
+  const Resources resources = available_resources();
+  CudaGpus cuda = cuda_gpus();
+  SystemInfo info{cuda_release(),          simd_name(),
+                  resources.threads,       resources.memory_bytes,
+                  std::move(cuda.gpus),    std::move(cuda.why_none),
+                  readable_format_names(), {}};
+  for (const FormatFacts& format : writable_formats()) info.writes.emplace_back(format.name);
+  return info;
+}
+
+FileInfo describe_file(const std::string& path) {
+  Source source(path);
+  const std::string format(source.format());
+  const Source::Loaded loaded = std::move(source).load(heap());
+  const Header& header = loaded.decoder->header();
+  return {format, header.layout, header.orientation, !header.profile.empty() || header.profile_lost};
+}
+
+}  // namespace warpline

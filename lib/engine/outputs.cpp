@@ -1,0 +1,82 @@
+#include "engine/outputs.h"
+
+#include "core/error.h"
+#include "core/text.h"
+#include "io/formats.h"
+#include "pipeline/paths.h"
+
+namespace warpline {
+namespace {
+
+bool names_a_file(const std::string& output) {
+  return is_data_extension(extension_of(output)) || lower_case(extension_of(output)) == "json";
+}
+
+Format format_of_single_file(const BatchOptions& options, std::size_t outputs) {
+  const std::string& path = options.output;
+  const std::optional<Format> named = format_named_by(extension_of(path));
+  if (!named) refuse("-o {}: that format is not written; use .jpg, .png, .tiff, .bmp or .npy", path);
+  if (options.format && options.format != named)
+    refuse("-o {} contradicts --format {}", path, facts_of(*options.format).name);
+  if (options.name_template) refuse("--name has no use when -o names a file; give -o a folder");
+  if (outputs > 1) refuse("-o {} is one file, and there are {} sizes; give -o a folder", path, outputs);
+  if (const auto status = status_of(path); status && status->is_folder)
+    refuse("-o {0} is a folder with a file's name; write -o {0}/", path);
+  return *named;
+}
+
+void check_output_folder(const std::string& output) {
+  if (output.empty() || output == "-") refuse("-o must name a folder or a file; '-' is reserved");
+  for (std::string_view path = output; !path.empty(); path = folder_of(path)) {
+    while (path.size() > 1 && path.ends_with('/')) path.remove_suffix(1);
+    const auto status = status_of(std::string(path));
+    if (status && !status->is_folder) refuse("-o {}: {} exists and is not a folder", output, path);
+    if (status) return;
+  }
+}
+
+void check_format_options(const BatchOptions& options, std::optional<Format> format) {
+  if (options.quality && (*options.quality < 1 || *options.quality > 100))
+    refuse("--quality must be from 1 to 100");
+  if (options.depth && *options.depth != 8 && *options.depth != 16) refuse("--depth must be 8 or 16");
+  if (!format) return;
+  const FormatFacts& facts = facts_of(*format);
+  if ((options.quality || options.subsampling) && *format != Format::jpg) {
+    refuse("{} is for JPEG, and the outputs are {}; drop it, or write JPEG",
+           options.quality ? "--quality" : "--subsampling", facts.name);
+  }
+  if (options.depth == 16 && !facts.holds_16_bits)
+    refuse("--depth 16: {} holds 8 bits; write png, tiff or npy", facts.name);
+}
+
+}  // namespace
+
+Outputs::Outputs(const BatchOptions& options, std::vector<std::string> labels)
+    : output_(options.output),
+      labels_(std::move(labels)),
+      is_single_file_(names_a_file(output_)),
+      format_(is_single_file_ ? format_of_single_file(options, labels_.size()) : options.format),
+      name_(options.name_template.value_or(labels_.size() > 1 ? "{stem}-{size}" : "{stem}")) {
+  if (!is_single_file_) check_output_folder(output_);
+  check_format_options(options, format_);
+}
+
+Format Outputs::format_of(const Input& input) const {
+  return format_ ? *format_ : default_format_for(extension_of(input.path));
+}
+
+std::vector<std::string> Outputs::paths_of(const Input& input) const {
+  if (is_single_file_) return {output_};
+  const Format format = format_of(input);
+  const std::string_view own = extension_of(input.path);
+  const std::string_view extension = format_named_by(own) == format ? own : facts_of(format).name;
+  std::vector<std::string> paths;
+  paths.reserve(labels_.size());
+  for (const std::string& label : labels_) {
+    paths.push_back(fmt::format("{}{}{}.{}", as_folder(output_), folder_of(input.relative()),
+                                name_.expand(file_name_of(input.path), label), extension));
+  }
+  return paths;
+}
+
+}  // namespace warpline

@@ -1,0 +1,16 @@
+if(WARPLINE_HAS_CUDA)
+  warpline_library(gpu
+    SOURCES
+      convert.cpp
+      cuda_device.cpp
+      cuda_lane.cpp
+      gather.cpp
+      launchers.cpp
+      program_batch.cpp
+      resample.cpp
+      runtime.cpp
+      stream.cpp
+    USES warpline_ops warpline_kernels)
+else()
+  warpline_library(gpu SOURCES no_cuda.cpp USES warpline_core)
+endif()

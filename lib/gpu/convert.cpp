@@ -1,0 +1,21 @@
+#include "ops/convert/convert.h"
+
+#include "core/layout.h"
+#include "gpu/launchers.h"
+#include "kernels/convert.h"
+
+namespace warpline::gpu {
+
+void launch_convert(Stream& stream, std::span<const Call> calls) {
+  std::vector<kernels::ConvertJob> jobs;
+  for (const Call& call : calls) {
+    const auto& action = static_cast<const ConvertAction&>(*call.action);
+    math::Conversion conversion = action.conversion();
+    if (action.table()) conversion.table = stream.constant_copy(action.table(), 0, *action.table());
+    jobs.push_back(
+        {conversion, call.input->data, call.outputs[0].data, pictures_of(call.input->layout).pixels()});
+  }
+  stream.run(jobs);
+}
+
+}  // namespace warpline::gpu

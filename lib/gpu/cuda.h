@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/device.h"
+#include "warpline/info.h"
+
+// All that the rest of the library knows of CUDA. A CPU-only build has no_cuda.cpp behind it.
+
+namespace warpline {
+
+/// The release that was built in, such as "13.0"; empty in a CPU-only build.
+std::string cuda_release();
+
+struct CudaGpus {
+  std::vector<GpuInfo> gpus;
+  std::string why_none;
+};
+
+/// Loads the driver, but starts no GPU.
+CudaGpus cuda_gpus();
+
+/// Takes a few tenths of a second. `staging_bytes` bounds the idle pinned memory. Throws DeviceError.
+std::shared_ptr<Device> start_cuda_device(int index, std::size_t staging_bytes);
+
+}  // namespace warpline

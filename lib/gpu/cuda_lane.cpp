@@ -1,0 +1,72 @@
+#include "gpu/cuda_lane.h"
+
+#include "gpu/program_batch.h"
+
+namespace warpline::gpu {
+
+CudaLane::CudaLane(CudaDevice& device, int number, Timeline& timeline)
+    : stream_(device), number_(number), timeline_(timeline) {}
+
+void CudaLane::process(std::span<Task* const> batch) {
+  try {
+    run(batch);
+  } catch (const std::bad_alloc&) {
+    stream_.end_batch(false);
+    throw DeviceOutOfMemory("out of host memory for the results");
+  } catch (...) {
+    stream_.end_batch(false);
+    throw;
+  }
+  stream_.end_batch(true);
+  for (Task* task : batch) task->status = Task::Status::done;
+}
+
+void CudaLane::run(std::span<Task* const> batch) {
+  // All memory is found first: pinning more takes milliseconds, which would count as the device's time.
+  ProgramBatch programs;
+  std::vector<void*> inputs;
+  for (Task* task : batch) {
+    inputs.push_back(programs.add(stream_, task->program));
+    task->results.clear();
+    for (const Slot slot : task->program.results()) {
+      const Layout layout = task->program.layout(slot);
+      task->results.push_back({layout, stream_.device().staging().allocate(layout.bytes())});
+    }
+  }
+
+  marks_[0].record(stream_.get());
+  for (std::size_t i = 0; i < batch.size(); ++i) {
+    const Payload& input = batch[i]->input;
+    check(cudaMemcpyAsync(inputs[i], input.data.data(), input.layout.bytes(), cudaMemcpyHostToDevice,
+                          stream_.get()),
+          "uploading");
+  }
+  marks_[1].record(stream_.get());
+  programs.launch(stream_);
+  marks_[2].record(stream_.get());
+  for (std::size_t i = 0; i < batch.size(); ++i) {
+    auto result = batch[i]->results.begin();
+    for (const Slot slot : batch[i]->program.results()) {
+      const DeviceArray& value = programs.value(i, slot);
+      result->layout = value.layout;
+      check(cudaMemcpyAsync((result++)->data.data(), value.data, value.layout.bytes(), cudaMemcpyDeviceToHost,
+                            stream_.get()),
+            "downloading");
+    }
+  }
+  marks_[3].record(stream_.get());
+  marks_[3].wait();
+  record_times(batch.size());
+}
+
+void CudaLane::record_times(std::size_t items) {
+  constexpr std::array kDeviceStages = {Stage::upload, Stage::compute, Stage::download};
+  const CudaDevice::BatchStamp stamp = stream_.device().stamp_batch(marks_[0], timeline_);
+  for (std::size_t i = 0; i < kDeviceStages.size(); ++i) {
+    timeline_.record({kDeviceStages[i], stamp.start + marks_[i].seconds_since(marks_[0]),
+                      stamp.start + marks_[i + 1].seconds_since(marks_[0]), true, number_, stamp.number,
+                      items});
+  }
+}
+
+}  // namespace warpline::gpu

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <memory>
+#include <type_traits>
+
+namespace warpline::gpu {
+
+/// Throws DeviceOutOfMemory or DeviceError; `doing` reads well after "while".
+void check(cudaError_t status, const char* doing);
+
+/// For a call that cannot throw, such as a release. A fault of the device is sticky, so the next checked
+/// call reports it; any other failure is cleared, lest a later launch be blamed for it.
+void check_later(cudaError_t status) noexcept;
+
+template <typename Handle, cudaError_t (*kDestroy)(Handle)>
+struct Destroy {
+  void operator()(Handle handle) const { check_later(kDestroy(handle)); }
+};
+
+template <typename Handle, cudaError_t (*kDestroy)(Handle)>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroy<Handle, kDestroy>>;
+
+using OwnedStream = Owned<cudaStream_t, cudaStreamDestroy>;
+using OwnedPool = Owned<cudaMemPool_t, cudaMemPoolDestroy>;
+
+/// A point in a stream's work, with the device's own time of reaching it.
+class Event {
+ public:
+  Event();
+
+  void record(cudaStream_t stream);
+  /// Sleeps, leaving the core to the decoders.
+  void wait() const;
+  /// Both events must have been reached.
+  double seconds_since(const Event& earlier) const;
+
+ private:
+  Owned<cudaEvent_t, cudaEventDestroy> event_;
+};
+
+}  // namespace warpline::gpu

@@ -1,0 +1,70 @@
+#include "gpu/stream.h"
+
+#include <algorithm>
+
+namespace warpline::gpu {
+
+Stream::Stream(CudaDevice& device) : device_(device) {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+  stream_.reset(stream);
+}
+
+Stream::~Stream() {
+  end_batch(false);
+}
+
+void* Stream::allocate_unowned(std::size_t bytes) {
+  void* data = nullptr;
+  check(cudaMallocFromPoolAsync(&data, round_up<std::size_t>(std::max<std::size_t>(bytes, 1), 16),
+                                device_.pool(), get()),
+        "allocating");
+  return data;
+}
+
+void* Stream::allocate(std::size_t bytes) {
+  return batch_memory_.emplace_back(allocate_unowned(bytes));
+}
+
+void Stream::copy_through_staging(void* destination, ByteView bytes) {
+  const Buffer& pinned = staged_.emplace_back(device_.staging().allocate(bytes.size()));
+  std::ranges::copy(bytes, pinned.data());
+  check(cudaMemcpyAsync(destination, pinned.data(), bytes.size(), cudaMemcpyHostToDevice, get()),
+        "uploading");
+}
+
+void* Stream::upload(ByteView bytes) {
+  void* data = allocate(bytes.size());
+  copy_through_staging(data, bytes);
+  return data;
+}
+
+Stream::Constant Stream::constant(const std::shared_ptr<const void>& owner, int variant, std::size_t bytes) {
+  if (const auto found = constants_.find({owner, variant}); found != constants_.end())
+    return {found->second, false};
+  void* data = allocate_unowned(bytes);
+  constants_.emplace(std::pair(owner, variant), data);
+  constant_bytes_ += bytes;
+  return {data, true};
+}
+
+const void* Stream::constant_copy(const std::shared_ptr<const void>& owner, int variant, ByteView bytes) {
+  const Constant copy = constant(owner, variant, bytes.size());
+  if (copy.is_new) copy_through_staging(copy.data, bytes);
+  return copy.data;
+}
+
+void Stream::end_batch(bool succeeded) noexcept {
+  constexpr std::size_t kMostConstantBytes = 32 * kMiB;
+  for (void* data : batch_memory_) check_later(cudaFreeAsync(data, get()));
+  batch_memory_.clear();
+  if (!succeeded || constant_bytes_ > kMostConstantBytes) {
+    for (const auto& [key, data] : constants_) check_later(cudaFreeAsync(data, get()));
+    constants_.clear();
+    constant_bytes_ = 0;
+  }
+  check_later(cudaStreamSynchronize(get()));
+  staged_.clear();
+}
+
+}  // namespace warpline::gpu

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <climits>
+#include <map>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "gpu/cuda_device.h"
+#include "gpu/runtime.h"
+#include "kernels/grid.h"
+
+namespace warpline::gpu {
+
+/// A CUDA stream with the memory that its work uses, for one thread. Device memory is readable up to the
+/// next multiple of 16 bytes.
+class Stream {
+ public:
+  explicit Stream(CudaDevice& device);
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  ~Stream();
+
+  cudaStream_t get() const { return stream_.get(); }
+  CudaDevice& device() const { return device_; }
+
+  /// Device memory that lasts until `end_batch`.
+  void* allocate(std::size_t bytes);
+  /// A copy on the device that lasts until `end_batch`; `bytes` may go at once.
+  void* upload(ByteView bytes);
+
+  template <typename T>
+  const T* upload_all(std::span<const T> items) {
+    return static_cast<const T*>(
+        upload({reinterpret_cast<const std::uint8_t*>(items.data()), items.size_bytes()}));
+  }
+
+  struct Constant {
+    void* data;
+    /// The caller must fill it, in this batch.
+    bool is_new;
+  };
+
+  /// Device memory for something derived from the immutable `owner`, kept from batch to batch while there
+  /// is room. `variant` tells apart several things derived from one owner.
+  Constant constant(const std::shared_ptr<const void>& owner, int variant, std::size_t bytes);
+  /// Such a constant that is a copy of `bytes`.
+  const void* constant_copy(const std::shared_ptr<const void>& owner, int variant, ByteView bytes);
+
+  /// Numbers the jobs' blocks and uploads them. Returns a grid of no blocks if there is nothing to do.
+  template <typename Job>
+  kernels::Grid<Job> grid_of(std::vector<Job>& jobs) {
+    std::erase_if(jobs, [](const Job& job) { return job.blocks() == 0; });
+    std::int64_t blocks = 0;
+    for (Job& job : jobs) {
+      job.first_block = static_cast<unsigned>(blocks);
+      blocks += job.blocks();
+    }
+    if (blocks > INT_MAX) throw DeviceOutOfMemory("the batch needs more blocks than a grid has");
+    return {jobs.empty() ? nullptr : upload_all<Job>(jobs), static_cast<int>(jobs.size()),
+            static_cast<unsigned>(blocks)};
+  }
+
+  /// Runs all of `jobs` in one launch.
+  template <typename Job, typename... Arguments>
+  void run(std::vector<Job>& jobs, const Arguments&... arguments) {
+    const kernels::Grid<Job> grid = grid_of(jobs);
+    if (grid.blocks > 0) check(launch(grid, arguments..., get()), "launching a kernel");
+  }
+
+  /// Waits for the stream and frees the batch's memory. After a failed batch the constants go too, since
+  /// some may not have been filled.
+  void end_batch(bool succeeded) noexcept;
+
+ private:
+  void* allocate_unowned(std::size_t bytes);
+  void copy_through_staging(void* destination, ByteView bytes);
+
+  CudaDevice& device_;
+  OwnedStream stream_;
+  std::vector<void*> batch_memory_;
+  std::vector<Buffer> staged_;
+  /// The key keeps its owner alive, so that the owner's address cannot come to mean something else.
+  std::map<std::pair<std::shared_ptr<const void>, int>, void*> constants_;
+  std::size_t constant_bytes_ = 0;
+};
+
+}  // namespace warpline::gpu

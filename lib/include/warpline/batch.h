@@ -1,0 +1,117 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "warpline/array.h"
+#include "warpline/error.h"
+#include "warpline/resize.h"
+#include "warpline/timings.h"
+
+namespace warpline {
+
+enum class Format { jpg, png, tiff, bmp, npy };
+enum class Subsampling { s420, s422, s444 };
+enum class Channels { keep, gray, rgb, rgba };
+
+struct DeviceChoice {
+  enum class Kind { automatic, cpu, cuda };
+  Kind kind = Kind::automatic;
+  int index = 0;
+};
+
+/// The options of every command; docs/files.md and docs/running.md say what each does.
+struct BatchOptions {
+  std::vector<std::string> inputs;
+  std::string output;
+  std::optional<std::string> name_template;
+  std::optional<Format> format;
+  std::optional<int> quality;
+  std::optional<Subsampling> subsampling;
+  std::optional<int> depth;
+  Channels channels = Channels::keep;
+  Color background;
+  bool orient = true;
+  bool overwrite = true;
+
+  DeviceChoice device;
+  /// 0 takes what affinity and cgroups allow.
+  int threads = 0;
+  /// Bytes of files and pixels in flight; 0 takes half of what the machine and cgroups allow.
+  std::uint64_t memory = 0;
+  std::uint64_t max_pixels = std::uint64_t{1} << 30U;
+  bool dry_run = false;
+  bool fail_fast = false;
+  bool trace = false;
+
+  /// Files that the caller will write itself: the plan is refused if one is an input or an output.
+  std::vector<std::string> reserved_paths;
+  /// Set it, from any thread or a signal handler, to end the batch early and cleanly.
+  const std::atomic<bool>* stop = nullptr;
+};
+
+/// One operation of a chain.
+using StepOptions = std::variant<ResizeOptions>;
+
+struct InputResult {
+  enum class Status { ok, skipped, failed };
+
+  std::size_t index = 0;
+  std::string input;
+  Status status = Status::skipped;
+  /// The files written; in a dry run, those that would be.
+  std::vector<std::string> outputs;
+  std::optional<InputError> error;
+  std::vector<std::string> warnings;
+};
+
+/// Hears of a batch's progress. Calls come from several threads, one at a time.
+class BatchObserver {
+ public:
+  virtual ~BatchObserver() = default;
+  /// The plan holds and the device is there; nothing has been written yet. May throw to refuse the run.
+  virtual void planned(std::size_t /*inputs*/) {}
+  /// Called once for every input, in no fixed order, also when the batch ends early.
+  virtual void finished(const InputResult& /*result*/) {}
+  /// Something about the run as a whole that the user should know.
+  virtual void warned(const std::string& /*message*/) {}
+};
+
+struct BatchSummary {
+  std::size_t done = 0;
+  std::size_t skipped = 0;
+  std::size_t failed = 0;
+  /// Entries of walked folders that were not taken as inputs.
+  std::size_t passed_over = 0;
+  /// Older files that outputs replaced.
+  std::size_t replaced = 0;
+  /// Inputs with a colour profile other than sRGB that an output could not carry.
+  std::size_t profiles_dropped = 0;
+  std::uint64_t input_pixels = 0;
+
+  /// `cpu`, or `cuda:N` if a GPU did any of the work.
+  std::string device = "cpu";
+  /// Why the device that was asked for stopped. The inputs left over count as skipped.
+  std::optional<DeviceError> device_lost;
+  int threads = 0;
+  std::size_t device_batches = 0;
+  std::size_t device_items = 0;
+  std::uint64_t peak_device_bytes = 0;
+  /// From the call until the first input could be read: planning, and starting a required GPU.
+  double startup_seconds = 0;
+  StageTimes stages{};
+  /// Filled if `BatchOptions::trace` is set.
+  std::vector<TraceEvent> trace;
+};
+
+/// Takes every input through `steps`. A bad input fails alone and is reported to `observer`.
+/// Throws UsageError, or DeviceError for a missing device, before anything is written.
+BatchSummary run_batch(const BatchOptions& options, const std::vector<StepOptions>& steps,
+                       BatchObserver& observer);
+
+}  // namespace warpline

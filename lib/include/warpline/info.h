@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "warpline/array.h"
+
+namespace warpline {
+
+std::string version();
+
+struct GpuInfo {
+  int index = 0;
+  std::string name;
+  int capability_major = 0;
+  int capability_minor = 0;
+  std::uint64_t memory_bytes = 0;
+};
+
+struct SystemInfo {
+  /// The CUDA release that was built in; empty in a CPU-only build.
+  std::string cuda;
+  /// The instruction set that the CPU code picked on this machine.
+  std::string simd;
+  int threads = 0;
+  std::uint64_t memory_bytes = 0;
+  std::vector<GpuInfo> gpus;
+  /// Why `gpus` is empty.
+  std::string no_gpu_reason;
+  std::vector<std::string> reads;
+  std::vector<std::string> writes;
+};
+
+SystemInfo describe_system();
+
+struct FileInfo {
+  std::string format;
+  /// As stored, before orientation.
+  Layout layout;
+  /// The EXIF orientation, 1 to 8.
+  int orientation = 1;
+  bool has_profile = false;
+};
+
+/// Reads a file's header; the pixels are not checked. Throws InputError.
+FileInfo describe_file(const std::string& path);
+
+}  // namespace warpline

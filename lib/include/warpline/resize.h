@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "warpline/array.h"
+
+namespace warpline {
+
+enum class Fit { inside, outside, fill, cover, contain };
+enum class Filter { lanczos, bicubic, bilinear, hamming, box, nearest };
+
+/// One output size: a box, of which one side may be 0 (derived from the other), or a factor.
+struct ResizeTarget {
+  std::int64_t width = 0;
+  std::int64_t height = 0;
+  double scale = 0;
+  /// What `{size}` stands for in output names.
+  std::string label;
+
+  /// Reads `WxH`, `Wx` or `xH`. Throws UsageError.
+  static ResizeTarget parse_size(std::string_view text);
+  /// Reads a positive factor. Throws UsageError.
+  static ResizeTarget parse_scale(std::string_view text);
+};
+
+struct ResizeOptions {
+  std::vector<ResizeTarget> targets;
+  Fit fit = Fit::inside;
+  Filter filter = Filter::lanczos;
+  bool enlarge = true;
+  bool antialias = true;
+  /// Filters integer sRGB data in linear light.
+  bool linear = false;
+  /// Lets a batch decode JPEG files at a reduced size; the result is then not Pillow's.
+  bool draft = false;
+  /// Pads `Fit::contain`.
+  Color background;
+};
+
+/// Resizes a picture, or a batch of them, on the calling thread: one result per target.
+/// Throws UsageError for the options and InputError for the data.
+std::vector<Array> resize(const ArrayView& input, const ResizeOptions& options);
+
+}  // namespace warpline

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace warpline {
+
+enum class Stage { read, decode, upload, compute, download, encode, write };
+
+inline constexpr std::array kStages = {Stage::read,     Stage::decode, Stage::upload, Stage::compute,
+                                       Stage::download, Stage::encode, Stage::write};
+
+std::string_view name_of(Stage stage);
+
+/// Time spent in one stage, summed over all threads and over all streams.
+struct StageTime {
+  double host_seconds = 0;
+  double device_seconds = 0;
+};
+
+using StageTimes = std::array<StageTime, kStages.size()>;
+
+/// One stretch of work, in seconds from the start of the batch.
+struct TraceEvent {
+  Stage stage = Stage::read;
+  double start = 0;
+  double end = 0;
+  bool on_device = false;
+  /// The number of the thread or the stream.
+  int track = 0;
+  /// On the host, the input's index. On a device, the number of the batch.
+  std::size_t id = 0;
+  /// How many items shared the work.
+  std::size_t items = 1;
+};
+
+}  // namespace warpline

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+
+#include "core/buffer.h"
+#include "io/descriptor.h"
+
+namespace warpline {
+
+/// A file that appears under its name whole, or not at all. Until `commit` it has no name where the file
+/// system allows (O_TMPFILE), so that even `kill -9` leaves nothing; elsewhere it has a hidden one.
+/// Missing folders are created. Throws InputError with `write_failed`.
+class AtomicFile {
+ public:
+  enum class Staging { unnamed_if_possible, named };
+  enum class Commit { created, replaced, refused };
+
+  explicit AtomicFile(std::string path, Staging staging = Staging::unnamed_if_possible);
+  AtomicFile(const AtomicFile&) = delete;
+  AtomicFile& operator=(const AtomicFile&) = delete;
+  /// Discards the file unless it was committed.
+  ~AtomicFile();
+
+  void append(ByteView bytes);
+  /// `refused` if something has the name already and `overwrite` is false.
+  Commit commit(bool overwrite = true);
+
+ private:
+  bool open(Staging staging);
+  bool link_as(const std::string& name) const;
+  [[noreturn]] void fail_with_errno() const;
+
+  std::string path_;
+  std::string folder_;
+  std::string temporary_;
+  Descriptor file_;
+};
+
+}  // namespace warpline

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/codec.h"
+
+namespace warpline {
+
+/// What a writable format holds.
+struct FormatFacts {
+  Format format;
+  /// Also the extension.
+  std::string_view name;
+  /// Null for `.npy`, whose data is written as it is.
+  Encoder encode;
+  bool holds_alpha;
+  bool holds_gray_alpha;
+  bool holds_16_bits;
+  bool holds_floats;
+  bool holds_profile;
+  std::int64_t longest_side;
+};
+
+const FormatFacts& facts_of(Format format);
+std::span<const FormatFacts> writable_formats();
+std::vector<std::string> readable_format_names();
+
+// Extensions are given without the dot, in any case.
+
+/// Whether a walk takes files with this extension.
+bool is_readable_extension(std::string_view extension);
+/// Whether the extension is that of any image or array format, read here or not.
+bool is_data_extension(std::string_view extension);
+/// The writable format that the extension names.
+std::optional<Format> format_named_by(std::string_view extension);
+/// The format for an input with this extension, when none is asked for.
+Format default_format_for(std::string_view extension);
+
+}  // namespace warpline

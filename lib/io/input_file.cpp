@@ -1,0 +1,34 @@
+#include "io/input_file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+
+#include "core/error.h"
+
+namespace warpline {
+
+// O_NONBLOCK keeps a FIFO from hanging the run, and means nothing to a regular file.
+InputFile::InputFile(const std::string& path)
+    : file_(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+  struct stat status {};
+  if (!file_.is_open() || ::fstat(file_.get(), &status) != 0)
+    fail(ErrorCode::unreadable, "cannot open: {}", errno_text());
+  if (!S_ISREG(status.st_mode)) fail(ErrorCode::unreadable, "not a regular file");
+  size_ = status.st_size;
+}
+
+void InputFile::read(std::uint64_t offset, std::span<std::uint8_t> destination) const {
+  while (!destination.empty()) {
+    const ssize_t count =
+        ::pread(file_.get(), destination.data(), destination.size(), static_cast<off_t>(offset));
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) fail(ErrorCode::unreadable, "cannot read: {}", errno_text());
+    if (count == 0) fail(ErrorCode::damaged, "the file ends early");
+    offset += count;
+    destination = destination.subspan(count);
+  }
+}
+
+}  // namespace warpline

@@ -1,0 +1,171 @@
+#include "io/png.h"
+
+#include <png.h>
+
+#include <array>
+#include <cstdio>
+#include <cstring>
+
+#include "core/error.h"
+#include "io/byte_order.h"
+#include "io/metadata.h"
+
+namespace warpline {
+namespace {
+
+/// Owns libpng's two structures, and turns its errors into InputError.
+class Libpng {
+ public:
+  enum class Mode { read, write };
+
+  explicit Libpng(Mode mode) : mode_(mode) {
+    const auto create = mode == Mode::read ? png_create_read_struct : png_create_write_struct;
+    const png_error_ptr on_error = [](png_structp png, png_const_charp message) {
+      auto& text = static_cast<Libpng*>(png_get_error_ptr(png))->message_;
+      std::snprintf(text.data(), text.size(), "%s", message);
+      png_longjmp(png, 1);
+    };
+    // libpng's warnings are about ancillary chunks, most often a common profile that it dislikes.
+    png_ = create(PNG_LIBPNG_VER_STRING, this, on_error, [](png_structp, png_const_charp) {});
+    if (png_ == nullptr) throw std::bad_alloc();
+    info_ = png_create_info_struct(png_);
+    png_set_user_limits(png_, kMaxSide, kMaxSide);
+    png_set_option(png_, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
+    png_set_benign_errors(png_, 1);
+  }
+  Libpng(const Libpng&) = delete;
+  Libpng& operator=(const Libpng&) = delete;
+  ~Libpng() {
+    mode_ == Mode::read ? png_destroy_read_struct(&png_, &info_, nullptr)
+                        : png_destroy_write_struct(&png_, &info_);
+  }
+
+  /// libpng leaves `calls` by longjmp, so nothing in it may need a destructor.
+  template <typename Calls>
+  void guard(Calls calls) {
+    if (info_ == nullptr) throw std::bad_alloc();
+    if (setjmp(png_jmpbuf(png_)) == 0) return calls(png_, info_);
+    fail(mode_ == Mode::read ? ErrorCode::damaged : ErrorCode::write_failed, "PNG: {}", message_.data());
+  }
+
+ private:
+  Mode mode_;
+  png_structp png_ = nullptr;
+  png_infop info_ = nullptr;
+  std::array<char, 200> message_{};
+};
+
+class PngDecoder final : public Decoder {
+ public:
+  explicit PngDecoder(Buffer file) : file_(std::move(file)), unread_(file_.view()) {
+    Size size;
+    int channels = 0;
+    bool is_16_bit = false;
+    png_bytep profile = nullptr;
+    png_uint_32 profile_bytes = 0;
+    libpng_.guard([&](png_structp png, png_infop info) {
+      png_set_read_fn(png, &unread_, read_bytes);
+      png_read_info(png, info);
+      size = {png_get_image_width(png, info), png_get_image_height(png, info)};
+      is_16_bit = png_get_bit_depth(png, info) == 16;
+      const unsigned color = png_get_color_type(png, info);
+      const bool alpha = (color & PNG_COLOR_MASK_ALPHA) != 0 || png_get_valid(png, info, PNG_INFO_tRNS) != 0;
+      channels = ((color & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1) + (alpha ? 1 : 0);
+      png_charp name = nullptr;
+      int compression = 0;
+      png_get_iCCP(png, info, &name, &compression, &profile, &profile_bytes);
+    });
+    header_.layout = image_layout(is_16_bit ? ElementType::u16 : ElementType::u8, size, channels);
+    header_.profile.assign(profile, profile + profile_bytes);
+    scan_chunks();
+  }
+
+  void decode(PictureRange /*range*/, std::uint8_t* destination) override {
+    const std::int64_t height = pictures_of(header_.layout).height;
+    const std::size_t pitch = header_.layout.bytes() / height;
+    libpng_.guard([&](png_structp png, png_infop info) {
+      png_set_expand(png);
+      png_set_swap(png);
+      const int passes = png_set_interlace_handling(png);
+      png_read_update_info(png, info);
+      if (png_get_rowbytes(png, info) != pitch) png_error(png, "the rows are not as long as the header says");
+      for (int pass = 0; pass < passes; ++pass) {
+        for (std::int64_t y = 0; y < height; ++y) png_read_row(png, destination + y * pitch, nullptr);
+      }
+      png_read_end(png, nullptr);
+    });
+  }
+
+ private:
+  static void read_bytes(png_structp png, png_bytep destination, std::size_t count) {
+    auto& unread = *static_cast<ByteView*>(png_get_io_ptr(png));
+    if (count > unread.size()) png_error(png, "the file ends early");
+    std::memcpy(destination, unread.data(), count);
+    unread = unread.subspan(count);
+  }
+
+  /// Finds what libpng tells only after the pixels (a late eXIf) or not at all (animation).
+  void scan_chunks() {
+    constexpr std::size_t kSignatureBytes = 8;
+    constexpr std::size_t kFrameBytes = 12;
+    for (ByteView rest = file_.view().subspan(kSignatureBytes); rest.size() >= kFrameBytes;) {
+      const std::size_t length = read_number(rest, 0, 4, std::endian::big).value_or(0);
+      if (length > rest.size() - kFrameBytes) return;
+      const std::string_view type = as_text(rest.subspan(4, 4));
+      const ByteView content = rest.subspan(8, length);
+      if (type == "IEND") return;
+      if (type == "eXIf") header_.orientation = exif_orientation(content);
+      if (type == "acTL" && read_number(content, 0, 4, std::endian::big) > 1U)
+        warnings_.emplace_back(kSeveralFrames);
+      rest = rest.subspan(length + kFrameBytes);
+    }
+  }
+
+  Buffer file_;
+  ByteView unread_;
+  Libpng libpng_{Libpng::Mode::read};
+};
+
+bool try_append(Bytes& bytes, ByteView more) noexcept try {
+  bytes.insert(bytes.end(), more.begin(), more.end());
+  return true;
+} catch (const std::bad_alloc&) {
+  return false;
+}
+
+}  // namespace
+
+std::unique_ptr<Decoder> open_png(Buffer file) {
+  return std::make_unique<PngDecoder>(std::move(file));
+}
+
+Bytes encode_png(const Payload& picture, const EncodeOptions& options) {
+  constexpr std::array kColorTypes = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
+                                      PNG_COLOR_TYPE_RGBA};
+  constexpr int kCompressionLevel = 3;
+  const Pictures shape = pictures_of(picture.layout);
+  const std::size_t pitch = picture.layout.bytes() / shape.height;
+  Bytes bytes;
+  Libpng(Libpng::Mode::write).guard([&](png_structp png, png_infop info) {
+    const png_rw_ptr write = [](png_structp writer, png_bytep data, std::size_t count) {
+      if (!try_append(*static_cast<Bytes*>(png_get_io_ptr(writer)), {data, count}))
+        png_error(writer, "out of memory");
+    };
+    png_set_write_fn(png, &bytes, write, [](png_structp) {});
+    png_set_IHDR(png, info, shape.width, shape.height, picture.layout.type == ElementType::u16 ? 16 : 8,
+                 kColorTypes[shape.channels - 1], PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_BASE,
+                 PNG_FILTER_TYPE_BASE);
+    if (!options.profile.empty()) {
+      png_set_iCCP(png, info, "ICC profile", PNG_COMPRESSION_TYPE_BASE, options.profile.data(),
+                   options.profile.size());
+    }
+    png_set_compression_level(png, kCompressionLevel);
+    png_write_info(png, info);
+    png_set_swap(png);
+    for (std::int64_t y = 0; y < shape.height; ++y) png_write_row(png, picture.data.data() + y * pitch);
+    png_write_end(png, nullptr);
+  });
+  return bytes;
+}
+
+}  // namespace warpline

@@ -1,0 +1,96 @@
+#include "io/source.h"
+
+#include <array>
+
+#include "core/error.h"
+#include "io/byte_order.h"
+#include "io/jpeg.h"
+#include "io/npy.h"
+#include "io/png.h"
+#include "io/pnm.h"
+#include "io/stb.h"
+
+namespace warpline {
+namespace {
+
+using namespace std::string_view_literals;
+
+struct Signature {
+  std::string_view magic;
+  std::string_view format;
+  std::unique_ptr<Decoder> (*open)(Buffer);
+};
+
+constexpr auto kImages = std::to_array<Signature>({
+    {"\xFF\xD8\xFF", "jpg", open_jpeg},
+    {"\x89PNG", "png", open_png},
+    {"BM", "bmp", open_bmp},
+    {"GIF8", "gif", open_gif},
+    {"8BPS", "psd", open_psd},
+    {"#?RADIANCE", "hdr", open_hdr},
+    {"#?RGBE", "hdr", open_hdr},
+    {"P1", "pnm", open_pnm},
+    {"P2", "pnm", open_pnm},
+    {"P3", "pnm", open_pnm},
+    {"P4", "pnm", open_pnm},
+    {"P5", "pnm", open_pnm},
+    {"P6", "pnm", open_pnm},
+    {"Pf", "pfm", open_pnm},
+    {"PF", "pfm", open_pnm},
+});
+
+struct Unread {
+  std::size_t offset;
+  std::string_view magic;
+  std::string_view format;
+};
+
+constexpr auto kUnread = std::to_array<Unread>({
+    {0, "II*\0"sv, "TIFF"},
+    {0, "MM\0*"sv, "TIFF"},
+    {0, "II+\0"sv, "TIFF"},
+    {0, "MM\0+"sv, "TIFF"},
+    {8, "WEBP", "WebP"},
+    {4, "ftyp", "HEIC or AVIF"},
+    {0, "\xFF\x0A", "JPEG XL"},
+    {4, "JXL ", "JPEG XL"},
+    {0, "P7", "PAM"},
+    {0, "PK\3\4", "a zip or .npz archive"},
+});
+
+}  // namespace
+
+Source::Source(const std::string& path) : file_(path) {
+  if (file_.size() == 0) fail(ErrorCode::damaged, "the file is empty");
+  std::array<std::uint8_t, 18> first_bytes{};
+  const auto head = std::span(first_bytes).first(std::min<std::size_t>(first_bytes.size(), file_.size()));
+  file_.read(0, head);
+  const std::string_view text = as_text(head);
+  if (text.starts_with(kNpyMagic)) {
+    format_ = "npy";
+    return;
+  }
+  for (const Signature& signature : kImages) {
+    if (!text.starts_with(signature.magic)) continue;
+    format_ = signature.format;
+    open_image_ = signature.open;
+    return;
+  }
+  for (const Unread& unread : kUnread) {
+    if (text.size() > unread.offset && text.substr(unread.offset).starts_with(unread.magic)) {
+      fail(ErrorCode::unsupported, "the file is {}, which warpline does not read", unread.format);
+    }
+  }
+  if (!looks_like_tga(head)) fail(ErrorCode::unsupported, "not an image or array of a known format");
+  format_ = "tga";
+  open_image_ = open_tga;
+}
+
+Source::Loaded Source::load(Allocator& memory) && {
+  if (open_image_ == nullptr) return {{}, open_npy(std::move(file_))};
+  const Buffer bytes = memory.allocate(file_.size());
+  file_.read(0, {bytes.data(), bytes.size()});
+  return {bytes, open_image_(bytes)};
+}
+
+}  // namespace warpline

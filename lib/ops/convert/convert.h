@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+
+#include "core/program.h"
+#include "kernels/math/convert.h"
+
+namespace warpline {
+
+class ConvertAction final : public Action {
+ public:
+  explicit ConvertAction(const math::Conversion& conversion, std::shared_ptr<const Bytes> table = nullptr)
+      : conversion_(conversion), table_(std::move(table)) {}
+
+  void run(const Payload& input, std::span<Payload> outputs, Allocator& scratch) const override;
+
+  /// Its `table` is unset: each device points it at its own copy of `table()`.
+  const math::Conversion& conversion() const { return conversion_; }
+  const std::shared_ptr<const Bytes>& table() const { return table_; }
+
+ private:
+  math::Conversion conversion_;
+  std::shared_ptr<const Bytes> table_;
+};
+
+/// The value of white: an integer type's largest, 1 in a float image, 255 in a float array.
+double white_level(const Layout& layout);
+
+// Each function below appends a conversion of the picture in `slot` and returns the slot of the result,
+// which is `slot` itself where there is nothing to do.
+
+/// u8, u16, f32 and f64 stay, other real types become f32, and complex ones fail.
+Slot plan_sample_type(Program& program, Slot slot);
+
+/// To u8 or u16. Integer samples and float images are rescaled; other arrays are rounded and clamped.
+Slot plan_depth(Program& program, Slot slot, ElementType type);
+
+/// To gray (1), gray and alpha (2), RGB (3) or RGBA (4). Dropped alpha is blended over `background`.
+Slot plan_channels(Program& program, Slot slot, int channels, Color background);
+
+Slot plan_premultiply(Program& program, Slot slot);
+Slot plan_unpremultiply(Program& program, Slot slot);
+
+/// sRGB u8 and u16 to linear light in u16 and u32, and back. Floats are taken to be linear already.
+Slot plan_to_linear(Program& program, Slot slot);
+Slot plan_from_linear(Program& program, Slot slot);
+
+/// One pixel of `color`, as a picture of `layout` stores it.
+Bytes pixel_of(Color color, const Layout& layout);
+
+}  // namespace warpline

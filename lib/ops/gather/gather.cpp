@@ -1,0 +1,117 @@
+#include "ops/gather/gather.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace warpline {
+namespace {
+
+using Offsets = GatherAction::Offsets;
+
+/// `kBytes` is the pixel's size where it is a common one, so that a copy is a move or two; else 0.
+template <int kBytes>
+void gather_picture(const math::Gather gather, Size size, const std::uint8_t* source,
+                    std::uint8_t* destination) {
+  // In a quarter turn each column reads another source row: a tile's rows must stay in the cache.
+  constexpr std::int64_t kTile = 64;
+  const int pixel_bytes = kBytes != 0 ? kBytes : gather.pixel_bytes;
+  for (std::int64_t top = 0; top < size.height; top += kTile) {
+    for (std::int64_t left = 0; left < size.width; left += kTile) {
+      const std::int64_t right = std::min(left + kTile, size.width);
+      for (std::int64_t y = top; y < std::min(top + kTile, size.height); ++y) {
+        std::uint8_t* row = destination + y * size.width * pixel_bytes;
+        const std::int64_t row_offset = gather.row_offsets[y];
+        for (std::int64_t x = left; x < right; ++x) {
+          const std::int64_t offset = row_offset + gather.column_offsets[x];
+          std::memcpy(row + x * pixel_bytes, math::gathered_pixel(source, offset, pixel_bytes, gather.fill),
+                      pixel_bytes);
+        }
+      }
+    }
+  }
+}
+
+auto gather_function(int pixel_bytes) {
+  switch (pixel_bytes) {
+    case 1:
+      return gather_picture<1>;
+    case 2:
+      return gather_picture<2>;
+    case 3:
+      return gather_picture<3>;
+    case 4:
+      return gather_picture<4>;
+    case 6:
+      return gather_picture<6>;
+    case 8:
+      return gather_picture<8>;
+    case 12:
+      return gather_picture<12>;
+    default:
+      return gather_picture<0>;
+  }
+}
+
+Offsets ramp(std::int64_t length, std::int64_t stride, bool reversed) {
+  Offsets offsets(length);
+  for (std::int64_t i = 0; i < length; ++i) offsets[i] = (reversed ? length - 1 - i : i) * stride;
+  return offsets;
+}
+
+Offsets centred(const Offsets& inner, std::int64_t length) {
+  Offsets offsets(length, math::kFillOffset);
+  std::ranges::copy(inner, offsets.begin() + (length - std::ssize(inner)) / 2);
+  return offsets;
+}
+
+Slot add_gather(Program& program, Slot slot, Offsets rows, Offsets columns, Bytes fill = {}) {
+  const Layout result = with_size(program.layout(slot), {std::ssize(columns), std::ssize(rows)});
+  fill.resize(pictures_of(result).channels * size_of(result.type));
+  return program.add(std::make_shared<GatherAction>(std::move(rows), std::move(columns), std::move(fill)),
+                     slot, {result});
+}
+
+}  // namespace
+
+math::Gather GatherAction::bind(const std::int64_t* rows, const std::int64_t* columns) const {
+  math::Gather gather{rows, columns, static_cast<int>(fill_.size()), {}};
+  std::ranges::copy(fill_, gather.fill);
+  return gather;
+}
+
+void GatherAction::run(const Payload& input, std::span<Payload> outputs, Allocator& /*scratch*/) const {
+  const math::Gather gather = bind(rows_.data(), columns_.data());
+  const Pictures from = pictures_of(input.layout);
+  const Pictures to = pictures_of(outputs[0].layout);
+  for (std::int64_t n = 0; n < from.count; ++n) {
+    gather_function(gather.pixel_bytes)(
+        gather, to.size(), input.data.data() + n * from.height * from.width * gather.pixel_bytes,
+        outputs[0].data.data() + n * to.height * to.width * gather.pixel_bytes);
+  }
+}
+
+Slot plan_orient(Program& program, Slot slot, int orientation) {
+  if (orientation == 1) return slot;
+  const Pictures stored = pictures_of(program.layout(slot));
+  const bool from_right = orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8;
+  const bool from_bottom = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+  Offsets rows = ramp(stored.height, stored.width, from_bottom);
+  Offsets columns = ramp(stored.width, 1, from_right);
+  if (turns_sideways(orientation)) std::swap(rows, columns);
+  return add_gather(program, slot, std::move(rows), std::move(columns));
+}
+
+Slot plan_pick(Program& program, Slot slot, Offsets rows, Offsets columns) {
+  const std::int64_t width = pictures_of(program.layout(slot)).width;
+  for (std::int64_t& row : rows) row *= width;
+  return add_gather(program, slot, std::move(rows), std::move(columns));
+}
+
+Slot plan_pad(Program& program, Slot slot, Size canvas, Bytes fill) {
+  const Size size = pictures_of(program.layout(slot)).size();
+  if (size == canvas) return slot;
+  return add_gather(program, slot, centred(ramp(size.height, size.width, false), canvas.height),
+                    centred(ramp(size.width, 1, false), canvas.width), std::move(fill));
+}
+
+}  // namespace warpline

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/layout.h"
+#include "core/program.h"
+#include "kernels/math/gather.h"
+
+namespace warpline {
+
+/// Copies whole pixels to new places; see math::Gather.
+class GatherAction final : public Action {
+ public:
+  using Offsets = std::vector<std::int64_t>;
+
+  GatherAction(Offsets rows, Offsets columns, Bytes fill)
+      : rows_(std::move(rows)), columns_(std::move(columns)), fill_(std::move(fill)) {}
+
+  void run(const Payload& input, std::span<Payload> outputs, Allocator& scratch) const override;
+
+  const Offsets& rows() const { return rows_; }
+  const Offsets& columns() const { return columns_; }
+  /// The map, over a device's own copies of `rows()` and `columns()`.
+  math::Gather bind(const std::int64_t* rows, const std::int64_t* columns) const;
+
+ private:
+  Offsets rows_;
+  Offsets columns_;
+  /// One pixel, so its size is that of every pixel.
+  Bytes fill_;
+};
+
+/// Turns the picture upright, from an EXIF orientation of 1 to 8.
+Slot plan_orient(Program& program, Slot slot, int orientation);
+
+/// Picks the given source rows and columns.
+Slot plan_pick(Program& program, Slot slot, GatherAction::Offsets rows, GatherAction::Offsets columns);
+
+/// Centres the picture on a `canvas` of the pixel `fill`, from floor(lack / 2).
+Slot plan_pad(Program& program, Slot slot, Size canvas, Bytes fill);
+
+}  // namespace warpline

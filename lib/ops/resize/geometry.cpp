@@ -1,0 +1,52 @@
+#include "ops/resize/geometry.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/error.h"
+
+namespace warpline {
+namespace {
+
+/// side * numerator / denominator, rounded half up, and at least 1.
+std::int64_t derived_side(std::int64_t side, std::int64_t numerator, std::int64_t denominator) {
+  return std::max<std::int64_t>(1, (2 * side * numerator + denominator) / (2 * denominator));
+}
+
+std::int64_t scaled_side(std::int64_t side, double scale) {
+  // A decimal factor is inexact in binary: 100 * 0.285 comes out just under the half that it is.
+  constexpr double kNudge = 1 + 1e-15;
+  const double rounded = std::floor(static_cast<double>(side) * scale * kNudge + 0.5);
+  return static_cast<std::int64_t>(std::clamp(rounded, 1.0, static_cast<double>(kMaxSide + 1)));
+}
+
+Size scaled_size(Size source, const ResizeTarget& target, Fit fit) {
+  if (target.scale > 0)
+    return {scaled_side(source.width, target.scale), scaled_side(source.height, target.scale)};
+  if (fit == Fit::fill) return {target.width, target.height};
+  const bool width_is_tighter = target.width * source.height <= target.height * source.width;
+  const bool within = fit == Fit::inside || fit == Fit::contain;
+  const bool width_rules = target.height == 0 || (target.width != 0 && width_is_tighter == within);
+  if (width_rules) return {target.width, derived_side(source.height, target.width, source.width)};
+  return {derived_side(source.width, target.height, source.height), target.height};
+}
+
+Size clipped(Size size, Size bound) {
+  return {std::min(size.width, bound.width), std::min(size.height, bound.height)};
+}
+
+}  // namespace
+
+ResizeGeometry resize_geometry(Size source, const ResizeTarget& target, Fit fit, bool enlarge) {
+  Size scaled = scaled_size(source, target, fit);
+  if (!enlarge) scaled = clipped(scaled, source);
+  if (scaled.width > kMaxSide || scaled.height > kMaxSide) {
+    fail(ErrorCode::too_large, "scaling {}x{} to {} gives a side over {}", source.width, source.height,
+         target.label, kMaxSide);
+  }
+  const Size box{target.width, target.height};
+  const Size kept = fit == Fit::cover ? clipped(scaled, box) : scaled;
+  return {scaled, kept, fit == Fit::contain ? box : kept};
+}
+
+}  // namespace warpline

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/layout.h"
+#include "warpline/resize.h"
+
+namespace warpline {
+
+/// The picture is scaled to `scaled`, its middle `kept` is cut out, and that is centred on `canvas`.
+struct ResizeGeometry {
+  Size scaled;
+  Size kept;
+  Size canvas;
+};
+
+/// Fails the input if a side would pass kMaxSide.
+ResizeGeometry resize_geometry(Size source, const ResizeTarget& target, Fit fit, bool enlarge);
+
+}  // namespace warpline

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+
+#include "core/program.h"
+#include "ops/resize/weights.h"
+
+namespace warpline {
+
+/// Filters across, rounds to the sample type, then filters down. Channels are independent.
+class ResampleAction final : public Action {
+ public:
+  ResampleAction(const Layout& input, std::shared_ptr<const AxisWeights> across,
+                 std::shared_ptr<const AxisWeights> down);
+
+  void run(const Payload& input, std::span<Payload> outputs, Allocator& scratch) const override;
+  std::size_t scratch_bytes() const override;
+
+  const std::shared_ptr<const AxisWeights>& across() const { return across_; }
+  const std::shared_ptr<const AxisWeights>& down() const { return down_; }
+
+ private:
+  std::size_t pixel_bytes_;
+  std::shared_ptr<const AxisWeights> across_;
+  std::shared_ptr<const AxisWeights> down_;
+};
+
+}  // namespace warpline

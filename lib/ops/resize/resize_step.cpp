@@ -1,0 +1,100 @@
+#include "ops/resize/resize_step.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "ops/convert/convert.h"
+#include "ops/gather/gather.h"
+#include "ops/resize/options.h"
+#include "ops/resize/resample.h"
+
+namespace warpline {
+namespace {
+
+AxisScaling unchanged(std::int64_t length) {
+  return {length, length, length};
+}
+
+}  // namespace
+
+ResizeStep::ResizeStep(ResizeOptions options, std::uint64_t max_pixels)
+    : options_(std::move(options)), max_pixels_(max_pixels) {
+  check_resize_options(options_);
+}
+
+std::vector<std::string> ResizeStep::output_labels() const {
+  std::vector<std::string> labels;
+  for (const ResizeTarget& target : options_.targets) labels.push_back(target.label);
+  return labels;
+}
+
+std::optional<Size> ResizeStep::draft_size(Size full) const {
+  if (!options_.draft) return std::nullopt;
+  Size least;
+  for (const ResizeTarget& target : options_.targets) {
+    const Size scaled = resize_geometry(full, target, options_.fit, options_.enlarge).scaled;
+    least = {std::max(least.width, scaled.width), std::max(least.height, scaled.height)};
+  }
+  return least;
+}
+
+std::vector<Slot> ResizeStep::plan(Program& program, const StepInput& input) const {
+  const Layout layout = program.layout(input.slot);
+  const Size size = pictures_of(layout).size();
+  // `nearest` only moves pixels, so a mask of labels keeps its type, unless it must be padded.
+  const bool nearest = options_.filter == Filter::nearest;
+  const bool keeps_type = nearest && options_.fit != Fit::contain && !is_complex(layout.type);
+  const Slot source = keeps_type ? input.slot : plan_sample_type(program, input.slot);
+  std::optional<Slot> filterable;
+
+  std::vector<Slot> results;
+  for (const ResizeTarget& target : options_.targets) {
+    const ResizeGeometry geometry =
+        resize_geometry(input.full_size.value_or(size), target, options_.fit, options_.enlarge);
+    check_pixel_limit(geometry.canvas, max_pixels_, "the output");
+    const AxisScaling across{size.width, geometry.scaled.width, geometry.kept.width};
+    const AxisScaling down{size.height, geometry.scaled.height, geometry.kept.height};
+    Slot slot = source;
+    if (!nearest && geometry.scaled != size) {
+      if (!filterable)
+        filterable = plan_premultiply(program, options_.linear ? plan_to_linear(program, source) : source);
+      slot = plan_unpremultiply(program, plan_filtered(program, *filterable, across, down));
+      if (options_.linear) slot = plan_from_linear(program, slot);
+    } else if (geometry.scaled != size || geometry.kept != size) {
+      slot = plan_pick(program, source, nearest_indices(down), nearest_indices(across));
+    }
+    results.push_back(options_.fit == Fit::contain ? plan_canvas(program, slot, geometry.canvas) : slot);
+  }
+  return results;
+}
+
+Slot ResizeStep::plan_filtered(Program& program, Slot slot, const AxisScaling& across,
+                               const AxisScaling& down) const {
+  // Pillow filters a very tall picture down first, and the order shows in the rounding.
+  if (down.source > 100 * across.source && down.scaled < down.source) {
+    slot = plan_resample(program, slot, unchanged(across.source), down);
+    return plan_resample(program, slot, across, unchanged(down.kept));
+  }
+  return plan_resample(program, slot, across, down);
+}
+
+Slot ResizeStep::plan_resample(Program& program, Slot slot, const AxisScaling& across,
+                               const AxisScaling& down) const {
+  const Layout layout = program.layout(slot);
+  const auto weights = [&](const AxisScaling& scaling) {
+    return weights_.get({scaling, options_.filter, options_.antialias, is_float(layout.type)});
+  };
+  return program.add(std::make_shared<ResampleAction>(layout, weights(across), weights(down)), slot,
+                     {with_size(layout, {across.kept, down.kept})});
+}
+
+Slot ResizeStep::plan_canvas(Program& program, Slot slot, Size canvas) const {
+  const Color background = options_.background;
+  const Layout layout = program.layout(slot);
+  if (background.alpha < 255 && layout.is_image && !has_alpha(layout)) {
+    slot = plan_channels(program, slot, pictures_of(layout).channels + 1, background);
+  }
+  return plan_pad(program, slot, canvas, pixel_of(background, program.layout(slot)));
+}
+
+}  // namespace warpline

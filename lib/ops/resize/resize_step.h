@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/step.h"
+#include "ops/resize/geometry.h"
+#include "ops/resize/weights.h"
+#include "warpline/resize.h"
+
+namespace warpline {
+
+class ResizeStep final : public Step {
+ public:
+  /// Throws UsageError. An output of more than `max_pixels` fails its input before any table is built.
+  ResizeStep(ResizeOptions options, std::uint64_t max_pixels);
+
+  std::vector<std::string> output_labels() const override;
+  std::vector<Slot> plan(Program& program, const StepInput& input) const override;
+  bool treats_pictures_alone() const override { return true; }
+  std::optional<Size> draft_size(Size full) const override;
+
+ private:
+  Slot plan_filtered(Program& program, Slot slot, const AxisScaling& across, const AxisScaling& down) const;
+  Slot plan_resample(Program& program, Slot slot, const AxisScaling& across, const AxisScaling& down) const;
+  Slot plan_canvas(Program& program, Slot slot, Size canvas) const;
+
+  ResizeOptions options_;
+  std::uint64_t max_pixels_;
+  mutable WeightCache weights_;
+};
+
+}  // namespace warpline

@@ -1,0 +1,10 @@
+warpline_library(pipeline
+  SOURCES
+    device_feeder.cpp
+    discovery.cpp
+    name_template.cpp
+    plan_check.cpp
+    resources.cpp
+    scheduler.cpp
+    work_board.cpp
+  USES warpline_core)

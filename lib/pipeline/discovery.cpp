@@ -1,0 +1,104 @@
+#include "pipeline/discovery.h"
+
+#include <dirent.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <memory>
+
+#include "core/text.h"
+#include "pipeline/paths.h"
+
+namespace warpline {
+namespace {
+
+struct Entry {
+  std::string name;
+  unsigned char type;
+};
+
+/// Returns 0, or the `errno` that cut the listing short.
+int list_folder(const std::string& folder, std::vector<Entry>& entries) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream(::opendir(folder.c_str()), ::closedir);
+  if (!stream) return errno;
+  for (;;) {
+    errno = 0;
+    const dirent* entry = ::readdir(stream.get());  // NOLINT(concurrency-mt-unsafe): the stream is ours alone
+    if (entry == nullptr) return errno;
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") entries.push_back({std::string(name), entry->d_type});
+  }
+}
+
+/// DT_DIR for a real folder, DT_REG for a file or a link to one, else something to pass over.
+/// What cannot be examined counts as a file, so that it fails by name instead of vanishing.
+unsigned char resolved_type(const std::string& path, unsigned char type) {
+  struct stat own {};
+  if (type == DT_UNKNOWN) type = IFTODT(::lstat(path.c_str(), &own) == 0 ? own.st_mode : S_IFREG);
+  if (type != DT_LNK) return type;
+  const auto target = status_of(path);
+  return !target || target->is_regular ? DT_REG : DT_LNK;
+}
+
+class Walker {
+ public:
+  Walker(const std::string& output, const ExtensionFilter& is_wanted)
+      : output_(status_of(output)), is_wanted_(is_wanted) {}
+
+  void add(const std::string& argument) {
+    const auto status = status_of(argument);
+    if (status && status->is_folder) {
+      const std::string root = as_folder(argument);
+      found_.walked_a_folder = true;
+      walk(root, static_cast<std::uint32_t>(root.size()));
+    } else {
+      const int error = status ? 0 : errno;
+      found_.inputs.push_back({argument, static_cast<std::uint32_t>(folder_of(argument).size()), error});
+    }
+  }
+
+  Discovery take() { return std::move(found_); }
+
+ private:
+  void walk(const std::string& folder, std::uint32_t relative_start) {
+    std::vector<Entry> entries;
+    if (const int error = list_folder(folder, entries); error != 0)
+      found_.inputs.push_back({folder, relative_start, error});
+    std::ranges::sort(entries, {}, &Entry::name);
+    for (const Entry& entry : entries) {
+      std::string path = folder + entry.name;
+      const unsigned char type = entry.name.starts_with('.') ? static_cast<unsigned char>(DT_UNKNOWN)
+                                                             : resolved_type(path, entry.type);
+      if (type == DT_DIR && !is_output(path)) {
+        walk(path + '/', relative_start);
+      } else if (type == DT_REG && is_wanted_(extension_of(path)) &&
+                 !lower_case(entry.name).ends_with(".preview.png")) {
+        path.shrink_to_fit();
+        found_.inputs.push_back({std::move(path), relative_start});
+      } else {
+        ++found_.passed_over;
+      }
+    }
+  }
+
+  bool is_output(const std::string& folder) const {
+    if (!output_) return false;
+    const auto status = status_of(folder);
+    return status && status->id == output_->id;
+  }
+
+  std::optional<FileStatus> output_;
+  const ExtensionFilter& is_wanted_;
+  Discovery found_;
+};
+
+}  // namespace
+
+Discovery discover_inputs(const std::vector<std::string>& arguments, const std::string& output,
+                          const ExtensionFilter& is_wanted) {
+  Walker walker(output, is_wanted);
+  for (const std::string& argument : arguments) walker.add(argument);
+  return walker.take();
+}
+
+}  // namespace warpline

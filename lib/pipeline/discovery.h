@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace warpline {
+
+struct Input {
+  std::string path;
+  /// Where the part of `path` that is mirrored under the output folder begins.
+  std::uint32_t relative_start = 0;
+  /// The `errno` with which a named file, or the listing of a folder, failed; else 0.
+  int error = 0;
+
+  std::string_view relative() const { return std::string_view(path).substr(relative_start); }
+};
+
+struct Discovery {
+  std::vector<Input> inputs;
+  std::size_t passed_over = 0;
+  bool walked_a_folder = false;
+};
+
+using ExtensionFilter = std::function<bool(std::string_view extension)>;
+
+/// Takes files as they are named, and walks folders depth first in byte order, keeping out of `output`.
+Discovery discover_inputs(const std::vector<std::string>& arguments, const std::string& output,
+                          const ExtensionFilter& is_wanted);
+
+}  // namespace warpline

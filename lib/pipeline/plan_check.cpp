@@ -1,0 +1,161 @@
+#include "pipeline/plan_check.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <unordered_map>
+
+#include "core/error.h"
+#include "pipeline/paths.h"
+
+namespace warpline {
+namespace {
+
+/// A name in a folder, which is the same however a path spells its way there.
+struct Place {
+  std::size_t folder;
+  std::string name;
+
+  auto operator<=>(const Place&) const = default;
+};
+
+struct Write {
+  Place place;
+  /// Null for a reserved file.
+  const Input* input;
+};
+
+/// Where a folder is, or will be once it is created. One part at a time, since "new/../link" leads
+/// through a link although it does not exist yet.
+std::string real_folder(const std::filesystem::path& spelled) {
+  std::error_code error;
+  std::filesystem::path real = spelled.is_absolute() ? "/" : std::filesystem::current_path(error);
+  for (const std::filesystem::path& part : spelled.relative_path()) {
+    if (part.empty() || part == ".") continue;
+    real = part == ".." ? real.parent_path() : real / part;
+    if (!std::filesystem::is_symlink(real, error)) continue;
+    if (auto target = std::filesystem::canonical(real, error); !error) real = std::move(target);
+  }
+  return as_folder(real.string());
+}
+
+class PlanChecker {
+ public:
+  void add_write(const std::string& path, const Input* input) {
+    const Write& write = writes_.emplace_back(Write{place_of(path), input});
+    const auto older = folders_[write.place.folder].exists ? status_of(path_of(write)) : std::nullopt;
+    if (older && older->is_regular) replaced_.emplace_back(older->id, writes_.size() - 1);
+  }
+
+  void check(const std::vector<Input>& inputs) {
+    check_no_input_is_replaced(inputs);
+    std::ranges::stable_sort(writes_, {}, &Write::place);
+    if (const auto first = std::ranges::adjacent_find(writes_, {}, &Write::place); first != writes_.end()) {
+      refuse_collision(first[0], first[1]);
+    }
+    check_no_file_is_a_folder();
+    // A missing input has no identity to compare, yet an output could take its name before it is read.
+    for (const Input& input : inputs) {
+      const Write* write = input.error != 0 ? write_at(place_of(input.path)) : nullptr;
+      if (write != nullptr) refuse_overwrite(*write, input);
+    }
+  }
+
+ private:
+  struct Folder {
+    std::string real_path;
+    bool exists;
+  };
+
+  Place place_of(std::string_view path) {
+    const auto [spelled, is_new] = by_spelling_.try_emplace(std::string(folder_of(path)));
+    if (is_new) {
+      const std::string real_path = real_folder(spelled->first);
+      const auto [real, is_new_folder] = by_real_path_.try_emplace(real_path, folders_.size());
+      if (is_new_folder) folders_.push_back({real_path, status_of(real_path).has_value()});
+      spelled->second = real->second;
+    }
+    return {spelled->second, std::string(file_name_of(path))};
+  }
+
+  std::string path_of(const Write& write) const {
+    return folders_[write.place.folder].real_path + write.place.name;
+  }
+
+  /// Needs `writes_` sorted.
+  const Write* write_at(const Place& place) const {
+    const auto found = std::ranges::lower_bound(writes_, place, {}, &Write::place);
+    return found != writes_.end() && found->place == place ? &*found : nullptr;
+  }
+
+  void check_no_input_is_replaced(const std::vector<Input>& inputs) {
+    if (replaced_.empty()) return;
+    std::ranges::sort(replaced_);
+    for (const Input& input : inputs) {
+      const auto status = status_of(input.path);
+      if (!status) continue;
+      const auto found = std::ranges::lower_bound(replaced_, std::pair(status->id, std::size_t{0}));
+      if (found != replaced_.end() && found->first == status->id)
+        refuse_overwrite(writes_[found->second], input);
+    }
+  }
+
+  void check_no_file_is_a_folder() const {
+    for (const Folder& folder : folders_) {
+      for (std::string_view path = folder.real_path; path.size() > 1; path = folder_of(path)) {
+        path.remove_suffix(1);
+        const auto parent = by_real_path_.find(folder_of(path));
+        if (parent != by_real_path_.end() &&
+            write_at({parent->second, std::string(file_name_of(path))}) != nullptr) {
+          refuse("{} would be both a file and a folder; change --name or --format, or rename one of them",
+                 path);
+        }
+      }
+    }
+  }
+
+  [[noreturn]] void refuse_overwrite(const Write& write, const Input& input) const {
+    refuse("writing {} would overwrite the input {}; {}", path_of(write), input.path,
+           write.input != nullptr ? "choose another -o, or other names with --name '{stem}-small'"
+                                  : "choose another file for the report");
+  }
+
+  [[noreturn]] void refuse_collision(const Write& first, const Write& second) const {
+    const std::string path = path_of(first);
+    if (first.input == nullptr || second.input == nullptr) {
+      refuse("{} would be written twice; give --report, --bench-json and --trace files of their own", path);
+    }
+    if (first.input == second.input) {
+      refuse("two outputs of {} would both be {}; put {{size}} in --name, and give each size once",
+             first.input->path, path);
+    }
+    const std::string_view mend =
+        first.input->path == second.input->path ? "name each input once"
+        : file_name_of(first.input->path) == file_name_of(second.input->path)
+            ? "name their common parent folder as the input, or run them one at a time into different folders"
+            : "keep them apart with --name '{name}'";
+    refuse("{} and {} would both be written to {}; {}", first.input->path, second.input->path, path, mend);
+  }
+
+  std::vector<Folder> folders_;
+  std::unordered_map<std::string, std::size_t> by_spelling_;
+  std::map<std::string, std::size_t, std::less<>> by_real_path_;
+  std::vector<Write> writes_;
+  /// The files that exist now under a planned name, each with its place in `writes_` before the sort.
+  std::vector<std::pair<FileId, std::size_t>> replaced_;
+};
+
+}  // namespace
+
+void check_plan(const std::vector<Input>& inputs, const OutputNamer& outputs_of,
+                const std::vector<std::string>& reserved) {
+  PlanChecker checker;
+  for (const std::string& path : reserved) checker.add_write(path, nullptr);
+  for (const Input& input : inputs) {
+    if (input.error != 0) continue;
+    for (const std::string& path : outputs_of(input)) checker.add_write(path, &input);
+  }
+  checker.check(inputs);
+}
+
+}  // namespace warpline

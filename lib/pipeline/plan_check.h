@@ -1,0 +1,18 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "pipeline/discovery.h"
+
+namespace warpline {
+
+using OutputNamer = std::function<std::vector<std::string>(const Input&)>;
+
+/// Throws UsageError, with the mend, if two things would be written under one name or anything would be
+/// written onto an input, by its name or through links. `reserved` are files written besides the outputs.
+void check_plan(const std::vector<Input>& inputs, const OutputNamer& outputs_of,
+                const std::vector<std::string>& reserved);
+
+}  // namespace warpline

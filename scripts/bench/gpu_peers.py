@@ -1,0 +1,90 @@
+"""Resizing RGB8 pictures that are on the GPU already, with torch and with NPP. Needs torch with CUDA."""
+
+import ctypes
+import statistics
+from collections.abc import Callable
+
+import torch
+from folders import Size
+
+NPP_LANCZOS = 16
+NPP_SUPER_SAMPLING = 8
+
+
+def median_seconds(work: Callable[[], object]) -> float:
+    """Timed as warpline_kernel_bench does it: by events, after a large copy."""
+    ballast = torch.empty(2, 1 << 30, dtype=torch.uint8, device="cuda")
+    times = []
+    for _ in range(7):
+        start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
+        ballast[0].copy_(ballast[1])
+        start.record()
+        work()
+        end.record()
+        end.synchronize()
+        times.append(float(start.elapsed_time(end)) / 1000)
+    return statistics.median(times)
+
+
+def pictures(count: int, size: Size) -> torch.Tensor:
+    return torch.randint(0, 256, (count, size[1], size[0], 3), dtype=torch.uint8, device="cuda")
+
+
+def torch_seconds(count: int, source: Size, target: Size) -> float:
+    """Antialiased bicubic, through float: torch has neither Lanczos nor 8-bit filters on the GPU."""
+    batch = pictures(count, source).permute(0, 3, 1, 2)
+
+    def work() -> object:
+        floats = torch.nn.functional.interpolate(batch.float(), target[::-1], mode="bicubic", antialias=True)
+        return floats.round_().clamp_(0, 255).byte()
+
+    return median_seconds(work)
+
+
+class NppSize(ctypes.Structure):
+    _fields_ = [(name, ctypes.c_int) for name in ("width", "height")]
+
+
+class NppRect(ctypes.Structure):
+    _fields_ = [(name, ctypes.c_int) for name in ("x", "y", "width", "height")]
+
+
+class NppStreamContext(ctypes.Structure):
+    _fields_ = (
+        ("stream", ctypes.c_void_p),
+        *(
+            (name, ctypes.c_int)
+            for name in ("device", "processors", "threads_per_processor", "threads_per_block")
+        ),
+        ("shared_bytes", ctypes.c_size_t),
+        *((name, ctypes.c_int) for name in ("major", "minor", "stream_flags", "reserved")),
+    )
+
+
+def npp_seconds(count: int, source: Size, target: Size, interpolation: int) -> float:
+    """A call for each picture. Raises OSError where NPP is not installed."""
+    resize = ctypes.CDLL(f"libnppig.so.{torch.version.cuda.split('.')[0]}").nppiResize_8u_C3R_Ctx
+    gpu = torch.cuda.get_device_properties(0)
+    context = NppStreamContext(
+        None,
+        0,
+        gpu.multi_processor_count,
+        gpu.max_threads_per_multi_processor,
+        1024,
+        48 << 10,
+        gpu.major,
+        gpu.minor,
+    )
+
+    def described(picture: torch.Tensor, size: Size) -> tuple[object, ...]:
+        return ctypes.c_void_p(picture.data_ptr()), size[0] * 3, NppSize(*size), NppRect(0, 0, *size)
+
+    inputs, outputs = pictures(count, source), pictures(count, target)
+    calls = [(*described(a, source), *described(b, target)) for a, b in zip(inputs, outputs, strict=True)]
+
+    def work() -> None:
+        for call in calls:
+            if status := resize(*call, interpolation, context):
+                raise RuntimeError(f"NPP returned {status}")
+
+    return median_seconds(work)

@@ -1,0 +1,27 @@
+find_package(Catch2 REQUIRED)
+if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
+  add_library(warpline_test_main ALIAS Catch2::Catch2WithMain)
+else()
+  file(CONFIGURE OUTPUT main.cpp CONTENT "#define CATCH_CONFIG_MAIN\n#include <catch2/catch.hpp>\n")
+  add_library(warpline_test_main STATIC "${CMAKE_CURRENT_BINARY_DIR}/main.cpp")
+  target_link_libraries(warpline_test_main PUBLIC Catch2::Catch2)
+  target_compile_options(warpline_test_main PRIVATE -O0)
+endif()
+
+add_executable(warpline_tests
+  app/values_test.cpp
+  core/arena_test.cpp
+  engine/library_test.cpp
+  io/atomic_file_test.cpp
+  io/headers_test.cpp
+  ops/resample_test.cpp
+  pipeline/resources_test.cpp
+  pipeline/scheduler_test.cpp)
+target_link_libraries(warpline_tests PRIVATE warpline_app warpline_test_main)
+add_test(NAME host COMMAND warpline_tests)
+
+add_executable(warpline_gpu_tests gpu/device_test.cpp)
+target_link_libraries(warpline_gpu_tests PRIVATE warpline_engine warpline_test_main)
+add_test(NAME gpu COMMAND warpline_gpu_tests)
+
+set_tests_properties(host gpu PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)

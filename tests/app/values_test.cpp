@@ -1,0 +1,34 @@
+#include "app/escape.h"
+#include "app/option_values.h"
+#include "tests/support/catch.h"
+
+namespace warpline::app {
+
+TEST_CASE("colours") {
+  CHECK(parse_color("Black") == Color{0, 0, 0});
+  CHECK(parse_color("#f80") == Color{255, 136, 0});
+  CHECK(parse_color("102030") == Color{16, 32, 48});
+  CHECK(parse_color("#10203040") == Color{16, 32, 48, 64});
+  CHECK(parse_color("1, 2, 3") == Color{1, 2, 3});
+  CHECK(parse_color("114") == Color{114, 114, 114});
+  for (const char* bad : {"", "#", "#12", "#12345", "#gggggg", "256", "1,2", "1,2,3,", "-1,0,0", "blurple"}) {
+    CHECK_THROWS_AS(parse_color(bad), UsageError);
+  }
+}
+
+TEST_CASE("memory sizes") {
+  CHECK(parse_memory("1000") == 1000);
+  CHECK(parse_memory("64m") == 64U << 20U);
+  CHECK(parse_memory("1.5GiB") == 3U << 29U);
+  CHECK(parse_memory("2KB") == 2048);
+  for (const char* bad : {"", "0", "-1G", "G", "1X", "1iB", "1GG", "99999999999T"})
+    CHECK_THROWS_AS(parse_memory(bad), UsageError);
+}
+
+TEST_CASE("names are escaped for JSON as Python does, and for terminals") {
+  CHECK(json_string("a\"\\\n\xc3\xa9\xff") == "\"a\\\"\\\\\\u000a\xc3\xa9\\udcff\"");
+  CHECK(json_string("\xed\xa0\x80\xc0\x80\xe2\x82") == R"("\udced\udca0\udc80\udcc0\udc80\udce2\udc82")");
+  CHECK(printable("\x1b[2J\xc2\x9b\xc3\xa9\xff") == "\\x1b[2J\\x9b\xc3\xa9\\xff");
+}
+
+}  // namespace warpline::app

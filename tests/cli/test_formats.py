@@ -1,0 +1,252 @@
+"""Decoding, encoding, orientation and conversions, against Pillow, OpenCV and NumPy."""
+
+import io
+import struct
+
+import cv2
+import numpy as np
+import pytest
+from pictures import MODES, assert_same, image, noise, pillow_resize, read
+from PIL import Image, ImageCms, ImageOps
+
+COPY = ["--scale", 1]
+AS_ARRAYS = [*COPY, "--format", "npy"]
+NOT_READ = {"testorig12.jpg", "pal4rle.bmp", "pal8rle.bmp"}
+
+
+def from_opencv(path):
+    array = cv2.imread(path, cv2.IMREAD_UNCHANGED)
+    return array if array.ndim == 2 else array[..., [2, 1, 0, 3][: array.shape[2]]]
+
+
+def as_rgba(array):
+    array = np.atleast_3d(array)
+    has_alpha = array.shape[2] % 2 == 0
+    color = array[..., :-1] if has_alpha else array
+    alpha = array[..., -1:] if has_alpha else np.full_like(array[..., :1], np.iinfo(array.dtype).max)
+    return np.concatenate([np.broadcast_to(color, (*array.shape[:2], 3)), alpha], 2)
+
+
+@pytest.mark.parametrize("kind", ["jpeg", "png", "bmp", "gif", "pnm", "tga", "hdr"])
+def test_real_files_decode_as_the_references_do(warpline, data, out, kind):
+    folder = data / "formats" / kind
+    paths = sorted(folder.iterdir())
+    refused = NOT_READ & {path.name for path in paths}
+    records = warpline.report(folder, "-o", out, *AS_ARRAYS, "--name", "{name}", code=1 if refused else 0)
+    for path in paths:
+        if path.name in refused:
+            assert records[str(path)]["error_code"] == "unsupported"
+            continue
+        ours = read(out / f"{path.name}.npy")
+        if ours.dtype == np.float32:
+            assert_same(ours, from_opencv(path) if kind == "hdr" else read(path), path)
+        elif ours.dtype == np.uint16:
+            # Pillow has no 16-bit colour, and OpenCV ignores a gray image's tRNS.
+            expected = from_opencv(path)
+            compared = 3 if expected.ndim == 2 else 4
+            assert_same(as_rgba(ours)[..., :compared], as_rgba(expected)[..., :compared], path)
+        else:
+            expected = np.array(ImageOps.exif_transpose(Image.open(path)).convert("RGBA"))
+            ours = as_rgba(ours)
+            if kind == "gif":
+                ours[ours[..., 3] == 0] = expected[expected[..., 3] == 0] = 0
+            if path.name == "tbbn0g04.png":
+                # Pillow does not scale the transparent level of a 4-bit file, which here is white.
+                expected[expected[..., 0] == 255, 3] = 0
+            difference = np.abs(ours.astype(int) - expected).max()
+            assert difference <= (1 if path.name == "rgb16-565.bmp" else 0), path
+
+
+def psd_bytes(array):
+    height, width, channels = array.shape
+    header = b"8BPS" + struct.pack(">H6xHIIHH", 1, channels, height, width, 8, 3) + bytes(14)
+    return header + np.moveaxis(array, 2, 0).tobytes()
+
+
+def test_psd_and_odd_pnm_files(warpline, inputs, out):
+    (inputs / "a.psd").write_bytes(psd_bytes(np.asarray(image())))
+    (inputs / "b.pgm").write_bytes(b"P5 #c\n3 #d\n1 15\n\x00\x07\x0f")
+    (inputs / "c.ppm").write_bytes(b"P3 1 1 1000 0 500\n1000")
+    (inputs / "d.pfm").write_bytes(b"PF\n1 2\n1.0\n" + np.arange(6, dtype=">f4").tobytes())
+    warpline.resize(inputs, "-o", out, *AS_ARRAYS)
+    assert_same(read(out / "a.npy"), read(inputs / "a.psd"))
+    assert_same(read(out / "b.npy"), read(inputs / "b.pgm"))
+    assert read(out / "c.npy").tolist() == [[[0, 32768, 65535]]]
+    assert read(out / "d.npy").tolist() == [[[3, 4, 5]], [[0, 1, 2]]]
+
+
+def test_every_format_cut_short_fails_alone(warpline, inputs, out):
+    picture = image((90, 70))
+    for name in ["a.jpg", "a.png", "a.bmp", "a.gif", "a.tga", "a.ppm"]:
+        picture.save(inputs / name)
+    picture.save(inputs / "progressive.jpg", progressive=True)
+    picture.save(inputs / "rle.tga", compression="tga_rle")
+    np.save(inputs / "a.npy", picture)
+    cv2.imwrite(inputs / "a.hdr", np.asarray(picture, np.float32))
+    cv2.imwrite(inputs / "a.pfm", np.asarray(picture, np.float32))
+    (inputs / "a.psd").write_bytes(psd_bytes(np.asarray(picture)))
+    for path in list(inputs.iterdir()):
+        whole = path.read_bytes()
+        for percent in (0, 25, 50, 90, 99):
+            (inputs / f"cut{percent}-{path.name}").write_bytes(whole[: len(whole) * percent // 100])
+    records = warpline.report("in", "-o", out, *AS_ARRAYS, "--name", "{name}", code=1)
+    assert len(records) == 72
+    for name, record in records.items():
+        assert record.get("error_code") == ("damaged" if "cut" in name else None), record
+    assert len(list(out.iterdir())) == 12
+
+
+def test_a_bad_checksum_fails_and_stray_bytes_only_warn(warpline, inputs, out):
+    for name in ("crc.png", "stray.jpg"):
+        image().save(inputs / name)
+    png, jpeg = bytearray((inputs / "crc.png").read_bytes()), (inputs / "stray.jpg").read_bytes()
+    png[200] ^= 1
+    (inputs / "crc.png").write_bytes(png)
+    (inputs / "stray.jpg").write_bytes(jpeg.replace(b"\xff\xdb", b"xx\xff\xdb", 1) + b"trailer")
+    image().save(inputs / "frames.gif", save_all=True, append_images=[image(seed=1)])
+    image().save(inputs / "really-png.jpg", "PNG")
+    (inputs / "text.png").write_text("this is not a picture at all")
+    records = warpline.report("in", "-o", out, *COPY, code=1)
+    assert records["in/crc.png"]["error_code"] == "damaged"
+    assert records["in/text.png"]["error_code"] == "unsupported"
+    assert "extraneous" in records["in/stray.jpg"]["warnings"][0]
+    assert "first" in records["in/frames.gif"]["warnings"][0]
+    assert Image.open(out / "really-png.jpg").format == "JPEG"
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-orient"]])
+def test_orientation_is_applied_before_resizing(on_device, inputs, out, flags):
+    for orientation in range(1, 9):
+        exif = Image.Exif()
+        exif[0x0112] = orientation
+        image((131, 70)).save(inputs / f"{orientation}.jpg", exif=exif)
+        image((131, 70), "LA").save(inputs / f"{orientation}p.png", exif=exif)
+    on_device.resize(inputs, "-o", out, "--size", "40x30", "--fit", "fill", "--format", "png", *flags)
+    for path in inputs.iterdir():
+        picture = Image.open(path) if flags else ImageOps.exif_transpose(Image.open(path))
+        assert_same(read(out / f"{path.stem}.png"), pillow_resize(picture, (40, 30)), path)
+        assert not Image.open(out / f"{path.stem}.png").getexif()
+
+
+def flattened(picture, background):
+    under = Image.new("RGB", picture.size, background)
+    under.paste(picture.convert("RGB"), mask=picture.convert("RGBA").getchannel("A"))
+    return under
+
+
+@pytest.mark.parametrize(("channels", "mode"), [("gray", "L"), ("rgb", "RGB"), ("rgba", "RGBA")])
+def test_channels_are_converted_on_load(on_device, inputs, out, channels, mode):
+    for source in MODES:
+        image((200, 150), source).save(inputs / f"{source}.png")
+    on_device.resize(inputs, "-o", out, "--size", "160x", "--channels", channels, "--background", "10,200,90")
+    for source in MODES:
+        picture = image((200, 150), source)
+        loaded = (picture if mode == "RGBA" else flattened(picture, (10, 200, 90))).convert(mode)
+        assert_same(read(out / f"{source}.png"), pillow_resize(loaded, (160, 120)), source)
+
+
+@pytest.mark.parametrize(("quality", "subsampling"), [(None, None), (1, "420"), (55, "422"), (100, "444")])
+def test_jpeg_outputs_decode_as_pillows_do(on_device, inputs, out, quality, subsampling):
+    for mode in MODES:
+        image((37, 29), mode).save(inputs / f"{mode}.png")
+    flags = ["--quality", quality, "--subsampling", subsampling] if quality else []
+    on_device.resize(inputs, "-o", out, *COPY, "--format", "jpg", *flags)
+    for mode in MODES:
+        encoded = io.BytesIO()
+        opaque = flattened(image((37, 29), mode), "white").convert(mode.rstrip("A"))
+        opaque.save(encoded, "JPEG", quality=quality or 90, subsampling=":".join(subsampling or "420"))
+        assert_same(read(out / f"{mode}.jpg"), np.asarray(Image.open(encoded)), mode)
+
+
+@pytest.mark.parametrize("extension", ["png", "tiff", "bmp", "npy"])
+def test_lossless_outputs(warpline, inputs, out, extension):
+    for mode in MODES:
+        image((37, 29), mode).save(inputs / f"{mode}.png")
+    warpline.resize(inputs, "-o", out, *COPY, "--format", extension)
+    for mode in MODES:
+        expected = image((37, 29), mode).convert("RGBA" if (mode, extension) == ("LA", "bmp") else mode)
+        assert_same(read(out / f"{mode}.{extension}"), np.asarray(expected), mode)
+
+
+def test_depth_scales(on_device, inputs, tmp_path):
+    ramp = np.arange(65536, dtype=np.uint16).reshape(256, 256)
+    color = noise(np.random.default_rng(0), (9, 7, 3), np.uint16)
+    Image.fromarray(ramp).save(inputs / "ramp.png")
+    cv2.imwrite(inputs / "color.png", color[..., ::-1])
+    image(mode="L").save(inputs / "narrow.png")
+    on_device.resize(inputs, "-o", "8", *COPY, "--depth", 8)
+    on_device.resize(inputs, "-o", "16", *COPY, "--depth", 16)
+    on_device.resize(inputs, "-o", "kept", *COPY, "--format", "tiff")
+    assert_same(read(tmp_path / "8/ramp.png"), np.round(ramp / 257).astype(np.uint8))
+    assert_same(read(tmp_path / "16/narrow.png"), np.asarray(image(mode="L"), np.uint16) * 257)
+    assert_same(from_opencv(tmp_path / "16/color.png"), color)
+    assert_same(from_opencv(tmp_path / "kept/color.tiff"), color)
+
+
+def test_float_images_have_white_at_one_and_arrays_are_in_levels(on_device, inputs, out):
+    values = np.array([[-1, 0, 0.25, 1, 1.75, np.nan]], np.float32)
+    Image.fromarray(values).save(inputs / "image.pfm")
+    np.save(inputs / "fine.npy", np.array([[0.4, 0.6, 200.7]]))
+    np.save(inputs / "dark.npy", np.array([[0.1, 0.9]], np.float16))
+    np.save(inputs / "bright.npy", np.array([[-5, 100, 4000]]))
+    records = on_device.report("in", "-o", out, *COPY, "--format", "png")
+    assert read(out / "image.png").tolist() == [[0, 0, 64, 255, 255, 0]]
+    assert read(out / "fine.png").tolist() == [[0, 1, 201]]
+    assert read(out / "bright.png").tolist() == [[0, 100, 255]]
+    assert "warnings" not in records["in/fine.npy"]
+    assert "multiply by 255" in records["in/dark.npy"]["warnings"][0]
+    assert "--depth 16" in records["in/bright.npy"]["warnings"][0]
+    on_device.resize(inputs / "image.pfm", "-o", out, *COPY)
+    assert_same(read(out / "image.tiff"), values)
+
+
+def test_npy_versions_orders_and_types(warpline, inputs, out):
+    arrays = {}
+    for number, dtype in enumerate(["u1", ">u2", "<i2", ">i8", ">f2", ">f4", "<f8", ">f8", "?", "u8"]):
+        for order in "CF":
+            shape = [(5, 7), (5, 7, 3), (2, 5, 7, 1)][number % 3]
+            array = np.asarray(
+                np.random.default_rng(number).uniform(0, 200, shape).astype(dtype), order=order
+            )
+            arrays[f"{number}{order}.npy"] = array.astype(array.dtype.newbyteorder("="))
+            with (inputs / f"{number}{order}.npy").open("wb") as file:
+                np.lib.format.write_array(file, array, version=(1 + number % 3, 0))
+    warpline.resize(inputs, "-o", out, *COPY, "--filter", "nearest")
+    for name, array in arrays.items():
+        assert_same(read(out / name), array, name)
+
+
+@pytest.mark.parametrize(
+    ("array", "code", "words"),
+    [
+        (np.zeros((3, 20, 20)), "mismatch", "transpose"),
+        (np.zeros(9), "mismatch", "(9,)"),
+        (np.zeros((0, 9)), "mismatch", "no pixels"),
+        (np.zeros((2, 4, 4, 3), np.uint8), "mismatch", "--format npy"),
+        (np.zeros((4, 4), complex), "unsupported", "complex"),
+        (np.zeros((4, 4), object), "unsupported", "object"),
+        (np.zeros((4, 4), "u1,f4"), "unsupported", "structured"),
+    ],
+)
+def test_arrays_that_are_no_picture(warpline, inputs, array, code, words):
+    np.save(inputs / "a.npy", array)
+    record = warpline.report("in/a.npy", "-o", "a.png", *COPY, code=1)["in/a.npy"]
+    assert record["error_code"] == code
+    assert words in record["error"]
+
+
+@pytest.mark.parametrize("extension", ["jpg", "png", "tiff"])
+def test_a_profile_is_carried(warpline, inputs, out, extension):
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    image().save(inputs / "a.jpg", icc_profile=profile)
+    image().save(inputs / "b.png", icc_profile=profile)
+    warpline.resize(inputs, "-o", out, "--size", "9x9", "--format", extension)
+    assert [Image.open(out / f"{stem}.{extension}").info["icc_profile"] for stem in "ab"] == [
+        profile,
+        profile,
+    ]
+
+
+def test_dropped_profiles_are_counted_unless_srgb(warpline, data, out):
+    files = [data / "formats/jpeg/rocket_adobe_rgb.jpg", data / "formats/jpeg/pil_sample_rgb.jpg"]
+    assert ", 1 with a non-sRGB" in warpline.resize(*files, "-o", out, *AS_ARRAYS).stderr

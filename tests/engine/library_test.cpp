@@ -1,0 +1,35 @@
+#include "tests/support/catch.h"
+#include "tests/support/scratch_folder.h"
+#include "warpline/batch.h"
+#include "warpline/info.h"
+
+namespace warpline::test {
+
+TEST_CASE("the library resizes host memory") {
+  const Layout row{ElementType::u8, {1, 5}};
+  const Array ramp{row, {0, 1, 2, 3, 4}};
+  const std::vector<Array> results =
+      resize(ramp.view(), {.targets = {{3, 1}, {5, 1}}, .fit = Fit::fill, .filter = Filter::nearest});
+  REQUIRE(results.size() == 2);
+  CHECK(results[0].layout.shape == Shape{1, 3});
+  CHECK(results[0].data == std::vector<std::uint8_t>{0, 2, 4});
+  CHECK(results[1].data == ramp.data);
+
+  CHECK_THROWS_AS(resize(ramp.view(), {}), UsageError);
+  CHECK_THROWS_AS(resize({{ElementType::u8, {5}}, ramp.data.data()}, {.targets = {{3, 1}}}), InputError);
+}
+
+TEST_CASE("the library runs a chain of steps over files") {
+  const ScratchFolder folder;
+  folder.write("a.pgm", "P2 4 2 255 0 1 2 3 4 5 6 7");
+  const BatchOptions options{.inputs = {folder.path("a.pgm")}, .output = folder.path("b.png")};
+  const ResizeOptions twice{.targets = {ResizeTarget::parse_scale("2")}};
+  BatchObserver observer;
+  CHECK(run_batch(options, {twice, twice}, observer).done == 1);
+  CHECK(describe_file(options.output).layout.shape == Shape{8, 16});
+
+  const ResizeOptions several{.targets = {{2, 2}, {3, 3}}};
+  CHECK_THROWS_AS(run_batch(options, {several, twice}, observer), UsageError);
+}
+
+}  // namespace warpline::test

@@ -1,0 +1,164 @@
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "gpu/cuda.h"
+#include "ops/convert/convert.h"
+#include "ops/gather/gather.h"
+#include "ops/resize/resize_step.h"
+#include "tests/support/catch.h"
+#include "tests/support/pictures.h"
+
+namespace warpline::test {
+namespace {
+
+/// Where there is no GPU the whole program counts as skipped, unless WARPLINE_REQUIRE_GPU is set.
+Device& gpu() {
+  if (const CudaGpus found = cuda_gpus(); found.gpus.empty()) {
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread runs
+    if (std::getenv("WARPLINE_REQUIRE_GPU") != nullptr)
+      FAIL("WARPLINE_REQUIRE_GPU is set, but " << found.why_none);
+    std::printf("skipped: %s\n", found.why_none.c_str());
+    std::fflush(stdout);
+    std::_Exit(77);
+  }
+  static const auto device = start_cuda_device(0, SIZE_MAX);
+  return *device;
+}
+
+class Batches {
+ public:
+  void process(std::vector<Task>& tasks) {
+    std::vector<Task*> batch(tasks.size());
+    std::ranges::transform(tasks, batch.begin(), [](Task& task) { return &task; });
+    lane_->process(batch);
+  }
+
+  void check_against_host(std::vector<Task> tasks) {
+    process(tasks);
+    for (const Task& task : tasks) {
+      INFO(name_of(task.input.layout.type)
+           << to_string(task.input.layout.shape) << " to " << to_string(task.results[0].layout.shape));
+      CHECK(task.status == Task::Status::done);
+      CHECK(std::ranges::equal(task.results, task.program.run(task.input, heap()), same_bytes));
+    }
+  }
+
+ private:
+  Timeline timeline_{false};
+  std::unique_ptr<Lane> lane_ = gpu().open_lane(0, timeline_);
+};
+
+Task resize_task(const Payload& input, const ResizeOptions& options, int orientation = 1) {
+  Task task;
+  task.input = input;
+  task.program = Program(input.layout);
+  const Slot upright = plan_orient(task.program, Program::kInput, orientation);
+  for (const Slot slot : ResizeStep(options, UINT64_MAX).plan(task.program, {upright}))
+    task.program.keep(slot);
+  return task;
+}
+
+Layout any_layout(Random& random, ElementType type, int longest) {
+  // Half of the widths give rows that start at multiples of 8 bytes.
+  const int width = random() % 2 == 0 ? between(random, 1, longest) : 8 * between(random, 1, longest / 8);
+  return {type,
+          {between(random, 0, 9) == 0 ? 3 : 1, between(random, 1, longest), width, between(random, 1, 4)},
+          random() % 2 == 0};
+}
+
+}  // namespace
+
+TEST_CASE("mixed batches of resizes equal the host's, bit for bit") {
+  Batches batches;
+  Random random(5);
+  for (int round = 0; round < 20; ++round) {
+    std::vector<Task> tasks;
+    for (int item = between(random, 1, 60); item > 0; --item) {
+      using enum ElementType;
+      const Layout layout = any_layout(random, one_of(random, {u8, u8, u8, u8, u16, f32, f64, i16}), 320);
+      const ResizeOptions options{.targets = {{between(random, 1, 200), between(random, 1, 200)},
+                                              {between(random, 1, 30), between(random, 1, 30)}},
+                                  .fit = static_cast<Fit>(between(random, 0, 4)),
+                                  .filter = any_filter(random),
+                                  .enlarge = layout.shape[1] > 8 && layout.shape[2] > 8,
+                                  .antialias = random() % 5 != 0,
+                                  .linear = random() % 5 == 0,
+                                  .background = {10, 200, 90, 128}};
+      tasks.push_back(
+          resize_task(noise(random, layout), options, random() % 3 == 0 ? between(random, 1, 8) : 1));
+    }
+    batches.check_against_host(std::move(tasks));
+  }
+}
+
+TEST_CASE("extreme shapes and scales equal the host's") {
+  Random random(6);
+  std::vector<Task> tasks;
+  const std::vector<std::pair<Size, Size>> cases = {
+      {{941, 941}, {10, 10}}, {{2000, 4}, {100, 1}},    {{1, 1}, {70, 50}},        {{33000, 2}, {777, 3}},
+      {{2, 33000}, {3, 777}}, {{399, 399}, {100, 100}}, {{401, 401}, {100, 100}},  {{64, 3000}, {9, 100}},
+      {{64, 3000}, {9, 50}},  {{64, 3000}, {9, 9}},     {{1920, 1080}, {640, 360}}};
+  for (const auto& [from, to] : cases) {
+    for (int channels = 1; channels <= 4; ++channels) {
+      tasks.push_back(resize_task(noise(random, {ElementType::u8, {from.height, from.width, channels}}),
+                                  {.targets = {{to.width, to.height}}, .fit = Fit::fill}));
+    }
+  }
+  tasks.push_back(resize_task(noise(random, {ElementType::u8, {0, 8, 8, 3}}), {.targets = {{4, 4}}}));
+  Batches().check_against_host(std::move(tasks));
+}
+
+TEST_CASE("conversions of depth and channels equal the host's") {
+  Random random(7);
+  std::vector<Task> tasks(200);
+  for (Task& task : tasks) {
+    task.input = noise(
+        random,
+        any_layout(random, static_cast<ElementType>(between(random, 0, static_cast<int>(ElementType::f64))),
+                   70));
+    task.program = Program(task.input.layout);
+    const Slot converted = plan_channels(task.program, Program::kInput, between(random, 1, 4), {10, 200, 90});
+    task.program.keep(
+        plan_depth(task.program, converted, one_of(random, {ElementType::u8, ElementType::u16})));
+  }
+  Batches().check_against_host(std::move(tasks));
+}
+
+TEST_CASE("a lane still works after a batch that did not fit the device") {
+  Batches batches;
+  Random random(8);
+  const ResizeOptions options{.targets = {{20, 20}}};
+  std::vector<Task> huge = {resize_task({{ElementType::u8, {1 << 20, 1000, 1000, 3}}}, options)};
+  CHECK_THROWS_AS(batches.process(huge), DeviceOutOfMemory);
+  batches.check_against_host({resize_task(noise(random, {ElementType::u8, {50, 50}}), options)});
+}
+
+TEST_CASE("one batch of more than 2^31 bytes is indexed whole", "[large]") {
+  constexpr std::int64_t kPictures = 360;
+  const auto [filter, linear] = GENERATE(std::pair(Filter::lanczos, false), std::pair(Filter::nearest, false),
+                                         std::pair(Filter::box, true));
+  const ResizeOptions options{.targets = {{320, 180}}, .filter = filter, .linear = linear};
+  Batches batches;
+  Random random(9);
+  const Payload picture = noise(random, {ElementType::u8, {1, 1080, 1920, 3}});
+  const std::size_t bytes = picture.data.size();
+  const Layout layout{ElementType::u8, {kPictures, 1080, 1920, 3}};
+  const Payload all{layout, heap().allocate(kPictures * bytes)};
+  REQUIRE(all.data.size() > 1U << 31U);
+  for (std::int64_t n = 0; n < kPictures; ++n) {
+    std::rotate_copy(picture.data.data(), picture.data.data() + n, picture.data.data() + bytes,
+                     all.data.data() + n * bytes);
+  }
+  std::vector<Task> tasks = {resize_task(all, options)};
+  batches.process(tasks);
+  for (const std::int64_t n : {std::int64_t{0}, std::int64_t{173}, std::int64_t{345}, kPictures - 1}) {
+    const Task one =
+        resize_task({picture.layout, Buffer::borrow(all.data.data() + n * bytes, bytes)}, options);
+    const Buffer expected = one.program.run(one.input, heap())[0].data;
+    CHECK(std::memcmp(tasks[0].results[0].data.data() + n * expected.size(), expected.data(),
+                      expected.size()) == 0);
+  }
+}
+
+}  // namespace warpline::test
