@@ -7,13 +7,6 @@
 // math/resample_tiles.h explains the layouts. Warps share nothing but the cache, and a lane reads back
 // only what it stored itself, so there is no barrier anywhere.
 
-#ifndef FUSED_MIN_BLOCKS
-#define FUSED_MIN_BLOCKS 5
-#endif
-#ifndef FUSED_PREFETCH
-#define FUSED_PREFETCH 1
-#endif
-
 namespace warpline::kernels {
 namespace {
 
@@ -23,6 +16,9 @@ using math::kSlabRows;
 using math::kWarpLanes;
 using math::kWeightBytes;
 using Kernel = void (*)(Grid<FusedJob>);
+
+/// Caps a thread at 96 registers. With 4 there are too few loads in flight, and with 6 RGB spills.
+constexpr int kBlocksPerMultiprocessor = 5;
 
 __global__ void __launch_bounds__(kBlockThreads) fill_tile_tables(Grid<TileTableJob> grid) {
   const TileTableJob& job = job_of_block(grid);
@@ -38,9 +34,10 @@ template <typename Fragment>
 struct Weights {
   Fragment bytes[kWeightBytes];
 
-  __device__ Weights(const Fragment* lane_table, int step) {
-    for (int part = 0; part < kWeightBytes; ++part)
-      bytes[part] = __ldg(lane_table + (step * kWeightBytes + part) * kWarpLanes);
+  /// Moves `lane_table` on to the next step.
+  __device__ explicit Weights(const Fragment*& lane_table) {
+    for (int part = 0; part < kWeightBytes; ++part) bytes[part] = __ldg(lane_table + part * kWarpLanes);
+    lane_table += kWeightBytes * kWarpLanes;
   }
 };
 
@@ -52,8 +49,12 @@ __device__ const Fragment* lane_table_of(const TiledAxis& tiled, int tile, int l
 
 /// Four of math::WeightedSum<uint8_t>. Partial sums may wrap around; the whole cannot.
 struct Sums {
-  static constexpr int kHalf = 1 << (math::kWeightBits - 1);
-  int totals[4] = {kHalf, kHalf, kHalf, kHalf};
+  int totals[4];
+
+  // Not a member initialiser: in a two-dimensional array, nvcc 13.0 applies that to the first row only.
+  __device__ Sums() {
+    for (int& total : totals) total = 1 << (math::kWeightBits - 1);
+  }
 
   __device__ void add(const Weights<uint4>& weights, uint2 pixels) {
     add_products<Signed::left>([&](int part) { return weights.bytes[part]; }, [&](int) { return pixels; });
@@ -80,6 +81,17 @@ struct Sums {
   }
 };
 
+/// Asks L2 for the whole stretch around the address: the next step and the next warp are about to read it.
+__device__ uint2 load_pixels(const uint2* address) {
+#if __CUDA_ARCH__ >= 800
+  uint2 value;
+  asm("ld.global.nc.L2::256B.v2.u32 {%0, %1}, [%2];" : "=r"(value.x), "=r"(value.y) : "l"(address));
+  return value;
+#else
+  return __ldg(address);
+#endif
+}
+
 /// Eight adjacent pixels of a row.
 template <int kChannels, bool kAligned>
 struct PixelOctet {
@@ -90,7 +102,7 @@ struct PixelOctet {
     const int skew = kAligned ? 0 : static_cast<int>(reinterpret_cast<std::uintptr_t>(pixels) % 8);
     const auto* aligned = reinterpret_cast<const uint2*>(pixels - skew);
     for (int i = 0; i < kChannels + (kAligned ? 0 : 1); ++i) {
-      const uint2 pair = 8 * i < bytes_left + skew ? __ldg(aligned + i) : uint2{};
+      const uint2 pair = 8 * i < bytes_left + skew ? load_pixels(aligned + i) : uint2{};
       words[2 * i] = pair.x;
       words[2 * i + 1] = pair.y;
     }
@@ -153,20 +165,14 @@ class Strip {
     constexpr int kStepBytes = math::kStepLength * kChannels;
     const std::uint8_t* rows[2];
     for (int half = 0; half < 2; ++half) rows[half] = row_at(slab * kSlabRows + half * 8 + lane_ / 4);
-#if FUSED_PREFETCH
-    for (int half = 0; half < 2; ++half) {
-      const std::uint8_t* ahead = row_at((slab + FUSED_PREFETCH) * kSlabRows + half * 8 + lane_ / 4);
-      for (int at = lane_ % 4 * (64 - 8 * kChannels); at < bytes_left_; at += 256)
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(ahead + at));
-    }
-#endif
     Sums sums[2][kChannels];
+    const uint4* table = weights_;
 #pragma unroll 1
     for (int step = 0; step < steps_; ++step) {
       PixelOctet<kChannels, kAligned> pixels[2];
       for (int half = 0; half < 2; ++half)
         pixels[half].load(rows[half] + step * kStepBytes, bytes_left_ - step * kStepBytes);
-      const Weights weights(weights_, step);
+      const Weights weights(table);
       for (int half = 0; half < 2; ++half) {
         for (int c = 0; c < kChannels; ++c) sums[half][c].add(weights, pixels[half].channel(c));
       }
@@ -192,7 +198,7 @@ class Strip {
       const uint2* upper = ring_ + slot * kChannels * kWarpLanes;
       const uint2* lower = ring_ + following(slot) * kChannels * kWarpLanes;
       slot = following(following(slot));
-      const Weights weights(table, step);
+      const Weights weights(table);
       for (int c = 0; c < kChannels; ++c) {
         const uint2 first = upper[c * kWarpLanes];
         const uint2 second = lower[c * kWarpLanes];
@@ -241,10 +247,11 @@ class Strip {
 };
 
 template <int kChannels, bool kAligned>
-__global__ void __launch_bounds__(kMostFusedWarps* kWarpLanes, FUSED_MIN_BLOCKS)
+__global__ void __launch_bounds__(kMostFusedWarps* kWarpLanes, kBlocksPerMultiprocessor)
     resample_fused(Grid<FusedJob> grid) {
   extern __shared__ uint2 rings[];
-  const FusedJob& job = job_of_block(grid);
+  // A copy, or its members would be read again after every store.
+  const FusedJob job = job_of_block(grid);
   const unsigned block = blockIdx.x - job.first_block;
   const int warp = threadIdx.x / kWarpLanes;
   const int strip_index = block % job.block_columns * (blockDim.x / kWarpLanes) + warp;

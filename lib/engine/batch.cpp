@@ -109,7 +109,7 @@ BatchSummary run_batch(const BatchOptions& options, const std::vector<StepOption
   schedule.memory_bytes = options.memory > 0 ? options.memory : resources.memory_bytes / 2;
   schedule.fail_fast = options.fail_fast;
   schedule.stop = options.stop;
-  if (!options.dry_run) choose_devices(options.device, found.inputs, schedule);
+  if (!options.dry_run) choose_devices(options.device, found.inputs, schedule, observer);
   observer.planned(found.inputs.size());
 
   BatchSummary summary;

@@ -1,39 +1,60 @@
 #include "engine/devices.h"
 
+#include <algorithm>
+
 #include "gpu/cuda.h"
+#include "io/formats.h"
 #include "pipeline/paths.h"
 
 namespace warpline {
 namespace {
 
-/// The inputs' total size, from an even sample of them.
-double estimated_bytes(const std::vector<Input>& inputs) {
+/// The time that one core would take, from the sizes of an even sample of the inputs.
+double estimated_core_seconds(const std::vector<Input>& inputs) {
   constexpr std::size_t kSamples = 64;
+  // Resizing to a third on a server core, in bytes of input a second.
+  constexpr double kCompressedRate = 25e6;
+  constexpr double kUncompressedRate = 1e9;
   const std::size_t stride = divide_up(inputs.size(), kSamples);
-  double bytes = 0;
+  double seconds = 0;
   for (std::size_t i = 0; i < inputs.size(); i += stride) {
-    if (const auto status = status_of(inputs[i].path)) bytes += static_cast<double>(status->size * stride);
+    const double rate =
+        is_uncompressed_extension(extension_of(inputs[i].path)) ? kUncompressedRate : kCompressedRate;
+    if (const auto status = status_of(inputs[i].path))
+      seconds += static_cast<double>(status->size * stride) / rate;
   }
-  return bytes;
+  return seconds;
 }
 
-/// The threads decode and encode either way, so a GPU saves only their share of computing, and costs
-/// about half a second to start and stop. That pays once each thread has some seconds of work.
+/// The threads decode and encode either way, so a GPU saves only their share of computing, about a
+/// quarter; and it takes about 0.4 s to start and stop.
 bool is_worth_a_gpu(const std::vector<Input>& inputs, int threads) {
-  constexpr double kBytesPerThread = 128.0 * kMiB;
-  return estimated_bytes(inputs) > kBytesPerThread * threads;
+  constexpr double kBreakEvenSeconds = 1.5;
+  return estimated_core_seconds(inputs) > kBreakEvenSeconds * threads;
 }
 
 }  // namespace
 
-void choose_devices(const DeviceChoice& choice, const std::vector<Input>& inputs, ScheduleOptions& schedule) {
+void choose_devices(const DeviceChoice& choice, const std::vector<Input>& inputs, ScheduleOptions& schedule,
+                    BatchObserver& observer) {
   const std::size_t staging_bytes = schedule.memory_bytes;
-  if (choice.kind == DeviceChoice::Kind::cuda) {
+  if (choice.kind == DeviceChoice::Kind::cuda)
     schedule.required_device = start_cuda_device(choice.index, staging_bytes);
-  } else if (choice.kind == DeviceChoice::Kind::automatic && is_worth_a_gpu(inputs, schedule.threads)) {
-    schedule.optional_device = [staging_bytes] {
-      return cuda_gpus().gpus.empty() ? nullptr : start_cuda_device(0, staging_bytes);
-    };
+  if (choice.kind != DeviceChoice::Kind::automatic || !is_worth_a_gpu(inputs, schedule.threads)) return;
+
+  const auto start_any = [staging_bytes] {
+    return cuda_gpus().gpus.empty() ? nullptr : start_cuda_device(0, staging_bytes);
+  };
+  if (std::ranges::none_of(inputs,
+                           [](const Input& input) { return may_hold_floats(extension_of(input.path)); })) {
+    schedule.optional_device = start_any;
+    return;
+  }
+  // Floats may differ between devices, so timing must not decide which of them computes an input.
+  try {
+    schedule.required_device = start_any();
+  } catch (const DeviceError& error) {
+    observer.warned(std::string(error.what()) + "; the CPU does the work");
   }
 }
 

@@ -9,6 +9,7 @@
 namespace warpline {
 
 /// Sets the schedule's devices from `--device`. A required GPU is started here: throws DeviceError.
-void choose_devices(const DeviceChoice& choice, const std::vector<Input>& inputs, ScheduleOptions& schedule);
+void choose_devices(const DeviceChoice& choice, const std::vector<Input>& inputs, ScheduleOptions& schedule,
+                    BatchObserver& observer);
 
 }  // namespace warpline

@@ -1,7 +1,6 @@
 #include "ops/resize/resample.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <map>
 #include <tuple>
 
@@ -94,8 +93,7 @@ class ResampleBatch {
   /// Bands give the device enough warps of like length, at the price of the slabs that neighbours both
   /// filter.
   void cut_into_bands(std::vector<kernels::FusedJob>& jobs, int warps) const {
-    const std::int64_t kWarpsPerMultiprocessor =
-        std::getenv("TUNE_WARPS") ? std::atoi(std::getenv("TUNE_WARPS")) : 80;
+    constexpr std::int64_t kWarpsPerMultiprocessor = 80;
     constexpr std::int64_t kFewestTiles = 2;
     const auto rows_of = [](const kernels::FusedJob& job) {
       return std::int64_t{job.source_height} + job.down.axis.outputs;

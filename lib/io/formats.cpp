@@ -23,44 +23,50 @@ constexpr std::array<FormatFacts, 5> kWritable = {{
 }};
 // clang-format on
 
+enum Trait : unsigned { kReadable = 1, kUncompressed = 2, kMayHoldFloats = 4 };
+
 struct Extension {
   std::string_view text;
-  bool readable;
+  unsigned traits;
   std::optional<Format> names = std::nullopt;
-  bool has_floats = false;
 };
 
 constexpr auto kExtensions = std::to_array<Extension>({
-    {"jpg", true, Format::jpg},
-    {"jpeg", true, Format::jpg},
-    {"jpe", true, Format::jpg},
-    {"jfif", true, Format::jpg},
-    {"mpo", true},
-    {"png", true, Format::png},
-    {"apng", true},
-    {"bmp", true, Format::bmp},
-    {"npy", true, Format::npy},
-    {"gif", true},
-    {"tga", true},
-    {"psd", true},
-    {"pbm", true},
-    {"pgm", true},
-    {"ppm", true},
-    {"pnm", true},
-    {"pfm", true, std::nullopt, true},
-    {"hdr", true, std::nullopt, true},
-    {"tif", false, Format::tiff},
-    {"tiff", false, Format::tiff},
-    {"webp", false},
-    {"heic", false},
-    {"heif", false},
-    {"avif", false},
-    {"jxl", false},
+    {"jpg", kReadable, Format::jpg},
+    {"jpeg", kReadable, Format::jpg},
+    {"jpe", kReadable, Format::jpg},
+    {"jfif", kReadable, Format::jpg},
+    {"mpo", kReadable},
+    {"png", kReadable, Format::png},
+    {"apng", kReadable},
+    {"gif", kReadable},
+    {"bmp", kReadable | kUncompressed, Format::bmp},
+    {"tga", kReadable | kUncompressed},
+    {"psd", kReadable | kUncompressed},
+    {"pbm", kReadable | kUncompressed},
+    {"pgm", kReadable | kUncompressed},
+    {"ppm", kReadable | kUncompressed},
+    {"pnm", kReadable | kUncompressed},
+    {"pfm", kReadable | kUncompressed | kMayHoldFloats},
+    {"hdr", kReadable | kMayHoldFloats},
+    {"npy", kReadable | kUncompressed | kMayHoldFloats, Format::npy},
+    {"tif", kMayHoldFloats, Format::tiff},
+    {"tiff", kMayHoldFloats, Format::tiff},
+    {"webp", 0},
+    {"heic", 0},
+    {"heif", 0},
+    {"avif", 0},
+    {"jxl", 0},
 });
 
 const Extension* find_extension(std::string_view extension) {
   const auto* found = std::ranges::find(kExtensions, lower_case(extension), &Extension::text);
   return found == kExtensions.end() ? nullptr : found;
+}
+
+bool has_trait(std::string_view extension, Trait trait) {
+  const Extension* known = find_extension(extension);
+  return known != nullptr && (known->traits & trait) != 0;
 }
 
 }  // namespace
@@ -78,8 +84,15 @@ std::vector<std::string> readable_format_names() {
 }
 
 bool is_readable_extension(std::string_view extension) {
-  const Extension* known = find_extension(extension);
-  return known != nullptr && known->readable;
+  return has_trait(extension, kReadable);
+}
+
+bool is_uncompressed_extension(std::string_view extension) {
+  return has_trait(extension, kUncompressed);
+}
+
+bool may_hold_floats(std::string_view extension) {
+  return has_trait(extension, kMayHoldFloats);
 }
 
 bool is_data_extension(std::string_view extension) {
@@ -92,9 +105,7 @@ std::optional<Format> format_named_by(std::string_view extension) {
 }
 
 Format default_format_for(std::string_view extension) {
-  const Extension* known = find_extension(extension);
-  if (known == nullptr) return Format::png;
-  return known->names.value_or(known->has_floats ? Format::tiff : Format::png);
+  return format_named_by(extension).value_or(may_hold_floats(extension) ? Format::tiff : Format::png);
 }
 
 }  // namespace warpline

@@ -33,6 +33,9 @@ std::vector<std::string> readable_format_names();
 
 /// Whether a walk takes files with this extension.
 bool is_readable_extension(std::string_view extension);
+/// Whether such files are usually about as large as their pixels.
+bool is_uncompressed_extension(std::string_view extension);
+bool may_hold_floats(std::string_view extension);
 /// Whether the extension is that of any image or array format, read here or not.
 bool is_data_extension(std::string_view extension);
 /// The writable format that the extension names.

@@ -68,7 +68,8 @@ class Bench:
         return record | {"process_seconds": time.perf_counter() - start}
 
     def rates(self) -> None:
-        ours = [["--device", device] for device in self.devices] + [["--device", "cpu", "--draft"]]
+        devices = [*self.devices, "auto"] if "cuda" in self.devices else self.devices
+        ours = [["--device", device] for device in devices] + [["--device", "cpu", "--draft"]]
         peers = {"Pillow, Lanczos": cpu_peers.pillow, "OpenCV, area": cpu_peers.opencv}
         rows = [
             ["Images a second"],
