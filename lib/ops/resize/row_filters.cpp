@@ -140,22 +140,24 @@ class PairedFilters final : public RowFilters {
       to[row] = targets[std::min(row, sources.size() - 1)];
     }
     widen(from);
-    // Columns are dealt out to the rows a run at a time: reading one straight after its store would stall.
-    constexpr int kRun = 64;
-    constexpr int kColumnBytes = kLanes * kChannels;
-    // Three bytes move as four; the next pixel, or the row's slack, takes the spare one.
-    constexpr int kMove = kChannels == 3 ? 4 : kChannels;
-    std::array<std::uint8_t, kRun * kColumnBytes + 1> columns;
     const PairWeights* weights = across_weights_.data();
-    for (int first = 0; first < across_.outputs; first += kRun) {
-      const int count = std::min(kRun, across_.outputs - first);
-      for (int i = 0; i < count; ++i)
-        weights = filter_column(across_.windows[first + i], weights, &columns[i * kColumnBytes]);
-      for (int row = 0; row < kLanes; ++row) {
-        std::uint8_t* out = to[row] + first * kChannels;
-        for (int i = 0; i < count; ++i)
-          std::memcpy(out + i * kChannels, &columns[i * kColumnBytes + row * kChannels], kMove);
+    const math::Axis axis = across_;
+    for (int x = 0; x < axis.outputs; ++x) {
+      const math::Window window = axis.windows[x];
+      const std::int16_t* pairs = pairs_ + (window.first / 2 - first_pair_) * kPairWords;
+      PairSum sums[kChannels];
+      for (int left = (window.end() + 1) / 2 - window.first / 2; left > 0;
+           --left, ++weights, pairs += kPairWords) {
+        for (int v = 0; v < kChannels; ++v) sums[v].add(hn::Load(Words(), pairs + v * 2 * kLanes), *weights);
       }
+      std::array<std::uint8_t, kLanes * kChannels + 1> pixels;
+      const hn::Rebind<std::uint8_t, Sums> narrow;
+      for (int v = 0; v < kChannels; ++v)
+        hn::StoreU(hn::DemoteTo(narrow, sums[v].result()), narrow, &pixels[v * kLanes]);
+      // Three bytes move as four; the next pixel, or the row's slack, takes the spare one.
+      constexpr int kMove = kChannels == 3 ? 4 : kChannels;
+      for (int row = 0; row < kLanes; ++row)
+        std::memcpy(to[row] + x * kChannels, &pixels[row * kChannels], kMove);
     }
   }
 
@@ -195,21 +197,6 @@ class PairedFilters final : public RowFilters {
 
  private:
   static constexpr std::ptrdiff_t kPairWords = std::ptrdiff_t{2} * kLanes * kChannels;
-
-  /// Makes one output pixel of every row, and returns the next column's weights.
-  HWY_INLINE const PairWeights* filter_column(math::Window window, const PairWeights* weights,
-                                              std::uint8_t* column) const {
-    const std::int16_t* pairs = pairs_ + (window.first / 2 - first_pair_) * kPairWords;
-    const PairWeights* end = weights + ((window.end() + 1) / 2 - window.first / 2);
-    PairSum sums[kChannels];
-    for (; weights != end; ++weights, pairs += kPairWords) {
-      for (int v = 0; v < kChannels; ++v) sums[v].add(hn::Load(Words(), pairs + v * 2 * kLanes), *weights);
-    }
-    const hn::Rebind<std::uint8_t, Sums> narrow;
-    for (int v = 0; v < kChannels; ++v)
-      hn::StoreU(hn::DemoteTo(narrow, sums[v].result()), narrow, column + v * kLanes);
-    return end;
-  }
 
   /// Each store is 16 bytes wide, and the next one overwrites what is beyond the pair.
   void widen(const std::array<const std::uint8_t*, kLanes> rows) const {
