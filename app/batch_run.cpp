@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <map>
 
@@ -13,16 +14,29 @@
 namespace warpline::app {
 namespace {
 
+std::vector<std::string> record_paths(const BatchRequest& request) {
+  std::vector<std::string> paths;
+  for (const auto& path : {request.report, request.bench_json, request.trace}) {
+    if (path) paths.push_back(*path);
+  }
+  return paths;
+}
+
+std::ptrdiff_t records_on_stdout(const BatchRequest& request) {
+  return std::ranges::count_if(record_paths(request), RecordFile::is_stdout);
+}
+
 /// Shows a batch's progress, and writes its records.
 class Reporter final : public BatchObserver {
  public:
   explicit Reporter(const BatchRequest& request) : request_(request) {}
 
   void planned(std::size_t inputs) override {
-    defer_signals();
     if (request_.report) report_.emplace(*request_.report);
     if (request_.bench_json) bench_json_.emplace(*request_.bench_json);
     if (request_.trace) trace_.emplace(*request_.trace);
+    // Only now, since opening a FIFO waits for its reader.
+    defer_signals();
     if (!request_.options.dry_run) progress_.emplace(inputs);
   }
 
@@ -56,13 +70,7 @@ class Reporter final : public BatchObserver {
 
  private:
   /// Standard output, unless a record goes there.
-  std::FILE* text_stream() const {
-    const auto is_stdout = [](const std::optional<std::string>& path) {
-      return path == "-" || path == "/dev/stdout";
-    };
-    return is_stdout(request_.report) || is_stdout(request_.bench_json) || is_stdout(request_.trace) ? stderr
-                                                                                                     : stdout;
-  }
+  std::FILE* text_stream() const { return records_on_stdout(request_) > 0 ? stderr : stdout; }
 
   void list_in_order(const InputResult& result) {
     early_.emplace(result.index, result);
@@ -109,8 +117,10 @@ int run_request(const BatchRequest& request, const std::vector<StepOptions>& ste
   BatchOptions options = request.options;
   options.trace = request.trace.has_value();
   options.stop = &stop_flag();
-  for (const auto& path : {request.report, request.bench_json, request.trace}) {
-    if (path && *path != "/dev/null") options.reserved_paths.push_back(*path);
+  if (records_on_stdout(request) > 1)
+    throw UsageError("only one of --report, --bench-json and --trace can go to standard output");
+  for (const std::string& path : record_paths(request)) {
+    if (const auto file = RecordFile::file_behind(path)) options.reserved_paths.push_back(*file);
   }
 
   Reporter reporter(request);

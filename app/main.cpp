@@ -1,11 +1,14 @@
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <array>
+#include <cerrno>
+#include <cstdio>
 
 #include "app/command.h"
 #include "app/console.h"
 #include "app/exit_code.h"
 #include "app/process.h"
-#include "warpline/error.h"
+#include "core/error.h"
 #include "warpline/info.h"
 
 namespace warpline::app {
@@ -45,7 +48,11 @@ int main(int argc, char** argv) {
   using namespace warpline::app;
   prepare_process();
   try {
-    return parse_and_run(argc, argv);
+    const int code = parse_and_run(argc, argv);
+    // A reader that has seen enough, as `head` does, is no failure.
+    if (std::fflush(stdout) == 0 || errno == EPIPE) return code;
+    log_error("cannot write to standard output: " + warpline::errno_text());
+    return std::max<int>(code, kInputFailed);
   } catch (const warpline::UsageError& error) {
     return report(error, kWrongCall);
   } catch (const warpline::DeviceError& error) {

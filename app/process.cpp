@@ -4,9 +4,12 @@
 
 #include <chrono>
 #include <csignal>
+#include <cstdlib>
 #include <ctime>
 #include <fstream>
 #include <string>
+
+#include "app/exit_code.h"
 
 namespace warpline::app {
 namespace {
@@ -16,11 +19,16 @@ using Clock = std::chrono::steady_clock;
 Clock::time_point process_start;
 std::atomic<bool> is_stopping = false;
 std::atomic<int> first_signal = 0;
+std::atomic<double> stopping_since = 0;
 
 void on_signal(int number) {
-  int none = 0;
-  first_signal.compare_exchange_strong(none, number);
-  is_stopping = true;
+  // Tools such as timeout send one signal twice, so only a later one means that the user will not wait.
+  constexpr double kPatienceSeconds = 1;
+  if (is_stopping && seconds_since_process_start() > stopping_since + kPatienceSeconds)
+    std::_Exit(kSignalled + number);
+  if (int none = 0; first_signal.compare_exchange_strong(none, number))
+    stopping_since = seconds_since_process_start();
+  if (stopping_since > 0) is_stopping = true;
 }
 
 }  // namespace

@@ -1,24 +1,29 @@
 #include "app/record_file.h"
 
-#include <filesystem>
-
 #include "app/console.h"
 #include "core/error.h"
+#include "core/paths.h"
 #include "io/byte_order.h"
 
 namespace warpline::app {
 
+std::optional<std::string> RecordFile::file_behind(const std::string& path) {
+  const auto status = status_of(path);
+  if (path == "-" || (status && !status->is_regular)) return std::nullopt;
+  return real_path_of(path);
+}
+
 RecordFile::RecordFile(const std::string& path) : path_(path) {
-  std::error_code ignored;
-  const auto status = std::filesystem::symlink_status(path, ignored);
-  if (path == "-") {
+  const std::optional<std::string> file = file_behind(path);
+  if (is_stdout(path)) {
     stream_.reset(stdout);
-  } else if (std::filesystem::exists(status) && !std::filesystem::is_regular_file(status)) {
-    stream_ = {std::fopen(path.c_str(), "w"), std::fclose};
+  } else if (!file || path == "/dev/stderr" || path.starts_with("/dev/fd/") ||
+             path.starts_with("/proc/self/")) {
+    stream_ = {std::fopen(path.c_str(), "a"), std::fclose};
     if (!stream_) refuse("cannot write {}: {}", path, errno_text());
   } else {
     try {
-      file_.emplace(path);
+      file_.emplace(*file);
     } catch (const InputError& error) {
       throw UsageError(error.what());
     }

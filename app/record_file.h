@@ -11,9 +11,13 @@
 namespace warpline::app {
 
 /// The target of `--report`, `--bench-json` or `--trace`. A file appears whole on `finish`; `-`, a pipe, a
-/// device or a link (such as /dev/stdout) is written through as the text comes.
+/// device or an inherited descriptor (/dev/fd/N) is written through as the text comes.
 class RecordFile {
  public:
+  static bool is_stdout(const std::string& path) { return path == "-" || path == "/dev/stdout"; }
+  /// The file that `path` leads to through any links, if it is one that would be created or written to.
+  static std::optional<std::string> file_behind(const std::string& path);
+
   /// Throws UsageError.
   explicit RecordFile(const std::string& path);
 

@@ -62,6 +62,9 @@ Command add_resize_command(CLI::App& program) {
   add_batch_flags(*command, *request);
   return {command, [options, request] {
             options->background = request->options.background;
+            // Padding must not bring back the alpha that --channels took away.
+            const Channels channels = request->options.channels;
+            if (channels == Channels::gray || channels == Channels::rgb) options->background.alpha = 255;
             return run_request(*request, {*options});
           }};
 }

@@ -4,6 +4,7 @@ warpline_library(core
     buffer.cpp
     error.cpp
     layout.cpp
+    paths.cpp
     program.cpp
     timeline.cpp
   USES fmt::fmt Threads::Threads)

@@ -19,7 +19,7 @@ class Action {
   /// depends on the data plans for the largest, and shrinks the layout here.
   virtual void run(const Payload& input, std::span<Payload> outputs, Allocator& scratch) const = 0;
 
-  /// What `run` takes from `scratch`, about.
+  /// About what its plan holds and `run` takes from `scratch`.
   virtual std::size_t scratch_bytes() const { return 0; }
 };
 
@@ -52,7 +52,7 @@ class Program {
   const std::vector<Node>& nodes() const { return nodes_; }
   const std::vector<Slot>& results() const { return results_; }
 
-  /// An upper bound on the memory that a run holds, on either device.
+  /// An upper bound on the memory that a run holds on the host. A device's own scratch may be more.
   std::size_t footprint() const;
 
   /// Runs on the calling thread, freeing each value after its last use.

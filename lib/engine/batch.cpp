@@ -5,9 +5,9 @@
 #include <system_error>
 
 #include "core/error.h"
+#include "core/paths.h"
 #include "engine/devices.h"
 #include "engine/file_job.h"
-#include "pipeline/paths.h"
 #include "pipeline/plan_check.h"
 #include "pipeline/resources.h"
 
@@ -94,12 +94,12 @@ void check_inputs(const Discovery& found, const BatchOptions& options, const Out
 
 }  // namespace
 
-BatchSummary run_batch(const BatchOptions& options, const std::vector<StepOptions>& step_options,
+BatchSummary run_batch(const BatchOptions& options, const std::vector<StepOptions>& chain,
                        BatchObserver& observer) {
   Timeline timeline(options.trace);
-  const Steps steps = make_steps(step_options, options.max_pixels);
+  const Steps steps = make_steps(chain, options.max_pixels);
   const Outputs outputs(options, steps.back()->output_labels());
-  const Discovery found = discover_inputs(options.inputs, options.output, is_readable_extension);
+  const Discovery found = discover_inputs(options.inputs, options.output, is_input_extension);
   check_inputs(found, options, outputs);
 
   const Resources resources = available_resources();

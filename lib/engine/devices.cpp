@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "core/paths.h"
 #include "gpu/cuda.h"
 #include "io/formats.h"
-#include "pipeline/paths.h"
 
 namespace warpline {
 namespace {

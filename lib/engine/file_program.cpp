@@ -60,7 +60,7 @@ FileProgram plan_file(const FileFacts& file, const Steps& steps, const BatchOpti
     const Layout layout = program.layout(slot);
     if (format.encode != nullptr) check_format_holds(layout, format);
     if (const auto depth = stored_depth(layout.type, format, options.depth)) {
-      if (is_in_levels(layout)) unrounded.push_back(slot);
+      if (is_unbounded(layout)) unrounded.push_back(slot);
       slot = plan_depth(program, slot, *depth);
     }
     if (format.encode != nullptr) {

@@ -21,7 +21,7 @@ struct FileFacts {
 /// conversions that the output format needs. Result i is output i.
 struct FileProgram {
   Program program;
-  /// Further results: values in levels as they were before being rounded into a picture.
+  /// Further results: values as they were before being rounded and clamped.
   std::vector<std::size_t> unrounded;
 };
 

@@ -1,9 +1,9 @@
 #include "engine/outputs.h"
 
 #include "core/error.h"
+#include "core/paths.h"
 #include "core/text.h"
 #include "io/formats.h"
-#include "pipeline/paths.h"
 
 namespace warpline {
 namespace {

@@ -42,7 +42,7 @@ class ResampleBatch {
   void launch() {
     stream_.run(tables_);
     for (auto& [key, jobs] : fused_) {
-      const auto shape = std::make_from_tuple<kernels::FusedShape>(key);
+      const kernels::FusedShape shape{std::get<0>(key), std::get<1>(key), std::get<2>(key)};
       cut_into_bands(jobs, shape.warps);
       const int ring_slabs = std::ranges::max(jobs, {}, &kernels::FusedJob::ring_slabs).ring_slabs;
       stream_.run(jobs, shape, shape.warps * kernels::fused_ring_bytes(ring_slabs, shape.channels));

@@ -3,6 +3,7 @@ warpline_library(io
     atomic_file.cpp
     bmp.cpp
     formats.cpp
+    gif.cpp
     input_file.cpp
     jpeg.cpp
     metadata.cpp
@@ -13,4 +14,4 @@ warpline_library(io
     source.cpp
     stb.cpp
     tiff.cpp
-  USES warpline_core JPEG::JPEG PNG::PNG TIFF::TIFF PkgConfig::stb)
+  USES warpline_core GIF::GIF JPEG::JPEG PNG::PNG TIFF::TIFF PkgConfig::stb)

@@ -10,6 +10,7 @@
 #include <random>
 
 #include "core/error.h"
+#include "core/paths.h"
 
 namespace warpline {
 namespace {
@@ -33,7 +34,7 @@ bool can_link_unnamed() {
 }  // namespace
 
 AtomicFile::AtomicFile(std::string path, Staging staging)
-    : path_(std::move(path)), folder_(path_.substr(0, path_.rfind('/') + 1)) {
+    : path_(std::move(path)), folder_(folder_of(path_)) {
   if (folder_.empty()) folder_ = "./";
   if (open(staging)) return;
   if (errno != ENOENT) fail_with_errno();

@@ -23,7 +23,7 @@ constexpr std::array<FormatFacts, 5> kWritable = {{
 }};
 // clang-format on
 
-enum Trait : unsigned { kReadable = 1, kUncompressed = 2, kMayHoldFloats = 4 };
+enum Trait : unsigned { kInput = 1, kUncompressed = 2, kMayHoldFloats = 4 };
 
 struct Extension {
   std::string_view text;
@@ -32,30 +32,30 @@ struct Extension {
 };
 
 constexpr auto kExtensions = std::to_array<Extension>({
-    {"jpg", kReadable, Format::jpg},
-    {"jpeg", kReadable, Format::jpg},
-    {"jpe", kReadable, Format::jpg},
-    {"jfif", kReadable, Format::jpg},
-    {"mpo", kReadable},
-    {"png", kReadable, Format::png},
-    {"apng", kReadable},
-    {"gif", kReadable},
-    {"bmp", kReadable | kUncompressed, Format::bmp},
-    {"tga", kReadable | kUncompressed},
-    {"psd", kReadable | kUncompressed},
-    {"pbm", kReadable | kUncompressed},
-    {"pgm", kReadable | kUncompressed},
-    {"ppm", kReadable | kUncompressed},
-    {"pnm", kReadable | kUncompressed},
-    {"pfm", kReadable | kUncompressed | kMayHoldFloats},
-    {"hdr", kReadable | kMayHoldFloats},
-    {"npy", kReadable | kUncompressed | kMayHoldFloats, Format::npy},
-    {"tif", kMayHoldFloats, Format::tiff},
-    {"tiff", kMayHoldFloats, Format::tiff},
-    {"webp", 0},
-    {"heic", 0},
-    {"heif", 0},
-    {"avif", 0},
+    {"jpg", kInput, Format::jpg},
+    {"jpeg", kInput, Format::jpg},
+    {"jpe", kInput, Format::jpg},
+    {"jfif", kInput, Format::jpg},
+    {"mpo", kInput},
+    {"png", kInput, Format::png},
+    {"apng", kInput},
+    {"gif", kInput},
+    {"bmp", kInput | kUncompressed, Format::bmp},
+    {"tga", kInput | kUncompressed},
+    {"psd", kInput | kUncompressed},
+    {"pbm", kInput | kUncompressed},
+    {"pgm", kInput | kUncompressed},
+    {"ppm", kInput | kUncompressed},
+    {"pnm", kInput | kUncompressed},
+    {"pfm", kInput | kUncompressed | kMayHoldFloats},
+    {"hdr", kInput | kMayHoldFloats},
+    {"npy", kInput | kUncompressed | kMayHoldFloats, Format::npy},
+    {"tif", kInput | kMayHoldFloats, Format::tiff},
+    {"tiff", kInput | kMayHoldFloats, Format::tiff},
+    {"webp", kInput},
+    {"heic", kInput},
+    {"heif", kInput},
+    {"avif", kInput},
     {"jxl", 0},
 });
 
@@ -79,12 +79,8 @@ std::span<const FormatFacts> writable_formats() {
   return kWritable;
 }
 
-std::vector<std::string> readable_format_names() {
-  return {"jpg", "png", "bmp", "gif", "tga", "psd", "hdr", "pnm", "pfm", "npy"};
-}
-
-bool is_readable_extension(std::string_view extension) {
-  return has_trait(extension, kReadable);
+bool is_input_extension(std::string_view extension) {
+  return has_trait(extension, kInput);
 }
 
 bool is_uncompressed_extension(std::string_view extension) {

@@ -2,9 +2,7 @@
 
 #include <optional>
 #include <span>
-#include <string>
 #include <string_view>
-#include <vector>
 
 #include "core/codec.h"
 
@@ -27,12 +25,12 @@ struct FormatFacts {
 
 const FormatFacts& facts_of(Format format);
 std::span<const FormatFacts> writable_formats();
-std::vector<std::string> readable_format_names();
 
 // Extensions are given without the dot, in any case.
 
-/// Whether a walk takes files with this extension.
-bool is_readable_extension(std::string_view extension);
+/// Whether a walk takes files with this extension. It takes the common photo formats that are not read
+/// too, so that such files fail by name, and are never replaced.
+bool is_input_extension(std::string_view extension);
 /// Whether such files are usually about as large as their pixels.
 bool is_uncompressed_extension(std::string_view extension);
 bool may_hold_floats(std::string_view extension);

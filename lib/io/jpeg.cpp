@@ -5,6 +5,7 @@
 #include <csetjmp>
 #include <cstdio>
 #include <cstdlib>
+#include <utility>
 
 // jpeglib.h needs <cstdio>, and jerror.h needs jpeglib.h.
 #include <jpeglib.h>
@@ -44,7 +45,8 @@ class ErrorTrap : public jpeg_error_mgr {
     fail(error_code(), "JPEG: {}", message.data());
   }
 
-  std::string_view first_warning() const { return warning_.data(); }
+  /// The first harmless warning since the last call, if any.
+  std::string take_warning() { return std::exchange(warning_, {}).data(); }
 
  private:
   bool is_harmless() const {
@@ -103,6 +105,8 @@ class JpegDecoder final : public Decoder {
     }
     header_.profile_lost = is_cmyk() && profile != nullptr;
     if (!is_cmyk()) header_.profile.assign(profile, profile + profile_bytes);
+    if (const std::string warning = trap_.take_warning(); !warning.empty())
+      warnings_.push_back("JPEG: " + warning);
     read_markers();
     describe_output();
   }
@@ -135,7 +139,10 @@ class JpegDecoder final : public Decoder {
       }
       jpeg_finish_decompress(&jpeg_);
     });
-    if (!trap_.first_warning().empty()) warnings_.push_back(fmt::format("JPEG: {}", trap_.first_warning()));
+    // Bytes left over after the pixels are harmless padding, or a sign that the decoder lost its place.
+    if (const std::string warning = trap_.take_warning(); !warning.empty()) {
+      warnings_.push_back(fmt::format("JPEG: {}; the picture may be damaged", warning));
+    }
   }
 
  private:
@@ -147,12 +154,13 @@ class JpegDecoder final : public Decoder {
   }
 
   void read_markers() {
+    bool has_exif = false;
     for (jpeg_saved_marker_ptr marker = jpeg_.marker_list; marker != nullptr; marker = marker->next) {
       const ByteView content(marker->data, marker->data_length);
-      if (marker->marker == JPEG_APP0 + 1 && as_text(content).starts_with("Exif\0\0"sv)) {
+      if (as_text(content).starts_with("Exif\0\0"sv) && !std::exchange(has_exif, true))
         header_.orientation = exif_orientation(content);
-        return;
-      }
+      if (as_text(content).starts_with("MPF\0"sv) && has_several_views(content.subspan(4)))
+        warnings_.emplace_back(kSeveralFrames);
     }
   }
 

@@ -25,8 +25,16 @@ class Libpng {
       std::snprintf(text.data(), text.size(), "%s", message);
       png_longjmp(png, 1);
     };
-    // libpng's warnings are about ancillary chunks, most often a common profile that it dislikes.
-    png_ = create(PNG_LIBPNG_VER_STRING, this, on_error, [](png_structp, png_const_charp) {});
+    // Most warnings are about ancillary chunks. But zlib's verdict on the pixels is only a warning too,
+    // where it comes after the last row.
+    const png_error_ptr on_warning = [](png_structp png, png_const_charp message) {
+      const std::string_view text = message;
+      const bool is_surplus =
+          text.ends_with("Too much image data") || text.ends_with("Extra compressed data");
+      if (text.starts_with("IDAT: ") && !is_surplus && text.find("Too many IDATs") == std::string_view::npos)
+        png_error(png, message);
+    };
+    png_ = create(PNG_LIBPNG_VER_STRING, this, on_error, on_warning);
     if (png_ == nullptr) throw std::bad_alloc();
     info_ = png_create_info_struct(png_);
     png_set_user_limits(png_, kMaxSide, kMaxSide);

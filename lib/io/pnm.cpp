@@ -73,6 +73,10 @@ class PnmDecoder final : public Decoder {
     }
     header_.layout = image_layout(type, size_, kind_ == '3' || kind_ == '6' || kind_ == 'F' ? 3 : 1);
     raster_ = words.raster();
+    // A plain sample takes at least a byte.
+    const std::size_t least = kind_ == '4' ? bit_pitch() * size_.height
+                                           : header_.layout.bytes() / (kind_ <= '3' ? size_of(type) : 1);
+    if (raster_.size() < least) fail_truncated();
   }
 
   void decode(PictureRange /*range*/, std::uint8_t* destination) override {
@@ -84,14 +88,11 @@ class PnmDecoder final : public Decoder {
   }
 
  private:
-  ByteView raw(std::size_t bytes) const {
-    if (raster_.size() < bytes) fail_truncated();
-    return as_bytes(raster_);
-  }
+  std::size_t bit_pitch() const { return divide_up<std::size_t>(size_.width, 8); }
 
   void decode_packed_bits(std::uint8_t* pixels) const {
-    const std::int64_t pitch = divide_up<std::int64_t>(size_.width, 8);
-    const ByteView bits = raw(pitch * size_.height);
+    const std::size_t pitch = bit_pitch();
+    const ByteView bits = as_bytes(raster_);
     for (std::int64_t y = 0; y < size_.height; ++y) {
       for (std::int64_t x = 0; x < size_.width; ++x)
         *pixels++ = (bits[y * pitch + x / 8] & (0x80U >> (x % 8))) != 0 ? 0 : 255;
@@ -101,7 +102,7 @@ class PnmDecoder final : public Decoder {
   void decode_floats(std::uint8_t* pixels) const {
     const std::size_t bytes = header_.layout.bytes();
     const std::size_t pitch = bytes / size_.height;
-    const ByteView bottom_up = raw(bytes);
+    const ByteView bottom_up = as_bytes(raster_);
     for (std::int64_t y = 0; y < size_.height; ++y)
       std::memcpy(pixels + y * pitch, &bottom_up[bytes - (y + 1) * pitch], pitch);
     if (big_endian_floats_) swap_bytes({pixels, bytes}, sizeof(float));
@@ -112,7 +113,7 @@ class PnmDecoder final : public Decoder {
     const std::size_t bytes = header_.layout.bytes();
     const std::span<T> samples(first, bytes / sizeof(T));
     if (kind_ >= '5') {
-      std::memcpy(first, raw(bytes).data(), bytes);
+      std::memcpy(first, raster_.data(), bytes);
       if (sizeof(T) > 1) swap_bytes({reinterpret_cast<std::uint8_t*>(first), bytes}, sizeof(T));
     } else {
       // In a bitmap 1 is black, and digits need no space between them.

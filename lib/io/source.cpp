@@ -3,7 +3,9 @@
 #include <array>
 
 #include "core/error.h"
+#include "io/bmp.h"
 #include "io/byte_order.h"
+#include "io/gif.h"
 #include "io/jpeg.h"
 #include "io/npy.h"
 #include "io/png.h"
@@ -59,6 +61,16 @@ constexpr auto kUnread = std::to_array<Unread>({
 });
 
 }  // namespace
+
+std::vector<std::string> readable_format_names() {
+  std::vector<std::string> names;
+  for (const Signature& signature : kImages) {
+    if (names.empty() || names.back() != signature.format) names.emplace_back(signature.format);
+  }
+  // These two are told without that table.
+  names.insert(names.end(), {"tga", "npy"});
+  return names;
+}
 
 Source::Source(const std::string& path) : file_(path) {
   if (file_.size() == 0) fail(ErrorCode::damaged, "the file is empty");

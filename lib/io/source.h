@@ -9,6 +9,8 @@
 
 namespace warpline {
 
+std::vector<std::string> readable_format_names();
+
 /// An input file whose format has been told from its first bytes. Throws InputError.
 class Source {
  public:

@@ -63,12 +63,13 @@ struct Hints {
   ElementType type = ElementType::u8;
   /// 0 takes stb_image's count.
   int channels = 0;
-  bool several_frames = false;
+  bool is_right_to_left = false;
 };
 
 class StbDecoder final : public Decoder {
  public:
-  StbDecoder(Buffer file, const Hints& hints) : file_(std::move(file)), name_(hints.name) {
+  StbDecoder(Buffer file, const Hints& hints)
+      : file_(std::move(file)), name_(hints.name), is_right_to_left_(hints.is_right_to_left) {
     int width = 0;
     int height = 0;
     int channels = 0;
@@ -81,7 +82,6 @@ class StbDecoder final : public Decoder {
     // A top-down BMP has a negative height.
     header_.layout = image_layout(hints.type, {width, std::abs(std::int64_t{height})},
                                   hints.channels != 0 ? hints.channels : channels);
-    if (hints.several_frames) warnings_.emplace_back(kSeveralFrames);
   }
 
   void decode(PictureRange /*range*/, std::uint8_t* destination) override {
@@ -102,67 +102,32 @@ class StbDecoder final : public Decoder {
         stbi_image_free);
     if (feed.overran()) fail(ErrorCode::damaged, "{}: the file ends early", name_);
     if (!pixels) {
-      const std::string_view reason =
-          stbi_failure_reason() != nullptr ? stbi_failure_reason() : "cannot be decoded";
+      const char* stated = stbi_failure_reason();
+      const std::string_view reason = stated != nullptr && *stated != 0 ? stated : "the data is corrupt";
       fail(reason == "too large" || reason == "outofmem" ? ErrorCode::too_large : ErrorCode::damaged,
            "{}: {}", name_, reason);
     }
     if (Size{width, height} != expected.size())
       fail(ErrorCode::damaged, "{}: the picture is not of the header's size", name_);
     std::memcpy(destination, pixels.get(), header_.layout.bytes());
+    if (!is_right_to_left_) return;
+    // Reversing whole rows reverses each pixel's bytes too, which the second swap undoes.
+    const std::span bytes(destination, header_.layout.bytes());
+    swap_bytes(bytes, bytes.size() / height);
+    swap_bytes(bytes, expected.channels);
   }
 
  private:
   Buffer file_;
   std::string_view name_;
+  bool is_right_to_left_;
 };
-
-/// Walks a GIF's blocks up to its second frame.
-Hints gif_hints(ByteView gif) {
-  constexpr std::uint32_t kExtension = 0x21;
-  constexpr std::uint32_t kGraphicControl = 0xF9;
-  constexpr std::uint32_t kFrame = 0x2C;
-  const auto palette_bytes = [&](std::size_t flags_at) -> std::size_t {
-    const std::uint32_t flags = little(gif, flags_at, 1);
-    return (flags & 0x80U) != 0 ? 6U << (flags & 7U) : 0;
-  };
-  Hints hints{.name = "GIF", .channels = 3};
-  int frames = 0;
-  for (std::size_t at = 13 + palette_bytes(10); frames < 2; ++at) {
-    if (little(gif, at, 1) == kFrame) {
-      ++frames;
-      at += 11 + palette_bytes(at + 9);
-    } else if (little(gif, at, 1) == kExtension) {
-      const bool transparent =
-          little(gif, at + 1, 1) == kGraphicControl && (little(gif, at + 3, 1) & 1U) != 0;
-      if (transparent && frames == 0) hints.channels = 4;
-      at += 2;
-    } else {
-      break;
-    }
-    while (const std::uint32_t length = little(gif, at, 1)) at += length + 1;
-  }
-  hints.several_frames = frames > 1;
-  return hints;
-}
 
 }  // namespace
 
-std::unique_ptr<Decoder> open_bmp(Buffer file) {
-  constexpr std::uint32_t kBitFields = 3;
-  constexpr std::uint32_t kInfoHeaderBytes = 40;
-  const std::uint32_t compression =
-      little(file.view(), 14, 4) >= kInfoHeaderBytes ? little(file.view(), 30, 4) : 0;
-  if (compression != 0 && compression != kBitFields)
-    fail(ErrorCode::unsupported, "BMP: RLE and other compressed forms are not read");
-  // Without bit fields, the fourth byte of a pixel is padding.
+std::unique_ptr<Decoder> open_direct_color_bmp(Buffer file, bool may_have_alpha) {
   return std::make_unique<StbDecoder>(std::move(file),
-                                      Hints{.name = "BMP", .channels = compression == 0 ? 3 : 0});
-}
-
-std::unique_ptr<Decoder> open_gif(Buffer file) {
-  const Hints hints = gif_hints(file.view());
-  return std::make_unique<StbDecoder>(std::move(file), hints);
+                                      Hints{.name = "BMP", .channels = may_have_alpha ? 0 : 3});
 }
 
 std::unique_ptr<Decoder> open_psd(Buffer file) {
@@ -183,7 +148,9 @@ std::unique_ptr<Decoder> open_hdr(Buffer file) {
 }
 
 std::unique_ptr<Decoder> open_tga(Buffer file) {
-  return std::make_unique<StbDecoder>(std::move(file), Hints{.name = "TGA"});
+  if (little(file.view(), 16, 1) == 1) fail(ErrorCode::unsupported, "TGA: 1-bit pictures are not read");
+  const Hints hints{.name = "TGA", .is_right_to_left = (little(file.view(), 17, 1) & 0x10U) != 0};
+  return std::make_unique<StbDecoder>(std::move(file), hints);
 }
 
 bool looks_like_tga(ByteView head) {
@@ -191,7 +158,8 @@ bool looks_like_tga(ByteView head) {
   const std::uint32_t kind = little(head, 2, 1) & ~kRunLengthFlag;
   const std::uint32_t bits = little(head, 16, 1);
   return head.size() >= 18 && head[1] <= 1 && kind >= 1 && kind <= 3 && little(head, 12, 2) > 0 &&
-         little(head, 14, 2) > 0 && (bits == 8 || bits == 15 || bits == 16 || bits == 24 || bits == 32);
+         little(head, 14, 2) > 0 &&
+         (bits == 1 || bits == 8 || bits == 15 || bits == 16 || bits == 24 || bits == 32);
 }
 
 }  // namespace warpline

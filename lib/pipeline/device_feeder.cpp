@@ -7,7 +7,11 @@
 namespace warpline {
 
 DeviceFeeder::DeviceFeeder(Device& device, const FeedOptions& options, Timeline& timeline, Listener listener)
-    : device_(device), options_(options), timeline_(timeline), listener_(std::move(listener)) {
+    : device_(device),
+      options_(options),
+      timeline_(timeline),
+      listener_(std::move(listener)),
+      batch_items_(options.batch_items) {
   try {
     for (int number = 0; number < options.lanes; ++number)
       threads_.emplace_back([this, number] { serve(number); });
@@ -32,7 +36,7 @@ void DeviceFeeder::submit(std::unique_ptr<Task> task) {
 }
 
 bool DeviceFeeder::holds_batches(std::size_t count) const {
-  return queue_.size() >= count * options_.batch_items ||
+  return queue_.size() >= count * batch_items_ ||
          (queue_.size() >= count && queued_bytes_ >= count * options_.batch_bytes);
 }
 
@@ -56,13 +60,13 @@ DeviceFeeder::Tasks DeviceFeeder::next_batch() {
 
   Tasks batch;
   std::size_t bytes = 0;
-  while (!queue_.empty() && batch.size() < options_.batch_items &&
-         (batch.empty() || bytes < options_.batch_bytes)) {
+  while (!queue_.empty() && batch.size() < batch_items_ && (batch.empty() || bytes < options_.batch_bytes)) {
     bytes += queue_.front()->program.footprint();
     batch.push_back(std::move(queue_.front()));
     queue_.pop_front();
   }
   queued_bytes_ -= bytes;
+  if (batch.size() == batch_items_ && batch_items_ < options_.batch_items) ++batch_items_;
   if (!queue_.empty()) arrived_.notify_one();
   return batch;
 }
@@ -93,7 +97,7 @@ void DeviceFeeder::run(Lane& lane, std::span<Task* const> batch) {
   }
   {
     const std::lock_guard lock(mutex_);
-    options_.batch_items = std::min(options_.batch_items, batch.size() / 2);
+    batch_items_ = std::min(batch_items_, batch.size() / 2);
   }
   run(lane, batch.first(batch.size() / 2));
   run(lane, batch.subspan(batch.size() / 2));

@@ -67,6 +67,8 @@ class DeviceFeeder {
   std::condition_variable arrived_;
   std::deque<std::unique_ptr<Task>> queue_;
   std::size_t queued_bytes_ = 0;
+  /// Halved when the device runs out of memory, and grown back by one with each full batch.
+  std::size_t batch_items_;
   bool is_gathering_ = false;
   bool is_closing_ = false;
   std::optional<DeviceError> loss_;

@@ -6,8 +6,8 @@
 #include <cerrno>
 #include <memory>
 
+#include "core/paths.h"
 #include "core/text.h"
-#include "pipeline/paths.h"
 
 namespace warpline {
 namespace {

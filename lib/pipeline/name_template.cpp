@@ -1,7 +1,7 @@
 #include "pipeline/name_template.h"
 
 #include "core/error.h"
-#include "pipeline/paths.h"
+#include "core/paths.h"
 
 namespace warpline {
 

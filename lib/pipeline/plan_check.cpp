@@ -1,12 +1,11 @@
 #include "pipeline/plan_check.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <map>
 #include <unordered_map>
 
 #include "core/error.h"
-#include "pipeline/paths.h"
+#include "core/paths.h"
 
 namespace warpline {
 namespace {
@@ -24,20 +23,6 @@ struct Write {
   /// Null for a reserved file.
   const Input* input;
 };
-
-/// Where a folder is, or will be once it is created. One part at a time, since "new/../link" leads
-/// through a link although it does not exist yet.
-std::string real_folder(const std::filesystem::path& spelled) {
-  std::error_code error;
-  std::filesystem::path real = spelled.is_absolute() ? "/" : std::filesystem::current_path(error);
-  for (const std::filesystem::path& part : spelled.relative_path()) {
-    if (part.empty() || part == ".") continue;
-    real = part == ".." ? real.parent_path() : real / part;
-    if (!std::filesystem::is_symlink(real, error)) continue;
-    if (auto target = std::filesystem::canonical(real, error); !error) real = std::move(target);
-  }
-  return as_folder(real.string());
-}
 
 class PlanChecker {
  public:
@@ -70,7 +55,7 @@ class PlanChecker {
   Place place_of(std::string_view path) {
     const auto [spelled, is_new] = by_spelling_.try_emplace(std::string(folder_of(path)));
     if (is_new) {
-      const std::string real_path = real_folder(spelled->first);
+      const std::string real_path = as_folder(real_path_of(spelled->first));
       const auto [real, is_new_folder] = by_real_path_.try_emplace(real_path, folders_.size());
       if (is_new_folder) folders_.push_back({real_path, status_of(real_path).has_value()});
       spelled->second = real->second;

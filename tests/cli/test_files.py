@@ -92,6 +92,12 @@ def test_names_are_literal_bytes(warpline, tmp_path, out):
         ("in -o folder-link --size 8x8", "overwrite the input"),
         ("in -o new/../in --size 8x8", "overwrite the input"),
         ("in -o new/../folder-link/sub/.. --size 8x8", "overwrite the input"),
+        ("in -o new/../late-link --size 8x8", "overwrite the input"),
+        ("scans -o scans --size 8x8 --format tiff", "a.tiff"),
+        ("in -o out --size 8x8 --report soft.png", "overwrite the input"),
+        ("in -o out --size 8x8 --report output-link", "twice"),
+        ("clash -o out --size 8x8 --report soft.png --trace in", "cannot write"),
+        ("in -o out --size 8x8 --report - --trace -", "standard output"),
         ("in/a.png -o soft.png --size 8x8", "overwrite the input"),
         ("in/a.png -o hard.png --size 8x8", "overwrite the input"),
         ("soft.png -o in/a.png --size 8x8", "overwrite the input"),
@@ -131,7 +137,9 @@ def test_names_are_literal_bytes(warpline, tmp_path, out):
     ],
 )
 def test_a_wrong_call_or_plan_writes_nothing(warpline, inputs, tmp_path, arguments, words):
-    make(tmp_path, "in/a.png", "in/a.jpg", "in/sub/a.png", "clash/a.jpg/b.png")
+    make(tmp_path, "in/a.png", "in/a.jpg", "in/sub/a.png", "clash/a.jpg/b.png", "scans/a.png", "scans/a.tiff")
+    (tmp_path / "late-link").symlink_to("new/../in")
+    (tmp_path / "output-link").symlink_to("out/a.png")
     (tmp_path / "empty").mkdir()
     (tmp_path / "folder-link").symlink_to("in")
     (tmp_path / "soft.png").symlink_to("in/a.png")

@@ -2,6 +2,7 @@
 
 import io
 import struct
+import zlib
 
 import cv2
 import numpy as np
@@ -11,7 +12,7 @@ from PIL import Image, ImageCms, ImageOps
 
 COPY = ["--scale", 1]
 AS_ARRAYS = [*COPY, "--format", "npy"]
-NOT_READ = {"testorig12.jpg", "pal4rle.bmp", "pal8rle.bmp"}
+NOT_READ = {"testorig12.jpg"}
 
 
 def from_opencv(path):
@@ -48,11 +49,12 @@ def test_real_files_decode_as_the_references_do(warpline, data, out, kind):
         else:
             expected = np.array(ImageOps.exif_transpose(Image.open(path)).convert("RGBA"))
             ours = as_rgba(ours)
-            if kind == "gif":
-                ours[ours[..., 3] == 0] = expected[expected[..., 3] == 0] = 0
             if path.name == "tbbn0g04.png":
                 # Pillow does not scale the transparent level of a 4-bit file, which here is white.
                 expected[expected[..., 0] == 255, 3] = 0
+            if path.name == "pal4rle.bmp":
+                # Pillow drops the last pixel of a literal run of odd length.
+                expected = as_rgba(from_opencv(path))
             difference = np.abs(ours.astype(int) - expected).max()
             assert difference <= (1 if path.name == "rgb16-565.bmp" else 0), path
 
@@ -112,6 +114,57 @@ def test_a_bad_checksum_fails_and_stray_bytes_only_warn(warpline, inputs, out):
     assert "extraneous" in records["in/stray.jpg"]["warnings"][0]
     assert "first" in records["in/frames.gif"]["warnings"][0]
     assert Image.open(out / "really-png.jpg").format == "JPEG"
+
+
+def saved(picture, kind):
+    file = io.BytesIO()
+    picture.save(file, kind)
+    return bytearray(file.getvalue())
+
+
+def test_damage_inside_a_whole_file_fails(warpline, inputs):
+    bmp = saved(image().quantize(256), "BMP")
+    bmp[46:50] = struct.pack("<I", 2)
+    (inputs / "short-palette.bmp").write_bytes(bmp)
+
+    gif = saved(image().quantize(256), "GIF")
+    first_block = 13 + 768 + 11
+    (inputs / "short-frame.gif").write_bytes(gif[: first_block + 1 + gif[first_block]] + b"\0;")
+
+    def chunk(kind, content):
+        return (
+            struct.pack(">I", len(content)) + kind + content + struct.pack(">I", zlib.crc32(kind + content))
+        )
+
+    start = saved(image((4, 4), "L"), "PNG")[:33] + chunk(b"IDAT", zlib.compress(bytes(20))[:-4])
+    (inputs / "late-checksum.png").write_bytes(start + chunk(b"IDAT", b"oops") + chunk(b"IEND", b""))
+    (inputs / "claims-much.pgm").write_bytes(b"P5 400000000 1 255\n")
+
+    records = warpline.report("in", "-o", "out", "--size", "9x9", code=1)
+    assert [record.get("error_code") for record in records.values()] == ["damaged"] * 4
+
+
+def test_uncommon_layouts_decode_as_in_pillow(warpline, inputs, out):
+    tga = saved(image(), "TGA")
+    tga[17] |= 0x10
+    (inputs / "right-to-left.tga").write_bytes(tga)
+    gif = saved(image().quantize(256), "GIF")
+    gif[6:10] = struct.pack("<HH", 50, 45)
+    (inputs / "small-frame.gif").write_bytes(gif)
+    image(mode="L").save(inputs / "gray.bmp")
+    image().convert("1").save(inputs / "bilevel.bmp")
+    warpline.resize(inputs, "-o", out, *AS_ARRAYS)
+    for path in inputs.iterdir():
+        expected = Image.open(path).convert("L" if path.suffix == ".bmp" else "RGB")
+        assert_same(read(out / f"{path.stem}.npy"), np.asarray(expected), path)
+
+
+def test_a_stereo_pair_warns_and_a_gain_map_does_not(warpline, data):
+    files = [data / "formats/jpeg/sugarshack.mpo", data / "formats/jpeg/apple_gainmap_old.jpg"]
+    assert ["warnings" in record for record in warpline.report(*files, "-o", "out", *COPY).values()] == [
+        True,
+        False,
+    ]
 
 
 @pytest.mark.parametrize("flags", [[], ["--no-orient"]])
@@ -194,6 +247,7 @@ def test_float_images_have_white_at_one_and_arrays_are_in_levels(on_device, inpu
     assert read(out / "fine.png").tolist() == [[0, 1, 201]]
     assert read(out / "bright.png").tolist() == [[0, 100, 255]]
     assert "warnings" not in records["in/fine.npy"]
+    assert "0..1 " in records["in/image.pfm"]["warnings"][0]
     assert "multiply by 255" in records["in/dark.npy"]["warnings"][0]
     assert "--depth 16" in records["in/bright.npy"]["warnings"][0]
     on_device.resize(inputs / "image.pfm", "-o", out, *COPY)

@@ -184,6 +184,10 @@ def test_a_transparent_background_pads_with_alpha(on_device, inputs, out):
     image((8, 4)).save(inputs / "a.png")
     on_device.resize(inputs, "-o", out, "--size", "8x8", "--fit", "contain", "--background", "transparent")
     assert read(out / "a.png")[:, 0, 3].tolist() == [0, 0, 255, 255, 255, 255, 0, 0]
+    on_device.resize(
+        inputs, "-o", out, "--size", "8x8", "--fit", "contain", "--background", "none", "--channels", "rgb"
+    )
+    assert read(out / "a.png").shape == (8, 8, 3)
 
 
 def test_scales_round_half_up(warpline, inputs, out):

@@ -106,6 +106,11 @@ def test_the_progress_bar_and_colour_show_only_on_a_terminal(warpline, inputs):
     assert (piped.stdout, len(piped.stderr.splitlines()), "\x1b" in piped.stderr) == ("", 2, False)
 
 
+def test_a_full_standard_output_is_an_error(warpline):
+    with open("/dev/full", "w") as full:
+        assert subprocess.run(warpline.command("info"), stdout=full).returncode == 1
+
+
 def test_info(warpline, inputs):
     exif = Image.Exif()
     exif[0x0112] = 6

@@ -109,9 +109,9 @@ struct BatchSummary {
   std::vector<TraceEvent> trace;
 };
 
-/// Takes every input through `steps`. A bad input fails alone and is reported to `observer`.
+/// Takes every input through the steps of `chain`. A bad input fails alone and is reported to `observer`.
 /// Throws UsageError, or DeviceError for a missing device, before anything is written.
-BatchSummary run_batch(const BatchOptions& options, const std::vector<StepOptions>& steps,
+BatchSummary run_batch(const BatchOptions& options, const std::vector<StepOptions>& chain,
                        BatchObserver& observer);
 
 }  // namespace warpline

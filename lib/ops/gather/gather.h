@@ -18,6 +18,9 @@ class GatherAction final : public Action {
       : rows_(std::move(rows)), columns_(std::move(columns)), fill_(std::move(fill)) {}
 
   void run(const Payload& input, std::span<Payload> outputs, Allocator& scratch) const override;
+  std::size_t scratch_bytes() const override {
+    return (rows_.size() + columns_.size()) * sizeof(std::int64_t);
+  }
 
   const Offsets& rows() const { return rows_; }
   const Offsets& columns() const { return columns_; }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 #include <vector>
 
@@ -155,7 +156,7 @@ class PairedFilters final : public RowFilters {
       for (int v = 0; v < kChannels; ++v)
         hn::StoreU(hn::DemoteTo(narrow, sums[v].result()), narrow, &pixels[v * kLanes]);
       // Three bytes move as four; the next pixel, or the row's slack, takes the spare one.
-      constexpr int kMove = kChannels == 3 ? 4 : kChannels;
+      constexpr int kMove = std::bit_ceil(unsigned{kChannels});
       for (int row = 0; row < kLanes; ++row)
         std::memcpy(to[row] + x * kChannels, &pixels[row * kChannels], kMove);
     }

@@ -102,7 +102,7 @@ AxisWeights::AxisWeights(const Recipe& recipe) {
   const double narrowing = 1 / widening;
 
   const double most_taps = std::min(std::ceil(2 * radius) + 1, static_cast<double>(scaling.source));
-  constexpr double kMostWeights = 1 << 28;
+  constexpr double kMostWeights = 1 << 26;
   if (most_taps * static_cast<double>(scaling.kept) > kMostWeights) {
     fail(ErrorCode::too_large,
          "a side of {} scaled to {} needs too many filter weights; try --filter nearest", scaling.source,

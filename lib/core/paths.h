@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <compare>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -37,6 +38,9 @@ inline std::string as_folder(std::string path) {
   if (!path.ends_with('/')) path += '/';
   return path;
 }
+
+/// An absolute path with no link in it, for a file or folder that need not exist yet.
+std::string real_path_of(const std::string& path);
 
 /// What a path leads to, through any links.
 struct FileId {
