@@ -3,6 +3,7 @@ warpline_library(app
     batch_flags.cpp
     batch_run.cpp
     console.cpp
+    dct_command.cpp
     escape.cpp
     info_command.cpp
     json.cpp

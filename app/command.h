@@ -15,6 +15,8 @@ struct Command {
 };
 
 Command add_resize_command(CLI::App& program);
+Command add_dct_command(CLI::App& program);
+Command add_idct_command(CLI::App& program);
 Command add_info_command(CLI::App& program);
 
 }  // namespace warpline::app

@@ -19,7 +19,8 @@ int parse_and_run(int argc, char** argv) {
   program.set_version_flag("--version", "warpline " + version());
   program.footer("Example:\n  warpline resize photos/ -o thumbs/ --size 640x640");
   program.require_subcommand(0, 1);
-  const std::array commands = {add_resize_command(program), add_info_command(program)};
+  const std::array commands = {add_resize_command(program), add_dct_command(program),
+                               add_idct_command(program), add_info_command(program)};
   try {
     program.parse(argc, argv);
   } catch (const CLI::Success& request) {

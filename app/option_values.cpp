@@ -28,12 +28,10 @@ Components hexadecimal_components(std::string_view digits) {
 
 Components decimal_components(std::string_view list) {
   Components components;
-  for (std::size_t start = 0; start <= list.size();) {
-    const std::size_t end = std::min(list.find(',', start), list.size());
-    const auto value = parse_number<std::uint8_t>(list.substr(start, end - start));
+  for (const std::string_view part : split(list, ',')) {
+    const auto value = parse_number<std::uint8_t>(part);
     if (!value) return {};
     components.push_back(*value);
-    start = end + 1;
   }
   return components;
 }

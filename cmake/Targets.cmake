@@ -13,7 +13,7 @@ target_include_directories(warpline_settings INTERFACE
   "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/lib" "${PROJECT_SOURCE_DIR}/lib/include")
 target_compile_options(warpline_settings INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers;-ffp-contract=off>"
-  "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;-lineinfo>")
+  "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>")
 if(WARPLINE_WERROR)
   target_compile_options(warpline_settings INTERFACE
     "$<$<COMPILE_LANGUAGE:CXX>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>")

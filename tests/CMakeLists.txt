@@ -14,6 +14,7 @@ add_executable(warpline_tests
   engine/library_test.cpp
   io/atomic_file_test.cpp
   io/headers_test.cpp
+  ops/fft_test.cpp
   ops/resample_test.cpp
   pipeline/resources_test.cpp
   pipeline/scheduler_test.cpp)

@@ -16,7 +16,7 @@ struct Conversion {
   ElementType to = ElementType::u8;
   int channels_in = 1;
   int channels_out = 1;
-  /// retype: the factor on each sample.
+  /// retype, for which each sample is a pixel: the factor on it.
   double scale = 1;
   /// rechannel: white and opaque, and the colour under dropped alpha, in the samples' own levels.
   double white = 255;
@@ -111,15 +111,13 @@ struct PixelRun {
 };
 
 WARPLINE_PORTABLE void retype_run(const Conversion& conversion, const PixelRun& run) {
-  const int channels = conversion.channels_in;
   const double scale = conversion.scale;
   visit_real_type(conversion.from, [&](auto from) {
     visit_sample_type(conversion.to, [&](auto to) {
       using From = typename decltype(from)::Type;
       using To = typename decltype(to)::Type;
-      run.for_each<From, To>(channels, channels, [=](const From* in, To* out) {
-        for (int c = 0; c < channels; ++c) out[c] = to_sample<To>(static_cast<double>(in[c]) * scale);
-      });
+      run.for_each<From, To>(
+          1, 1, [=](const From* in, To* out) { *out = to_sample<To>(static_cast<double>(*in) * scale); });
     });
   });
 }

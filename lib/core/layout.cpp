@@ -33,10 +33,6 @@ const TypeFacts& facts_of(ElementType type) {
   return kFacts.at(static_cast<std::size_t>(type));
 }
 
-std::size_t height_axis(const Layout& layout) {
-  return is_batch(layout) ? 1 : 0;
-}
-
 }  // namespace
 
 std::size_t size_of(ElementType type) {
@@ -68,6 +64,10 @@ bool is_picture(const Layout& layout) {
 
 bool is_batch(const Layout& layout) {
   return layout.shape.size() == 4;
+}
+
+int height_axis(const Layout& layout) {
+  return is_batch(layout) ? 1 : 0;
 }
 
 bool has_alpha(const Layout& layout) {

@@ -40,6 +40,8 @@ struct Pictures {
 
 bool is_picture(const Layout& layout);
 bool is_batch(const Layout& layout);
+/// Of a picture; the width's is the next.
+int height_axis(const Layout& layout);
 bool has_alpha(const Layout& layout);
 bool is_float(ElementType type);
 bool is_complex(ElementType type);

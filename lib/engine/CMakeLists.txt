@@ -5,8 +5,8 @@ warpline_library(engine
     file_job.cpp
     file_program.cpp
     info.cpp
+    on_host.cpp
     outputs.cpp
-    resize.cpp
     steps.cpp
   USES warpline_pipeline warpline_io warpline_ops warpline_gpu)
 target_compile_definitions(warpline_engine PRIVATE WARPLINE_VERSION="${PROJECT_VERSION}")

@@ -75,14 +75,14 @@ class FileWorkload final : public Workload {
   std::mutex mutex_;
 };
 
-void check_inputs(const Discovery& found, const BatchOptions& options, const Outputs& outputs) {
+void check_inputs(const Discovery& found, const BatchOptions& options, const Outputs& outputs,
+                  bool reads_numbers) {
   if (std::ranges::none_of(found.inputs, [](const Input& input) { return input.error == 0; })) {
     if (!found.inputs.empty())
       refuse("no usable input: {}: {}", found.inputs[0].path, error_of(found.inputs[0]).what());
-    refuse(
-        "no usable input: found no file of a format that is read ({} passed over); 'warpline info' lists the "
-        "formats",
-        found.passed_over);
+    refuse("no usable input: found no {} ({} passed over)",
+           reads_numbers ? ".npy file of coefficients" : "file of a format that 'warpline info' lists",
+           found.passed_over);
   }
   if (outputs.is_single_file() && (found.walked_a_folder || found.inputs.size() > 1)) {
     refuse("-o {0} names a file, which takes one input file; for a folder of that name write -o {0}/",
@@ -98,9 +98,11 @@ BatchSummary run_batch(const BatchOptions& options, const std::vector<StepOption
                        BatchObserver& observer) {
   Timeline timeline(options.trace);
   const Steps steps = make_steps(chain, options.max_pixels);
-  const Outputs outputs(options, steps.back()->output_labels());
-  const Discovery found = discover_inputs(options.inputs, options.output, is_input_extension);
-  check_inputs(found, options, outputs);
+  const Outputs outputs(options, steps.back()->traits());
+  const bool reads_numbers = steps.front()->traits().reads_numbers;
+  const Discovery found = discover_inputs(options.inputs, options.output,
+                                          reads_numbers ? is_numbers_extension : is_input_extension);
+  check_inputs(found, options, outputs, reads_numbers);
 
   const Resources resources = available_resources();
   ScheduleOptions schedule;
@@ -109,14 +111,20 @@ BatchSummary run_batch(const BatchOptions& options, const std::vector<StepOption
   schedule.memory_bytes = options.memory > 0 ? options.memory : resources.memory_bytes / 2;
   schedule.fail_fast = options.fail_fast;
   schedule.stop = options.stop;
-  if (!options.dry_run) choose_devices(options.device, found.inputs, schedule, observer);
+  if (!options.dry_run) choose_devices(options.device, steps, found.inputs, schedule, observer);
   observer.planned(found.inputs.size());
 
   BatchSummary summary;
   summary.passed_over = found.passed_over;
   summary.threads = schedule.threads;
   summary.startup_seconds = timeline.now();
-  const RunPlan run{options, steps, outputs, schedule.threads, schedule.memory_bytes, resources.memory_bytes};
+  const RunPlan run{options,
+                    steps,
+                    outputs,
+                    schedule.threads,
+                    static_cast<int>(std::max<std::size_t>(schedule.threads / found.inputs.size(), 1)),
+                    schedule.memory_bytes,
+                    resources.memory_bytes};
   FileWorkload workload(run, found.inputs, observer, summary);
   const ScheduleResult result = run_schedule(workload, schedule, timeline);
 

@@ -1,6 +1,7 @@
 #include "engine/file_job.h"
 
 #include <algorithm>
+#include <climits>
 
 #include "core/error.h"
 #include "io/byte_order.h"
@@ -24,6 +25,7 @@ std::size_t memory_for(const Program& program, Format format) {
 FileJob::FileJob(const RunPlan& run, const Input& input, std::vector<std::string> paths)
     : run_(run), paths_(std::move(paths)), source_(input.path), file_bytes_(source_->bytes_to_load()) {
   file_.format = run.outputs.format_of(input);
+  file_.threads = run.threads_per_input;
   check_fits_machine(file_bytes_);
 }
 
@@ -97,6 +99,7 @@ PictureRange FileJob::range_of(std::size_t piece) const {
 Program FileJob::plan(std::size_t piece) const {
   if (piece_count_ == 1) return whole_.program;
   FileFacts part = file_;
+  part.threads = std::max(file_.threads / static_cast<int>(std::min<std::size_t>(piece_count_, INT_MAX)), 1);
   part.decoded.shape[0] = range_of(piece).count;
   return plan_file(part, run_.steps, run_.options).program;
 }
@@ -113,14 +116,22 @@ void FileJob::decode(std::size_t piece, const Payload& destination) {
   loaded_ = {};
 }
 
+void FileJob::warn_of_rounding(const std::vector<Payload>& results) {
+  const Layout& stored = results.front().layout;
+  const auto check = [&](const math::LevelTally& tally, const Layout& values) {
+    if (const auto warning = level_warning(tally, values, stored.type)) warn(*warning);
+  };
+  for (const std::size_t index : whole_.unrounded)
+    check(tally_levels(results[index], stored.type), results[index].layout);
+  if (whole_.tally) check(*results[*whole_.tally].data.as<math::LevelTally>(), stored);
+}
+
 void FileJob::encode(std::size_t piece, std::vector<Payload>& results) {
-  for (const std::size_t index : whole_.unrounded) {
-    // The first piece speaks for a batch, so that it warns once.
-    const auto warning =
-        piece == 0 ? check_levels(results[index], results.front().layout.type) : std::nullopt;
-    if (warning) warn(*warning);
-  }
-  results.resize(paths_.size());
+  // The first piece speaks for a batch, so that it warns once.
+  if (piece == 0) warn_of_rounding(results);
+  const bool has_preview = run_.outputs.has_preview();
+  const Payload preview = has_preview ? run_.steps.back()->preview(results.front()) : Payload();
+  results.resize(paths_.size() - (has_preview ? 1 : 0));
   const Encoder encoder = facts_of(file_.format).encode;
   for (Payload& result : results) {
     const ByteView profile = profile_for(result.layout);
@@ -130,6 +141,8 @@ void FileJob::encode(std::size_t piece, std::vector<Payload>& results) {
     options.subsampling = run_.options.subsampling.value_or(options.subsampling);
     result = {result.layout, Buffer(encoder(result, options)), true};
   }
+  if (has_preview)
+    results.push_back({preview.layout, Buffer(facts_of(Format::png).encode(preview, {})), true});
 }
 
 ByteView FileJob::profile_for(const Layout& output) {

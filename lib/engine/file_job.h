@@ -21,6 +21,8 @@ struct RunPlan {
   const Steps& steps;
   const Outputs& outputs;
   int threads;
+  /// More than 1 where there are fewer inputs than threads.
+  int threads_per_input;
   /// The bound on bytes in flight, which one input alone may pass.
   std::uint64_t memory_bytes;
   /// What the machine allows, which no input may pass.
@@ -57,6 +59,7 @@ class FileJob final : public Job {
   Pieces cut_into_pieces();
   PictureRange range_of(std::size_t piece) const;
   ByteView profile_for(const Layout& output);
+  void warn_of_rounding(const std::vector<Payload>& results);
   void warn(const std::string& warning);
   void check_fits_machine(std::size_t bytes) const;
 

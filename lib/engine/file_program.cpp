@@ -18,6 +18,8 @@ Slot plan_loading(Program& program, const FileFacts& file, const BatchOptions& o
 }
 
 void check_format_holds(const Layout& layout, const FormatFacts& format) {
+  if (!is_picture(layout))
+    fail(ErrorCode::mismatch, "the shape {} is not one picture; use --format npy", to_string(layout.shape));
   const Pictures pictures = pictures_of(layout);
   if (pictures.count != 1) {
     fail(ErrorCode::mismatch, "a batch of {} pictures does not fit one {} file; use --format npy",
@@ -50,11 +52,16 @@ FileProgram plan_file(const FileFacts& file, const Steps& steps, const BatchOpti
   FileProgram planned{Program(file.decoded), {}};
   Program& program = planned.program;
   std::vector<Slot> slots = {plan_loading(program, file, options)};
-  for (const auto& step : steps) {
-    slots = step->plan(program, {slots.front(), step == steps.front() ? file.full_size : std::nullopt});
-  }
-
   const FormatFacts& format = facts_of(file.format);
+  const bool stores_bytes = stored_depth(ElementType::f32, format, options.depth) == ElementType::u8;
+  for (const auto& step : steps) {
+    slots = step->plan(program, {slots.front(), step == steps.front() ? file.full_size : std::nullopt,
+                                 file.threads, stores_bytes && step == steps.back()});
+  }
+  const Slot last = slots.back();
+  const bool has_tally = slots.size() > steps.back()->traits().labels.size();
+  if (has_tally) slots.pop_back();
+
   std::vector<Slot> unrounded;
   for (Slot slot : slots) {
     const Layout layout = program.layout(slot);
@@ -70,6 +77,7 @@ FileProgram plan_file(const FileFacts& file, const Steps& steps, const BatchOpti
     program.keep(slot);
   }
   for (const Slot slot : unrounded) planned.unrounded.push_back(program.keep(slot));
+  if (has_tally) planned.tally = program.keep(last);
   return planned;
 }
 

@@ -15,6 +15,7 @@ struct FileFacts {
   /// Upright, where the file was decoded smaller than it is.
   std::optional<Size> full_size;
   Format format = Format::png;
+  int threads = 1;
 };
 
 /// From the decoded pixels to what the encoder takes: orientation, `--channels`, the steps, and the
@@ -23,6 +24,8 @@ struct FileProgram {
   Program program;
   /// Further results: values as they were before being rounded and clamped.
   std::vector<std::size_t> unrounded;
+  /// Or, where the step rounded its own result, the math::LevelTally of that.
+  std::optional<std::size_t> tally;
 };
 
 /// Throws InputError.

@@ -51,13 +51,22 @@ void check_format_options(const BatchOptions& options, std::optional<Format> for
 
 }  // namespace
 
-Outputs::Outputs(const BatchOptions& options, std::vector<std::string> labels)
+Outputs::Outputs(const BatchOptions& options, StepTraits last_step)
     : output_(options.output),
-      labels_(std::move(labels)),
+      step_(std::move(last_step)),
       is_single_file_(names_a_file(output_)),
-      format_(is_single_file_ ? format_of_single_file(options, labels_.size()) : options.format),
-      name_(options.name_template.value_or(labels_.size() > 1 ? "{stem}-{size}" : "{stem}")) {
+      format_(is_single_file_ ? format_of_single_file(options, step_.labels.size()) : options.format),
+      name_(options.name_template.value_or(step_.labels.size() > 1 ? "{stem}-{size}" : "{stem}")) {
   if (!is_single_file_) check_output_folder(output_);
+  if (options.name_template.value_or("").find("{size}") != std::string::npos &&
+      step_.labels.front().empty()) {
+    refuse("--name: {{size}} stands for --size or --scale, and there is neither");
+  }
+  if (!format_) format_ = step_.default_format;
+  if (step_.gives_numbers && (options.depth || !facts_of(format_.value_or(Format::npy)).holds_floats)) {
+    refuse("{} would round the coefficients; write npy or tiff, and add --preview for a picture",
+           options.depth ? "--depth" : facts_of(format_.value_or(Format::npy)).name);
+  }
   check_format_options(options, format_);
 }
 
@@ -66,13 +75,18 @@ Format Outputs::format_of(const Input& input) const {
 }
 
 std::vector<std::string> Outputs::paths_of(const Input& input) const {
-  if (is_single_file_) return {output_};
+  std::vector<std::string> paths = is_single_file_ ? std::vector{output_} : paths_in_folder(input);
+  if (step_.has_preview) paths.push_back(paths[0].substr(0, paths[0].rfind('.')) + ".preview.png");
+  return paths;
+}
+
+std::vector<std::string> Outputs::paths_in_folder(const Input& input) const {
   const Format format = format_of(input);
   const std::string_view own = extension_of(input.path);
   const std::string_view extension = format_named_by(own) == format ? own : facts_of(format).name;
   std::vector<std::string> paths;
-  paths.reserve(labels_.size());
-  for (const std::string& label : labels_) {
+  paths.reserve(step_.labels.size());
+  for (const std::string& label : step_.labels) {
     paths.push_back(fmt::format("{}{}{}.{}", as_folder(output_), folder_of(input.relative()),
                                 name_.expand(file_name_of(input.path), label), extension));
   }

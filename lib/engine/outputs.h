@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/step.h"
 #include "pipeline/discovery.h"
 #include "pipeline/name_template.h"
 #include "warpline/batch.h"
@@ -13,18 +14,21 @@ namespace warpline {
 /// Where each input's results go, and in what format. That depends on paths and options alone.
 class Outputs {
  public:
-  /// Throws UsageError for options that contradict each other. `labels` are those of the last step.
-  Outputs(const BatchOptions& options, std::vector<std::string> labels);
+  /// Throws UsageError for options that contradict each other.
+  Outputs(const BatchOptions& options, StepTraits last_step);
 
   /// Whether `-o` names one file, not a folder.
   bool is_single_file() const { return is_single_file_; }
   Format format_of(const Input& input) const;
-  /// One per label.
+  bool has_preview() const { return step_.has_preview; }
+  /// One per label, and then the preview.
   std::vector<std::string> paths_of(const Input& input) const;
 
  private:
+  std::vector<std::string> paths_in_folder(const Input& input) const;
+
   std::string output_;
-  std::vector<std::string> labels_;
+  StepTraits step_;
   bool is_single_file_;
   std::optional<Format> format_;
   NameTemplate name_;

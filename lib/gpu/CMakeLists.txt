@@ -4,13 +4,15 @@ if(WARPLINE_HAS_CUDA)
       convert.cpp
       cuda_device.cpp
       cuda_lane.cpp
+      cufft_plans.cpp
+      dct.cpp
       gather.cpp
       launchers.cpp
       program_batch.cpp
       resample.cpp
       runtime.cpp
       stream.cpp
-    USES warpline_ops warpline_kernels)
+    USES warpline_ops warpline_kernels ${CMAKE_DL_LIBS})
 else()
   warpline_library(gpu SOURCES no_cuda.cpp USES warpline_core)
 endif()

@@ -1,6 +1,5 @@
 #include "ops/convert/convert.h"
 
-#include "core/layout.h"
 #include "gpu/launchers.h"
 #include "kernels/convert.h"
 
@@ -13,7 +12,7 @@ void launch_convert(Stream& stream, std::span<const Call> calls) {
     math::Conversion conversion = action.conversion();
     if (action.table()) conversion.table = stream.constant_copy(action.table(), 0, *action.table());
     jobs.push_back(
-        {conversion, call.input->data, call.outputs[0].data, pictures_of(call.input->layout).pixels()});
+        {conversion, call.input->data, call.outputs[0].data, action.pixels_in(call.input->layout)});
   }
   stream.run(jobs);
 }

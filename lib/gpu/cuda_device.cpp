@@ -66,6 +66,7 @@ CudaDevice::CudaDevice(int index, std::size_t staging_bytes)
   select();
   multiprocessors_ = attribute_of(index, cudaDevAttrMultiProcessorCount);
   shared_bytes_per_block_ = attribute_of(index, cudaDevAttrMaxSharedMemoryPerBlock);
+  most_shared_bytes_per_block_ = attribute_of(index, cudaDevAttrMaxSharedMemoryPerBlockOptin);
 
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;

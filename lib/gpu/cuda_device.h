@@ -26,6 +26,7 @@ class CudaDevice final : public Device {
   int multiprocessors() const { return multiprocessors_; }
   /// What a block may have without opting in to more.
   int shared_bytes_per_block() const { return shared_bytes_per_block_; }
+  int most_shared_bytes_per_block() const { return most_shared_bytes_per_block_; }
 
   struct BatchStamp {
     std::size_t number;
@@ -40,6 +41,7 @@ class CudaDevice final : public Device {
   int index_;
   int multiprocessors_ = 0;
   int shared_bytes_per_block_ = 0;
+  int most_shared_bytes_per_block_ = 0;
   OwnedPool pool_;
   Arena staging_;
   std::unique_ptr<Event> origin_;

@@ -7,7 +7,17 @@ namespace warpline::gpu {
 CudaLane::CudaLane(CudaDevice& device, int number, Timeline& timeline)
     : stream_(device), number_(number), timeline_(timeline) {}
 
-void CudaLane::process(std::span<Task* const> batch) {
+void CudaLane::process(std::span<Task* const> offered) {
+  std::vector<Task*> batch;
+  for (Task* task : offered) {
+    try {
+      check_runnable(stream_.device(), task->program);
+      batch.push_back(task);
+    } catch (const InputError& error) {
+      task->status = Task::Status::failed;
+      task->error = error;
+    }
+  }
   try {
     run(batch);
   } catch (const std::bad_alloc&) {

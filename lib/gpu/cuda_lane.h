@@ -10,7 +10,7 @@ class CudaLane final : public Lane {
  public:
   CudaLane(CudaDevice& device, int number, Timeline& timeline);
 
-  void process(std::span<Task* const> batch) override;
+  void process(std::span<Task* const> offered) override;
 
  private:
   void run(std::span<Task* const> batch);

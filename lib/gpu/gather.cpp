@@ -17,8 +17,8 @@ void launch_gather(Stream& stream, std::span<const Call> calls) {
 
   std::vector<kernels::GatherJob> jobs;
   for (const Call& call : calls) {
-    const Pictures from = pictures_of(call.input->layout);
-    const Pictures to = pictures_of(call.outputs[0].layout);
+    const Pictures from = gathered_pictures(call.input->layout);
+    const Pictures to = gathered_pictures(call.outputs[0].layout);
     jobs.push_back({static_cast<const GatherAction&>(*call.action).bind(offsets, offsets + to.height),
                     static_cast<const std::uint8_t*>(call.input->data),
                     static_cast<std::uint8_t*>(call.outputs[0].data), from.count, from.height * from.width,

@@ -5,6 +5,10 @@
 #include "core/program.h"
 #include "gpu/stream.h"
 
+namespace warpline {
+class DctAction;
+}
+
 namespace warpline::gpu {
 
 struct DeviceArray {
@@ -24,9 +28,14 @@ struct Call {
 using Launcher = void (*)(Stream& stream, std::span<const Call> calls);
 
 void launch_convert(Stream& stream, std::span<const Call> calls);
+void launch_dct(Stream& stream, std::span<const Call> calls);
 void launch_gather(Stream& stream, std::span<const Call> calls);
 void launch_resample(Stream& stream, std::span<const Call> calls);
 
 Launcher launcher_for(const Action& action);
+
+/// Throws InputError if this machine lacks something that the program needs.
+void check_runnable(const CudaDevice& device, const Program& program);
+void check_dct(const CudaDevice& device, const DctAction& action);
 
 }  // namespace warpline::gpu

@@ -26,6 +26,11 @@ void* Stream::allocate(std::size_t bytes) {
   return batch_memory_.emplace_back(allocate_unowned(bytes));
 }
 
+Stream::Scratch Stream::scratch(std::size_t bytes) {
+  return {allocate_unowned(bytes),
+          [stream = get()](void* data) { check_later(cudaFreeAsync(data, stream)); }};
+}
+
 void Stream::copy_through_staging(void* destination, ByteView bytes) {
   const Buffer& pinned = staged_.emplace_back(device_.staging().allocate(bytes.size()));
   std::ranges::copy(bytes, pinned.data());

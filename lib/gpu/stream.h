@@ -1,12 +1,14 @@
 #pragma once
 
 #include <climits>
+#include <functional>
 #include <map>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "gpu/cuda_device.h"
+#include "gpu/cufft_plans.h"
 #include "gpu/runtime.h"
 #include "kernels/grid.h"
 
@@ -23,9 +25,13 @@ class Stream {
 
   cudaStream_t get() const { return stream_.get(); }
   CudaDevice& device() const { return device_; }
+  CufftPlans& cufft() { return cufft_; }
 
   /// Device memory that lasts until `end_batch`.
   void* allocate(std::size_t bytes);
+  /// Device memory for the work that is queued while the owner lives.
+  using Scratch = std::unique_ptr<void, std::function<void(void*)>>;
+  Scratch scratch(std::size_t bytes);
   /// A copy on the device that lasts until `end_batch`; `bytes` may go at once.
   void* upload(ByteView bytes);
 
@@ -78,6 +84,7 @@ class Stream {
 
   CudaDevice& device_;
   OwnedStream stream_;
+  CufftPlans cufft_;
   std::vector<void*> batch_memory_;
   std::vector<Buffer> staged_;
   /// The key keeps its owner alive, so that the owner's address cannot come to mean something else.

@@ -83,6 +83,11 @@ bool is_input_extension(std::string_view extension) {
   return has_trait(extension, kInput);
 }
 
+bool is_numbers_extension(std::string_view extension) {
+  const std::optional<Format> format = format_named_by(extension);
+  return format && facts_of(*format).holds_floats;
+}
+
 bool is_uncompressed_extension(std::string_view extension) {
   return has_trait(extension, kUncompressed);
 }

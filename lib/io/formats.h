@@ -31,6 +31,8 @@ std::span<const FormatFacts> writable_formats();
 /// Whether a walk takes files with this extension. It takes the common photo formats that are not read
 /// too, so that such files fail by name, and are never replaced.
 bool is_input_extension(std::string_view extension);
+/// Whether it names a format that numeric results are written in.
+bool is_numbers_extension(std::string_view extension);
 /// Whether such files are usually about as large as their pixels.
 bool is_uncompressed_extension(std::string_view extension);
 bool may_hold_floats(std::string_view extension);

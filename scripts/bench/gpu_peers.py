@@ -1,7 +1,9 @@
-"""Resizing RGB8 pictures that are on the GPU already, with torch and with NPP. Needs torch with CUDA."""
+"""The peers on data that is on the GPU already: torch, NPP, CuPy, JAX and cuFFT. Needs torch with CUDA."""
 
 import ctypes
+import os
 import statistics
+import timeit
 from collections.abc import Callable
 
 import torch
@@ -88,3 +90,45 @@ def npp_seconds(count: int, source: Size, target: Size, interpolation: int) -> f
                 raise RuntimeError(f"NPP returned {status}")
 
     return median_seconds(work)
+
+
+def planes(count: int, size: Size) -> torch.Tensor:
+    return torch.rand(count, size[1], size[0], device="cuda")
+
+
+def cupy_dct_seconds(count: int, size: Size) -> float:
+    import cupy
+    import cupyx.scipy.fft
+
+    batch = cupy.from_dlpack(planes(count, size))
+    return median_seconds(lambda: cupyx.scipy.fft.dctn(batch, axes=(1, 2), norm="ortho"))
+
+
+def jax_dct_seconds(count: int, size: Size) -> float:
+    """By the host's clock, over calls in a row, since JAX has streams of its own."""
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    import jax
+    import jax.scipy.fft
+
+    batch = jax.numpy.asarray(planes(count, size).cpu().numpy())
+    transform = jax.jit(lambda x: jax.scipy.fft.dctn(x, axes=(1, 2), norm="ortho"))
+    return (
+        min(
+            timeit.repeat(
+                lambda: jax.block_until_ready([transform(batch) for _ in range(5)]), repeat=3, number=1
+            )
+        )
+        / 5
+    )
+
+
+def cufft_seconds(count: int, size: Size) -> float:
+    batch = planes(count, size)
+    return median_seconds(lambda: torch.fft.rfft2(batch))
+
+
+TRANSFORMS = {
+    "cuFFT's real FFT alone, through torch": cufft_seconds,
+    "CuPy `dctn`": cupy_dct_seconds,
+    "JAX `dctn`": jax_dct_seconds,
+}

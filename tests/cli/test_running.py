@@ -84,7 +84,12 @@ def on_terminal(warpline, *arguments, **environment):
     ours, theirs = pty.openpty()
     command = warpline.command("resize", "in", "-o", "out", "--size", "500x", "--threads", 1, *arguments)
     shown = b""
-    with subprocess.Popen(command, cwd=warpline.folder, stderr=theirs, env={**os.environ, "TERM": "xterm", "NO_COLOR": "", **environment}):
+    with subprocess.Popen(
+        command,
+        cwd=warpline.folder,
+        stderr=theirs,
+        env={**os.environ, "TERM": "xterm", "NO_COLOR": "", **environment},
+    ):
         os.close(theirs)
         # Reading fails once the program has closed its end.
         with contextlib.suppress(OSError):

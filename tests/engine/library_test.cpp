@@ -28,6 +28,11 @@ TEST_CASE("the library runs a chain of steps over files") {
   CHECK(run_batch(options, {twice, twice}, observer).done == 1);
   CHECK(describe_file(options.output).layout.shape == Shape{8, 16});
 
+  const BatchOptions there_and_back{.inputs = options.inputs, .output = folder.path("c.png")};
+  CHECK(run_batch(there_and_back, {twice, twice, DctOptions{}, DctOptions{.inverse = true}}, observer).done ==
+        1);
+  CHECK(folder.read("c.png") == folder.read("b.png"));
+
   const ResizeOptions several{.targets = {{2, 2}, {3, 3}}};
   CHECK_THROWS_AS(run_batch(options, {several, twice}, observer), UsageError);
 }

@@ -4,6 +4,7 @@
 
 #include "gpu/cuda.h"
 #include "ops/convert/convert.h"
+#include "ops/dct/dct_step.h"
 #include "ops/gather/gather.h"
 #include "ops/resize/resize_step.h"
 #include "tests/support/catch.h"
@@ -123,6 +124,56 @@ TEST_CASE("conversions of depth and channels equal the host's") {
         plan_depth(task.program, converted, one_of(random, {ElementType::u8, ElementType::u16})));
   }
   Batches().check_against_host(std::move(tasks));
+}
+
+TEST_CASE("mixed batches of transforms agree with the host's") {
+  Batches batches;
+  Random random(10);
+  // The first round also has the lengths with kernels of their own, along each axis.
+  std::vector<Shape> common;
+  for (const int length : {479, 512, 1013, 1024, 1080, 1920, 2039, 2048, 3024, 4032, 4096}) {
+    common.insert(common.end(), {{length, 10}, {3, length, 3}});
+  }
+  for (int round = 0; round < 6; ++round) {
+    std::vector<Task> tasks(30);
+    for (Task& task : tasks) {
+      Layout layout =
+          any_layout(random, one_of(random, {ElementType::u8, ElementType::f32, ElementType::f64}), 150);
+      DctOptions options{.inverse = random() % 2 == 0, .bases = {one_of(random, {Basis::cos, Basis::sin})}};
+      if (common.empty()) {
+        options.type = one_of(random, {2, 2, 2, 2, 3, 3, 3, 4});
+        options.block = one_of(random, {0, 0, 8, 11});
+      } else {
+        layout = {one_of(random, {ElementType::u8, ElementType::f32}), common.back()};
+        common.pop_back();
+      }
+      task.input = noise(random, layout);
+      task.program = Program(layout);
+      task.program.keep(
+          DctStep(options).plan(task.program, {.is_stored_as_bytes = random() % 2 == 0}).front());
+    }
+    batches.process(tasks);
+    for (const Task& task : tasks) {
+      const Payload expected = task.program.run(task.input, heap()).front();
+      double error = 0;
+      double norm = 0;
+      double worst = 0;
+      math::visit_sample_type(expected.layout.type, [&](auto type) {
+        using T = typename decltype(type)::Type;
+        for (std::size_t i = 0; i < expected.data.size() / sizeof(T); ++i) {
+          const double value = expected.data.as<T>()[i];
+          const double difference = std::abs(value - task.results[0].data.as<T>()[i]);
+          error += difference * difference;
+          norm += value * value;
+          worst = std::max(worst, difference);
+        }
+      });
+      INFO(name_of(expected.layout.type) << to_string(expected.layout.shape));
+      const double bound = expected.layout.type == ElementType::f32 ? 1e-6 : 1e-14;
+      CHECK((expected.layout.type == ElementType::u8 ? worst <= 1
+                                                     : std::sqrt(error) <= bound * std::sqrt(norm)));
+    }
+  }
 }
 
 TEST_CASE("a lane still works after a batch that did not fit the device") {

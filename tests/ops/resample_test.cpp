@@ -1,9 +1,8 @@
 #include "ops/resize/resample.h"
 
-#include <hwy/targets.h>
-
 #include "ops/resize/row_filters.h"
 #include "tests/support/catch.h"
+#include "tests/support/instruction_sets.h"
 #include "tests/support/pictures.h"
 
 namespace warpline::test {
@@ -56,9 +55,7 @@ void check_tile_table(const AxisWeights& weights, int source) {
 }  // namespace
 
 TEST_CASE("every instruction set of this CPU resamples as the definition does") {
-  for (std::int64_t targets = hwy::SupportedTargets(); targets != 0; targets &= targets - 1) {
-    hwy::SetSupportedTargetsForTest(targets & -targets);
-    hwy::GetChosenTarget().Update(targets & -targets);
+  for_each_instruction_set([] {
     Random random(2);
     for (int round = 0; round < 150; ++round) {
       const int width = between(random, 1, 200);
@@ -73,9 +70,7 @@ TEST_CASE("every instruction set of this CPU resamples as the definition does") 
       REQUIRE(std::ranges::equal(program.run(input, heap()).front().data.view(),
                                  plainly_resampled(input, *across, *down)));
     }
-  }
-  hwy::SetSupportedTargetsForTest(0);
-  hwy::GetChosenTarget().Update(hwy::SupportedTargets());
+  });
 }
 
 TEST_CASE("the tensor cores' tables hold every weight once, in its place") {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "warpline/array.h"
+#include "warpline/dct.h"
 #include "warpline/error.h"
 #include "warpline/resize.h"
 #include "warpline/timings.h"
@@ -56,7 +57,7 @@ struct BatchOptions {
 };
 
 /// One operation of a chain.
-using StepOptions = std::variant<ResizeOptions>;
+using StepOptions = std::variant<ResizeOptions, DctOptions>;
 
 struct InputResult {
   enum class Status { ok, skipped, failed };

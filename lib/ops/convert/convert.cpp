@@ -18,9 +18,11 @@ Slot add_conversion(Program& program, Slot slot, const Layout& result, math::Con
   const Layout input = program.layout(slot);
   conversion.from = input.type;
   conversion.to = result.type;
-  conversion.channels_in = pictures_of(input).channels;
-  conversion.channels_out = pictures_of(result).channels;
-  conversion.alpha = has_alpha(input);
+  if (conversion.kind != Kind::retype) {
+    conversion.channels_in = pictures_of(input).channels;
+    conversion.channels_out = pictures_of(result).channels;
+    conversion.alpha = has_alpha(input);
+  }
   return program.add(std::make_shared<ConvertAction>(conversion, std::move(table)), slot, {result});
 }
 
@@ -67,8 +69,7 @@ double level_of(std::uint8_t component, const Layout& layout) {
 void ConvertAction::run(const Payload& input, std::span<Payload> outputs, Allocator& /*scratch*/) const {
   math::Conversion conversion = conversion_;
   if (table_) conversion.table = table_->data();
-  math::convert_run(conversion,
-                    {input.data.data(), outputs[0].data.data(), 0, pictures_of(input.layout).pixels(), 1});
+  math::convert_run(conversion, {input.data.data(), outputs[0].data.data(), 0, pixels_in(input.layout), 1});
 }
 
 double white_level(const Layout& layout) {
@@ -76,11 +77,15 @@ double white_level(const Layout& layout) {
   return is_float(layout.type) && layout.is_image ? 1 : 255;
 }
 
-Slot plan_sample_type(Program& program, Slot slot) {
+Slot plan_cast(Program& program, Slot slot, ElementType type) {
   const Layout layout = program.layout(slot);
-  if (math::is_sample_type(layout.type)) return slot;
+  if (layout.type == type) return slot;
   require_real(layout.type);
-  return add_conversion(program, slot, with_type(layout, ElementType::f32), {.kind = Kind::retype});
+  return add_conversion(program, slot, with_type(layout, type), {.kind = Kind::retype});
+}
+
+Slot plan_sample_type(Program& program, Slot slot) {
+  return math::is_sample_type(program.layout(slot).type) ? slot : plan_cast(program, slot, ElementType::f32);
 }
 
 Slot plan_depth(Program& program, Slot slot, ElementType type) {

@@ -16,6 +16,9 @@ class ConvertAction final : public Action {
 
   /// Its `table` is unset: each device points it at its own copy of `table()`.
   const math::Conversion& conversion() const { return conversion_; }
+  std::int64_t pixels_in(const Layout& input) const {
+    return static_cast<std::int64_t>(input.bytes() / size_of(input.type)) / conversion_.channels_in;
+  }
   const std::shared_ptr<const Bytes>& table() const { return table_; }
 
  private:
@@ -26,8 +29,11 @@ class ConvertAction final : public Action {
 /// The value of white: an integer type's largest, 1 in a float image, 255 in a float array.
 double white_level(const Layout& layout);
 
-// Each function below appends a conversion of the picture in `slot` and returns the slot of the result,
+// Each function below appends a conversion of the value in `slot` and returns the slot of the result,
 // which is `slot` itself where there is nothing to do.
+
+/// To f32 or f64 with the values unchanged, from any real type and in any shape.
+Slot plan_cast(Program& program, Slot slot, ElementType type);
 
 /// u8, u16, f32 and f64 stay, other real types become f32, and complex ones fail.
 Slot plan_sample_type(Program& program, Slot slot);

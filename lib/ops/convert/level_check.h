@@ -5,6 +5,7 @@
 #include <string>
 
 #include "core/buffer.h"
+#include "kernels/math/level_tally.h"
 
 namespace warpline {
 
@@ -14,7 +15,11 @@ bool is_in_levels(const Layout& layout);
 /// Whether `layout` can hold values that u8 and u16 cannot.
 bool is_unbounded(const Layout& layout);
 
-/// A warning that names the mend, if writing `values` as `type` (u8 or u16) clamps much or leaves all black.
-std::optional<std::string> check_levels(const Payload& values, ElementType type);
+/// What writing `values` as `type` (u8 or u16) does to them.
+math::LevelTally tally_levels(const Payload& values, ElementType type);
+
+/// A warning that names the mend, if rounding `values` to `type` clamped much or left all black.
+std::optional<std::string> level_warning(const math::LevelTally& tally, const Layout& values,
+                                         ElementType type);
 
 }  // namespace warpline

@@ -73,6 +73,10 @@ Slot add_gather(Program& program, Slot slot, Offsets rows, Offsets columns, Byte
 
 }  // namespace
 
+Pictures gathered_pictures(const Layout& layout) {
+  return layout.shape.size() == 1 ? Pictures{1, 1, layout.shape[0], 1} : pictures_of(layout);
+}
+
 math::Gather GatherAction::bind(const std::int64_t* rows, const std::int64_t* columns) const {
   math::Gather gather{rows, columns, static_cast<int>(fill_.size()), {}};
   std::ranges::copy(fill_, gather.fill);
@@ -81,8 +85,8 @@ math::Gather GatherAction::bind(const std::int64_t* rows, const std::int64_t* co
 
 void GatherAction::run(const Payload& input, std::span<Payload> outputs, Allocator& /*scratch*/) const {
   const math::Gather gather = bind(rows_.data(), columns_.data());
-  const Pictures from = pictures_of(input.layout);
-  const Pictures to = pictures_of(outputs[0].layout);
+  const Pictures from = gathered_pictures(input.layout);
+  const Pictures to = gathered_pictures(outputs[0].layout);
   for (std::int64_t n = 0; n < from.count; ++n) {
     gather_function(gather.pixel_bytes)(
         gather, to.size(), input.data.data() + n * from.height * from.width * gather.pixel_bytes,
@@ -105,6 +109,19 @@ Slot plan_pick(Program& program, Slot slot, Offsets rows, Offsets columns) {
   const std::int64_t width = pictures_of(program.layout(slot)).width;
   for (std::int64_t& row : rows) row *= width;
   return add_gather(program, slot, std::move(rows), std::move(columns));
+}
+
+Slot plan_mask(Program& program, Slot slot, const std::vector<bool>& rows, const std::vector<bool>& columns) {
+  const auto offsets = [](const std::vector<bool>& kept, std::int64_t stride) {
+    Offsets all = ramp(std::ssize(kept), stride, false);
+    for (std::size_t i = 0; i < kept.size(); ++i) all[i] = kept[i] ? all[i] : math::kFillOffset;
+    return all;
+  };
+  const Layout layout = program.layout(slot);
+  const Bytes zero(gathered_pictures(layout).channels * size_of(layout.type));
+  return program.add(
+      std::make_shared<GatherAction>(offsets(rows, std::ssize(columns)), offsets(columns, 1), zero), slot,
+      {layout});
 }
 
 Slot plan_pad(Program& program, Slot slot, Size canvas, Bytes fill) {

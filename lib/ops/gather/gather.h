@@ -34,11 +34,17 @@ class GatherAction final : public Action {
   Bytes fill_;
 };
 
+/// As `pictures_of`, with a 1-D array as one gray row.
+Pictures gathered_pictures(const Layout& layout);
+
 /// Turns the picture upright, from an EXIF orientation of 1 to 8.
 Slot plan_orient(Program& program, Slot slot, int orientation);
 
 /// Picks the given source rows and columns.
 Slot plan_pick(Program& program, Slot slot, GatherAction::Offsets rows, GatherAction::Offsets columns);
+
+/// Zeroes all but the kept rows and columns. A 1-D array is one row.
+Slot plan_mask(Program& program, Slot slot, const std::vector<bool>& rows, const std::vector<bool>& columns);
 
 /// Centres the picture on a `canvas` of the pixel `fill`, from floor(lack / 2).
 Slot plan_pad(Program& program, Slot slot, Size canvas, Bytes fill);

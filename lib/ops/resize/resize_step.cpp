@@ -22,10 +22,10 @@ ResizeStep::ResizeStep(ResizeOptions options, std::uint64_t max_pixels)
   check_resize_options(options_);
 }
 
-std::vector<std::string> ResizeStep::output_labels() const {
+StepTraits ResizeStep::traits() const {
   std::vector<std::string> labels;
   for (const ResizeTarget& target : options_.targets) labels.push_back(target.label);
-  return labels;
+  return {.labels = labels};
 }
 
 std::optional<Size> ResizeStep::draft_size(Size full) const {

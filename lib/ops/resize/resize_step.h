@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "core/shared_cache.h"
 #include "core/step.h"
 #include "ops/resize/geometry.h"
 #include "ops/resize/weights.h"
@@ -14,7 +15,7 @@ class ResizeStep final : public Step {
   /// Throws UsageError. An output of more than `max_pixels` fails its input before any table is built.
   ResizeStep(ResizeOptions options, std::uint64_t max_pixels);
 
-  std::vector<std::string> output_labels() const override;
+  StepTraits traits() const override;
   std::vector<Slot> plan(Program& program, const StepInput& input) const override;
   bool treats_pictures_alone() const override { return true; }
   std::optional<Size> draft_size(Size full) const override;
@@ -26,7 +27,7 @@ class ResizeStep final : public Step {
 
   ResizeOptions options_;
   std::uint64_t max_pixels_;
-  mutable WeightCache weights_;
+  mutable SharedCache<AxisWeights> weights_;
 };
 
 }  // namespace warpline

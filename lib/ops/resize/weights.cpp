@@ -148,20 +148,4 @@ ByteView AxisWeights::weight_bytes() const {
   return {reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()};
 }
 
-std::shared_ptr<const AxisWeights> WeightCache::get(const AxisWeights::Recipe& recipe) {
-  constexpr std::size_t kCapacity = 8 * kMiB;
-  std::unique_lock lock(mutex_);
-  if (const auto found = entries_.find(recipe); found != entries_.end()) return found->second;
-  lock.unlock();
-  auto weights = std::make_shared<const AxisWeights>(recipe);
-  lock.lock();
-  if (bytes_ > kCapacity) {
-    entries_.clear();
-    bytes_ = 0;
-  }
-  const auto [entry, is_new] = entries_.emplace(recipe, std::move(weights));
-  if (is_new) bytes_ += entry->second->bytes();
-  return entry->second;
-}
-
 }  // namespace warpline

@@ -2,9 +2,6 @@
 
 #include <compare>
 #include <cstdint>
-#include <map>
-#include <memory>
-#include <mutex>
 #include <vector>
 
 #include "core/buffer.h"
@@ -68,17 +65,6 @@ class AxisWeights {
   std::vector<math::Window> windows_;
   std::vector<std::int32_t> fixed_;
   std::vector<double> real_;
-};
-
-/// Shares weights among the images of a run, in bounded memory. Thread-safe.
-class WeightCache {
- public:
-  std::shared_ptr<const AxisWeights> get(const AxisWeights::Recipe& recipe);
-
- private:
-  std::mutex mutex_;
-  std::map<AxisWeights::Recipe, std::shared_ptr<const AxisWeights>> entries_;
-  std::size_t bytes_ = 0;
 };
 
 }  // namespace warpline

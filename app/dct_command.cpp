@@ -1,0 +1,96 @@
+#include <memory>
+
+#include "app/batch_flags.h"
+#include "app/command.h"
+#include "app/option_values.h"
+
+namespace warpline::app {
+namespace {
+
+using Text = const std::string&;
+
+std::vector<Basis> parse_bases(Text text) {
+  std::vector<Basis> bases;
+  for (const std::string_view word : split(text, ',')) {
+    if (word != "cos" && word != "sin")
+      refuse("--basis {}: expected cos, sin, or one for each axis, as in cos,sin", text);
+    bases.push_back(word == "cos" ? Basis::cos : Basis::sin);
+  }
+  return bases;
+}
+
+std::vector<int> parse_axes(Text text) {
+  std::vector<int> axes;
+  for (const std::string_view word : split(text, ',')) {
+    const auto axis = parse_number<int>(word);
+    if (!axis) refuse("--axes {}: expected numbers from 0, or from -1 at the end, as in 0,1", text);
+    axes.push_back(*axis);
+  }
+  return axes;
+}
+
+void parse_keep(Text text, DctOptions& options) {
+  const std::vector<std::string_view> sides = split(text, 'x');
+  const auto width = parse_number<std::int64_t>(sides.front());
+  const auto height = parse_number<std::int64_t>(sides.back());
+  if (sides.size() != 2 || width < 1 || height < 1)
+    refuse("--keep {}: expected WIDTHxHEIGHT, each from 1, as in 64x64", text);
+  options.keep_width = width.value_or(0);
+  options.keep_height = height.value_or(0);
+}
+
+void add_transform_flags(CLI::App& command, DctOptions& options) {
+  command.option_defaults()->group("Transform");
+  add_choice<int>(command, "--type", options.type, {{"1", 1}, {"2", 2}, {"3", 3}, {"4", 4}},
+                  "SciPy's type (2)");
+  add_choice<Norm>(command, "--norm", options.norm,
+                   {{"ortho", Norm::ortho}, {"backward", Norm::backward}, {"forward", Norm::forward}},
+                   "SciPy's norm (ortho, as cv2.dct)");
+  add_value(
+      command, "--basis", "cos|sin[,...]", [&](Text text) { options.bases = parse_bases(text); },
+      "For all axes, or for each (cos)");
+  add_value(
+      command, "--axes", "A[,B...]", [&](Text text) { options.axes = parse_axes(text); },
+      "The axes to transform (a picture's H and W)");
+  add_choice<Precision>(command, "--precision", options.precision,
+                        {{"f32", Precision::f32}, {"f64", Precision::f64}},
+                        "Of the work and the result (f64 for f64 input, else f32)");
+  add_value(
+      command, "--block", "N", [&](Text text) { options.block = parse_count("--block", text, 1, INT32_MAX); },
+      "Transform each N x N tile on its own");
+  if (options.inverse) return;
+  add_value(
+      command, "--keep", "WxH", [&](Text text) { parse_keep(text, options); },
+      "Zero all but the lowest coefficients, of each tile");
+  command.add_flag("--preview", options.preview, "Also write NAME.preview.png, the log magnitude");
+}
+
+Command add_transform(CLI::App* command, bool inverse) {
+  const auto options = std::make_shared<DctOptions>();
+  const auto request = std::make_shared<BatchRequest>();
+  options->inverse = inverse;
+  add_transform_flags(*command, *options);
+  add_batch_flags(*command, *request);
+  return {command, [options, request] { return run_request(*request, {*options}); }};
+}
+
+}  // namespace
+
+Command add_dct_command(CLI::App& program) {
+  CLI::App* command =
+      program.add_subcommand("dct", "Cosine and sine transforms of any size, as scipy.fft.dctn");
+  command->footer(
+      "Examples:\n  warpline dct photos/ -o coef/ --keep 256x256 --preview\n  warpline dct signal.npy -o "
+      "spectrum.npy --type 4");
+  return add_transform(command, false);
+}
+
+Command add_idct_command(CLI::App& program) {
+  CLI::App* command =
+      program.add_subcommand("idct", "The inverse of dct with the same options, to pictures or floats");
+  command->footer(
+      "Examples:\n  warpline idct coef/ -o back/\n  warpline idct spectrum.npy -o signal.npy --type 4");
+  return add_transform(command, true);
+}
+
+}  // namespace warpline::app

@@ -1,0 +1,97 @@
+#include "gpu/cufft_plans.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "gpu/stream.h"
+
+namespace warpline::gpu {
+namespace {
+
+struct Library {
+  std::string name = fmt::format("libcufft.so.{}", CUFFT_VER_MAJOR);
+  void* handle = open();
+  decltype(&cufftCreate) create = find<decltype(create)>("cufftCreate");
+  decltype(&cufftDestroy) destroy = find<decltype(destroy)>("cufftDestroy");
+  decltype(&cufftSetAutoAllocation) set_auto_allocation =
+      find<decltype(set_auto_allocation)>("cufftSetAutoAllocation");
+  decltype(&cufftMakePlan1d) make_plan = find<decltype(make_plan)>("cufftMakePlan1d");
+  decltype(&cufftSetStream) set_stream = find<decltype(set_stream)>("cufftSetStream");
+  decltype(&cufftSetWorkArea) set_work_area = find<decltype(set_work_area)>("cufftSetWorkArea");
+  decltype(&cufftExecZ2Z) execute = find<decltype(execute)>("cufftExecZ2Z");
+
+  void* open() const {
+    void* found = ::dlopen(name.c_str(), RTLD_NOW);
+    return found != nullptr ? found : ::dlopen(("/usr/local/cuda/lib64/" + name).c_str(), RTLD_NOW);
+  }
+
+  template <typename Function>
+  Function find(const char* symbol) const {
+    return handle != nullptr ? reinterpret_cast<Function>(::dlsym(handle, symbol)) : nullptr;
+  }
+};
+
+const Library& library() {
+  static const Library loaded;
+  return loaded;
+}
+
+void check_cufft(cufftResult status, const char* doing) {
+  if (status == CUFFT_SUCCESS) return;
+  const std::string message = fmt::format("cuFFT error {} while {}", static_cast<int>(status), doing);
+  if (status == CUFFT_ALLOC_FAILED) throw DeviceOutOfMemory(message);
+  throw DeviceError(message);
+}
+
+}  // namespace
+
+CufftPlans::~CufftPlans() {
+  for (const Plan& plan : plans_) library().destroy(plan.handle);  // A lost device is reported elsewhere.
+}
+
+void CufftPlans::require_library() {
+  if (library().execute == nullptr) {
+    fail(ErrorCode::unsupported, "on a GPU this transform needs {}, which is not installed; try --device cpu",
+         library().name);
+  }
+}
+
+const CufftPlans::Plan& CufftPlans::plan_for(Stream& stream, int length, int count) {
+  constexpr std::size_t kMostPlans = 16;
+  const auto found = std::ranges::find_if(
+      plans_, [&](const Plan& plan) { return plan.length == length && plan.count == count; });
+  if (found != plans_.end()) {
+    plans_.splice(plans_.begin(), plans_, found);
+    return plans_.front();
+  }
+  if (plans_.size() == kMostPlans) {
+    check(cudaStreamSynchronize(stream.get()), "waiting for a plan to fall idle");
+    const cufftHandle oldest = plans_.back().handle;
+    plans_.pop_back();
+    check_cufft(library().destroy(oldest), "freeing a plan");
+  }
+  cufftHandle handle = 0;
+  check_cufft(library().create(&handle), "creating a plan");
+  // Listed at once so that it is freed, but with no length until it is whole.
+  Plan& plan = plans_.emplace_front(Plan{0, count, handle, 0});
+  check_cufft(library().set_auto_allocation(handle, 0), "creating a plan");
+  check_cufft(library().make_plan(handle, length, CUFFT_Z2Z, count, &plan.work_bytes), "making a plan");
+  check_cufft(library().set_stream(handle, stream.get()), "making a plan");
+  // cuFFT sets a plan up on the device behind our stream's back. On a busy GPU, a transform that did not
+  // wait for that would fault.
+  check(cudaDeviceSynchronize(), "making a plan");
+  plan.length = length;
+  return plan;
+}
+
+void CufftPlans::transform(Stream& stream, math::Complex<double>* lines, int length, int count) {
+  const Plan& plan = plan_for(stream, length, count);
+  const Stream::Scratch work = stream.scratch(plan.work_bytes);
+  auto* data = reinterpret_cast<cufftDoubleComplex*>(lines);
+  check_cufft(library().set_work_area(plan.handle, work.get()), "transforming");
+  check_cufft(library().execute(plan.handle, data, data, CUFFT_FORWARD), "transforming");
+}
+
+}  // namespace warpline::gpu

@@ -1,0 +1,60 @@
+#include "ops/dct/dct_action.h"
+
+#include <algorithm>
+#include <future>
+
+#include "kernels/math/level_tally.h"
+#include "kernels/math/sample.h"
+#include "ops/dct/host_lines.h"
+
+namespace warpline {
+namespace {
+
+template <typename Real>
+void round_to_bytes(const Buffer& levels, std::span<Payload> outputs) {
+  const Real* __restrict__ from = levels.as<Real>();
+  std::uint8_t* __restrict__ to = outputs[0].data.data();
+  const std::size_t count = levels.size() / sizeof(Real);
+  math::LevelTally tally;
+  for (std::size_t i = 0; i < count; ++i) {
+    tally.add(from[i], Real{255});
+    to[i] = math::to_sample<std::uint8_t>(from[i]);
+  }
+  *outputs[1].data.as<math::LevelTally>() = tally;
+}
+
+}  // namespace
+
+std::size_t DctAction::scratch_bytes() const {
+  std::size_t tables = 0;
+  std::size_t bundle = 0;
+  for (const Pass& pass : passes_) {
+    const Part& longest = pass.parts.front();
+    const std::size_t lines = longest.lines.length > HostLines::kLongestBundled ? 2 : HostLines::kMostLines;
+    tables += longest.transform->bytes();
+    bundle = std::max(bundle, 3 * lines * longest.transform->recipe().period() * size_of(floats_.type));
+  }
+  return tables + bundle * threads_ + (rounds_ ? floats_.bytes() : 0);
+}
+
+void DctAction::run(const Payload& input, std::span<Payload> outputs, Allocator& scratch) const {
+  const Buffer floats = rounds_ ? scratch.allocate(floats_.bytes()) : outputs[0].data;
+  const bool is_f64 = floats_.type == ElementType::f64;
+  for (const Pass& pass : passes_) {
+    const bool is_first = &pass == &passes_.front();
+    const auto run_share = [&](int share) {
+      for (const Part& part : pass.parts) {
+        transform_on_host({part, is_first ? input.data.data() : floats.data(),
+                           is_first && input.layout.type == ElementType::u8, floats.data(), is_f64, share,
+                           threads_, scratch});
+      }
+    };
+    std::vector<std::future<void>> helpers;
+    for (int share = 1; share < threads_; ++share) helpers.push_back(std::async(run_share, share));
+    run_share(0);
+    for (auto& helper : helpers) helper.get();
+  }
+  if (rounds_) (is_f64 ? round_to_bytes<double> : round_to_bytes<float>)(floats, outputs);
+}
+
+}  // namespace warpline

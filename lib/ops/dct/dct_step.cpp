@@ -1,0 +1,188 @@
+#include "ops/dct/dct_step.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numeric>
+#include <set>
+
+#include "core/error.h"
+#include "ops/convert/convert.h"
+#include "ops/gather/gather.h"
+
+namespace warpline {
+namespace {
+
+/// Keeps the positions of a convolution over a line's period within 31 bits.
+constexpr std::int64_t kLongestLine = std::int64_t{1} << 27;
+
+void check_options(const DctOptions& options) {
+  if (options.type < 1 || options.type > 4) refuse("--type must be 1, 2, 3 or 4");
+  if (std::set(options.axes.begin(), options.axes.end()).size() != options.axes.size())
+    refuse("--axes names an axis twice");
+  const std::size_t axes = options.axes.empty() ? 2 : options.axes.size();
+  if (options.bases.size() != 1 && options.bases.size() != axes) {
+    refuse("--basis has {} values for {} axes; give one for all, or one for each", options.bases.size(),
+           axes);
+  }
+  if (options.block < 0 || options.keep_width < 0 || options.keep_height < 0)
+    refuse("--block and --keep must be positive");
+  if (options.block == 1 && options.type == 1 && std::ranges::count(options.bases, Basis::cos) > 0) {
+    refuse("--type 1 of the cosine transform needs a length of at least 2, and --block is 1");
+  }
+  if (options.inverse && (options.preview || options.keep_width != 0 || options.keep_height != 0)) {
+    refuse("--keep and --preview belong to dct, not to idct");
+  }
+}
+
+std::int64_t product(std::span<const std::int64_t> lengths) {
+  return std::accumulate(lengths.begin(), lengths.end(), std::int64_t{1}, std::multiplies());
+}
+
+/// Starting a thread pays from about this many elements.
+int useful_threads(const Layout& layout, int offered) {
+  return static_cast<int>(std::clamp<std::int64_t>(product(layout.shape) >> 18, 1, offered));
+}
+
+}  // namespace
+
+DctStep::DctStep(DctOptions options) : options_(std::move(options)) {
+  check_options(options_);
+}
+
+StepTraits DctStep::traits() const {
+  return {.default_format = options_.inverse ? Format::png : Format::npy,
+          .gives_numbers = !options_.inverse,
+          .reads_numbers = options_.inverse,
+          .is_same_on_any_device = false,
+          .has_preview = options_.preview};
+}
+
+bool DctStep::treats_pictures_alone() const {
+  return std::ranges::none_of(options_.axes, [](int axis) { return axis == 0 || axis == -4; });
+}
+
+std::vector<int> DctStep::axes_of(const Layout& layout) const {
+  const auto rank = static_cast<int>(layout.shape.size());
+  std::vector<int> axes = options_.axes;
+  if (axes.empty() && rank != 1 && !is_picture(layout)) {
+    fail(ErrorCode::mismatch,
+         "the shape {} is not a picture, so it has no H and W; name the axes to transform with --axes",
+         to_string(layout.shape));
+  }
+  if (axes.empty())
+    axes = rank == 1 ? std::vector{0} : std::vector{height_axis(layout), height_axis(layout) + 1};
+  for (int& axis : axes) {
+    if (axis < -rank || axis >= rank)
+      fail(ErrorCode::mismatch, "--axes: axis {} is out of range for the shape {}", axis,
+           to_string(layout.shape));
+    if (axis < 0) axis += rank;
+  }
+  if (std::set(axes.begin(), axes.end()).size() != axes.size()) {
+    fail(ErrorCode::mismatch, "--axes names an axis of the shape {} twice", to_string(layout.shape));
+  }
+  if (options_.bases.size() > axes.size())
+    fail(ErrorCode::mismatch, "--basis has two values, and the array has one axis");
+  return axes;
+}
+
+DctAction::Pass DctStep::plan_pass(const Layout& layout, int axis, Basis basis) const {
+  const std::span shape(layout.shape);
+  const std::int64_t axis_length = shape[axis];
+  if (axis_length == 0)
+    fail(ErrorCode::mismatch, "axis {} of the shape {} is empty", axis, to_string(layout.shape));
+  const std::int64_t tile = options_.block == 0 ? axis_length : std::min(options_.block, axis_length);
+  if (tile > kLongestLine)
+    fail(ErrorCode::too_large, "axis {} is longer than {}; try --block", axis, kLongestLine);
+  const int group_axes = is_batch(layout) && axis > 0 ? 1 : 0;
+  const std::int64_t inners = product(shape.subspan(axis + 1));
+
+  DctAction::Pass pass{axis, {}};
+  const auto add_part = [&](std::int64_t first, std::int64_t length, std::int64_t segments) {
+    if (length == 1 && options_.type == 1 && basis == Basis::cos) {
+      fail(ErrorCode::mismatch,
+           "--type 1 of the cosine transform needs a length of at least 2, and {}axis {} of the shape {} has "
+           "1",
+           first > 0 ? "the last tile on " : "", axis, to_string(layout.shape));
+    }
+    const LineRecipe recipe{static_cast<int>(length), options_.type, basis, options_.norm};
+    pass.parts.push_back({{product(shape.first(group_axes)), product(shape.first(axis).subspan(group_axes)),
+                           segments, inners, axis_length, first * inners, recipe.length},
+                          transforms_.get(options_.inverse ? recipe.inverse() : recipe)});
+  };
+  add_part(0, tile, axis_length / tile);
+  if (axis_length % tile != 0) add_part(axis_length / tile * tile, axis_length % tile, 1);
+  return pass;
+}
+
+std::vector<Slot> DctStep::plan(Program& program, const StepInput& input) const {
+  const Layout layout = program.layout(input.slot);
+  if (is_complex(layout.type))
+    fail(ErrorCode::unsupported, "the array is complex; transform its real and imaginary parts apart");
+  if (options_.preview && (!is_picture(layout) || pictures_of(layout).count != 1)) {
+    fail(ErrorCode::mismatch, "--preview needs one picture, and the shape is {}", to_string(layout.shape));
+  }
+  const bool is_f64 =
+      options_.precision ? options_.precision == Precision::f64 : layout.type == ElementType::f64;
+  const Layout floats{is_f64 ? ElementType::f64 : ElementType::f32, layout.shape};
+  const Slot source =
+      layout.type == ElementType::u8 ? input.slot : plan_cast(program, input.slot, floats.type);
+
+  const std::vector<int> axes = axes_of(layout);
+  std::vector<DctAction::Pass> passes;
+  for (std::size_t i = 0; i < axes.size(); ++i)
+    passes.push_back(plan_pass(layout, axes[i], options_.bases[options_.bases.size() == 1 ? 0 : i]));
+  // Bytes are best read, and written, along the innermost axis.
+  const bool rounds = input.is_stored_as_bytes && options_.inverse;
+  std::ranges::sort(passes, {},
+                    [rounds](const DctAction::Pass& pass) { return rounds ? pass.axis : -pass.axis; });
+
+  const auto action = std::make_shared<DctAction>(std::move(passes), floats, rounds, options_.block,
+                                                  useful_threads(layout, input.threads));
+  if (!rounds) return {plan_keep(program, program.add(action, source, {floats}), axes)};
+  const Slot bytes =
+      program.add(action, source, {with_type(floats, ElementType::u8), {ElementType::u64, {3}}});
+  return {bytes, bytes + 1};
+}
+
+Slot DctStep::plan_keep(Program& program, Slot slot, const std::vector<int>& axes) const {
+  if (options_.keep_width == 0 && options_.keep_height == 0) return slot;
+  const Layout layout = program.layout(slot);
+  const bool is_line = layout.shape.size() == 1;
+  if (!is_line && !is_picture(layout))
+    fail(ErrorCode::mismatch, "--keep needs a picture or a 1-D array, and the shape is {}",
+         to_string(layout.shape));
+  const auto kept_along = [&](int axis, std::int64_t count) {
+    std::vector<bool> kept(layout.shape[axis], true);
+    if (count == 0 || std::ranges::count(axes, axis) == 0) return kept;
+    for (std::int64_t i = 0; i < std::ssize(kept); ++i)
+      kept[i] = (options_.block == 0 ? i : i % options_.block) < count;
+    return kept;
+  };
+  if (is_line) return plan_mask(program, slot, {true}, kept_along(0, options_.keep_width));
+  return plan_mask(program, slot, kept_along(height_axis(layout), options_.keep_height),
+                   kept_along(height_axis(layout) + 1, options_.keep_width));
+}
+
+Payload DctStep::preview(const Payload& result) const {
+  const Pictures shape = pictures_of(result.layout);
+  std::vector<float> magnitudes(shape.pixels());
+  math::visit_sample_type(result.layout.type, [&](auto type) {
+    const auto* coefficient = result.data.as<const typename decltype(type)::Type>();
+    for (float& magnitude : magnitudes) {
+      double sum = 0;
+      for (int c = 0; c < shape.channels; ++c) sum += std::abs(static_cast<double>(*coefficient++));
+      magnitude = std::isfinite(static_cast<float>(sum)) ? static_cast<float>(sum) : 0;
+    }
+  });
+  // Five decades below the largest coefficient reach a photo's noise, whatever the norm and the units.
+  constexpr double kRange = 1e5;
+  const double gain = kRange / std::max<double>(std::ranges::max(magnitudes), 1e-30);
+  Bytes pixels(magnitudes.size());
+  std::ranges::transform(magnitudes, pixels.begin(), [&](float magnitude) {
+    return math::to_sample<std::uint8_t>(255 * std::log1p(magnitude * gain) / std::log1p(kRange));
+  });
+  return {image_layout(ElementType::u8, shape.size(), 1), Buffer(std::move(pixels))};
+}
+
+}  // namespace warpline

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/shared_cache.h"
+#include "core/step.h"
+#include "ops/dct/dct_action.h"
+
+namespace warpline {
+
+class DctStep final : public Step {
+ public:
+  /// Throws UsageError.
+  explicit DctStep(DctOptions options);
+
+  StepTraits traits() const override;
+  std::vector<Slot> plan(Program& program, const StepInput& input) const override;
+  bool treats_pictures_alone() const override;
+  Payload preview(const Payload& result) const override;
+
+ private:
+  std::vector<int> axes_of(const Layout& layout) const;
+  DctAction::Pass plan_pass(const Layout& layout, int axis, Basis basis) const;
+  Slot plan_keep(Program& program, Slot slot, const std::vector<int>& axes) const;
+
+  DctOptions options_;
+  mutable SharedCache<LineTransform> transforms_;
+};
+
+}  // namespace warpline

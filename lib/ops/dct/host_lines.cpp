@@ -1,0 +1,259 @@
+#include "ops/dct/host_lines.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+
+// Highway compiles the rest of this file once for each instruction set. The vectors are the compiler's
+// own, since the shared arithmetic needs their operators.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "ops/dct/host_lines.cpp"
+#include <hwy/foreach_target.h>
+// foreach_target.h must come first.
+#include <hwy/highway.h>
+
+// The shared arithmetic gets this file's instruction set only by being inlined.
+#ifdef WARPLINE_NO_FLATTEN
+#define WARPLINE_FLATTEN
+#else
+#define WARPLINE_FLATTEN HWY_FLATTEN
+#endif
+
+HWY_BEFORE_NAMESPACE();
+namespace warpline::HWY_NAMESPACE {
+
+using math::Complex;
+
+template <typename Real, int kLanes>
+struct VectorOf {
+  typedef Real Type __attribute__((vector_size(kLanes * sizeof(Real))));
+};
+
+template <typename Real>
+struct VectorOf<Real, 1> {
+  using Type = Real;
+};
+
+/// Takes 2 * kLanes lines at a time: line i is lane i of the real parts, and line kLanes + i of the
+/// imaginary.
+template <typename Real, int kLanes>
+class Bundle {
+ public:
+  explicit Bundle(const HostLines& work) : work_(work), lines_(work.part.lines), length_(lines_.length) {
+    const LineTransform& transform = *work.part.transform;
+    if (transform.recipe().can_pair()) {
+      const auto& tables = transform.tables<PairedTables<Real, math::kLargestHostRadix>>();
+      paired_ = tables.bind(tables.blob.bytes().data());
+      fft_ = paired_.fft;
+    } else {
+      const auto& tables = transform.tables<GeneralTables>();
+      const auto& period = transform.tables<PeriodTables<Real>>();
+      general_ = tables.bind(tables.blob.bytes().data());
+      fft_ = period.fft.bind(period.blob.bytes().data());
+    }
+    const std::size_t bytes = (std::size_t{1} + length_ + fft_.slots) * sizeof(Point);
+    memory_ = work.scratch.allocate(bytes);
+    // Padding slots are computed on, so they must not hold denormals.
+    std::memset(memory_.data(), 0, bytes);
+    points_ = reinterpret_cast<Point*>(memory_.data() +
+                                       -reinterpret_cast<std::uintptr_t>(memory_.data()) % sizeof(Point));
+  }
+
+  void run_share() {
+    const std::int64_t per_group = divide_up<std::int64_t>(lines_.per_group(), kLines);
+    const std::int64_t bundles = lines_.groups * per_group;
+    for (std::int64_t bundle = bundles * work_.share / work_.shares;
+         bundle < bundles * (work_.share + 1) / work_.shares; ++bundle) {
+      locate(bundle / per_group, bundle % per_group * kLines);
+      work_.reads_bytes ? load(static_cast<const std::uint8_t*>(work_.source))
+                        : load(static_cast<const Real*>(work_.source));
+      general_.period == 0 ? transform_paired() : transform_general();
+      store(static_cast<Real*>(work_.destination));
+    }
+  }
+
+ private:
+  static constexpr int kLines = 2 * kLanes;
+  /// Elements of a line that are moved together, so that the rows of a transposition stay in the cache.
+  static constexpr int kRun = 64;
+  using V = typename VectorOf<Real, kLanes>::Type;
+  using Point = Complex<V>;
+
+  Real* elements() const { return reinterpret_cast<Real*>(points_); }
+
+  void locate(std::int64_t group, std::int64_t first) {
+    count_ = static_cast<int>(std::min<std::int64_t>(kLines, lines_.per_group() - first));
+    are_adjacent_ = first % lines_.inners + kLines <= lines_.inners;
+    for (int i = 0; i < (are_adjacent_ ? 1 : count_); ++i) starts_[i] = lines_.start_of(group, first + i);
+  }
+
+  /// Calls `move(index in the bundle, index in the array)` for every element, in an order that suits the
+  /// cache.
+  template <typename Move>
+  HWY_INLINE void for_each_element(const void* array, std::size_t element_bytes, Move move) const {
+    const std::int64_t stride = lines_.inners;
+    const std::int64_t length = length_;
+    if (are_adjacent_) {
+      constexpr int kAhead = 12;
+      const std::int64_t start = starts_[0];
+      for (std::int64_t n = 0; n < length; ++n) {
+        const char* ahead = static_cast<const char*>(array) +
+                            (start + std::min(n + kAhead, length - 1) * stride) * element_bytes;
+        for (std::size_t at = 0; at < kLines * element_bytes; at += 64) __builtin_prefetch(ahead + at);
+        for (int i = 0; i < kLines; ++i) move(n * kLines + i, start + n * stride + i);
+      }
+      return;
+    }
+    for (std::int64_t first = 0; first < length; first += kRun) {
+      const std::int64_t end = std::min(first + kRun, length);
+      for (int i = 0; i < count_; ++i) {
+        const std::int64_t start = starts_[i];
+#pragma GCC unroll 8
+        for (std::int64_t n = first; n < end; ++n) move(n * kLines + i, start + n * stride);
+      }
+    }
+  }
+
+  /// Whether the bundle is whole, and each line is contiguous and has a multiple of 4 elements.
+  bool is_tiled() const {
+    return kLines % 4 == 0 && count_ == kLines && lines_.inners == 1 && length_ % 4 == 0;
+  }
+
+  /// Moves such lines into the bundle or out of it, by transposing 4x4 tiles in registers.
+  template <bool kInwards, typename Element>
+  HWY_INLINE void transpose_tiles(Element* array) const {
+    using Four = typename VectorOf<Real, 4>::Type;
+    Real* bundle = elements();
+    for (std::int64_t first = 0; first < length_; first += kRun) {
+      const std::int64_t end = std::min<std::int64_t>(first + kRun, length_);
+      for (int i = 0; i + 4 <= kLines; i += 4) {
+        const std::array<Element*, 4> rows = {array + starts_[i], array + starts_[i + 1],
+                                              array + starts_[i + 2], array + starts_[i + 3]};
+        for (std::int64_t n = first; n < end; n += 4) {
+          Four in[4];
+          for (int j = 0; j < 4; ++j)
+            std::memcpy(&in[j], kInwards ? rows[j] + n : bundle + (n + j) * kLines + i, sizeof(Four));
+          const Four low[2] = {__builtin_shufflevector(in[0], in[1], 0, 4, 1, 5),
+                               __builtin_shufflevector(in[2], in[3], 0, 4, 1, 5)};
+          const Four high[2] = {__builtin_shufflevector(in[0], in[1], 2, 6, 3, 7),
+                                __builtin_shufflevector(in[2], in[3], 2, 6, 3, 7)};
+          const Four out[4] = {__builtin_shufflevector(low[0], low[1], 0, 1, 4, 5),
+                               __builtin_shufflevector(low[0], low[1], 2, 3, 6, 7),
+                               __builtin_shufflevector(high[0], high[1], 0, 1, 4, 5),
+                               __builtin_shufflevector(high[0], high[1], 2, 3, 6, 7)};
+          for (int j = 0; j < 4; ++j) {
+            if constexpr (kInwards) {
+              std::memcpy(bundle + (n + j) * kLines + i, &out[j], sizeof(Four));
+            } else {
+              std::memcpy(rows[j] + n, &out[j], sizeof(Four));
+            }
+          }
+        }
+      }
+    }
+  }
+
+  template <typename T>
+  HWY_NOINLINE void load(const T* __restrict__ source) {
+    if constexpr (std::is_same_v<T, Real>) {
+      if (is_tiled()) return transpose_tiles<true>(source);
+    }
+    Real* __restrict__ to = elements();
+    if (count_ < kLines) std::fill_n(to, std::int64_t{length_} * kLines, 0);
+    for_each_element(source, sizeof(T),
+                     [&](std::int64_t own, std::int64_t index) HWY_ATTR { to[own] = source[index]; });
+  }
+
+  HWY_NOINLINE void store(Real* __restrict__ destination) const {
+    if (is_tiled()) return transpose_tiles<false>(destination);
+    const Real* __restrict__ from = elements();
+    for_each_element(destination, sizeof(Real),
+                     [&](std::int64_t own, std::int64_t index) HWY_ATTR { destination[index] = from[own]; });
+  }
+
+  math::FftRun<Real, V, math::SoloTeam> fft_run() const {
+    return {fft_, points_ + length_, {}};
+  }
+  HWY_NOINLINE WARPLINE_FLATTEN void run_fft() const {
+    fft_run().run();
+  }
+
+  HWY_NOINLINE WARPLINE_FLATTEN void transform_paired() const {
+    // One line's NaN or infinity must not reach its partner: it goes in as 0, and comes out as NaN.
+    Point taint{};
+    for (int n = 0; n < length_; ++n) taint = taint + Point{points_[n].re * 0, points_[n].im * 0};
+    std::array<Real, kLines> taints;
+    std::memcpy(taints.data(), &taint, sizeof(taint));
+    for (int i = 0; i < kLines; ++i) {
+      for (std::int64_t n = 0; std::isnan(taints[i]) && n < length_; ++n) elements()[n * kLines + i] = 0;
+    }
+    // Local copies, which the stores cannot be taken to change.
+    Point* points = points_;
+    const math::PairedDct<Real> dct = paired_;
+    const math::FftRun<Real, V, math::SoloTeam> run{dct.fft, points + length_, {}};
+    dct.put(
+        run, [points](int n) HWY_ATTR { return points[n]; },
+        [](const Point& value) HWY_ATTR { return value; });
+    run_fft();
+    dct.get(run, [points, taint](int n, const Point& value) HWY_ATTR { points[n] = value + taint; });
+  }
+
+  HWY_NOINLINE WARPLINE_FLATTEN void transform_general() const {
+    const auto run = fft_run();
+    const auto narrowed = [](const Complex<double>& z) {
+      return Complex<Real>{static_cast<Real>(z.re), static_cast<Real>(z.im)};
+    };
+    for (int half = 0; half < (count_ > kLanes ? 2 : 1); ++half) {
+      V* line = &points_->re + half;
+      run.visit_kind([&](auto kind) HWY_ATTR {
+        for (int n = 0; n < general_.period; ++n) {
+          run.put(kind, n, n < length_ ? Point{line[2 * n], V{}} * narrowed(general_.before[n]) : Point{});
+        }
+        run_fft();
+        for (int k = 0; k < length_; ++k) line[2 * k] = (run.get(kind, k) * narrowed(general_.after[k])).re;
+      });
+    }
+  }
+
+  const HostLines& work_;
+  math::Lines lines_;
+  int length_;
+  math::PairedDct<Real> paired_{};
+  math::GeneralDct general_{};
+  math::Fft<Real> fft_{};
+  Buffer memory_;
+  /// The lines, and after them the FFT's slots.
+  Point* points_ = nullptr;
+  std::array<std::int64_t, kLines> starts_{};
+  int count_ = 0;
+  bool are_adjacent_ = false;
+};
+
+template <typename Real>
+void transform_as(const HostLines& work) {
+  constexpr int kLanes = std::clamp<int>(HWY_MAX_BYTES, 16, 64) / sizeof(Real);
+  const math::Lines& lines = work.part.lines;
+  if (lines.per_group() <= 2 || lines.length > HostLines::kLongestBundled)
+    return Bundle<Real, 1>(work).run_share();
+  Bundle<Real, kLanes>(work).run_share();
+}
+
+void transform_lines(const HostLines& work) {
+  work.is_f64 ? transform_as<double>(work) : transform_as<float>(work);
+}
+
+}  // namespace warpline::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace warpline {
+
+HWY_EXPORT(transform_lines);
+
+void transform_on_host(const HostLines& work) {
+  HWY_DYNAMIC_DISPATCH(transform_lines)(work);
+}
+
+}  // namespace warpline
+#endif

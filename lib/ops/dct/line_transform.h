@@ -1,0 +1,101 @@
+#pragma once
+
+#include <compare>
+#include <memory>
+#include <mutex>
+
+#include <tuple>
+
+#include "kernels/math/dct.h"
+#include "ops/fft/fft_tables.h"
+#include "warpline/dct.h"
+
+namespace warpline {
+
+/// One of SciPy's forward transforms, for one length. An inverse is a forward transform too.
+struct LineRecipe {
+  int length = 1;
+  int type = 2;
+  Basis basis = Basis::cos;
+  Norm norm = Norm::ortho;
+
+  LineRecipe inverse() const;
+  /// Of the symmetric extension of a line.
+  int period() const { return 2 * (type != 1 ? length : basis == Basis::cos ? length - 1 : length + 1); }
+  bool can_pair() const { return type == 2 || type == 3; }
+  auto operator<=>(const LineRecipe&) const = default;
+};
+
+/// The tables of a math::PairedDct.
+template <typename Real, int kLargestRadix>
+struct PairedTables {
+  explicit PairedTables(const LineRecipe& recipe);
+  math::PairedDct<Real> bind(const void* base) const;
+
+  LineRecipe line;
+  TableBlob blob;
+  FftTables<Real> fft;
+  std::size_t turns;
+};
+
+/// The tables of a math::GeneralDct.
+struct GeneralTables {
+  explicit GeneralTables(const LineRecipe& recipe);
+  math::GeneralDct bind(const void* base) const;
+
+  int period;
+  TableBlob blob;
+  std::size_t before;
+  std::size_t after;
+};
+
+/// The FFT in the middle of a math::GeneralDct, for the CPU.
+template <typename Real>
+struct PeriodTables {
+  explicit PeriodTables(const LineRecipe& recipe) : fft(recipe.period(), math::kLargestHostRadix, blob) {}
+
+  TableBlob blob;
+  FftTables<Real> fft;
+};
+
+/// The transform of at most 8 points as an 8x8 matrix of floats, [output][input], padded with zeros.
+struct MatrixTables {
+  explicit MatrixTables(const LineRecipe& recipe);
+
+  TableBlob blob;
+};
+
+/// A transform with its tables. Each kind is made when it is first asked for, since which are needed
+/// depends on the device. Thread-safe.
+class LineTransform {
+ public:
+  using Recipe = LineRecipe;
+
+  explicit LineTransform(const Recipe& recipe) : recipe_(recipe) {}
+
+  const Recipe& recipe() const { return recipe_; }
+  /// About what one kind of tables takes, at most.
+  std::size_t bytes() const { return std::size_t{64} * recipe_.period(); }
+
+  template <typename Tables>
+  const Tables& tables() const {
+    auto& lazy = std::get<Lazy<Tables>>(tables_);
+    const std::lock_guard lock(mutex_);
+    if (!lazy) lazy = std::make_unique<const Tables>(recipe_);
+    return *lazy;
+  }
+
+ private:
+  template <typename Tables>
+  using Lazy = std::unique_ptr<const Tables>;
+
+  Recipe recipe_;
+  mutable std::mutex mutex_;
+  mutable std::tuple<
+      Lazy<PairedTables<float, math::kLargestRadix>>, Lazy<PairedTables<double, math::kLargestRadix>>,
+      Lazy<PairedTables<float, math::kLargestHostRadix>>, Lazy<PairedTables<double, math::kLargestHostRadix>>,
+      Lazy<GeneralTables>, Lazy<PeriodTables<float>>, Lazy<PeriodTables<double>>, Lazy<MatrixTables>>
+      tables_;
+};
+
+}  // namespace warpline

@@ -1,0 +1,179 @@
+#include "ops/fft/fft_tables.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numbers>
+#include <optional>
+
+namespace warpline {
+namespace {
+
+using Radices = std::vector<int>;
+using Complexes = std::vector<math::Complex<double>>;
+
+bool has_only_factors(std::int64_t number, std::initializer_list<int> primes) {
+  for (const int prime : primes) {
+    while (number % prime == 0) number /= prime;
+  }
+  return number == 1;
+}
+
+/// Of the ways to write `length` as `stages` falling radices of at most `bound`, the most even.
+std::optional<Radices> split(std::int64_t length, int stages, int bound, int largest_radix) {
+  if (stages == 0) return length == 1 ? std::optional(Radices()) : std::nullopt;
+  for (int radix = 2; radix <= bound; ++radix) {
+    if (length % radix != 0 || !math::is_radix(radix, largest_radix) ||
+        std::pow(radix, stages) < static_cast<double>(length))
+      continue;
+    if (auto rest = split(length / radix, stages - 1, radix, largest_radix)) {
+      rest->insert(rest->begin(), radix);
+      return rest;
+    }
+  }
+  return std::nullopt;
+}
+
+/// Each stage is a trip through memory, so the fewest win.
+Radices smooth_radices(std::int64_t length, int largest_radix) {
+  for (int stages = 0;; ++stages) {
+    if (auto radices = split(length, stages, math::kLargestRadix, largest_radix)) return *radices;
+  }
+}
+
+std::vector<int> strides_of(const Radices& radices) {
+  std::vector<int> strides(radices.size(), 1);
+  for (std::size_t s = radices.size(); s-- > 1;) strides[s - 1] = (strides[s] * radices[s]) | 1;
+  return strides;
+}
+
+/// The position of each index, whose most significant digit is that of the first stage; or of the last.
+std::vector<int> positions_of(const Radices& radices, bool first_is_most_significant) {
+  const std::vector<int> strides = strides_of(radices);
+  std::vector<int> positions = {0};
+  for (std::size_t i = 0; i < radices.size(); ++i) {
+    const std::size_t s = first_is_most_significant ? radices.size() - 1 - i : i;
+    const std::size_t lower = positions.size();
+    positions.resize(lower * radices[s]);
+    for (std::size_t n = lower; n < positions.size(); ++n) positions[n] = positions[n - lower] + strides[s];
+  }
+  return positions;
+}
+
+}  // namespace
+
+math::Complex<double> turn(std::int64_t numerator, std::int64_t denominator) {
+  // The nearest quarter turn is taken out, and put back without arithmetic.
+  const std::int64_t part = 4 * (numerator % denominator);
+  const std::int64_t quarters = (part + denominator / 2) / denominator;
+  const double angle = std::numbers::pi / 2 * static_cast<double>(part - quarters * denominator) /
+                       static_cast<double>(denominator);
+  math::Complex<double> result{std::cos(angle), -std::sin(angle)};
+  for (std::int64_t i = 0; i < quarters; ++i) result = math::times_minus_i(result);
+  return result;
+}
+
+Radices fft_radices(int length, int largest_radix) {
+  if (has_only_factors(length, {2, 3, 5, 7, 11, 13})) return smooth_radices(length, largest_radix);
+  const std::int64_t least = 2 * std::int64_t{length} - 1;
+  // The GPU has kernels of their own for these, which are over 1.5 times as fast for each point.
+  const auto power = static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(least));
+  if (largest_radix == math::kLargestRadix && power >= 1024 && power <= 4096 && 2 * power <= 3 * least)
+    return smooth_radices(power, largest_radix);
+  Radices best;
+  std::int64_t best_cost = INT64_MAX;
+  for (std::int64_t points = least; best.empty() || points <= least + std::min<std::int64_t>(least / 5, 4096);
+       ++points) {
+    if (!has_only_factors(points, {2, 3, 5, 7})) continue;
+    Radices radices = smooth_radices(points, largest_radix);
+    if (const std::int64_t cost = points * (std::ssize(radices) + 1); cost < best_cost) {
+      best_cost = cost;
+      best = std::move(radices);
+    }
+  }
+  return best;
+}
+
+std::int64_t fft_slots(const Radices& radices) {
+  return radices.empty() ? 1 : std::int64_t{radices[0]} * strides_of(radices)[0];
+}
+
+template <typename Real>
+FftTables<Real>::FftTables(int length, int largest_radix, TableBlob& blob) {
+  const Radices radices = fft_radices(length, largest_radix);
+  const std::vector<int> strides = strides_of(radices);
+  const std::vector<int> positions = positions_of(radices, true);
+  const auto points = static_cast<int>(positions.size());
+  sizes_ = {length, points, static_cast<int>(fft_slots(radices)), static_cast<int>(radices.size())};
+
+  std::vector<math::FftStage> stages;
+  std::vector<math::FftButterfly> butterflies;
+  Complexes twiddles;
+  for (int span = points; span > 1; span /= stages.back().radix) {
+    const int radix = radices[stages.size()];
+    const int columns = span / radix;
+    stages.push_back({radix, points / radix, strides[stages.size()], columns > 1 ? columns : 0,
+                      static_cast<int>(butterflies.size()), static_cast<int>(twiddles.size())});
+    for (int start = 0; start < points; start += span) {
+      for (int column = 0; column < columns; ++column)
+        butterflies.push_back({positions[start + column], column});
+    }
+    for (std::int64_t j = 1; j < radix && columns > 1; ++j) {
+      for (int column = 0; column < columns; ++column) twiddles.push_back(turn(j * column, span));
+    }
+  }
+  stages_ = blob.append(stages);
+  butterflies_ = blob.append(butterflies);
+  twiddles_ = blob.append_as<Real>(twiddles);
+  input_positions_ = blob.append(positions);
+  const std::vector<int> outputs = positions_of(radices, false);
+  if (points == length) {
+    output_positions_ = blob.append(outputs);
+    return;
+  }
+
+  Complexes chirp;
+  for (std::int64_t n = 0; n < length; ++n) chirp.push_back(turn(n * n, 2 * std::int64_t{length}));
+  chirp_ = blob.append_as<Real>(chirp);
+  filter_ = blob.append_as<Real>(chirp_spectrum(chirp, outputs));
+}
+
+template <typename Real>
+Complexes FftTables<Real>::chirp_spectrum(const Complexes& chirp, const std::vector<int>& positions) const {
+  const int points = sizes_.points;
+  TableBlob blob;
+  const FftTables<double> tables(points, math::kLargestHostRadix, blob);
+  const math::Fft<double> fft = tables.bind(blob.bytes().data());
+  Complexes slots(fft.slots);
+  const math::FftRun<double, double, math::SoloTeam> run{fft, slots.data(), {}};
+  for (int n = 0; n < sizes_.length; ++n) {
+    const math::Complex<double> tap{chirp[n].re / points, -chirp[n].im / points};
+    run.put(math::Count<0>{}, n, tap);
+    run.put(math::Count<0>{}, (points - n) % points, tap);
+  }
+  run.run();
+  Complexes spectrum(sizes_.slots);
+  for (int k = 0; k < points; ++k) spectrum[positions[k]] = run.get(math::Count<0>{}, k);
+  return spectrum;
+}
+
+template <typename Real>
+math::Fft<Real> FftTables<Real>::bind(const void* base) const {
+  math::Fft<Real> fft = sizes_;
+  fft.stages = TableBlob::at<math::FftStage>(base, stages_);
+  fft.butterflies = TableBlob::at<math::FftButterfly>(base, butterflies_);
+  fft.twiddles = TableBlob::at<math::Complex<Real>>(base, twiddles_);
+  fft.input_positions = TableBlob::at<int>(base, input_positions_);
+  if (fft.points == fft.length) {
+    fft.output_positions = TableBlob::at<int>(base, output_positions_);
+  } else {
+    fft.chirp = TableBlob::at<math::Complex<Real>>(base, chirp_);
+    fft.filter = TableBlob::at<math::Complex<Real>>(base, filter_);
+  }
+  return fft;
+}
+
+template class FftTables<float>;
+template class FftTables<double>;
+
+}  // namespace warpline

@@ -1,0 +1,79 @@
+"""What every benchmark needs: the binaries, a work folder, and Markdown tables."""
+
+import json
+import shutil
+import subprocess
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from multiprocessing import Pool
+from pathlib import Path
+from typing import Any
+
+import cv2
+
+Row = list[str]
+Record = dict[str, Any]
+
+
+def json_of(*command: object, **options: Any) -> Record:  # noqa: ANN401
+    return dict(
+        json.loads(
+            subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE, **options).stdout
+        )
+    )
+
+
+def print_table(rows: list[Row]) -> None:
+    for row in [rows[0], ["---"] * len(rows[0]), *rows[1:]]:
+        print("|", " | ".join(row), "|")
+    print(flush=True)
+
+
+@dataclass
+class Harness:
+    build: Path
+    photos: Path
+    work: Path
+    folders: list[str]
+
+    @cached_property
+    def system(self) -> Record:
+        return json_of(self.build / "warpline", "info", "--json")
+
+    @property
+    def cores(self) -> int:
+        return int(self.system["threads"])
+
+    @property
+    def devices(self) -> list[str]:
+        return ["cpu", "cuda"] if self.system["gpus"] else ["cpu"]
+
+    def fresh_output(self) -> Path:
+        shutil.rmtree(self.work / "out", ignore_errors=True)
+        return self.work / "out"
+
+    def warpline(self, *arguments: object, env: dict[str, str] | None = None) -> Record:
+        """The bench record, and the seconds of the whole process as seen from outside."""
+        command = [self.build / "warpline", *arguments, "-o", self.fresh_output(), "-q", "--bench-json", "-"]
+        start = time.perf_counter()
+        record = json_of(*command, env=env)
+        return record | {"process_seconds": time.perf_counter() - start}
+
+    def kernel(self, *arguments: object) -> Record:
+        return json_of(self.build / "warpline_kernel_bench", *arguments)
+
+    def peer_rate(self, peer: Callable[[Path, Path], None], sources: list[Path]) -> float:
+        """Files a second from `peer(source, target)`, with a process for each core. Start-up is left out."""
+        out = self.fresh_output()
+        out.mkdir()
+        tasks = [(source, out / source.name) for source in sources]
+        cv2.setNumThreads(0)
+        with Pool(self.cores) as pool:
+            pool.starmap(
+                peer, [(source, out / f"warm-{source.name}") for source in sources[: self.cores]], chunksize=1
+            )
+            start = time.perf_counter()
+            pool.starmap(peer, tasks, chunksize=max(1, len(tasks) // (self.cores * 50)))
+            return len(tasks) / (time.perf_counter() - start)

@@ -1,0 +1,105 @@
+"""`resize` beside Pillow, OpenCV, torch and NPP."""
+
+import statistics
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import cv2
+import folders
+from folders import FOLDERS, Folder, Size, label
+from harness import Harness, Record, Row, print_table
+from PIL import Image
+
+
+def pillow(size: Size, source: Path, target: Path) -> None:
+    Image.open(source).resize(size, Image.Resampling.LANCZOS).save(target, quality=90)
+
+
+def opencv(size: Size, source: Path, target: Path) -> None:
+    pixels = cv2.imread(str(source))
+    assert pixels is not None
+    cv2.imwrite(
+        str(target), cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), [cv2.IMWRITE_JPEG_QUALITY, 90]
+    )
+
+
+def resize(harness: Harness, inputs: Path, folder: Folder, *flags: str) -> Record:
+    return harness.warpline("resize", inputs, "--size", label(folder.target), *flags)
+
+
+def rates(harness: Harness) -> None:
+    devices = [*harness.devices, "auto"] if "cuda" in harness.devices else harness.devices
+    ours = [["--device", device] for device in devices] + [["--device", "cpu", "--draft"]]
+    peers = {"Pillow, Lanczos": pillow, "OpenCV, area": opencv}
+    rows = [
+        ["Images a second"],
+        *([f"warpline `{' '.join(flags)}`"] for flags in ours),
+        *([name] for name in peers),
+    ]
+    for folder in (FOLDERS[name] for name in harness.folders):
+        count = folder.files_per_core * harness.cores
+        inputs = folders.make(folder, count, harness.photos, harness.work)
+        share = sorted(inputs.iterdir())[: max(count // 4, folder.distinct)]
+        measured = [count / resize(harness, inputs, folder, *flags)["process_seconds"] for flags in ours]
+        measured += [harness.peer_rate(partial(peer, folder.target), share) for peer in peers.values()]
+        for row, cell in zip(rows, [folder.name, *(f"{rate:,.0f}" for rate in measured)], strict=True):
+            row.append(cell)
+    print_table(rows)
+
+
+def latency(harness: Harness) -> None:
+    small = FOLDERS["small"]
+    inputs = folders.make(small, 1, harness.photos, harness.work)
+    times = [resize(harness, inputs, small)["process_seconds"] for _ in range(21)]
+    print_table(
+        [["One small image", "Whole process"], ["warpline", f"{statistics.median(times) * 1e3:.1f} ms"]]
+    )
+
+
+def memory(harness: Harness) -> None:
+    small = FOLDERS["small"]
+    rows = [["Peak host memory", *(f"`--device {device}`" for device in harness.devices)]]
+    for count in (2000, 20000):
+        inputs = folders.make(small, count, harness.photos, harness.work)
+        peaks = [
+            resize(harness, inputs, small, "--device", device)["peak_host_bytes"]
+            for device in harness.devices
+        ]
+        rows.append([f"{count:,} small files", *(f"{peak / 1e6:.1f} MB" for peak in peaks)])
+    print_table(rows)
+
+
+def kernels(harness: Harness) -> None:
+    if "cuda" not in harness.devices:
+        return
+    cases = [(128, FOLDERS["hd"]), (24, FOLDERS["camera"])]
+    ours = [
+        harness.kernel("resize", count, label(folder.source), label(folder.target)) for count, folder in cases
+    ]
+
+    def row(name: str, times: list[float]) -> Row:
+        return [
+            name,
+            *(f"{t * 1e3:.2f} ms, {t / o['floor_seconds']:.2f}x" for t, o in zip(times, ours, strict=True)),
+        ]
+
+    rows = [
+        ["RGB8 on the GPU", *(f"{count} of {folder.name}" for count, folder in cases)],
+        row("The floor", [record["floor_seconds"] for record in ours]),
+        row("warpline, Lanczos", [record["seconds"] for record in ours]),
+    ]
+    try:
+        import gpu_peers
+
+        peers: dict[str, Callable[..., float]] = {
+            "torch, antialiased bicubic": gpu_peers.torch_seconds,
+            "NPP, Lanczos": partial(gpu_peers.npp_seconds, interpolation=gpu_peers.NPP_LANCZOS),
+            "NPP, super-sampling": partial(gpu_peers.npp_seconds, interpolation=gpu_peers.NPP_SUPER_SAMPLING),
+        }
+        for name, peer in peers.items():
+            rows.append(row(name, [peer(count, folder.source, folder.target) for count, folder in cases]))
+    except (ImportError, OSError) as error:
+        print(f"some GPU peers are left out: {error}", file=sys.stderr)
+    print_table(rows)
