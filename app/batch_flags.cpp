@@ -23,7 +23,7 @@ void add_output_flags(CLI::App& command, BatchOptions& options) {
                       {"tif", Format::tiff},
                       {"bmp", Format::bmp},
                       {"npy", Format::npy}},
-                     "Output format (the input's, or else PNG)");
+                     "Output format (npy for numbers; for pictures the input's, or else PNG)");
   add_value(
       command, "--quality", "1..100",
       [&](Text text) { options.quality = parse_count("--quality", text, 1, 100); }, "JPEG quality (90)");
@@ -99,6 +99,22 @@ CLI::Option* add_value(CLI::App& command, const std::string& name, const std::st
   return command.add_option_function<std::string>(name, take, help)->type_name(value_name);
 }
 
+CLI::Option* add_with(CLI::App& command, std::string& path, const std::string& meaning) {
+  const auto take = [&path](Text text) {
+    if (text.empty()) refuse("--with needs a file or a folder");
+    path = text;
+  };
+  return add_value(command, "--with", "PATH", take,
+                   meaning + ": one file for all inputs, or a folder paired by relative path");
+}
+
+CLI::Option* add_values(CLI::App& command, const std::string& name,
+                        const std::function<void(const std::string&)>& take, const std::string& help) {
+  const auto take_all = [take](const std::vector<std::string>& texts) { std::ranges::for_each(texts, take); };
+  // With extra arguments allowed, the option would swallow an input that follows it.
+  return command.add_option_function<std::vector<std::string>>(name, take_all, help)->allow_extra_args(false);
+}
+
 CLI::Option* add_paths(CLI::App& command, const std::string& name, std::vector<std::string>& paths,
                        const std::string& help) {
   // An ordinary list would read a file named "[a,b]" as two, and would end at "--". This one is never
@@ -112,6 +128,7 @@ CLI::Option* add_paths(CLI::App& command, const std::string& name, std::vector<s
 }
 
 void add_batch_flags(CLI::App& command, BatchRequest& request) {
+  command.option_defaults()->group("Input");
   add_paths(command, "INPUT", request.options.inputs, "Files, or folders to walk")->required();
   add_output_flags(command, request.options);
   add_pixel_flags(command, request.options);

@@ -26,6 +26,13 @@ CLI::Option* add_paths(CLI::App& command, const std::string& name, std::vector<s
 CLI::Option* add_value(CLI::App& command, const std::string& name, const std::string& value_name,
                        const std::function<void(const std::string&)>& take, const std::string& help);
 
+/// `--with`, the second array, which is `meaning`. `path` must outlive the parser.
+CLI::Option* add_with(CLI::App& command, std::string& path, const std::string& meaning);
+
+/// An option that may be repeated. Each value goes to `take`.
+CLI::Option* add_values(CLI::App& command, const std::string& name,
+                        const std::function<void(const std::string&)>& take, const std::string& help);
+
 /// An option whose value is one of `choices`, in any case. `target` must outlive the parser.
 template <typename T, typename Target>
 CLI::Option* add_choice(CLI::App& command, const std::string& name, Target& target,

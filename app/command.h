@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <vector>
 
 namespace CLI {
 class App;
@@ -14,9 +15,9 @@ struct Command {
   std::function<int()> run;
 };
 
-Command add_resize_command(CLI::App& program);
-Command add_dct_command(CLI::App& program);
-Command add_idct_command(CLI::App& program);
+/// One for each operation.
+std::vector<Command> add_operation_commands(CLI::App& program);
+Command add_run_command(CLI::App& program);
 Command add_info_command(CLI::App& program);
 
 }  // namespace warpline::app

@@ -1,7 +1,7 @@
 #include <memory>
 
 #include "app/batch_flags.h"
-#include "app/command.h"
+#include "app/operation.h"
 #include "app/option_values.h"
 
 namespace warpline::app {
@@ -19,24 +19,10 @@ std::vector<Basis> parse_bases(Text text) {
   return bases;
 }
 
-std::vector<int> parse_axes(Text text) {
-  std::vector<int> axes;
-  for (const std::string_view word : split(text, ',')) {
-    const auto axis = parse_number<int>(word);
-    if (!axis) refuse("--axes {}: expected numbers from 0, or from -1 at the end, as in 0,1", text);
-    axes.push_back(*axis);
-  }
-  return axes;
-}
-
 void parse_keep(Text text, DctOptions& options) {
-  const std::vector<std::string_view> sides = split(text, 'x');
-  const auto width = parse_number<std::int64_t>(sides.front());
-  const auto height = parse_number<std::int64_t>(sides.back());
-  if (sides.size() != 2 || width < 1 || height < 1)
-    refuse("--keep {}: expected WIDTHxHEIGHT, each from 1, as in 64x64", text);
-  options.keep_width = width.value_or(0);
-  options.keep_height = height.value_or(0);
+  const Size kept = parse_sides("--keep", text);
+  options.keep_width = kept.width;
+  options.keep_height = kept.height;
 }
 
 void add_transform_flags(CLI::App& command, DctOptions& options) {
@@ -65,29 +51,27 @@ void add_transform_flags(CLI::App& command, DctOptions& options) {
   command.add_flag("--preview", options.preview, "Also write NAME.preview.png, the log magnitude");
 }
 
-Command add_transform(CLI::App* command, bool inverse) {
+Operation add_transform(CLI::App* command, bool inverse) {
   const auto options = std::make_shared<DctOptions>();
-  const auto request = std::make_shared<BatchRequest>();
   options->inverse = inverse;
   add_transform_flags(*command, *options);
-  add_batch_flags(*command, *request);
-  return {command, [options, request] { return run_request(*request, {*options}); }};
+  return {command, [options](const BatchOptions& /*batch*/) { return *options; }};
 }
 
 }  // namespace
 
-Command add_dct_command(CLI::App& program) {
+Operation add_dct(CLI::App& parent) {
   CLI::App* command =
-      program.add_subcommand("dct", "Cosine and sine transforms of any size, as scipy.fft.dctn");
+      parent.add_subcommand("dct", "Cosine and sine transforms of any size, as scipy.fft.dctn");
   command->footer(
       "Examples:\n  warpline dct photos/ -o coef/ --keep 256x256 --preview\n  warpline dct signal.npy -o "
       "spectrum.npy --type 4");
   return add_transform(command, false);
 }
 
-Command add_idct_command(CLI::App& program) {
+Operation add_idct(CLI::App& parent) {
   CLI::App* command =
-      program.add_subcommand("idct", "The inverse of dct with the same options, to pictures or floats");
+      parent.add_subcommand("idct", "The inverse of dct with the same options, to pictures or floats");
   command->footer(
       "Examples:\n  warpline idct coef/ -o back/\n  warpline idct spectrum.npy -o signal.npy --type 4");
   return add_transform(command, true);

@@ -1,12 +1,13 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <array>
+
 #include <cerrno>
 #include <cstdio>
 
 #include "app/command.h"
 #include "app/console.h"
 #include "app/exit_code.h"
+#include "app/operation.h"
 #include "app/process.h"
 #include "core/error.h"
 #include "warpline/info.h"
@@ -19,17 +20,17 @@ int parse_and_run(int argc, char** argv) {
   program.set_version_flag("--version", "warpline " + version());
   program.footer("Example:\n  warpline resize photos/ -o thumbs/ --size 640x640");
   program.require_subcommand(0, 1);
-  const std::array commands = {add_resize_command(program), add_dct_command(program),
-                               add_idct_command(program), add_info_command(program)};
+  std::vector<Command> commands = add_operation_commands(program);
+  commands.insert(commands.end(), {add_run_command(program), add_info_command(program)});
   try {
     program.parse(argc, argv);
   } catch (const CLI::Success& request) {
     return program.exit(request);
   } catch (const CLI::ParseError& error) {
-    const auto chosen = program.get_subcommands();
-    throw UsageError(std::string(error.what()) + "; see 'warpline " +
-                     (chosen.empty() ? "" : chosen[0]->get_name() + " ") + "--help'");
+    check_operation_is_named(program);
+    refuse("{}; see '{} --help'", error.what(), chosen_command(program));
   }
+  check_operation_is_named(program);
   for (const Command& command : commands) {
     if (command.parser->parsed()) return command.run();
   }

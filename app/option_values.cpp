@@ -95,4 +95,39 @@ std::int64_t parse_count(std::string_view option, std::string_view text, std::in
   return *value;
 }
 
+std::vector<int> parse_axes(std::string_view text) {
+  std::vector<int> axes;
+  for (const std::string_view word : split(text, ',')) {
+    const auto axis = parse_number<int>(word);
+    if (!axis) refuse("--axes {}: expected numbers from 0, or from -1 at the end, as in 0,1", text);
+    axes.push_back(*axis);
+  }
+  return axes;
+}
+
+Size parse_sides(std::string_view option, std::string_view text) {
+  const std::string folded = lower_case(text);
+  const std::vector<std::string_view> sides = split(folded, 'x');
+  const Size size{parse_number<std::int64_t>(sides.front()).value_or(0),
+                  parse_number<std::int64_t>(sides.back()).value_or(0)};
+  if (sides.size() != 2 || size.width < 1 || size.height < 1)
+    refuse("{} {}: expected WIDTHxHEIGHT, each from 1, as in 64x64", option, text);
+  return size;
+}
+
+double parse_real(std::string_view option, std::string_view text) {
+  const double value = parse_number<double>(text).value_or(NAN);
+  if (!std::isfinite(value)) refuse("{} {}: expected a number, as in 120.5", option, text);
+  return value;
+}
+
+Point parse_point(std::string_view option, std::string_view text) {
+  const std::vector<std::string_view> parts = split(text, ',');
+  const Point point{parse_number<double>(parts.front()).value_or(NAN),
+                    parse_number<double>(parts.back()).value_or(NAN)};
+  if (parts.size() != 2 || !std::isfinite(point.x) || !std::isfinite(point.y))
+    refuse("{} {}: expected X,Y, as in 320,239.5", option, text);
+  return point;
+}
+
 }  // namespace warpline::app

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "core/layout.h"
 #include "warpline/batch.h"
 
 // Each reads the value of one option, or throws UsageError with an example of a good one.
@@ -20,5 +21,17 @@ DeviceChoice parse_device(std::string_view text);
 /// A decimal number within bounds.
 std::int64_t parse_count(std::string_view option, std::string_view text, std::int64_t least,
                          std::int64_t most);
+
+/// `--axes`: whole numbers with commas between them.
+std::vector<int> parse_axes(std::string_view text);
+
+/// `WIDTHxHEIGHT`, each from 1.
+Size parse_sides(std::string_view option, std::string_view text);
+
+/// A finite number.
+double parse_real(std::string_view option, std::string_view text);
+
+/// `X,Y`, both finite.
+Point parse_point(std::string_view option, std::string_view text);
 
 }  // namespace warpline::app

@@ -22,14 +22,14 @@ struct Bench {
   }
 
   const StageTime& time(Stage stage) const { return summary.stages.at(static_cast<std::size_t>(stage)); }
-  double busy_seconds(Stage stage) const { return time(stage).host_seconds + time(stage).device_seconds; }
+  static double busy_seconds(const StageTime& time) { return time.host_seconds + time.device_seconds; }
 
   /// The least wall time that the stage could take: the threads share it, and a device has one engine for it.
-  double least_seconds(Stage stage) const {
-    return std::max(time(stage).host_seconds / summary.threads, time(stage).device_seconds);
+  double least_seconds(const StageTime& time) const {
+    return std::max(time.host_seconds / summary.threads, time.device_seconds);
   }
   Stage bottleneck() const {
-    return std::ranges::max(kStages, {}, [this](Stage stage) { return least_seconds(stage); });
+    return std::ranges::max(kStages, {}, [this](Stage stage) { return least_seconds(time(stage)); });
   }
 };
 
@@ -51,11 +51,17 @@ std::string report_line(const InputResult& result) {
 
 std::string bench_table(const BatchSummary& summary, const ProcessFigures& process) {
   const Bench bench{summary, process};
-  std::string table = fmt::format("{:<10}{:>10}{:>9}\n", "stage", "busy s", "of wall");
+  const bool shows_steps = summary.steps.size() > 1;
+  const int width = shows_steps ? 22 : 10;
+  std::string table = fmt::format("{:<{}}{:>10}{:>9}\n", "stage", width, "busy s", "of wall");
+  const auto add_row = [&](std::string_view name, const StageTime& time, std::string_view remark) {
+    table += fmt::format("{:<{}}{:>10.3f}{:>8.0f}%{}\n", name, width, Bench::busy_seconds(time),
+                         100 * bench.least_seconds(time) / process.wall_seconds, remark);
+  };
   for (const Stage stage : kStages) {
-    table += fmt::format("{:<10}{:>10.3f}{:>8.0f}%{}\n", name_of(stage), bench.busy_seconds(stage),
-                         100 * bench.least_seconds(stage) / process.wall_seconds,
-                         stage == bench.bottleneck() ? "  <- bottleneck" : "");
+    add_row(name_of(stage), bench.time(stage), stage == bench.bottleneck() ? "  <- bottleneck" : "");
+    for (std::size_t i = 0; shows_steps && stage == Stage::compute && i < summary.steps.size(); ++i)
+      add_row(fmt::format("  {} {}", i + 1, summary.steps[i].name), summary.steps[i].time, "");
   }
   table += fmt::format("\ndevice    {}, {} threads", summary.device, summary.threads);
   if (summary.device_batches > 0)
@@ -74,7 +80,10 @@ std::string bench_json(const BatchSummary& summary, const ProcessFigures& proces
   const Bench bench{summary, process};
   Json stages;
   for (const Stage stage : kStages)
-    stages[std::string(name_of(stage))] = {{"busy_seconds", bench.busy_seconds(stage)}};
+    stages[std::string(name_of(stage))] = {{"busy_seconds", Bench::busy_seconds(bench.time(stage))}};
+  Json steps = Json::array();
+  for (const StepTime& step : summary.steps)
+    steps.push_back({{"name", step.name}, {"busy_seconds", Bench::busy_seconds(step.time)}});
   return json_line({
       {"version", kJsonVersion},
       {"device", summary.device},
@@ -92,6 +101,7 @@ std::string bench_json(const BatchSummary& summary, const ProcessFigures& proces
       {"device_batches", summary.device_batches},
       {"bottleneck", name_of(bench.bottleneck())},
       {"stages", stages},
+      {"steps", steps},
   });
 }
 

@@ -1,7 +1,7 @@
 #include <memory>
 
 #include "app/batch_flags.h"
-#include "app/command.h"
+#include "app/operation.h"
 
 namespace warpline::app {
 namespace {
@@ -10,11 +10,9 @@ void add_resize_flags(CLI::App& command, ResizeOptions& options) {
   command.option_defaults()->group("Resize");
   const auto add_targets = [&](const std::string& name, ResizeTarget (*parse)(std::string_view),
                                const std::string& help) {
-    const auto take = [&options, parse](const std::vector<std::string>& texts) {
-      for (const std::string& text : texts) options.targets.push_back(parse(text));
-    };
-    // With extra arguments allowed, the option would swallow an input that follows it.
-    return command.add_option_function<std::vector<std::string>>(name, take, help)->allow_extra_args(false);
+    return add_values(
+        command, name, [&options, parse](const std::string& text) { options.targets.push_back(parse(text)); },
+        help);
   };
   auto* size = add_targets("--size", ResizeTarget::parse_size, "Output size; repeat for several")
                    ->type_name("WxH|Wx|xH");
@@ -49,23 +47,18 @@ void add_resize_flags(CLI::App& command, ResizeOptions& options) {
 
 }  // namespace
 
-Command add_resize_command(CLI::App& program) {
-  CLI::App* command = program.add_subcommand("resize", "Resize images and arrays, to Pillow's exact pixels");
+Operation add_resize(CLI::App& parent) {
+  CLI::App* command = parent.add_subcommand("resize", "Resize images and arrays, to Pillow's exact pixels");
   command->footer(
       "Examples:\n"
       "  warpline resize photos/ -o thumbs/ --size 640x640\n"
       "  warpline resize photos/ -o web/ --size 400x --size 1200x --format jpg\n"
       "  warpline resize cat.jpg -o cat.png --size 224x224 --fit cover");
   const auto options = std::make_shared<ResizeOptions>();
-  const auto request = std::make_shared<BatchRequest>();
   add_resize_flags(*command, *options);
-  add_batch_flags(*command, *request);
-  return {command, [options, request] {
-            options->background = request->options.background;
-            // Padding must not bring back the alpha that --channels took away.
-            const Channels channels = request->options.channels;
-            if (channels == Channels::gray || channels == Channels::rgb) options->background.alpha = 255;
-            return run_request(*request, {*options});
+  return {command, [options](const BatchOptions& batch) {
+            options->background = fill_color(batch);
+            return *options;
           }};
 }
 

@@ -5,8 +5,12 @@
 
 #ifdef __CUDACC__
 #define WARPLINE_PORTABLE __host__ __device__ __forceinline__
+// Goes before a portable template that may also be given a lambda for the host alone, such as one that
+// launches.
+#define WARPLINE_ANY_VISITOR _Pragma("nv_exec_check_disable")
 #else
 #define WARPLINE_PORTABLE inline
+#define WARPLINE_ANY_VISITOR
 #endif
 
 namespace warpline::math {
@@ -33,6 +37,7 @@ WARPLINE_PORTABLE T greater(T a, T b) {
 }
 
 /// Calls `visit(Count<channels>{})`, for 1 to 4 channels.
+WARPLINE_ANY_VISITOR
 template <typename Visitor>
 WARPLINE_PORTABLE void visit_channels(int channels, Visitor&& visit) {
   switch (channels) {

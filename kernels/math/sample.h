@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "kernels/math/half.h"
 #include "kernels/math/portable.h"
 #include "warpline/element_type.h"
 
@@ -12,20 +13,6 @@ namespace warpline::math {
 /// The largest value of an unsigned sample type: its white, and its opaque.
 template <typename T>
 inline constexpr T kFullScale = static_cast<T>(~std::uint64_t{0});
-
-/// An IEEE 754 binary16 number, which can only be read.
-struct Half {
-  std::uint16_t bits;
-
-  WARPLINE_PORTABLE explicit operator double() const {
-    const int exponent = (bits >> 10) & 31;
-    const int fraction = bits & 1023;
-    double magnitude = std::ldexp(static_cast<double>(exponent == 0 ? fraction : fraction + 1024),
-                                  greater(exponent, 1) - 25);
-    if (exponent == 31) magnitude = fraction == 0 ? static_cast<double>(INFINITY) : static_cast<double>(NAN);
-    return (bits & 0x8000) != 0 ? -magnitude : magnitude;
-  }
-};
 
 /// Integers are rounded (ties to even) and clamped, with NaN as 0.
 template <typename T>
@@ -47,6 +34,7 @@ WARPLINE_PORTABLE bool is_sample_type(ElementType type) {
 }
 
 /// Calls `visit(Tag<T>{})` for a type that `is_sample_type`.
+WARPLINE_ANY_VISITOR
 template <typename Visitor>
 WARPLINE_PORTABLE void visit_sample_type(ElementType type, Visitor&& visit) {
   switch (type) {
@@ -62,6 +50,7 @@ WARPLINE_PORTABLE void visit_sample_type(ElementType type, Visitor&& visit) {
 }
 
 /// The same, and for u32, which holds 16-bit samples in linear light.
+WARPLINE_ANY_VISITOR
 template <typename Visitor>
 WARPLINE_PORTABLE void visit_filtered_type(ElementType type, Visitor&& visit) {
   if (type == ElementType::u32) return visit(Tag<std::uint32_t>{});
@@ -69,6 +58,7 @@ WARPLINE_PORTABLE void visit_filtered_type(ElementType type, Visitor&& visit) {
 }
 
 /// The same for every type but the complex ones.
+WARPLINE_ANY_VISITOR
 template <typename Visitor>
 WARPLINE_PORTABLE void visit_real_type(ElementType type, Visitor&& visit) {
   switch (type) {

@@ -4,6 +4,7 @@ warpline_library(core
     buffer.cpp
     error.cpp
     layout.cpp
+    outline.cpp
     paths.cpp
     program.cpp
     timeline.cpp

@@ -23,11 +23,20 @@ struct Header {
   bool profile_lost = false;
 };
 
-/// A stretch along the first axis of a batch. A single picture is the range {0, 1}.
-struct PictureRange {
+/// A stretch along the first axis. An array with no axes has one row.
+struct RowRange {
   std::int64_t first = 0;
   std::int64_t count = 1;
 };
+
+inline RowRange all_rows(const Layout& layout) {
+  return {0, layout.shape.empty() ? 1 : layout.shape.front()};
+}
+
+inline Layout with_rows(Layout layout, RowRange rows) {
+  if (!layout.shape.empty()) layout.shape.front() = rows.count;
+  return layout;
+}
 
 /// One file whose header has been read. Everything here throws InputError for a bad file.
 class Decoder {
@@ -43,10 +52,11 @@ class Decoder {
 
   /// Makes the header's size as small as the format can decode directly, but no less than `least`.
   virtual void reduce(Size /*least*/) {}
-  /// Whether decoding any range of a batch reads the whole file, so that ranges should be few.
+  /// Whether decoding any range of an array reads the whole file, so that ranges should be few.
   virtual bool scans_whole_file() const { return false; }
-  /// Called once for a picture. The ranges of a batch may be decoded on several threads at once.
-  virtual void decode(PictureRange range, std::uint8_t* destination) = 0;
+  /// Called once for an image, with all its rows. An array's ranges may be decoded on several threads at
+  /// once.
+  virtual void decode(RowRange range, std::uint8_t* destination) = 0;
 
  protected:
   static constexpr std::string_view kSeveralFrames = "the file has several frames; only the first is used";

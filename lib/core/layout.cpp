@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
+#include <numeric>
 
 #include "core/error.h"
 
@@ -82,12 +84,33 @@ bool is_complex(ElementType type) {
   return type == ElementType::c64 || type == ElementType::c128;
 }
 
+ElementType real_type_of(ElementType type) {
+  return type == ElementType::c64 ? ElementType::f32 : type == ElementType::c128 ? ElementType::f64 : type;
+}
+
+ElementType precision_for(ElementType type) {
+  return real_type_of(type) == ElementType::f64 ? ElementType::f64 : ElementType::f32;
+}
+
+std::int64_t product(std::span<const std::int64_t> lengths) {
+  return std::accumulate(lengths.begin(), lengths.end(), std::int64_t{1}, std::multiplies());
+}
+
+int axis_index(const Layout& layout, int axis, std::string_view option) {
+  const auto rank = static_cast<int>(layout.shape.size());
+  if (axis < -rank || axis >= rank) {
+    fail(ErrorCode::mismatch, "{}: axis {} is out of range for the shape {}", option, axis,
+         to_string(layout.shape));
+  }
+  return axis < 0 ? axis + rank : axis;
+}
+
 Pictures pictures_of(const Layout& layout) {
   const Shape& shape = layout.shape;
   if (!is_picture(layout)) {
     fail(ErrorCode::mismatch,
          "the shape {} is not a picture: expected (H, W), (H, W, C) or (N, H, W, C) with C from 1 to 4; "
-         "transpose the array so that its channels come last, or add a channel axis to a gray batch",
+         "move its channels last with 'warpline tensor transpose', or add a channel axis to a gray batch",
          to_string(shape));
   }
   const std::size_t axis = height_axis(layout);

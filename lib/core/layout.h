@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 
 #include "warpline/array.h"
@@ -45,6 +46,17 @@ int height_axis(const Layout& layout);
 bool has_alpha(const Layout& layout);
 bool is_float(ElementType type);
 bool is_complex(ElementType type);
+/// The type of a complex number's parts; any other type is its own.
+ElementType real_type_of(ElementType type);
+
+/// The type of a float result: f64 for f64 and c128 input, else f32.
+ElementType precision_for(ElementType type);
+
+/// The number of elements, for lengths from a layout whose `bytes` do not overflow.
+std::int64_t product(std::span<const std::int64_t> lengths);
+
+/// The index of NumPy's `axis`, which may count from the end. Fails the input, naming `option`.
+int axis_index(const Layout& layout, int axis, std::string_view option);
 
 /// Fails the input, naming the mend, unless `is_picture`.
 Pictures pictures_of(const Layout& layout);

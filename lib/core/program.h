@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -9,24 +11,53 @@
 
 namespace warpline {
 
+/// What an action works on, on the host.
+struct HostCall {
+  const Payload& input;
+  /// Empty unless the action was added with a second input.
+  const Payload& second;
+  /// They arrive allocated, with their planned layouts. An action whose result has a size that depends on
+  /// the data plans for the largest, and shrinks the layout.
+  std::span<Payload> outputs;
+  Allocator& scratch;
+  /// More than 1 where there are fewer items than threads. The result must not depend on it.
+  int threads;
+};
+
 /// One unit of computing, planned for one input layout. It holds the plan (weights, maps) that the CPU
 /// code and the GPU launcher of its type both follow. Immutable, so threads may share it.
 class Action {
  public:
   virtual ~Action() = default;
 
-  /// The outputs arrive allocated, with their planned layouts. An action whose result has a size that
-  /// depends on the data plans for the largest, and shrinks the layout here.
-  virtual void run(const Payload& input, std::span<Payload> outputs, Allocator& scratch) const = 0;
+  /// Not called if all the outputs are empty.
+  virtual void run(const HostCall& call) const = 0;
 
   /// About what its plan holds and `run` takes from `scratch`.
-  virtual std::size_t scratch_bytes() const { return 0; }
+  virtual std::size_t scratch_bytes(int /*threads*/) const { return 0; }
+
+  /// Whether the first output may be given the memory of the input, where they are of one size.
+  virtual bool works_in_place() const { return false; }
+};
+
+/// An array that a program reads besides its input, such as the file of `--with`. Its layout is known
+/// when planning, and its elements are read once there is memory for them.
+struct Operand {
+  struct Value {
+    Buffer data;
+    /// Set if many items read these same bytes, so that a device can keep its copy under this key.
+    std::shared_ptr<const void> shared_as;
+  };
+
+  Layout layout;
+  /// Throws InputError.
+  std::function<Value(Allocator&)> read;
 };
 
 /// Names one value of a program.
 using Slot = std::size_t;
 
-/// Everything that is computed for one item: actions in order, each from one slot into new ones.
+/// Everything that is computed for one item: actions in order, each from one or two slots into new ones.
 class Program {
  public:
   static constexpr Slot kInput = 0;
@@ -34,14 +65,32 @@ class Program {
   struct Node {
     std::shared_ptr<const Action> action;
     Slot input;
+    std::optional<Slot> second;
     Slot first_output;
     std::size_t output_count;
+    std::size_t phase;
+    /// All its outputs are empty, so there is nothing to run.
+    bool is_idle;
   };
 
-  explicit Program(Layout input = {}) : slots_{std::move(input)} {}
+  struct OperandSlot {
+    Slot slot;
+    Operand source;
+    Operand::Value value;
+  };
+
+  explicit Program(Layout input = {}, int threads = 1) : slots_{std::move(input)}, threads_(threads) {}
 
   /// Returns the slot of the first output; the others follow it.
-  Slot add(std::shared_ptr<const Action> action, Slot input, const std::vector<Layout>& outputs);
+  Slot add(std::shared_ptr<const Action> action, Slot input, const std::vector<Layout>& outputs,
+           std::optional<Slot> second = std::nullopt);
+  /// The same, returning the slots of all the outputs.
+  std::vector<Slot> add_all(std::shared_ptr<const Action> action, Slot input,
+                            const std::vector<Layout>& outputs, std::optional<Slot> second = std::nullopt);
+  Slot add_operand(Operand operand);
+
+  /// The nodes added from now on are timed apart from those before. A program starts in phase 0.
+  void begin_phase() { ++last_phase_; }
 
   /// Makes `slot` the next result, and returns its place among the results.
   std::size_t keep(Slot slot);
@@ -49,21 +98,33 @@ class Program {
   /// By value, since `add` moves the layouts.
   Layout layout(Slot slot) const { return slots_.at(slot); }
   std::size_t slot_count() const { return slots_.size(); }
+  std::size_t phase_count() const { return last_phase_ + 1; }
   const std::vector<Node>& nodes() const { return nodes_; }
+  const std::vector<OperandSlot>& operands() const { return operands_; }
   const std::vector<Slot>& results() const { return results_; }
+
+  /// Whether the node's first output can take over the memory of its input.
+  bool runs_in_place(std::size_t node) const;
 
   /// An upper bound on the memory that a run holds on the host. A device's own scratch may be more.
   std::size_t footprint() const;
 
-  /// Runs on the calling thread, freeing each value after its last use.
-  std::vector<Payload> run(Payload input, Allocator& memory) const;
+  /// Must come before a run on any device. Throws InputError.
+  void read_operands(Allocator& memory);
+
+  /// Runs on the calling thread, freeing each value after its last use. `input` is not written to.
+  /// `phase_seconds` is empty, or has a total for each phase, which is added to.
+  std::vector<Payload> run(Payload input, Allocator& memory, std::span<double> phase_seconds = {}) const;
 
  private:
   bool is_needed_after(Slot slot, std::size_t node) const;
 
   std::vector<Layout> slots_;
   std::vector<Node> nodes_;
+  std::vector<OperandSlot> operands_;
   std::vector<Slot> results_;
+  int threads_;
+  std::size_t last_phase_ = 0;
 };
 
 }  // namespace warpline

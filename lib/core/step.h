@@ -1,10 +1,12 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "core/layout.h"
+#include "core/outline.h"
 #include "core/program.h"
 #include "warpline/batch.h"
 
@@ -15,24 +17,58 @@ struct StepInput {
   Slot slot = Program::kInput;
   /// The picture's true size, where it was decoded smaller at the step's own `draft_size`.
   std::optional<Size> full_size;
-  /// How many threads the input may use, where there are fewer inputs than threads.
-  int threads = 1;
-  /// The result will be rounded to u8. A step with one output may do that itself, as it stores: it then
-  /// returns two slots, the second for the math::LevelTally of the rounding.
+  /// The result will be rounded to u8. A step with one output may do that itself, as it stores.
   bool is_stored_as_bytes = false;
+  /// For a step whose traits name a `with`. It has passed `check_operand`.
+  std::optional<Operand> operand;
+};
+
+/// Whether each index of an input's first axis is worked on alone, and gives that index of every output.
+/// Such an input can be cut into pieces along it.
+enum class Cut { never, input, input_and_operand };
+
+struct StepPlan {
+  /// A slot for each label and tag.
+  std::vector<Slot> outputs;
+  Cut cut = Cut::never;
+  /// The math::LevelTally, where the step rounded its own result.
+  std::optional<Slot> tally;
+};
+
+/// What a step's results are, which decides the formats that may hold them.
+enum class Yield {
+  /// Any format may round them.
+  pictures,
+  /// The input's own elements, of whatever type, which must not be rounded.
+  elements,
+  floats,
+  indices,
 };
 
 /// What the engine must know of a step before any file is read.
 struct StepTraits {
-  /// One for each output, for its name.
+  /// As it is typed, such as "tensor slice".
+  std::string name;
+  /// The inputs that it takes, in words that read well after "it needs".
+  std::string needs;
+  /// There is an output for each label and tag. A label is a name's `{size}`, and a tag goes before the
+  /// extension.
   std::vector<std::string> labels = {""};
+  std::vector<std::string> tags = {""};
+  /// The file or folder of its operand, if it has one.
+  std::string with;
   /// Unset: the input's.
   std::optional<Format> default_format;
-  /// Its results must not be rounded.
-  bool gives_numbers = false;
-  /// A walk takes only the files that can hold such results.
+  Yield yield = Yield::pictures;
+  /// A walk takes only the files that can hold numeric results.
   bool reads_numbers = false;
-  bool is_same_on_any_device = true;
+  /// An array that happens to have a picture's shape is not held to a picture's limits.
+  bool reads_any_array = false;
+  /// It has a `draft_size`.
+  bool drafts = false;
+  bool is_same_on_any_device = false;
+  /// False if the CPU takes no longer over it than over feeding a GPU.
+  bool gains_from_gpu = true;
   /// There is one more output, NAME.preview.png.
   bool has_preview = false;
 };
@@ -45,17 +81,20 @@ class Step {
 
   virtual StepTraits traits() const = 0;
 
-  /// Appends the actions for one input, and returns a slot per label. Throws InputError.
-  virtual std::vector<Slot> plan(Program& program, const StepInput& input) const = 0;
+  /// What its first output may be; nothing if it takes no such input. `operand` is null if not known yet.
+  virtual Outlines outline(Outline input, const Layout* operand) const = 0;
 
-  /// Whether each picture of a batch is processed alone, so that the batch may be cut along N.
-  virtual bool treats_pictures_alone() const = 0;
+  /// Throws InputError for an operand that suits no input.
+  virtual void check_operand(const Layout& /*operand*/) const {}
+
+  /// Appends the actions for one input. Throws InputError.
+  virtual StepPlan plan(Program& program, const StepInput& input) const = 0;
 
   /// The least size at which a picture of size `full` may be decoded, if the user allowed less than all.
   virtual std::optional<Size> draft_size(Size /*full*/) const { return std::nullopt; }
 
-  /// A picture of the first result, for a step that `has_preview`.
-  virtual Payload preview(const Payload& result) const { return result; }
+  /// A picture of the outputs, for a step that `has_preview`.
+  virtual Payload preview(std::span<const Payload> outputs) const { return outputs.front(); }
 };
 
 }  // namespace warpline

@@ -20,6 +20,18 @@ void Timeline::record(const TraceEvent& event) {
   if (keep_events_) events_.push_back(event);
 }
 
+void Timeline::record_phases(std::span<const double> seconds, bool on_device) {
+  const std::lock_guard lock(mutex_);
+  if (phases_.size() < seconds.size()) phases_.resize(seconds.size());
+  for (std::size_t i = 0; i < seconds.size(); ++i)
+    (on_device ? phases_[i].device_seconds : phases_[i].host_seconds) += seconds[i];
+}
+
+StageTime Timeline::phase_total(std::size_t phase) const {
+  const std::lock_guard lock(mutex_);
+  return phase < phases_.size() ? phases_[phase] : StageTime();
+}
+
 StageTimes Timeline::totals() const {
   const std::lock_guard lock(mutex_);
   return totals_;

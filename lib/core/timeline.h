@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <mutex>
+#include <span>
 #include <vector>
 
 #include "warpline/timings.h"
@@ -18,8 +19,11 @@ class Timeline {
   double seconds_at(std::chrono::steady_clock::time_point time) const;
   double now() const { return seconds_at(std::chrono::steady_clock::now()); }
   void record(const TraceEvent& event);
+  /// Tells how a compute stage was divided among the phases of its programs.
+  void record_phases(std::span<const double> seconds, bool on_device);
 
   StageTimes totals() const;
+  StageTime phase_total(std::size_t phase) const;
   std::vector<TraceEvent> take_events();
 
  private:
@@ -27,6 +31,7 @@ class Timeline {
   bool keep_events_;
   mutable std::mutex mutex_;
   StageTimes totals_{};
+  std::vector<StageTime> phases_;
   std::vector<TraceEvent> events_;
 };
 

@@ -1,6 +1,7 @@
 #include "warpline/batch.h"
 
 #include <algorithm>
+#include <cerrno>
 #include <mutex>
 #include <system_error>
 
@@ -75,13 +76,25 @@ class FileWorkload final : public Workload {
   std::mutex mutex_;
 };
 
+std::vector<Input> operand_files(const Chain& chain, const std::vector<Input>& inputs) {
+  std::vector<Input> files;
+  for (const Link& link : chain) {
+    if (!link.with) continue;
+    for (const Input& input : std::span(inputs).first(link.with->file() ? 1 : inputs.size())) {
+      Input& file = files.emplace_back(Input{link.with->path_for(input)});
+      if (!status_of(file.path)) file.error = errno;
+    }
+  }
+  return files;
+}
+
 void check_inputs(const Discovery& found, const BatchOptions& options, const Outputs& outputs,
-                  bool reads_numbers) {
+                  const Chain& chain) {
   if (std::ranges::none_of(found.inputs, [](const Input& input) { return input.error == 0; })) {
     if (!found.inputs.empty())
       refuse("no usable input: {}: {}", found.inputs[0].path, error_of(found.inputs[0]).what());
     refuse("no usable input: found no {} ({} passed over)",
-           reads_numbers ? ".npy file of coefficients" : "file of a format that 'warpline info' lists",
+           chain.front().traits.reads_numbers ? ".npy file" : "file of a format that 'warpline info' lists",
            found.passed_over);
   }
   if (outputs.is_single_file() && (found.walked_a_folder || found.inputs.size() > 1)) {
@@ -89,20 +102,21 @@ void check_inputs(const Discovery& found, const BatchOptions& options, const Out
            options.output);
   }
   check_plan(
-      found.inputs, [&](const Input& input) { return outputs.paths_of(input); }, options.reserved_paths);
+      found.inputs, [&](const Input& input) { return outputs.paths_of(input); },
+      operand_files(chain, found.inputs), options.reserved_paths);
 }
 
 }  // namespace
 
-BatchSummary run_batch(const BatchOptions& options, const std::vector<StepOptions>& chain,
+BatchSummary run_batch(const BatchOptions& options, const std::vector<StepOptions>& steps,
                        BatchObserver& observer) {
   Timeline timeline(options.trace);
-  const Steps steps = make_steps(chain, options.max_pixels);
-  const Outputs outputs(options, steps.back()->traits());
-  const bool reads_numbers = steps.front()->traits().reads_numbers;
-  const Discovery found = discover_inputs(options.inputs, options.output,
-                                          reads_numbers ? is_numbers_extension : is_input_extension);
-  check_inputs(found, options, outputs, reads_numbers);
+  const Chain chain = make_chain(steps, options);
+  const Outputs outputs(options, chain.back().traits);
+  const Discovery found =
+      discover_inputs(options.inputs, options.output,
+                      chain.front().traits.reads_numbers ? is_numbers_extension : is_input_extension);
+  check_inputs(found, options, outputs, chain);
 
   const Resources resources = available_resources();
   ScheduleOptions schedule;
@@ -111,7 +125,7 @@ BatchSummary run_batch(const BatchOptions& options, const std::vector<StepOption
   schedule.memory_bytes = options.memory > 0 ? options.memory : resources.memory_bytes / 2;
   schedule.fail_fast = options.fail_fast;
   schedule.stop = options.stop;
-  if (!options.dry_run) choose_devices(options.device, steps, found.inputs, schedule, observer);
+  if (!options.dry_run) choose_devices(options.device, chain, found.inputs, schedule, observer);
   observer.planned(found.inputs.size());
 
   BatchSummary summary;
@@ -119,7 +133,7 @@ BatchSummary run_batch(const BatchOptions& options, const std::vector<StepOption
   summary.threads = schedule.threads;
   summary.startup_seconds = timeline.now();
   const RunPlan run{options,
-                    steps,
+                    chain,
                     outputs,
                     schedule.threads,
                     static_cast<int>(std::max<std::size_t>(schedule.threads / found.inputs.size(), 1)),
@@ -140,6 +154,8 @@ BatchSummary run_batch(const BatchOptions& options, const std::vector<StepOption
   summary.device_items = result.device_items;
   summary.peak_device_bytes = result.peak_device_bytes;
   summary.stages = timeline.totals();
+  for (std::size_t i = 0; i < chain.size(); ++i)
+    summary.steps.push_back({chain[i].traits.name, timeline.phase_total(i + 1)});
   summary.trace = timeline.take_events();
   return summary;
 }

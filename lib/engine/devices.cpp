@@ -35,17 +35,20 @@ bool is_worth_a_gpu(const std::vector<Input>& inputs, int threads) {
 
 }  // namespace
 
-void choose_devices(const DeviceChoice& choice, const Steps& steps, const std::vector<Input>& inputs,
+void choose_devices(const DeviceChoice& choice, const Chain& chain, const std::vector<Input>& inputs,
                     ScheduleOptions& schedule, BatchObserver& observer) {
   const std::size_t staging_bytes = schedule.memory_bytes;
   if (choice.kind == DeviceChoice::Kind::cuda)
     schedule.required_device = start_cuda_device(choice.index, staging_bytes);
-  if (choice.kind != DeviceChoice::Kind::automatic || !is_worth_a_gpu(inputs, schedule.threads)) return;
+  if (choice.kind != DeviceChoice::Kind::automatic ||
+      std::ranges::none_of(chain, [](const Link& link) { return link.traits.gains_from_gpu; }) ||
+      !is_worth_a_gpu(inputs, schedule.threads))
+    return;
 
   const auto start_any = [staging_bytes] {
     return cuda_gpus().gpus.empty() ? nullptr : start_cuda_device(0, staging_bytes);
   };
-  if (std::ranges::all_of(steps, [](const auto& step) { return step->traits().is_same_on_any_device; }) &&
+  if (std::ranges::all_of(chain, [](const Link& link) { return link.traits.is_same_on_any_device; }) &&
       std::ranges::none_of(inputs,
                            [](const Input& input) { return may_hold_floats(extension_of(input.path)); })) {
     schedule.optional_device = start_any;

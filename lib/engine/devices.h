@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "engine/steps.h"
+#include "engine/chain.h"
 #include "pipeline/discovery.h"
 #include "pipeline/scheduler.h"
 #include "warpline/batch.h"
@@ -10,7 +10,7 @@
 namespace warpline {
 
 /// Sets the schedule's devices from `--device`. A required GPU is started here: throws DeviceError.
-void choose_devices(const DeviceChoice& choice, const Steps& steps, const std::vector<Input>& inputs,
+void choose_devices(const DeviceChoice& choice, const Chain& chain, const std::vector<Input>& inputs,
                     ScheduleOptions& schedule, BatchObserver& observer);
 
 }  // namespace warpline

@@ -23,7 +23,11 @@ std::size_t memory_for(const Program& program, Format format) {
 }  // namespace
 
 FileJob::FileJob(const RunPlan& run, const Input& input, std::vector<std::string> paths)
-    : run_(run), paths_(std::move(paths)), source_(input.path), file_bytes_(source_->bytes_to_load()) {
+    : run_(run),
+      input_(input),
+      paths_(std::move(paths)),
+      source_(input.path),
+      file_bytes_(source_->bytes_to_load()) {
   file_.format = run.outputs.format_of(input);
   file_.threads = run.threads_per_input;
   check_fits_machine(file_bytes_);
@@ -33,7 +37,8 @@ Job::Pieces FileJob::load(Allocator& memory) {
   if (source_) loaded_ = std::move(*source_).load(memory);
   source_.reset();
   read_header();
-  whole_ = plan_file(file_, run_.steps, run_.options);
+  open_operands();
+  whole_ = plan_file(file_, run_.chain, run_.options);
   if (const FormatFacts& format = facts_of(file_.format); run_.options.depth == 16 && !format.holds_16_bits) {
     warn(fmt::format("written with 8 bits, since {} holds no more; --format png keeps 16", format.name));
   }
@@ -52,12 +57,14 @@ void FileJob::read_header() {
   file_.orientation = run_.options.orient ? header.orientation : 1;
   profile_ = header.profile;
   notes_.dropped_profile = header.profile_lost;
-  if (is_picture(header.layout)) {
-    const Pictures stored = pictures_of(header.layout);
-    check_pixel_limit(stored.size(), run_.options.max_pixels, "the image");
-    notes_.input_pixels = stored.pixels();
-    const Size upright = turned(stored.size(), file_.orientation);
-    if (const auto least = run_.steps.front()->draft_size(upright)) {
+  const Link& first = run_.chain.front();
+  const Shape& shape = header.layout.shape;
+  if (is_picture(header.layout)) notes_.input_pixels = product(shape) / (shape.size() > 2 ? shape.back() : 1);
+  if (header.layout.is_image || (is_picture(header.layout) && !first.traits.reads_any_array)) {
+    const Size stored = pictures_of(header.layout).size();
+    check_pixel_limit(stored, run_.options.max_pixels, "the image");
+    const Size upright = turned(stored, file_.orientation);
+    if (const auto least = first.step->draft_size(upright)) {
       decoder.reduce(turned(*least, file_.orientation));
       file_.full_size = upright;
     }
@@ -65,21 +72,33 @@ void FileJob::read_header() {
   file_.decoded = header.layout;
 }
 
+void FileJob::open_operands() {
+  for (const Link& link : run_.chain) {
+    const auto& file = operands_.emplace_back(link.with ? link.with->open_for(input_) : nullptr);
+    if (file) file->blame([&] { link.step->check_operand(file->layout()); });
+    file_.operands.push_back(file ? std::optional(file->whole()) : std::nullopt);
+  }
+}
+
+bool FileJob::can_cut() const {
+  return !file_.decoded.is_image && file_.format == Format::npy && !run_.outputs.has_preview() &&
+         std::ranges::count(whole_.cuts, Cut::never) == 0;
+}
+
 Job::Pieces FileJob::cut_into_pieces() {
-  const std::int64_t count = is_batch(file_.decoded) ? file_.decoded.shape[0] : 1;
+  const std::int64_t rows = all_rows(file_.decoded).count;
   const std::size_t whole_bytes = memory_for(whole_.program, file_.format);
-  pictures_per_piece_ = count;
-  if (count <= 1 || !std::ranges::all_of(run_.steps, &Step::treats_pictures_alone)) return {1, whole_bytes};
+  rows_per_piece_ = rows;
   // Small enough that every thread can have one, and that the pieces stay in the CPU's caches.
   constexpr std::uint64_t kUsualPieceBytes = 8 * kMiB;
   const std::uint64_t piece_bytes =
       loaded_.decoder->scans_whole_file()
           ? run_.memory_bytes / 4
           : std::min(kUsualPieceBytes, run_.memory_bytes / (std::uint64_t{2} * run_.threads));
-  pictures_per_piece_ =
-      std::clamp(static_cast<std::int64_t>(piece_bytes / divide_up<std::size_t>(whole_bytes, count)),
-                 std::int64_t{1}, count);
-  piece_count_ = divide_up(count, pictures_per_piece_);
+  if (rows <= 1 || whole_bytes <= piece_bytes || !can_cut()) return {1, whole_bytes};
+  rows_per_piece_ = std::max<std::int64_t>(
+      static_cast<std::int64_t>(piece_bytes / divide_up<std::size_t>(whole_bytes, rows)), 1);
+  piece_count_ = divide_up(rows, rows_per_piece_);
   return {piece_count_, memory_for(plan(0), file_.format)};
 }
 
@@ -90,18 +109,20 @@ void FileJob::check_fits_machine(std::size_t bytes) const {
   }
 }
 
-PictureRange FileJob::range_of(std::size_t piece) const {
-  if (!is_batch(file_.decoded)) return {};
-  const std::int64_t first = static_cast<std::int64_t>(piece) * pictures_per_piece_;
-  return {first, std::min(pictures_per_piece_, file_.decoded.shape[0] - first)};
+RowRange FileJob::range_of(std::size_t piece) const {
+  const std::int64_t first = static_cast<std::int64_t>(piece) * rows_per_piece_;
+  return {first, std::min(rows_per_piece_, all_rows(file_.decoded).count - first)};
 }
 
 Program FileJob::plan(std::size_t piece) const {
   if (piece_count_ == 1) return whole_.program;
   FileFacts part = file_;
   part.threads = std::max(file_.threads / static_cast<int>(std::min<std::size_t>(piece_count_, INT_MAX)), 1);
-  part.decoded.shape[0] = range_of(piece).count;
-  return plan_file(part, run_.steps, run_.options).program;
+  part.decoded = with_rows(part.decoded, range_of(piece));
+  for (std::size_t i = 0; i < operands_.size(); ++i) {
+    if (whole_.cuts[i] == Cut::input_and_operand) part.operands[i] = operands_[i]->rows(range_of(piece));
+  }
+  return plan_file(part, run_.chain, run_.options).program;
 }
 
 std::optional<Payload> FileJob::encoded_input() const {
@@ -130,8 +151,8 @@ void FileJob::encode(std::size_t piece, std::vector<Payload>& results) {
   // The first piece speaks for a batch, so that it warns once.
   if (piece == 0) warn_of_rounding(results);
   const bool has_preview = run_.outputs.has_preview();
-  const Payload preview = has_preview ? run_.steps.back()->preview(results.front()) : Payload();
   results.resize(paths_.size() - (has_preview ? 1 : 0));
+  const Payload preview = has_preview ? run_.chain.back().step->preview(results) : Payload();
   const Encoder encoder = facts_of(file_.format).encode;
   for (Payload& result : results) {
     const ByteView profile = profile_for(result.layout);

@@ -18,7 +18,7 @@ namespace warpline {
 /// What all the jobs of a run share.
 struct RunPlan {
   const BatchOptions& options;
-  const Steps& steps;
+  const Chain& chain;
   const Outputs& outputs;
   int threads;
   /// More than 1 where there are fewer inputs than threads.
@@ -56,22 +56,27 @@ class FileJob final : public Job {
 
  private:
   void read_header();
+  void open_operands();
+  bool can_cut() const;
   Pieces cut_into_pieces();
-  PictureRange range_of(std::size_t piece) const;
+  RowRange range_of(std::size_t piece) const;
   ByteView profile_for(const Layout& output);
   void warn_of_rounding(const std::vector<Payload>& results);
   void warn(const std::string& warning);
   void check_fits_machine(std::size_t bytes) const;
 
   const RunPlan& run_;
+  const Input& input_;
   std::vector<std::string> paths_;
   std::optional<Source> source_;
   std::size_t file_bytes_;
   Source::Loaded loaded_;
   FileFacts file_;
+  /// One for each step, or null.
+  std::vector<std::shared_ptr<OperandFile>> operands_;
   Bytes profile_;
   FileProgram whole_;
-  std::int64_t pictures_per_piece_ = 1;
+  std::int64_t rows_per_piece_ = 1;
   std::size_t piece_count_ = 1;
   std::atomic<std::size_t> pieces_decoded_ = 0;
   std::list<AtomicFile> files_;

@@ -46,24 +46,42 @@ int stored_channels(int channels, const FormatFacts& format) {
   return channels == 2 && !format.holds_gray_alpha ? 4 : channels;
 }
 
+/// Numeric results go into an image file only as a type that holds every value.
+Slot plan_exact_type(Program& program, Slot slot, const FormatFacts& format) {
+  using enum ElementType;
+  const ElementType type = program.layout(slot).type;
+  const bool fits_float = type != i64 && type != u64 && !is_complex(type);
+  if (type != u8 && !(type == u16 ? format.holds_16_bits : fits_float && format.holds_floats)) {
+    fail(ErrorCode::mismatch, "{} would round these {} values; use --format npy", format.name, name_of(type));
+  }
+  return type == i32 || type == u32 ? plan_cast(program, slot, f64) : slot;
+}
+
 }  // namespace
 
-FileProgram plan_file(const FileFacts& file, const Steps& steps, const BatchOptions& options) {
-  FileProgram planned{Program(file.decoded), {}};
+FileProgram plan_file(const FileFacts& file, const Chain& chain, const BatchOptions& options) {
+  FileProgram planned{Program(file.decoded, file.threads), {}, {}};
   Program& program = planned.program;
-  std::vector<Slot> slots = {plan_loading(program, file, options)};
   const FormatFacts& format = facts_of(file.format);
   const bool stores_bytes = stored_depth(ElementType::f32, format, options.depth) == ElementType::u8;
-  for (const auto& step : steps) {
-    slots = step->plan(program, {slots.front(), step == steps.front() ? file.full_size : std::nullopt,
-                                 file.threads, stores_bytes && step == steps.back()});
+  StepPlan last{{plan_loading(program, file, options)}};
+  for (std::size_t i = 0; i < chain.size(); ++i) {
+    program.begin_phase();
+    try {
+      last = chain[i].step->plan(program, {last.outputs.front(), i == 0 ? file.full_size : std::nullopt,
+                                           stores_bytes && i + 1 == chain.size(), file.operands[i]});
+    } catch (const InputError& error) {
+      if (chain.size() == 1) throw;
+      fail(error.code(), "step {} ({}): {}", i + 1, chain[i].traits.name, error.what());
+    }
+    planned.cuts.push_back(last.cut);
   }
-  const Slot last = slots.back();
-  const bool has_tally = slots.size() > steps.back()->traits().labels.size();
-  if (has_tally) slots.pop_back();
 
+  program.begin_phase();
   std::vector<Slot> unrounded;
-  for (Slot slot : slots) {
+  for (Slot slot : last.outputs) {
+    if (format.encode != nullptr && chain.back().traits.yield != Yield::pictures)
+      slot = plan_exact_type(program, slot, format);
     const Layout layout = program.layout(slot);
     if (format.encode != nullptr) check_format_holds(layout, format);
     if (const auto depth = stored_depth(layout.type, format, options.depth)) {
@@ -77,7 +95,7 @@ FileProgram plan_file(const FileFacts& file, const Steps& steps, const BatchOpti
     program.keep(slot);
   }
   for (const Slot slot : unrounded) planned.unrounded.push_back(program.keep(slot));
-  if (has_tally) planned.tally = program.keep(last);
+  if (last.tally) planned.tally = program.keep(*last.tally);
   return planned;
 }
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/steps.h"
+#include "engine/chain.h"
 #include "io/formats.h"
 
 namespace warpline {
@@ -16,12 +16,16 @@ struct FileFacts {
   std::optional<Size> full_size;
   Format format = Format::png;
   int threads = 1;
+  /// One for each step.
+  std::vector<std::optional<Operand>> operands;
 };
 
 /// From the decoded pixels to what the encoder takes: orientation, `--channels`, the steps, and the
-/// conversions that the output format needs. Result i is output i.
+/// conversions that the output format needs. Result i is output i, and step i is phase i + 1.
 struct FileProgram {
   Program program;
+  /// One for each step.
+  std::vector<Cut> cuts;
   /// Further results: values as they were before being rounded and clamped.
   std::vector<std::size_t> unrounded;
   /// Or, where the step rounded its own result, the math::LevelTally of that.
@@ -29,6 +33,6 @@ struct FileProgram {
 };
 
 /// Throws InputError.
-FileProgram plan_file(const FileFacts& file, const Steps& steps, const BatchOptions& options);
+FileProgram plan_file(const FileFacts& file, const Chain& chain, const BatchOptions& options);
 
 }  // namespace warpline

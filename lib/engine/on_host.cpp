@@ -1,20 +1,55 @@
-// The library's operations on host memory.
+// The library's operations on the caller's memory.
 
+#include "core/error.h"
 #include "engine/steps.h"
+#include "gpu/cuda.h"
+#include "ops/polar/host_field.h"
 
 namespace warpline {
 namespace {
 
-std::vector<Array> run_on_host(const ArrayView& input, const StepOptions& options) {
-  Program program(input.layout);
-  const Steps steps = make_steps({options}, UINT64_MAX);
-  for (const Slot slot : steps.front()->plan(program, {})) program.keep(slot);
-  std::vector<Array> arrays;
-  for (const Payload& result :
-       program.run({input.layout, Buffer::borrow(input.data, input.layout.bytes())}, heap())) {
-    arrays.push_back({result.layout, {result.data.data(), result.data.data() + result.layout.bytes()}});
+Buffer borrowed(const ArrayView& array) {
+  return Buffer::borrow(array.data, array.layout.bytes());
+}
+
+std::vector<Array> run_on_host(const ArrayView& input, const StepOptions& options,
+                               const std::optional<ArrayView>& second = std::nullopt) {
+  const std::unique_ptr<const Step> step = make_step(options, UINT64_MAX);
+  StepInput given;
+  if (second) {
+    step->check_operand(second->layout);
+    given.operand = {second->layout, [&](Allocator& /*memory*/) {
+                       return Operand::Value{borrowed(*second), {}};
+                     }};
   }
+  Program program(input.layout);
+  for (const Slot slot : step->plan(program, given).outputs) program.keep(slot);
+  program.read_operands(heap());
+  std::vector<Array> arrays;
+  for (const Payload& result : program.run({input.layout, borrowed(input)}, heap()))
+    arrays.push_back({result.layout, {result.data.data(), result.data.data() + result.layout.bytes()}});
   return arrays;
+}
+
+/// Marks options as having a second array, which here comes from memory.
+template <typename Options>
+Options with_second(Options options) {
+  options.with = "the second array";
+  return options;
+}
+
+/// False if there is nothing to do.
+bool check(const FieldConversion& conversion) {
+  if (conversion.type != ElementType::f32 && conversion.type != ElementType::f64)
+    refuse("a field is f32 or f64");
+  if (conversion.width < 0 || conversion.height < 0 || conversion.from.step < 1 || conversion.to.step < 1)
+    refuse("a field's size must not be negative, and its step must be positive");
+  if (conversion.width == 0 || conversion.height == 0) return false;
+  if (conversion.from.second == nullptr || (conversion.from.first == nullptr && !conversion.inverse))
+    refuse("a part of the input field is null");
+  if (conversion.height > 1 && conversion.to.pitch == 0)
+    refuse("an output field of several rows needs a pitch");
+  return true;
 }
 
 }  // namespace
@@ -25,6 +60,48 @@ std::vector<Array> resize(const ArrayView& input, const ResizeOptions& options) 
 
 Array dct(const ArrayView& input, const DctOptions& options) {
   return std::move(run_on_host(input, options).front());
+}
+
+std::vector<Array> polar(const ArrayView& input, const PolarOptions& options,
+                         const std::optional<ArrayView>& second) {
+  if (!second && !options.with.empty()) refuse("`with` is for batches; pass the second array itself");
+  return run_on_host(input, second ? with_second(options) : options, second);
+}
+
+Array unwrap(const ArrayView& input, const UnwrapOptions& options) {
+  return std::move(run_on_host(input, options).front());
+}
+
+void convert_field(const FieldConversion& conversion) {
+  if (check(conversion)) convert_field_on_host(conversion);
+}
+
+void convert_field_on_gpu(const FieldConversion& conversion, void* stream) {
+  if (check(conversion)) queue_field_conversion(conversion, stream);
+}
+
+Array slice(const ArrayView& input, const SliceOptions& options) {
+  return std::move(run_on_host(input, options).front());
+}
+
+Array transpose(const ArrayView& input, const TransposeOptions& options) {
+  return std::move(run_on_host(input, options).front());
+}
+
+std::vector<Array> argmax(const ArrayView& input, const ArgmaxOptions& options) {
+  return run_on_host(input, options);
+}
+
+Array multiply(const ArrayView& input, const ArrayView& factors) {
+  return std::move(run_on_host(input, with_second(MultiplyOptions{}), factors).front());
+}
+
+Array pick(const ArrayView& input, const ArrayView& indices, int axis) {
+  return std::move(run_on_host(input, with_second(PickOptions{.axis = axis}), indices).front());
+}
+
+Array boxes(const ArrayView& deltas, const ArrayView& anchors, const BoxesOptions& options) {
+  return std::move(run_on_host(deltas, with_second(options), anchors).front());
 }
 
 }  // namespace warpline

@@ -49,6 +49,22 @@ void check_format_options(const BatchOptions& options, std::optional<Format> for
     refuse("--depth 16: {} holds 8 bits; write png, tiff or npy", facts.name);
 }
 
+void check_nothing_is_rounded(const BatchOptions& options, Format format, const StepTraits& step) {
+  const bool is_exact = step.yield == Yield::elements ? format != Format::jpg
+                        : step.yield == Yield::floats ? facts_of(format).holds_floats
+                                                      : format == Format::npy;
+  if (is_exact && !options.depth) return;
+  refuse("{} would round the results of {}; write {}", options.depth ? "--depth" : facts_of(format).name,
+         step.name,
+         step.yield == Yield::elements ? "npy, png or tiff"
+         : step.yield == Yield::floats ? "npy or tiff (dct and polar add a picture with --preview)"
+                                       : "npy");
+}
+
+std::string tagged(const std::string& path, const std::string& tag) {
+  return tag.empty() ? path : std::string(path).insert(path.rfind('.'), "." + tag);
+}
+
 }  // namespace
 
 Outputs::Outputs(const BatchOptions& options, StepTraits last_step)
@@ -63,10 +79,7 @@ Outputs::Outputs(const BatchOptions& options, StepTraits last_step)
     refuse("--name: {{size}} stands for --size or --scale, and there is neither");
   }
   if (!format_) format_ = step_.default_format;
-  if (step_.gives_numbers && (options.depth || !facts_of(format_.value_or(Format::npy)).holds_floats)) {
-    refuse("{} would round the coefficients; write npy or tiff, and add --preview for a picture",
-           options.depth ? "--depth" : facts_of(format_.value_or(Format::npy)).name);
-  }
+  if (step_.yield != Yield::pictures) check_nothing_is_rounded(options, format_.value_or(Format::npy), step_);
   check_format_options(options, format_);
 }
 
@@ -75,8 +88,12 @@ Format Outputs::format_of(const Input& input) const {
 }
 
 std::vector<std::string> Outputs::paths_of(const Input& input) const {
-  std::vector<std::string> paths = is_single_file_ ? std::vector{output_} : paths_in_folder(input);
-  if (step_.has_preview) paths.push_back(paths[0].substr(0, paths[0].rfind('.')) + ".preview.png");
+  const std::vector<std::string> plain = is_single_file_ ? std::vector{output_} : paths_in_folder(input);
+  std::vector<std::string> paths;
+  for (const std::string& path : plain) {
+    for (const std::string& tag : step_.tags) paths.push_back(tagged(path, tag));
+  }
+  if (step_.has_preview) paths.push_back(plain[0].substr(0, plain[0].rfind('.')) + ".preview.png");
   return paths;
 }
 

@@ -21,7 +21,7 @@ class Outputs {
   bool is_single_file() const { return is_single_file_; }
   Format format_of(const Input& input) const;
   bool has_preview() const { return step_.has_preview; }
-  /// One per label, and then the preview.
+  /// One for each label and tag, and then the preview.
   std::vector<std::string> paths_of(const Input& input) const;
 
  private:

@@ -8,10 +8,14 @@ if(WARPLINE_HAS_CUDA)
       dct.cpp
       gather.cpp
       launchers.cpp
+      polar.cpp
       program_batch.cpp
       resample.cpp
       runtime.cpp
+      spectrum.cpp
       stream.cpp
+      tensor.cpp
+      warp.cpp
     USES warpline_ops warpline_kernels ${CMAKE_DL_LIBS})
 else()
   warpline_library(gpu SOURCES no_cuda.cpp USES warpline_core)

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/device.h"
+#include "warpline/field.h"
 #include "warpline/info.h"
 
 // All that the rest of the library knows of CUDA. A CPU-only build has no_cuda.cpp behind it.
@@ -24,5 +25,8 @@ CudaGpus cuda_gpus();
 
 /// Takes a few tenths of a second. `staging_bytes` bounds the idle pinned memory. Throws DeviceError.
 std::shared_ptr<Device> start_cuda_device(int index, std::size_t staging_bytes);
+
+/// Queues a checked conversion of device memory on the caller's `cudaStream_t`. Throws DeviceError.
+void queue_field_conversion(const FieldConversion& conversion, void* stream);
 
 }  // namespace warpline

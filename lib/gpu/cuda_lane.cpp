@@ -34,9 +34,8 @@ void CudaLane::process(std::span<Task* const> offered) {
 void CudaLane::run(std::span<Task* const> batch) {
   // All memory is found first: pinning more takes milliseconds, which would count as the device's time.
   ProgramBatch programs;
-  std::vector<void*> inputs;
   for (Task* task : batch) {
-    inputs.push_back(programs.add(stream_, task->program));
+    programs.add(stream_, task->program, task->input.data.data());
     task->results.clear();
     for (const Slot slot : task->program.results()) {
       const Layout layout = task->program.layout(slot);
@@ -45,14 +44,15 @@ void CudaLane::run(std::span<Task* const> batch) {
   }
 
   marks_[0].record(stream_.get());
-  for (std::size_t i = 0; i < batch.size(); ++i) {
-    const Payload& input = batch[i]->input;
-    check(cudaMemcpyAsync(inputs[i], input.data.data(), input.layout.bytes(), cudaMemcpyHostToDevice,
-                          stream_.get()),
-          "uploading");
-  }
+  programs.upload(stream_);
   marks_[1].record(stream_.get());
-  programs.launch(stream_);
+  std::vector<std::size_t> busy_phases;
+  for (std::size_t phase = 0; phase < programs.phase_count(); ++phase) {
+    if (!programs.launch(stream_, phase)) continue;
+    if (phase_ends_.size() == busy_phases.size()) phase_ends_.emplace_back();
+    phase_ends_[busy_phases.size()].record(stream_.get());
+    busy_phases.push_back(phase);
+  }
   marks_[2].record(stream_.get());
   for (std::size_t i = 0; i < batch.size(); ++i) {
     auto result = batch[i]->results.begin();
@@ -67,6 +67,14 @@ void CudaLane::run(std::span<Task* const> batch) {
   marks_[3].record(stream_.get());
   marks_[3].wait();
   record_times(batch.size());
+  record_phases(busy_phases);
+}
+
+void CudaLane::record_phases(std::span<const std::size_t> phases) {
+  std::vector<double> seconds(phases.empty() ? 0 : phases.back() + 1);
+  for (std::size_t i = 0; i < phases.size(); ++i)
+    seconds[phases[i]] = phase_ends_[i].seconds_since(i == 0 ? marks_[1] : phase_ends_[i - 1]);
+  timeline_.record_phases(seconds, true);
 }
 
 void CudaLane::record_times(std::size_t items) {

@@ -1,8 +1,10 @@
 #include "gpu/cufft_plans.h"
 
+#include <cufftXt.h>
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <vector>
 
 #include "core/error.h"
 #include "gpu/stream.h"
@@ -17,10 +19,10 @@ struct Library {
   decltype(&cufftDestroy) destroy = find<decltype(destroy)>("cufftDestroy");
   decltype(&cufftSetAutoAllocation) set_auto_allocation =
       find<decltype(set_auto_allocation)>("cufftSetAutoAllocation");
-  decltype(&cufftMakePlan1d) make_plan = find<decltype(make_plan)>("cufftMakePlan1d");
+  decltype(&cufftMakePlanMany64) make_plan = find<decltype(make_plan)>("cufftMakePlanMany64");
   decltype(&cufftSetStream) set_stream = find<decltype(set_stream)>("cufftSetStream");
   decltype(&cufftSetWorkArea) set_work_area = find<decltype(set_work_area)>("cufftSetWorkArea");
-  decltype(&cufftExecZ2Z) execute = find<decltype(execute)>("cufftExecZ2Z");
+  decltype(&cufftXtExec) execute = find<decltype(execute)>("cufftXtExec");
 
   void* open() const {
     void* found = ::dlopen(name.c_str(), RTLD_NOW);
@@ -58,10 +60,9 @@ void CufftPlans::require_library() {
   }
 }
 
-const CufftPlans::Plan& CufftPlans::plan_for(Stream& stream, int length, int count) {
+const CufftPlans::Plan& CufftPlans::plan_for(Stream& stream, const Recipe& recipe) {
   constexpr std::size_t kMostPlans = 16;
-  const auto found = std::ranges::find_if(
-      plans_, [&](const Plan& plan) { return plan.length == length && plan.count == count; });
+  const auto found = std::ranges::find(plans_, recipe, &Plan::recipe);
   if (found != plans_.end()) {
     plans_.splice(plans_.begin(), plans_, found);
     return plans_.front();
@@ -74,24 +75,28 @@ const CufftPlans::Plan& CufftPlans::plan_for(Stream& stream, int length, int cou
   }
   cufftHandle handle = 0;
   check_cufft(library().create(&handle), "creating a plan");
-  // Listed at once so that it is freed, but with no length until it is whole.
-  Plan& plan = plans_.emplace_front(Plan{0, count, handle, 0});
+  // Listed at once so that it is freed, but with no recipe until it is whole.
+  Plan& plan = plans_.emplace_front(Plan{{}, handle, 0});
+  std::vector<long long> lengths = {recipe.width};
+  if (recipe.height > 1) lengths.insert(lengths.begin(), recipe.height);
   check_cufft(library().set_auto_allocation(handle, 0), "creating a plan");
-  check_cufft(library().make_plan(handle, length, CUFFT_Z2Z, count, &plan.work_bytes), "making a plan");
+  check_cufft(library().make_plan(handle, static_cast<int>(lengths.size()), lengths.data(), nullptr, 1, 0,
+                                  nullptr, 1, 0, recipe.type, recipe.count, &plan.work_bytes),
+              "making a plan");
   check_cufft(library().set_stream(handle, stream.get()), "making a plan");
   // cuFFT sets a plan up on the device behind our stream's back. On a busy GPU, a transform that did not
   // wait for that would fault.
   check(cudaDeviceSynchronize(), "making a plan");
-  plan.length = length;
+  plan.recipe = recipe;
   return plan;
 }
 
-void CufftPlans::transform(Stream& stream, math::Complex<double>* lines, int length, int count) {
-  const Plan& plan = plan_for(stream, length, count);
+void CufftPlans::transform(Stream& stream, const Recipe& recipe, void* source, void* destination) {
+  const Plan& plan = plan_for(stream, recipe);
   const Stream::Scratch work = stream.scratch(plan.work_bytes);
-  auto* data = reinterpret_cast<cufftDoubleComplex*>(lines);
+  const int direction = recipe.type == CUFFT_C2R || recipe.type == CUFFT_Z2D ? CUFFT_INVERSE : CUFFT_FORWARD;
   check_cufft(library().set_work_area(plan.handle, work.get()), "transforming");
-  check_cufft(library().execute(plan.handle, data, data, CUFFT_FORWARD), "transforming");
+  check_cufft(library().execute(plan.handle, source, destination, direction), "transforming");
 }
 
 }  // namespace warpline::gpu

@@ -4,8 +4,6 @@
 
 #include <list>
 
-#include "kernels/math/butterfly.h"
-
 namespace warpline::gpu {
 
 class Stream;
@@ -22,18 +20,27 @@ class CufftPlans {
   /// Fails the input if the library cannot be loaded.
   static void require_library();
 
-  /// Queues the forward transforms of `count` lines of `length`, in place.
-  void transform(Stream& stream, math::Complex<double>* lines, int length, int count);
+  /// `count` dense transforms of `height` x `width` points each. Z2Z is forward.
+  struct Recipe {
+    cufftType type;
+    int height;
+    int width;
+    int count;
+
+    bool operator==(const Recipe&) const = default;
+  };
+
+  /// Queues them. A transform to real numbers spoils its source.
+  void transform(Stream& stream, const Recipe& recipe, void* source, void* destination);
 
  private:
   struct Plan {
-    int length;
-    int count;
+    Recipe recipe;
     cufftHandle handle;
     std::size_t work_bytes;
   };
 
-  const Plan& plan_for(Stream& stream, int length, int count);
+  const Plan& plan_for(Stream& stream, const Recipe& recipe);
 
   std::list<Plan> plans_;
 };

@@ -126,7 +126,7 @@ void run_through_cufft(Stream& stream, const Part& part, const kernels::DctData&
         is_f64, first,      static_cast<int>(std::min<std::int64_t>(count, lines - first)),
         spectra};
     check(kernels::launch_before_fft(chunk, stream.get()), "launching a kernel");
-    stream.cufft().transform(stream, spectra, dct.period, count);
+    stream.cufft().transform(stream, {CUFFT_Z2Z, 1, dct.period, count}, spectra, spectra);
     check(kernels::launch_after_fft(chunk, stream.get()), "launching a kernel");
   }
 }
@@ -188,7 +188,8 @@ void launch_pass(Stream& stream, const std::vector<Staged>& calls, std::size_t p
 
 }  // namespace
 
-void check_dct(const CudaDevice& device, const DctAction& action) {
+void check_dct(const CudaDevice& device, const Action& any) {
+  const auto& action = static_cast<const DctAction&>(any);
   if (is_for_block_kernel(action)) return;
   for (const DctAction::Pass& pass : action.passes()) {
     for (const Part& part : pass.parts) {

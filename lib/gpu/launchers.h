@@ -5,10 +5,6 @@
 #include "core/program.h"
 #include "gpu/stream.h"
 
-namespace warpline {
-class DctAction;
-}
-
 namespace warpline::gpu {
 
 struct DeviceArray {
@@ -21,21 +17,35 @@ struct DeviceArray {
 struct Call {
   const Action* action;
   const DeviceArray* input;
+  /// Null unless the action has a second input.
+  const DeviceArray* second;
   std::span<DeviceArray> outputs;
+
+  const void* second_data() const { return second != nullptr ? second->data : nullptr; }
 };
 
-/// Queues calls whose actions are all of one type, in a fixed number of launches.
+/// Queues calls whose actions are all of one type, in few launches.
 using Launcher = void (*)(Stream& stream, std::span<const Call> calls);
 
+void launch_argmax(Stream& stream, std::span<const Call> calls);
+void launch_boxes(Stream& stream, std::span<const Call> calls);
 void launch_convert(Stream& stream, std::span<const Call> calls);
 void launch_dct(Stream& stream, std::span<const Call> calls);
+void launch_field(Stream& stream, std::span<const Call> calls);
 void launch_gather(Stream& stream, std::span<const Call> calls);
+void launch_gradient(Stream& stream, std::span<const Call> calls);
+void launch_multiply(Stream& stream, std::span<const Call> calls);
 void launch_resample(Stream& stream, std::span<const Call> calls);
+void launch_runs(Stream& stream, std::span<const Call> calls);
+void launch_spectrum(Stream& stream, std::span<const Call> calls);
+void launch_transpose(Stream& stream, std::span<const Call> calls);
+void launch_warp(Stream& stream, std::span<const Call> calls);
 
 Launcher launcher_for(const Action& action);
 
-/// Throws InputError if this machine lacks something that the program needs.
+/// These throw InputError if this machine lacks something that the program or the action needs.
 void check_runnable(const CudaDevice& device, const Program& program);
-void check_dct(const CudaDevice& device, const DctAction& action);
+void check_dct(const CudaDevice& device, const Action& action);
+void check_spectrum(const CudaDevice& device, const Action& action);
 
 }  // namespace warpline::gpu

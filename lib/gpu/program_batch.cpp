@@ -4,36 +4,65 @@
 
 namespace warpline::gpu {
 
-void* ProgramBatch::add(Stream& stream, const Program& program) {
-  Item& item = items_.emplace_back(Item{&program, {}});
-  for (Slot slot = 0; slot < program.slot_count(); ++slot) {
-    Layout layout = program.layout(slot);
-    void* data = stream.allocate(layout.bytes());
-    item.slots.push_back({std::move(layout), data});
+void ProgramBatch::add(Stream& stream, const Program& program, const void* input) {
+  std::vector<DeviceArray>& slots = items_.emplace_back(Item{&program, {}}).slots;
+  for (Slot slot = 0; slot < program.slot_count(); ++slot) slots.push_back({program.layout(slot)});
+  const auto place = [&](Slot slot, const void* source, const std::shared_ptr<const void>& shared_as) {
+    const std::size_t bytes = slots[slot].layout.bytes();
+    const Stream::Constant copy =
+        shared_as ? stream.constant(shared_as, 0, bytes) : Stream::Constant{stream.allocate(bytes), true};
+    slots[slot].data = copy.data;
+    if (copy.is_new && bytes > 0) uploads_.push_back({copy.data, source, bytes});
+  };
+  place(Program::kInput, input, nullptr);
+  for (const Program::OperandSlot& operand : program.operands())
+    place(operand.slot, operand.value.data.data(), operand.value.shared_as);
+  for (std::size_t index = 0; index < program.nodes().size(); ++index) {
+    const Program::Node& node = program.nodes()[index];
+    if (program.runs_in_place(index)) slots[node.first_output].data = slots[node.input].data;
+    for (DeviceArray& output : std::span(slots).subspan(node.first_output, node.output_count)) {
+      if (output.data == nullptr) output.data = stream.allocate(output.layout.bytes());
+    }
   }
-  return item.slots[Program::kInput].data;
 }
 
-void ProgramBatch::launch(Stream& stream) {
+void ProgramBatch::upload(Stream& stream) const {
+  for (const Upload& copy : uploads_)
+    check(cudaMemcpyAsync(copy.destination, copy.source, copy.bytes, cudaMemcpyHostToDevice, stream.get()),
+          "uploading");
+}
+
+std::size_t ProgramBatch::phase_count() const {
+  std::size_t count = 0;
+  for (const Item& item : items_) count = std::max(count, item.program->phase_count());
+  return count;
+}
+
+bool ProgramBatch::launch(Stream& stream, std::size_t phase) {
   using Nodes = std::span<const Program::Node>;
   std::vector<Nodes> remaining;
-  for (const Item& item : items_) remaining.emplace_back(item.program->nodes());
+  for (const Item& item : items_) {
+    const auto nodes = std::ranges::equal_range(item.program->nodes(), phase, {}, &Program::Node::phase);
+    remaining.emplace_back(nodes.begin(), nodes.end());
+  }
   // The item with the most left to do leads, and all whose next action is like its own go along. So the
-  // few that need turning upright catch up first, and then all are resized together.
-  for (;;) {
+  // few that need their alpha premultiplied catch up first, and then all are resized together.
+  for (bool has_launched = false;; has_launched = true) {
     const auto leader = std::ranges::max_element(remaining, {}, [](Nodes nodes) { return nodes.size(); });
-    if (leader == remaining.end() || leader->empty()) return;
+    if (leader == remaining.end() || leader->empty()) return has_launched;
     const Launcher launcher = launcher_for(*leader->front().action);
     std::vector<Call> calls;
     for (std::size_t i = 0; i < items_.size(); ++i) {
       if (remaining[i].empty() || launcher_for(*remaining[i].front().action) != launcher) continue;
       const Program::Node& node = remaining[i].front();
       const std::span slots(items_[i].slots);
-      calls.push_back(
-          {node.action.get(), &slots[node.input], slots.subspan(node.first_output, node.output_count)});
+      if (!node.is_idle) {
+        calls.push_back({node.action.get(), &slots[node.input], node.second ? &slots[*node.second] : nullptr,
+                         slots.subspan(node.first_output, node.output_count)});
+      }
       remaining[i] = remaining[i].subspan(1);
     }
-    launcher(stream, calls);
+    if (!calls.empty()) launcher(stream, calls);
   }
 }
 

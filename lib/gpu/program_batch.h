@@ -9,12 +9,16 @@ namespace warpline::gpu {
 /// The programs of several items, run together so that like actions share a launch.
 class ProgramBatch {
  public:
-  /// Allocates every slot of `program`, which must outlive this, for the stream's current batch.
-  /// Returns where its input is to be put.
-  void* add(Stream& stream, const Program& program);
+  /// Allocates every slot of `program`, which must outlive this, for the stream's current batch. Its operands
+  /// must have been read. `input` is the host's copy of its input.
+  void add(Stream& stream, const Program& program, const void* input);
 
-  /// Queues all the actions.
-  void launch(Stream& stream);
+  /// Queues the copies of the inputs, and of the operands that the device does not hold already.
+  void upload(Stream& stream) const;
+
+  std::size_t phase_count() const;
+  /// Queues the actions of one phase, after those of the phases before it. False if there are none.
+  bool launch(Stream& stream, std::size_t phase);
 
   /// A value of the program that was added as number `item`.
   const DeviceArray& value(std::size_t item, Slot slot) const { return items_[item].slots[slot]; }
@@ -25,7 +29,14 @@ class ProgramBatch {
     std::vector<DeviceArray> slots;
   };
 
+  struct Upload {
+    void* destination;
+    const void* source;
+    std::size_t bytes;
+  };
+
   std::vector<Item> items_;
+  std::vector<Upload> uploads_;
 };
 
 }  // namespace warpline::gpu

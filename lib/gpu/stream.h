@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <climits>
 #include <functional>
 #include <map>
@@ -14,7 +15,7 @@
 
 namespace warpline::gpu {
 
-/// A CUDA stream with the memory that its work uses, for one thread. Device memory is readable up to the
+/// A CUDA stream with the memory that its work uses, for one thread. Device memory is usable up to the
 /// next multiple of 16 bytes.
 class Stream {
  public:
@@ -72,6 +73,19 @@ class Stream {
   void run(std::vector<Job>& jobs, const Arguments&... arguments) {
     const kernels::Grid<Job> grid = grid_of(jobs);
     if (grid.blocks > 0) check(launch(grid, arguments..., get()), "launching a kernel");
+  }
+
+  /// Runs the jobs of each `kind()` in one launch, which is shown one of them to choose its kernel by.
+  template <typename Job>
+  void run_by_kind(std::vector<Job> jobs) {
+    while (!jobs.empty()) {
+      const Job like = jobs.back();
+      const auto others =
+          std::ranges::stable_partition(jobs, [&](const Job& job) { return job.kind() != like.kind(); });
+      std::vector<Job> alike(others.begin(), others.end());
+      jobs.erase(others.begin(), others.end());
+      run(alike, like);
+    }
   }
 
   /// Waits for the stream and frees the batch's memory. After a failed batch the constants go too, since

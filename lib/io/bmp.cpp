@@ -58,7 +58,7 @@ class PaletteDecoder final : public Decoder {
     header_.layout = image_layout(ElementType::u8, {bmp.width, rows_}, palette_.channels());
   }
 
-  void decode(PictureRange /*range*/, std::uint8_t* destination) override {
+  void decode(RowRange /*range*/, std::uint8_t* destination) override {
     indices_.resize(bmp_.width * rows_);
     bmp_.compression == kNone ? read_rows() : read_runs();
     palette_.expand(indices_, destination);

@@ -34,7 +34,7 @@ class GifDecoder final : public Decoder {
     header_.layout = image_layout(ElementType::u8, size_, palette_.channels());
   }
 
-  void decode(PictureRange /*range*/, std::uint8_t* destination) override {
+  void decode(RowRange /*range*/, std::uint8_t* destination) override {
     const GifImageDesc frame = gif_->Image;
     Bytes indices(size_.width * size_.height, std::max(transparent_, 0));
     const auto read_rows = [&](int first, int step) {

@@ -122,7 +122,7 @@ class JpegDecoder final : public Decoder {
     describe_output();
   }
 
-  void decode(PictureRange /*range*/, std::uint8_t* destination) override {
+  void decode(RowRange /*range*/, std::uint8_t* destination) override {
     Bytes inks(is_cmyk() ? std::size_t{4} * jpeg_.output_width : 0);
     trap_.guard(jpeg_, [&] {
       jpeg_start_decompress(&jpeg_);

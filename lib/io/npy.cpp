@@ -31,27 +31,32 @@ class NpyDecoder final : public Decoder {
     }
   }
 
-  bool scans_whole_file() const override { return npy_.fortran_order; }
+  bool scans_whole_file() const override { return npy_.fortran_order && npy_.layout.shape.size() > 1; }
 
-  void decode(PictureRange range, std::uint8_t* destination) override {
-    // Anything but a batch is a batch of one.
-    Layout part = npy_.layout;
-    if (!is_batch(part)) part.shape.insert(part.shape.begin(), 1);
-    const Shape whole = part.shape;
-    part.shape[0] = range.count;
+  void decode(RowRange range, std::uint8_t* destination) override {
+    const Layout part = with_rows(npy_.layout, range);
     const std::span<std::uint8_t> bytes(destination, part.bytes());
     if (bytes.empty()) return;
-    if (npy_.fortran_order) {
-      read_transposed(whole, range, destination);
+    if (scans_whole_file()) {
+      read_transposed(range, destination);
     } else {
       file_.read(data_offset_ + bytes.size() / range.count * range.first, bytes);
     }
-    if (npy_.big_endian) swap_bytes(bytes, size_of(part.type) / (is_complex(part.type) ? 2 : 1));
+    if (npy_.big_endian) swap_bytes(bytes, size_of(real_type_of(part.type)));
   }
 
  private:
   /// In Fortran order the first axis runs fastest: the file is a series of columns along it.
-  void read_transposed(const Shape& shape, PictureRange range, std::uint8_t* destination) const {
+  void read_transposed(RowRange range, std::uint8_t* destination) const {
+    const std::int64_t most_rows = kMiB / size_of(npy_.layout.type);
+    const std::size_t row_bytes = with_rows(npy_.layout, {}).bytes();
+    for (std::int64_t done = 0; done < range.count; done += most_rows)
+      read_columns({range.first + done, std::min(most_rows, range.count - done)},
+                   destination + done * row_bytes);
+  }
+
+  void read_columns(RowRange range, std::uint8_t* destination) const {
+    const Shape& shape = npy_.layout.shape;
     const std::size_t element = size_of(npy_.layout.type);
     std::vector<std::size_t> strides(shape.size(), element);
     for (std::size_t axis = shape.size() - 1; axis > 0; --axis)
@@ -65,10 +70,12 @@ class NpyDecoder final : public Decoder {
     std::size_t offset = 0;
     for (std::size_t column = 0; column < columns; ++column) {
       if (column % columns_at_once == 0) {
-        block.resize(std::min(columns_at_once, columns - column) * column_bytes);
-        file_.read(data_offset_ + column * column_bytes, block);
+        // From the range in the first of these columns to the range in the last.
+        block.resize((std::min(columns_at_once, columns - column) - 1) * column_bytes +
+                     range.count * element);
+        file_.read(data_offset_ + column * column_bytes + range.first * element, block);
       }
-      const std::uint8_t* source = &block[column % columns_at_once * column_bytes + range.first * element];
+      const std::uint8_t* source = &block[column % columns_at_once * column_bytes];
       for (std::int64_t n = 0; n < range.count; ++n)
         std::memcpy(destination + offset + n * strides[0], source + n * element, element);
       for (std::size_t axis = 1; axis < shape.size(); ++axis) {

@@ -88,7 +88,7 @@ class PngDecoder final : public Decoder {
     scan_chunks();
   }
 
-  void decode(PictureRange /*range*/, std::uint8_t* destination) override {
+  void decode(RowRange /*range*/, std::uint8_t* destination) override {
     const std::int64_t height = pictures_of(header_.layout).height;
     const std::size_t pitch = header_.layout.bytes() / height;
     libpng_.guard([&](png_structp png, png_infop info) {

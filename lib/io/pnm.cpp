@@ -79,7 +79,7 @@ class PnmDecoder final : public Decoder {
     if (raster_.size() < least) fail_truncated();
   }
 
-  void decode(PictureRange /*range*/, std::uint8_t* destination) override {
+  void decode(RowRange /*range*/, std::uint8_t* destination) override {
     if (kind_ == '4') return decode_packed_bits(destination);
     if (header_.layout.type == ElementType::f32) return decode_floats(destination);
     if (header_.layout.type == ElementType::u16)

@@ -84,7 +84,7 @@ class StbDecoder final : public Decoder {
                                   hints.channels != 0 ? hints.channels : channels);
   }
 
-  void decode(PictureRange /*range*/, std::uint8_t* destination) override {
+  void decode(RowRange /*range*/, std::uint8_t* destination) override {
     const Pictures expected = pictures_of(header_.layout);
     const ElementType type = header_.layout.type;
     Feed feed(file_.view(), type == ElementType::f32);

@@ -7,13 +7,33 @@ warpline_library(ops
     dct/host_lines.cpp
     dct/line_transform.cpp
     fft/fft_tables.cpp
+    fft/host_fft.cpp
     gather/gather.cpp
+    polar/field_action.cpp
+    polar/field_preview.cpp
+    polar/gradient_action.cpp
+    polar/host_field.cpp
+    polar/host_spectrum.cpp
+    polar/polar_step.cpp
+    polar/spectrum_action.cpp
+    polar/unwrap_step.cpp
+    preview/preview.cpp
     resize/geometry.cpp
     resize/options.cpp
     resize/resample.cpp
     resize/resize_step.cpp
     resize/row_filters.cpp
     resize/weights.cpp
+    tensor/argmax.cpp
+    tensor/boxes.cpp
+    tensor/multiply.cpp
+    tensor/pick.cpp
+    tensor/runs_action.cpp
+    tensor/slice.cpp
+    tensor/tensor_step.cpp
+    tensor/tile_tables.cpp
+    tensor/transpose.cpp
+    warp/warp.cpp
   USES warpline_core PkgConfig::highway)
 
 # The filters keep vectors in arrays, which scalable vectors do not allow; such CPUs use NEON.
@@ -22,9 +42,14 @@ target_compile_definitions(warpline_ops PRIVATE
 
 # Transforms need not give the same bits on both devices, so they may fuse. Their vector functions are all
 # inlined, so GCC's note on how vectors are passed does not apply.
-set_source_files_properties(dct/host_lines.cpp PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-Wno-psabi")
+set(transforms dct/host_lines.cpp fft/host_fft.cpp polar/host_spectrum.cpp)
+set_source_files_properties(${transforms} PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-Wno-psabi")
 if(WARPLINE_SANITIZE)
-  # Inlined, instrumented and built for every instruction set, this file takes over ten minutes to compile.
-  set_source_files_properties(dct/host_lines.cpp PROPERTIES
+  # Inlined, instrumented and built for every instruction set, these take over ten minutes to compile.
+  set_source_files_properties(${transforms} PROPERTIES
     COMPILE_DEFINITIONS "HWY_COMPILE_ONLY_STATIC;WARPLINE_NO_FLATTEN")
 endif()
+
+# Loops with roots and choices vectorise only if they need not set errno or keep the exception flags.
+set_source_files_properties(polar/host_field.cpp tensor/argmax.cpp warp/warp.cpp PROPERTIES
+  COMPILE_OPTIONS "-ffp-contract=fast;-fno-math-errno;-fno-trapping-math")

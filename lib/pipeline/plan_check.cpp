@@ -32,18 +32,16 @@ class PlanChecker {
     if (older && older->is_regular) replaced_.emplace_back(older->id, writes_.size() - 1);
   }
 
-  void check(const std::vector<Input>& inputs) {
+  void check(const std::vector<Input>& inputs, const std::vector<Input>& also_read) {
     check_no_input_is_replaced(inputs);
+    check_no_input_is_replaced(also_read);
     std::ranges::stable_sort(writes_, {}, &Write::place);
     if (const auto first = std::ranges::adjacent_find(writes_, {}, &Write::place); first != writes_.end()) {
       refuse_collision(first[0], first[1]);
     }
     check_no_file_is_a_folder();
-    // A missing input has no identity to compare, yet an output could take its name before it is read.
-    for (const Input& input : inputs) {
-      const Write* write = input.error != 0 ? write_at(place_of(input.path)) : nullptr;
-      if (write != nullptr) refuse_overwrite(*write, input);
-    }
+    check_no_missing_input_appears(inputs);
+    check_no_missing_input_appears(also_read);
   }
 
  private:
@@ -82,6 +80,14 @@ class PlanChecker {
       const auto found = std::ranges::lower_bound(replaced_, std::pair(status->id, std::size_t{0}));
       if (found != replaced_.end() && found->first == status->id)
         refuse_overwrite(writes_[found->second], input);
+    }
+  }
+
+  /// A missing input has no identity to compare, yet an output could take its name before it is read.
+  void check_no_missing_input_appears(const std::vector<Input>& inputs) {
+    for (const Input& input : inputs) {
+      const Write* write = input.error != 0 ? write_at(place_of(input.path)) : nullptr;
+      if (write != nullptr) refuse_overwrite(*write, input);
     }
   }
 
@@ -133,14 +139,14 @@ class PlanChecker {
 }  // namespace
 
 void check_plan(const std::vector<Input>& inputs, const OutputNamer& outputs_of,
-                const std::vector<std::string>& reserved) {
+                const std::vector<Input>& also_read, const std::vector<std::string>& reserved) {
   PlanChecker checker;
   for (const std::string& path : reserved) checker.add_write(path, nullptr);
   for (const Input& input : inputs) {
     if (input.error != 0) continue;
     for (const std::string& path : outputs_of(input)) checker.add_write(path, &input);
   }
-  checker.check(inputs);
+  checker.check(inputs, also_read);
 }
 
 }  // namespace warpline

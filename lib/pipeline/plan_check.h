@@ -11,8 +11,9 @@ namespace warpline {
 using OutputNamer = std::function<std::vector<std::string>(const Input&)>;
 
 /// Throws UsageError, with the mend, if two things would be written under one name or anything would be
-/// written onto an input, by its name or through links. `reserved` are files written besides the outputs.
+/// written onto an input, by its name or through links. `also_read` and `reserved` are files that are read
+/// besides the inputs, and written besides the outputs.
 void check_plan(const std::vector<Input>& inputs, const OutputNamer& outputs_of,
-                const std::vector<std::string>& reserved);
+                const std::vector<Input>& also_read, const std::vector<std::string>& reserved);
 
 }  // namespace warpline

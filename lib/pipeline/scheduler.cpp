@@ -142,14 +142,16 @@ class Scheduler {
     const bool is_ready = attempt(Stage::decode, *piece.owner, track, [&] {
       // Only a piece that the device could not decode comes here with an input.
       const bool may_stay_encoded = on_device && !piece.input.encoded;
+      Allocator& memory = on_device ? device_->staging() : host_memory_;
       piece.program = job.plan(piece.number);
+      piece.program.read_operands(memory);
       if (auto encoded = may_stay_encoded ? job.encoded_input() : std::nullopt;
           encoded && device_->decodes(*encoded)) {
         piece.input = std::move(*encoded);
         return;
       }
       const Layout layout = piece.program.layout(Program::kInput);
-      piece.input = {layout, (on_device ? device_->staging() : host_memory_).allocate(layout.bytes())};
+      piece.input = {layout, memory.allocate(layout.bytes())};
       job.decode(piece.number, piece.input);
     });
     if (!on_device) compute_on_host(piece, track);
@@ -176,8 +178,11 @@ class Scheduler {
   }
 
   void compute_on_host(Piece& piece, int track) {
-    attempt(Stage::compute, *piece.owner, track,
-            [&] { piece.results = piece.program.run(std::move(piece.input), host_memory_); });
+    attempt(Stage::compute, *piece.owner, track, [&] {
+      std::vector<double> phase_seconds(piece.program.phase_count());
+      piece.results = piece.program.run(std::move(piece.input), host_memory_, phase_seconds);
+      timeline_.record_phases(phase_seconds, false);
+    });
   }
 
   void write(std::unique_ptr<Piece> piece, int track) {

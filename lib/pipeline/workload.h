@@ -12,8 +12,8 @@
 namespace warpline {
 
 /// One input's way from its file to its outputs, as the scheduler sees it. An input is one piece, or
-/// several if it is a batch; different pieces are worked on at once. Any call may throw InputError, which
-/// fails this input alone. Destroying a job that was not committed discards what it wrote.
+/// several if it is a large array; different pieces are worked on at once. Any call may throw InputError,
+/// which fails this input alone. Destroying a job that was not committed discards what it wrote.
 class Job {
  public:
   virtual ~Job() = default;

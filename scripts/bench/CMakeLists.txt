@@ -1,4 +1,4 @@
 if(WARPLINE_HAS_CUDA)
   add_executable(warpline_kernel_bench kernel_bench.cpp)
-  target_link_libraries(warpline_kernel_bench PRIVATE warpline_gpu)
+  target_link_libraries(warpline_kernel_bench PRIVATE warpline_app)
 endif()

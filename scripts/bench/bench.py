@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+import array_bench
 import dct_bench
 import resize_bench
 from folders import FOLDERS
@@ -17,8 +18,11 @@ PARTS = {
     "dct-rates": dct_bench.rates,
     "dct-cpu": dct_bench.cpu,
     "dct-sizes": dct_bench.sizes,
+    "gradient-rates": array_bench.rates,
+    "polar-cpu": array_bench.cpu,
     "resize-kernels": resize_bench.kernels,
     "dct-kernels": dct_bench.kernels,
+    "array-kernels": array_bench.kernels,
 }
 
 

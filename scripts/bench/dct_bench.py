@@ -106,7 +106,11 @@ def sizes(harness: Harness) -> None:
 def kernels(harness: Harness) -> None:
     if "cuda" not in harness.devices:
         return
-    ours = [*((count, label(size)) for count, size in CASES), (16, "1920x1080", 3), (64, "1024x1024", 1, 8)]
+    ours = [
+        *((count, f"f32:{height},{width}", "") for count, (width, height) in CASES),
+        (16, "f32:1080,1920,3", ""),
+        (64, "f32:1024,1024", " --block 8"),
+    ]
     rows = [
         [
             "f32, multiples of the floor",
@@ -116,7 +120,7 @@ def kernels(harness: Harness) -> None:
         ]
     ]
     for command in ("dct", "idct"):
-        records = [harness.kernel(command, *case) for case in ours]
+        records = [harness.kernel(count, array, command + flags) for count, array, flags in ours]
         rows.append([f"warpline `{command}`", *(f"{record['times_floor']:.2f}" for record in records)])
     try:
         import gpu_peers

@@ -132,3 +132,19 @@ TRANSFORMS = {
     "CuPy `dctn`": cupy_dct_seconds,
     "JAX `dctn`": jax_dct_seconds,
 }
+
+
+def noise(described: str) -> torch.Tensor:
+    """As warpline_kernel_bench makes it, from a text such as "f32:1080,1920"."""
+    kind, lengths = described.split(":")
+    shape = [int(length) for length in lengths.split(",")]
+    if kind == "i64":
+        return torch.randperm(shape[0], device="cuda")
+    if kind == "u8":
+        return torch.randint(0, 256, shape, dtype=torch.uint8, device="cuda")
+    return torch.rand(shape, dtype=getattr(torch, f"float{kind[1:]}"), device="cuda") * 2 - 1
+
+
+def array_seconds(peer: Callable[..., object], array: str, second: str | None) -> float:
+    arrays = noise(array), noise(second) if second else None
+    return median_seconds(lambda: peer(torch, *arrays))

@@ -1,16 +1,20 @@
-// Times kernels on pictures that are already on the GPU, and checks them against the CPU. Prints one JSON
-// line.
+// Times one step on arrays that are already on the GPU, and checks it against the CPU. Prints one JSON line.
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <functional>
+#include <numeric>
 #include <random>
+#include <thread>
 
+#include "app/step_text.h"
 #include "core/error.h"
+#include "core/shares.h"
+#include "core/text.h"
+#include "engine/steps.h"
 #include "gpu/program_batch.h"
-#include "ops/dct/dct_step.h"
-#include "ops/resize/resize_step.h"
+#include "kernels/math/element.h"
 
 namespace warpline {
 namespace {
@@ -49,87 +53,120 @@ class KernelBench {
   gpu::Event end_;
 };
 
-Program program_for(const std::vector<std::string>& arguments) {
-  const auto argument = [&](std::size_t index, const char* otherwise) {
-    return index < arguments.size() ? arguments[index] : otherwise;
-  };
-  const bool resizes = argument(0, "") == "resize";
-  if (arguments.size() < (resizes ? 4U : 3U) ||
-      !(resizes || arguments[0] == "dct" || arguments[0] == "idct")) {
-    refuse(
-        "usage: warpline_kernel_bench resize COUNT SIZE TARGET [CHANNELS [u8|u16]]\n"
-        "       warpline_kernel_bench dct|idct COUNT SIZE [CHANNELS [BLOCK]]");
-  }
-  const ResizeTarget size = ResizeTarget::parse_size(arguments[2]);
-  const ElementType type = !resizes                     ? ElementType::f32
-                           : argument(5, "u8") == "u16" ? ElementType::u16
-                                                        : ElementType::u8;
-  const Layout layout{type,
-                      {size.height, size.width, std::stoi(resizes ? argument(4, "3") : argument(3, "1"))}};
-  Program program(layout);
-  if (resizes) {
-    program.keep(
-        ResizeStep({.targets = {ResizeTarget::parse_size(arguments[3])}, .fit = Fit::fill}, UINT64_MAX)
-            .plan(program, {})
-            .front());
-  } else {
-    program.keep(DctStep({.inverse = arguments[0] == "idct", .block = std::stoi(argument(4, "0"))})
-                     .plan(program, {})
-                     .front());
-  }
-  return program;
+int cores() {
+  return static_cast<int>(std::max(std::thread::hardware_concurrency(), 1U));
 }
 
-std::span<float> floats_in(const Buffer& buffer) {
-  return {buffer.as<float>(), buffer.size() / sizeof(float)};
+/// Noise of a type and shape such as "f32:1080,1920,3". Floats are in [-1, 1], and i64 is shuffled indices.
+Payload noise_of(std::string_view text) {
+  const std::vector<std::string_view> parts = split(text, ':');
+  Layout layout;
+  for (layout.type = ElementType::f64; name_of(layout.type) != parts.front();) {
+    if (layout.type == ElementType::boolean)
+      refuse("{}: expected a real type and a shape, as in u8:1080,1920,3", text);
+    layout.type = static_cast<ElementType>(static_cast<int>(layout.type) - 1);
+  }
+  for (const std::string_view length : split(parts.back(), ','))
+    layout.shape.push_back(std::stoll(std::string(length)));
+  Payload noise{layout, heap().allocate(layout.bytes())};
+  const std::int64_t count = product(layout.shape);
+  if (layout.type == ElementType::i64) {
+    const std::span indices(noise.data.as<std::int64_t>(), count);
+    std::iota(indices.begin(), indices.end(), 0);
+    std::ranges::shuffle(indices, std::mt19937(1));
+    return noise;
+  }
+  math::visit_real_type(layout.type, [&](auto type) {
+    using T = typename decltype(type)::Type;
+    share_out(count, cores(), [&](std::int64_t first, std::int64_t end) {
+      std::mt19937 random(first);
+      std::generate(noise.data.as<T>() + first, noise.data.as<T>() + end, [&] {
+        const float unit = static_cast<float>(random()) * 0x1p-31F - 1;
+        if constexpr (std::is_same_v<T, math::Half>) {
+          return T::nearest(unit);
+        } else {
+          return std::is_integral_v<T> ? static_cast<T>(random()) : static_cast<T>(unit);
+        }
+      });
+    });
+  });
+  return noise;
 }
 
-/// Integers must be equal, and floats within a relative error of 1e-6.
-bool agree(const Buffer& actual, const Payload& expected) {
-  if (expected.layout.type != ElementType::f32)
-    return std::ranges::equal(actual.view(), expected.data.view());
+/// Within a relative error of 1e-6, or for bytes within `levels`.
+bool agree(const Buffer& actual, const Payload& expected, int levels) {
+  if (std::ranges::equal(actual.view(), expected.data.view())) return true;
+  if (expected.layout.type == ElementType::u8)
+    return std::ranges::equal(actual.view(), expected.data.view(),
+                              [&](int a, int b) { return std::abs(a - b) <= levels; });
+  if (precision_for(expected.layout.type) != expected.layout.type) return false;
   double error = 0;
   double norm = 0;
-  const float* other = actual.as<float>();
-  for (const double value : floats_in(expected.data)) {
-    const double difference = value - *other++;
-    error += difference * difference;
-    norm += value * value;
-  }
+  math::visit_precision(expected.layout.type, [&](auto type) {
+    using Real = typename decltype(type)::Type;
+    const Real* other = actual.as<Real>();
+    for (const double value : std::span(expected.data.as<Real>(), actual.size() / sizeof(Real))) {
+      const double difference = value - *other++;
+      error += difference * difference;
+      norm += value * value;
+    }
+  });
   return error <= 1e-12 * norm;
 }
 
-void run(const std::vector<std::string>& arguments) {
-  const Program program = program_for(arguments);
-  const Layout layout = program.layout(Program::kInput);
-  const Slot result = program.results().front();
-  const int count = std::stoi(arguments[1]);
-  const Buffer noise = heap().allocate(layout.bytes());
-  std::mt19937 random(1);
-  if (layout.type == ElementType::f32) {
-    std::ranges::generate(floats_in(noise), [&] { return static_cast<float>(random() % 2001) / 1000 - 1; });
-  } else {
-    std::generate_n(noise.data(), noise.size(), random);
-  }
-  KernelBench bench;
-  cudaStream_t stream = bench.stream.get();
-  gpu::ProgramBatch batch;
-  for (int i = 0; i < count; ++i) {
-    gpu::check(cudaMemcpyAsync(batch.add(bench.stream, program), noise.data(), noise.size(),
-                               cudaMemcpyHostToDevice, stream),
-               "uploading");
-  }
-  const double bytes_per_second = 2 * kCopyBytes / bench.median_seconds([&] { bench.copy(); });
-  const double seconds = bench.median_seconds([&] { batch.launch(bench.stream); });
+/// What must be read and written: of its input, a slice or a pick reads no more than it writes.
+std::size_t least_traffic(const Program& program, const StepOptions& step) {
+  std::size_t written = 0;
+  for (const Slot slot : program.results()) written += program.layout(slot).bytes();
+  const bool copies = std::holds_alternative<SliceOptions>(step) || std::holds_alternative<PickOptions>(step);
+  std::size_t read = copies ? written : program.layout(Program::kInput).bytes();
+  for (const Program::OperandSlot& operand : program.operands()) read += operand.source.layout.bytes();
+  return read + written;
+}
 
-  const Payload expected = program.run({layout, noise}, heap()).front();
-  const Buffer actual = heap().allocate(expected.data.size());
-  for (int i = 0; i < count; ++i) {
-    gpu::check(cudaMemcpy(actual.data(), batch.value(i, result).data, actual.size(), cudaMemcpyDeviceToHost),
-               "downloading");
-    if (!agree(actual, expected)) throw std::runtime_error("the GPU's result differs from the CPU's");
+void run(const std::vector<std::string>& arguments) {
+  if (arguments.size() < 3 || arguments.size() > 4) {
+    refuse(
+        "usage: warpline_kernel_bench COUNT TYPE:SHAPE STEP [TYPE:SHAPE of --with]\n"
+        "as in: warpline_kernel_bench 128 u8:1080,1920,3 'resize --size 640x360'");
   }
-  const double floor = static_cast<double>(count * (noise.size() + actual.size())) / bytes_per_second;
+  const int count = std::stoi(arguments[0]);
+  const Payload input = noise_of(arguments[1]);
+  const StepOptions options =
+      app::parse_step(arguments[2] + (arguments.size() > 3 ? " --with noise" : ""), {});
+  const std::unique_ptr<const Step> step = make_step(options, UINT64_MAX);
+  StepInput given;
+  if (arguments.size() > 3) {
+    const Payload second = noise_of(arguments[3]);
+    step->check_operand(second.layout);
+    given.operand = {second.layout, [second](Allocator& /*memory*/) {
+                       return Operand::Value{second.data, {}};
+                     }};
+  }
+  Program program(input.layout, cores());
+  for (const Slot slot : step->plan(program, given).outputs) program.keep(slot);
+  program.read_operands(heap());
+
+  KernelBench bench;
+  gpu::ProgramBatch batch;
+  for (int i = 0; i < count; ++i) batch.add(bench.stream, program, input.data.data());
+  batch.upload(bench.stream);
+  // The first run is the one to check, since a step that works in place changes its input.
+  batch.launch(bench.stream, 0);
+  gpu::check(cudaStreamSynchronize(bench.stream.get()), "computing");
+  const Payload expected = program.run(input, heap()).front();
+  const Buffer actual = heap().allocate(expected.data.size());
+  for (const int item : {0, count - 1}) {
+    gpu::check(cudaMemcpy(actual.data(), batch.value(item, program.results().front()).data, actual.size(),
+                          cudaMemcpyDeviceToHost),
+               "downloading");
+    if (!agree(actual, expected, step->traits().is_same_on_any_device ? 0 : 1))
+      throw std::runtime_error("the GPU's result differs from the CPU's");
+  }
+
+  const double bytes_per_second = 2 * kCopyBytes / bench.median_seconds([&] { bench.copy(); });
+  const double seconds = bench.median_seconds([&] { batch.launch(bench.stream, 0); });
+  const double floor = static_cast<double>(count * least_traffic(program, options)) / bytes_per_second;
   fmt::print("{{\"seconds\": {:.6f}, \"floor_seconds\": {:.6f}, \"times_floor\": {:.2f}}}\n", seconds, floor,
              seconds / floor);
 }

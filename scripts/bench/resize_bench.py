@@ -76,7 +76,12 @@ def kernels(harness: Harness) -> None:
         return
     cases = [(128, FOLDERS["hd"]), (24, FOLDERS["camera"])]
     ours = [
-        harness.kernel("resize", count, label(folder.source), label(folder.target)) for count, folder in cases
+        harness.kernel(
+            count,
+            f"u8:{folder.source[1]},{folder.source[0]},3",
+            f"resize --size {label(folder.target)} --fit fill",
+        )
+        for count, folder in cases
     ]
 
     def row(name: str, times: list[float]) -> Row:

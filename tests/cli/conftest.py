@@ -5,6 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -24,8 +25,18 @@ class Warpline:
         done = subprocess.run(
             self.command(*arguments), cwd=self.folder, capture_output=True, text=True, timeout=300, **options
         )
-        assert done.returncode == code, done.stderr
+        assert done.returncode in ((0, 1) if code is None else (code,)), done.stderr
         return done
+
+    def on(self, *arguments, **options):
+        """Runs a batch command on this fixture's device."""
+        return self.run(*arguments, "--device", self.device, **options)
+
+    def save(self, name, array):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        np.save(path, array)
+        return path
 
     def resize(self, *arguments, **options):
         return self.run("resize", "--device", self.device, *arguments, **options)

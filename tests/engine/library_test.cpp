@@ -19,6 +19,31 @@ TEST_CASE("the library resizes host memory") {
   CHECK_THROWS_AS(resize({{ElementType::u8, {5}}, ramp.data.data()}, {.targets = {{3, 1}}}), InputError);
 }
 
+TEST_CASE("the library works on arrays in host memory, and leaves them unchanged") {
+  using Floats = std::vector<float>;
+  const auto floats_of = [](const Array& array) {
+    const auto* first = reinterpret_cast<const float*>(array.data.data());
+    return Floats(first, first + array.data.size() / sizeof(float));
+  };
+  Floats values = {3, 4, 0, 0};
+  const ArrayView square{{ElementType::f32, {2, 2}}, values.data()};
+  const ArrayView box{{ElementType::f32, {1, 4}}, values.data()};
+  const std::int8_t last = -1;
+  CHECK(floats_of(slice(square, {1, 1, 1})) == Floats{4, 0});
+  CHECK(floats_of(transpose(square, {{1, 0}})) == Floats{3, 0, 4, 0});
+  CHECK(floats_of(argmax(square, {1, true}).at(1)) == Floats{4, 0});
+  CHECK(floats_of(multiply(square, square)) == Floats{9, 16, 0, 0});
+  CHECK(floats_of(pick(square, {{ElementType::i8, {}}, &last}, 1)) == Floats{4, 0});
+  CHECK(floats_of(boxes(box, box, {"", 10, 10, 20, 20})) == Floats{6, 8, 6, 8});
+  CHECK(floats_of(polar(square, {.only = PolarPart::magnitude}).front()) == Floats{5, 0});
+  CHECK(polar(square, {.planar = true}, square).size() == 2);
+  CHECK(unwrap(square, {.width = 5, .height = 7}).layout.shape == Shape{7, 5});
+  CHECK(values == Floats{3, 4, 0, 0});
+
+  CHECK_THROWS_AS(pick(square, square), InputError);
+  CHECK_THROWS_AS(transpose(square, {{1, 1}}), UsageError);
+}
+
 TEST_CASE("the library runs a chain of steps over files") {
   const ScratchFolder folder;
   folder.write("a.pgm", "P2 4 2 255 0 1 2 3 4 5 6 7");

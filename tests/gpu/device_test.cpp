@@ -1,61 +1,20 @@
-#include <cstdio>
-#include <cstdlib>
 #include <cstring>
 
-#include "gpu/cuda.h"
 #include "ops/convert/convert.h"
 #include "ops/dct/dct_step.h"
 #include "ops/gather/gather.h"
 #include "ops/resize/resize_step.h"
-#include "tests/support/catch.h"
-#include "tests/support/pictures.h"
+#include "tests/gpu/batches.h"
 
 namespace warpline::test {
 namespace {
-
-/// Where there is no GPU the whole program counts as skipped, unless WARPLINE_REQUIRE_GPU is set.
-Device& gpu() {
-  if (const CudaGpus found = cuda_gpus(); found.gpus.empty()) {
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread runs
-    if (std::getenv("WARPLINE_REQUIRE_GPU") != nullptr)
-      FAIL("WARPLINE_REQUIRE_GPU is set, but " << found.why_none);
-    std::printf("skipped: %s\n", found.why_none.c_str());
-    std::fflush(stdout);
-    std::_Exit(77);
-  }
-  static const auto device = start_cuda_device(0, SIZE_MAX);
-  return *device;
-}
-
-class Batches {
- public:
-  void process(std::vector<Task>& tasks) {
-    std::vector<Task*> batch(tasks.size());
-    std::ranges::transform(tasks, batch.begin(), [](Task& task) { return &task; });
-    lane_->process(batch);
-  }
-
-  void check_against_host(std::vector<Task> tasks) {
-    process(tasks);
-    for (const Task& task : tasks) {
-      INFO(name_of(task.input.layout.type)
-           << to_string(task.input.layout.shape) << " to " << to_string(task.results[0].layout.shape));
-      CHECK(task.status == Task::Status::done);
-      CHECK(std::ranges::equal(task.results, task.program.run(task.input, heap()), same_bytes));
-    }
-  }
-
- private:
-  Timeline timeline_{false};
-  std::unique_ptr<Lane> lane_ = gpu().open_lane(0, timeline_);
-};
 
 Task resize_task(const Payload& input, const ResizeOptions& options, int orientation = 1) {
   Task task;
   task.input = input;
   task.program = Program(input.layout);
   const Slot upright = plan_orient(task.program, Program::kInput, orientation);
-  for (const Slot slot : ResizeStep(options, UINT64_MAX).plan(task.program, {upright}))
+  for (const Slot slot : ResizeStep(options, UINT64_MAX).plan(task.program, {upright}).outputs)
     task.program.keep(slot);
   return task;
 }
@@ -150,29 +109,9 @@ TEST_CASE("mixed batches of transforms agree with the host's") {
       task.input = noise(random, layout);
       task.program = Program(layout);
       task.program.keep(
-          DctStep(options).plan(task.program, {.is_stored_as_bytes = random() % 2 == 0}).front());
+          DctStep(options).plan(task.program, {.is_stored_as_bytes = random() % 2 == 0}).outputs.front());
     }
-    batches.process(tasks);
-    for (const Task& task : tasks) {
-      const Payload expected = task.program.run(task.input, heap()).front();
-      double error = 0;
-      double norm = 0;
-      double worst = 0;
-      math::visit_sample_type(expected.layout.type, [&](auto type) {
-        using T = typename decltype(type)::Type;
-        for (std::size_t i = 0; i < expected.data.size() / sizeof(T); ++i) {
-          const double value = expected.data.as<T>()[i];
-          const double difference = std::abs(value - task.results[0].data.as<T>()[i]);
-          error += difference * difference;
-          norm += value * value;
-          worst = std::max(worst, difference);
-        }
-      });
-      INFO(name_of(expected.layout.type) << to_string(expected.layout.shape));
-      const double bound = expected.layout.type == ElementType::f32 ? 1e-6 : 1e-14;
-      CHECK((expected.layout.type == ElementType::u8 ? worst <= 1
-                                                     : std::sqrt(error) <= bound * std::sqrt(norm)));
-    }
+    batches.check_against_host(std::move(tasks), nearly_same);
   }
 }
 

@@ -44,8 +44,9 @@ class Counter {
 };
 
 struct AddOne final : Action {
-  void run(const Payload& input, std::span<Payload> outputs, Allocator& /*scratch*/) const override {
-    for (std::size_t i = 0; i < input.data.size(); ++i) outputs[0].data.data()[i] = input.data.data()[i] + 1;
+  void run(const HostCall& call) const override {
+    for (std::size_t i = 0; i < call.input.data.size(); ++i)
+      call.outputs[0].data.data()[i] = call.input.data.data()[i] + 1;
   }
 };
 

@@ -37,8 +37,8 @@ inline Payload noise(Random& random, const Layout& layout) {
     std::generate_n(values, layout.bytes() / sizeof(*values),
                     [&] { return between(random, -1000, 30000) / 97.0; });
   };
-  if (layout.type == ElementType::f32) fill_floats(payload.data.as<float>());
-  if (layout.type == ElementType::f64) fill_floats(payload.data.as<double>());
+  if (real_type_of(layout.type) == ElementType::f32) fill_floats(payload.data.as<float>());
+  if (real_type_of(layout.type) == ElementType::f64) fill_floats(payload.data.as<double>());
   return payload;
 }
 

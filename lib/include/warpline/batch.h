@@ -11,7 +11,9 @@
 #include "warpline/array.h"
 #include "warpline/dct.h"
 #include "warpline/error.h"
+#include "warpline/polar.h"
 #include "warpline/resize.h"
+#include "warpline/tensor.h"
 #include "warpline/timings.h"
 
 namespace warpline {
@@ -57,7 +59,8 @@ struct BatchOptions {
 };
 
 /// One operation of a chain.
-using StepOptions = std::variant<ResizeOptions, DctOptions>;
+using StepOptions = std::variant<ResizeOptions, DctOptions, PolarOptions, UnwrapOptions, SliceOptions,
+                                 TransposeOptions, ArgmaxOptions, MultiplyOptions, PickOptions, BoxesOptions>;
 
 struct InputResult {
   enum class Status { ok, skipped, failed };
@@ -106,13 +109,14 @@ struct BatchSummary {
   /// From the call until the first input could be read: planning, and starting a required GPU.
   double startup_seconds = 0;
   StageTimes stages{};
+  std::vector<StepTime> steps;
   /// Filled if `BatchOptions::trace` is set.
   std::vector<TraceEvent> trace;
 };
 
-/// Takes every input through the steps of `chain`. A bad input fails alone and is reported to `observer`.
+/// Takes every input through `steps` in turn. A bad input fails alone and is reported to `observer`.
 /// Throws UsageError, or DeviceError for a missing device, before anything is written.
-BatchSummary run_batch(const BatchOptions& options, const std::vector<StepOptions>& chain,
+BatchSummary run_batch(const BatchOptions& options, const std::vector<StepOptions>& steps,
                        BatchObserver& observer);
 
 }  // namespace warpline

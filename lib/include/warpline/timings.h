@@ -22,6 +22,12 @@ struct StageTime {
 
 using StageTimes = std::array<StageTime, kStages.size()>;
 
+/// The part of the compute stage that one step of a chain took.
+struct StepTime {
+  std::string name;
+  StageTime time;
+};
+
 /// One stretch of work, in seconds from the start of the batch.
 struct TraceEvent {
   Stage stage = Stage::read;

@@ -66,10 +66,11 @@ double level_of(std::uint8_t component, const Layout& layout) {
 
 }  // namespace
 
-void ConvertAction::run(const Payload& input, std::span<Payload> outputs, Allocator& /*scratch*/) const {
+void ConvertAction::run(const HostCall& call) const {
   math::Conversion conversion = conversion_;
   if (table_) conversion.table = table_->data();
-  math::convert_run(conversion, {input.data.data(), outputs[0].data.data(), 0, pixels_in(input.layout), 1});
+  math::convert_run(
+      conversion, {call.input.data.data(), call.outputs[0].data.data(), 0, pixels_in(call.input.layout), 1});
 }
 
 double white_level(const Layout& layout) {
@@ -107,6 +108,12 @@ Slot plan_channels(Program& program, Slot slot, int channels, Color background) 
                          .white = white_level(layout),
                          .background = {level_of(background.red, layout), level_of(background.green, layout),
                                         level_of(background.blue, layout)}});
+}
+
+Slot plan_alpha_for(Program& program, Slot slot, Color background) {
+  const Layout layout = program.layout(slot);
+  if (background.alpha == 255 || !layout.is_image || has_alpha(layout)) return slot;
+  return plan_channels(program, slot, pictures_of(layout).channels + 1, background);
 }
 
 Slot plan_premultiply(Program& program, Slot slot) {

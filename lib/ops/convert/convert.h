@@ -12,7 +12,7 @@ class ConvertAction final : public Action {
   explicit ConvertAction(const math::Conversion& conversion, std::shared_ptr<const Bytes> table = nullptr)
       : conversion_(conversion), table_(std::move(table)) {}
 
-  void run(const Payload& input, std::span<Payload> outputs, Allocator& scratch) const override;
+  void run(const HostCall& call) const override;
 
   /// Its `table` is unset: each device points it at its own copy of `table()`.
   const math::Conversion& conversion() const { return conversion_; }
@@ -43,6 +43,9 @@ Slot plan_depth(Program& program, Slot slot, ElementType type);
 
 /// To gray (1), gray and alpha (2), RGB (3) or RGBA (4). Dropped alpha is blended over `background`.
 Slot plan_channels(Program& program, Slot slot, int channels, Color background);
+
+/// Gives an image alpha if it is to be laid on a `background` that is not opaque.
+Slot plan_alpha_for(Program& program, Slot slot, Color background);
 
 Slot plan_premultiply(Program& program, Slot slot);
 Slot plan_unpremultiply(Program& program, Slot slot);

@@ -1,7 +1,9 @@
 #include "ops/dct/dct_action.h"
 
 #include <algorithm>
-#include <future>
+
+#include "core/layout.h"
+#include "core/shares.h"
 
 #include "kernels/math/level_tally.h"
 #include "kernels/math/sample.h"
@@ -25,7 +27,7 @@ void round_to_bytes(const Buffer& levels, std::span<Payload> outputs) {
 
 }  // namespace
 
-std::size_t DctAction::scratch_bytes() const {
+std::size_t DctAction::scratch_bytes(int threads) const {
   std::size_t tables = 0;
   std::size_t bundle = 0;
   for (const Pass& pass : passes_) {
@@ -34,27 +36,24 @@ std::size_t DctAction::scratch_bytes() const {
     tables += longest.transform->bytes();
     bundle = std::max(bundle, 3 * lines * longest.transform->recipe().period() * size_of(floats_.type));
   }
-  return tables + bundle * threads_ + (rounds_ ? floats_.bytes() : 0);
+  return tables + bundle * useful_threads(product(floats_.shape), threads) + (rounds_ ? floats_.bytes() : 0);
 }
 
-void DctAction::run(const Payload& input, std::span<Payload> outputs, Allocator& scratch) const {
-  const Buffer floats = rounds_ ? scratch.allocate(floats_.bytes()) : outputs[0].data;
+void DctAction::run(const HostCall& call) const {
+  const Buffer floats = rounds_ ? call.scratch.allocate(floats_.bytes()) : call.outputs[0].data;
   const bool is_f64 = floats_.type == ElementType::f64;
+  const int threads = useful_threads(product(floats_.shape), call.threads);
   for (const Pass& pass : passes_) {
     const bool is_first = &pass == &passes_.front();
-    const auto run_share = [&](int share) {
+    run_shares(threads, [&](int share) {
       for (const Part& part : pass.parts) {
-        transform_on_host({part, is_first ? input.data.data() : floats.data(),
-                           is_first && input.layout.type == ElementType::u8, floats.data(), is_f64, share,
-                           threads_, scratch});
+        transform_on_host({part, is_first ? call.input.data.data() : floats.data(),
+                           is_first && call.input.layout.type == ElementType::u8, floats.data(), is_f64,
+                           share, threads, call.scratch});
       }
-    };
-    std::vector<std::future<void>> helpers;
-    for (int share = 1; share < threads_; ++share) helpers.push_back(std::async(run_share, share));
-    run_share(0);
-    for (auto& helper : helpers) helper.get();
+    });
   }
-  if (rounds_) (is_f64 ? round_to_bytes<double> : round_to_bytes<float>)(floats, outputs);
+  if (rounds_) (is_f64 ? round_to_bytes<double> : round_to_bytes<float>)(floats, call.outputs);
 }
 
 }  // namespace warpline

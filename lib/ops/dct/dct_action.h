@@ -23,15 +23,11 @@ class DctAction final : public Action {
     std::vector<Part> parts;
   };
 
-  DctAction(std::vector<Pass> passes, Layout floats, bool rounds, std::int64_t block, int threads)
-      : passes_(std::move(passes)),
-        floats_(std::move(floats)),
-        rounds_(rounds),
-        block_(block),
-        threads_(threads) {}
+  DctAction(std::vector<Pass> passes, Layout floats, bool rounds, std::int64_t block)
+      : passes_(std::move(passes)), floats_(std::move(floats)), rounds_(rounds), block_(block) {}
 
-  void run(const Payload& input, std::span<Payload> outputs, Allocator& scratch) const override;
-  std::size_t scratch_bytes() const override;
+  void run(const HostCall& call) const override;
+  std::size_t scratch_bytes(int threads) const override;
 
   const std::vector<Pass>& passes() const { return passes_; }
   /// The result before any rounding.
@@ -44,7 +40,6 @@ class DctAction final : public Action {
   Layout floats_;
   bool rounds_;
   std::int64_t block_;
-  int threads_;
 };
 
 }  // namespace warpline

@@ -2,19 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
-#include <numeric>
+
 #include <set>
 
 #include "core/error.h"
 #include "ops/convert/convert.h"
 #include "ops/gather/gather.h"
+#include "ops/preview/preview.h"
 
 namespace warpline {
 namespace {
-
-/// Keeps the positions of a convolution over a line's period within 31 bits.
-constexpr std::int64_t kLongestLine = std::int64_t{1} << 27;
 
 void check_options(const DctOptions& options) {
   if (options.type < 1 || options.type > 4) refuse("--type must be 1, 2, 3 or 4");
@@ -35,15 +32,6 @@ void check_options(const DctOptions& options) {
   }
 }
 
-std::int64_t product(std::span<const std::int64_t> lengths) {
-  return std::accumulate(lengths.begin(), lengths.end(), std::int64_t{1}, std::multiplies());
-}
-
-/// Starting a thread pays from about this many elements.
-int useful_threads(const Layout& layout, int offered) {
-  return static_cast<int>(std::clamp<std::int64_t>(product(layout.shape) >> 18, 1, offered));
-}
-
 }  // namespace
 
 DctStep::DctStep(DctOptions options) : options_(std::move(options)) {
@@ -51,15 +39,24 @@ DctStep::DctStep(DctOptions options) : options_(std::move(options)) {
 }
 
 StepTraits DctStep::traits() const {
-  return {.default_format = options_.inverse ? Format::png : Format::npy,
-          .gives_numbers = !options_.inverse,
+  return {.name = options_.inverse ? "idct" : "dct",
+          .needs = options_.axes.empty() ? "a picture or a 1-D array, or else --axes"
+                                         : "an array with the axes of --axes",
+          .default_format = options_.inverse ? Format::png : Format::npy,
+          .yield = options_.inverse ? Yield::pictures : Yield::floats,
           .reads_numbers = options_.inverse,
-          .is_same_on_any_device = false,
           .has_preview = options_.preview};
 }
 
-bool DctStep::treats_pictures_alone() const {
-  return std::ranges::none_of(options_.axes, [](int axis) { return axis == 0 || axis == -4; });
+Outlines DctStep::outline(Outline input, const Layout* /*operand*/) const {
+  const bool takes_any_shape =
+      !options_.axes.empty() && options_.keep_width == 0 && options_.keep_height == 0;
+  if ((options_.preview || !(takes_any_shape || input.rank() == 1)) && !input.narrow_to_picture()) return {};
+  for (const int axis : options_.axes) {
+    const std::optional<int> index = input.find_axis(axis);
+    if (!index || !input.shape[*index].narrow(Lengths::from(1))) return {};
+  }
+  return {{input.shape}};
 }
 
 std::vector<int> DctStep::axes_of(const Layout& layout) const {
@@ -72,12 +69,7 @@ std::vector<int> DctStep::axes_of(const Layout& layout) const {
   }
   if (axes.empty())
     axes = rank == 1 ? std::vector{0} : std::vector{height_axis(layout), height_axis(layout) + 1};
-  for (int& axis : axes) {
-    if (axis < -rank || axis >= rank)
-      fail(ErrorCode::mismatch, "--axes: axis {} is out of range for the shape {}", axis,
-           to_string(layout.shape));
-    if (axis < 0) axis += rank;
-  }
+  for (int& axis : axes) axis = axis_index(layout, axis, "--axes");
   if (std::set(axes.begin(), axes.end()).size() != axes.size()) {
     fail(ErrorCode::mismatch, "--axes names an axis of the shape {} twice", to_string(layout.shape));
   }
@@ -92,8 +84,8 @@ DctAction::Pass DctStep::plan_pass(const Layout& layout, int axis, Basis basis) 
   if (axis_length == 0)
     fail(ErrorCode::mismatch, "axis {} of the shape {} is empty", axis, to_string(layout.shape));
   const std::int64_t tile = options_.block == 0 ? axis_length : std::min(options_.block, axis_length);
-  if (tile > kLongestLine)
-    fail(ErrorCode::too_large, "axis {} is longer than {}; try --block", axis, kLongestLine);
+  if (tile > kLongestFft)
+    fail(ErrorCode::too_large, "axis {} is longer than {}; try --block", axis, kLongestFft);
   const int group_axes = is_batch(layout) && axis > 0 ? 1 : 0;
   const std::int64_t inners = product(shape.subspan(axis + 1));
 
@@ -115,7 +107,7 @@ DctAction::Pass DctStep::plan_pass(const Layout& layout, int axis, Basis basis) 
   return pass;
 }
 
-std::vector<Slot> DctStep::plan(Program& program, const StepInput& input) const {
+StepPlan DctStep::plan(Program& program, const StepInput& input) const {
   const Layout layout = program.layout(input.slot);
   if (is_complex(layout.type))
     fail(ErrorCode::unsupported, "the array is complex; transform its real and imaginary parts apart");
@@ -137,12 +129,12 @@ std::vector<Slot> DctStep::plan(Program& program, const StepInput& input) const 
   std::ranges::sort(passes, {},
                     [rounds](const DctAction::Pass& pass) { return rounds ? pass.axis : -pass.axis; });
 
-  const auto action = std::make_shared<DctAction>(std::move(passes), floats, rounds, options_.block,
-                                                  useful_threads(layout, input.threads));
-  if (!rounds) return {plan_keep(program, program.add(action, source, {floats}), axes)};
+  const auto action = std::make_shared<DctAction>(std::move(passes), floats, rounds, options_.block);
+  const Cut cut = is_batch(layout) && std::ranges::count(axes, 0) == 0 ? Cut::input : Cut::never;
+  if (!rounds) return {{plan_keep(program, program.add(action, source, {floats}), axes)}, cut};
   const Slot bytes =
       program.add(action, source, {with_type(floats, ElementType::u8), {ElementType::u64, {3}}});
-  return {bytes, bytes + 1};
+  return {{bytes}, cut, bytes + 1};
 }
 
 Slot DctStep::plan_keep(Program& program, Slot slot, const std::vector<int>& axes) const {
@@ -164,25 +156,12 @@ Slot DctStep::plan_keep(Program& program, Slot slot, const std::vector<int>& axe
                    kept_along(height_axis(layout) + 1, options_.keep_width));
 }
 
-Payload DctStep::preview(const Payload& result) const {
-  const Pictures shape = pictures_of(result.layout);
-  std::vector<float> magnitudes(shape.pixels());
-  math::visit_sample_type(result.layout.type, [&](auto type) {
-    const auto* coefficient = result.data.as<const typename decltype(type)::Type>();
-    for (float& magnitude : magnitudes) {
-      double sum = 0;
-      for (int c = 0; c < shape.channels; ++c) sum += std::abs(static_cast<double>(*coefficient++));
-      magnitude = std::isfinite(static_cast<float>(sum)) ? static_cast<float>(sum) : 0;
-    }
-  });
+Payload DctStep::preview(std::span<const Payload> outputs) const {
+  const Pictures shape = pictures_of(outputs.front().layout);
+  const std::vector<float> magnitudes = summed_magnitudes(outputs.front(), shape.channels, 1);
   // Five decades below the largest coefficient reach a photo's noise, whatever the norm and the units.
-  constexpr double kRange = 1e5;
-  const double gain = kRange / std::max<double>(std::ranges::max(magnitudes), 1e-30);
-  Bytes pixels(magnitudes.size());
-  std::ranges::transform(magnitudes, pixels.begin(), [&](float magnitude) {
-    return math::to_sample<std::uint8_t>(255 * std::log1p(magnitude * gain) / std::log1p(kRange));
-  });
-  return {image_layout(ElementType::u8, shape.size(), 1), Buffer(std::move(pixels))};
+  const double largest = std::ranges::max(magnitudes);
+  return log_picture(magnitudes, shape.size(), largest * 1e-5, largest);
 }
 
 }  // namespace warpline

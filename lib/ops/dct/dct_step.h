@@ -12,9 +12,9 @@ class DctStep final : public Step {
   explicit DctStep(DctOptions options);
 
   StepTraits traits() const override;
-  std::vector<Slot> plan(Program& program, const StepInput& input) const override;
-  bool treats_pictures_alone() const override;
-  Payload preview(const Payload& result) const override;
+  Outlines outline(Outline input, const Layout* operand) const override;
+  StepPlan plan(Program& program, const StepInput& input) const override;
+  Payload preview(std::span<const Payload> outputs) const override;
 
  private:
   std::vector<int> axes_of(const Layout& layout) const;

@@ -5,35 +5,17 @@
 #include <cmath>
 #include <cstring>
 
-// Highway compiles the rest of this file once for each instruction set. The vectors are the compiler's
-// own, since the shared arithmetic needs their operators.
+// Highway compiles the rest of this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/dct/host_lines.cpp"
 #include <hwy/foreach_target.h>
 // foreach_target.h must come first.
-#include <hwy/highway.h>
-
-// The shared arithmetic gets this file's instruction set only by being inlined.
-#ifdef WARPLINE_NO_FLATTEN
-#define WARPLINE_FLATTEN
-#else
-#define WARPLINE_FLATTEN HWY_FLATTEN
-#endif
+#include "ops/fft/host_fft-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace warpline::HWY_NAMESPACE {
 
 using math::Complex;
-
-template <typename Real, int kLanes>
-struct VectorOf {
-  typedef Real Type __attribute__((vector_size(kLanes * sizeof(Real))));
-};
-
-template <typename Real>
-struct VectorOf<Real, 1> {
-  using Type = Real;
-};
 
 /// Takes 2 * kLanes lines at a time: line i is lane i of the real parts, and line kLanes + i of the
 /// imaginary.
@@ -52,12 +34,7 @@ class Bundle {
       general_ = tables.bind(tables.blob.bytes().data());
       fft_ = period.fft.bind(period.blob.bytes().data());
     }
-    const std::size_t bytes = (std::size_t{1} + length_ + fft_.slots) * sizeof(Point);
-    memory_ = work.scratch.allocate(bytes);
-    // Padding slots are computed on, so they must not hold denormals.
-    std::memset(memory_.data(), 0, bytes);
-    points_ = reinterpret_cast<Point*>(memory_.data() +
-                                       -reinterpret_cast<std::uintptr_t>(memory_.data()) % sizeof(Point));
+    points_ = HostFft<Real, kLanes>::allocate(std::size_t{0} + length_ + fft_.slots, work.scratch, memory_);
   }
 
   void run_share() {
@@ -175,8 +152,8 @@ class Bundle {
   math::FftRun<Real, V, math::SoloTeam> fft_run() const {
     return {fft_, points_ + length_, {}};
   }
-  HWY_NOINLINE WARPLINE_FLATTEN void run_fft() const {
-    fft_run().run();
+  void run_fft() const {
+    HostFft<Real, kLanes>::run(fft_, points_ + length_);
   }
 
   HWY_NOINLINE WARPLINE_FLATTEN void transform_paired() const {
@@ -232,11 +209,10 @@ class Bundle {
 
 template <typename Real>
 void transform_as(const HostLines& work) {
-  constexpr int kLanes = std::clamp<int>(HWY_MAX_BYTES, 16, 64) / sizeof(Real);
   const math::Lines& lines = work.part.lines;
   if (lines.per_group() <= 2 || lines.length > HostLines::kLongestBundled)
     return Bundle<Real, 1>(work).run_share();
-  Bundle<Real, kLanes>(work).run_share();
+  Bundle<Real, kFftLanes<Real>>(work).run_share();
 }
 
 void transform_lines(const HostLines& work) {

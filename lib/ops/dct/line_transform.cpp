@@ -66,7 +66,7 @@ PairedTables<Real, kLargestRadix>::PairedTables(const LineRecipe& recipe)
     table.push_back(turn(k, 4 * std::int64_t{recipe.length}) *
                     math::Complex<double>{definition.scale() * (k == 0 ? first_weight : 1), 0});
   }
-  turns = blob.template append_as<Real>(table);
+  turns = append_rounded<Real>(blob, table);
 }
 
 template <typename Real, int kLargestRadix>

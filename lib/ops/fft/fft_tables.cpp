@@ -124,7 +124,7 @@ FftTables<Real>::FftTables(int length, int largest_radix, TableBlob& blob) {
   }
   stages_ = blob.append(stages);
   butterflies_ = blob.append(butterflies);
-  twiddles_ = blob.append_as<Real>(twiddles);
+  twiddles_ = append_rounded<Real>(blob, twiddles);
   input_positions_ = blob.append(positions);
   const std::vector<int> outputs = positions_of(radices, false);
   if (points == length) {
@@ -134,8 +134,8 @@ FftTables<Real>::FftTables(int length, int largest_radix, TableBlob& blob) {
 
   Complexes chirp;
   for (std::int64_t n = 0; n < length; ++n) chirp.push_back(turn(n * n, 2 * std::int64_t{length}));
-  chirp_ = blob.append_as<Real>(chirp);
-  filter_ = blob.append_as<Real>(chirp_spectrum(chirp, outputs));
+  chirp_ = append_rounded<Real>(blob, chirp);
+  filter_ = append_rounded<Real>(blob, chirp_spectrum(chirp, outputs));
 }
 
 template <typename Real>

@@ -1,49 +1,28 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 #include <vector>
 
-#include "core/buffer.h"
+#include "core/table_blob.h"
 #include "kernels/math/fft.h"
 
 namespace warpline {
 
+/// Keeps the positions of a convolution over four times the length within 31 bits.
+inline constexpr std::int64_t kLongestFft = std::int64_t{1} << 27;
+
 /// exp(-2 pi i numerator / denominator), reduced exactly, so that large arguments lose nothing.
 math::Complex<double> turn(std::int64_t numerator, std::int64_t denominator);
 
-/// Tables laid end to end, so that one copy takes them all to a device.
-class TableBlob {
- public:
-  /// Returns the table's offset.
-  template <typename T>
-  std::size_t append(const std::vector<T>& table) {
-    const std::size_t offset = round_up<std::size_t>(bytes_.size(), 16);
-    bytes_.resize(offset + table.size() * sizeof(T));
-    if (!table.empty()) std::memcpy(&bytes_[offset], table.data(), table.size() * sizeof(T));
-    return offset;
-  }
-
-  template <typename Real>
-  std::size_t append_as(const std::vector<math::Complex<double>>& table) {
-    std::vector<math::Complex<Real>> rounded;
-    rounded.reserve(table.size());
-    for (const auto& entry : table)
-      rounded.push_back({static_cast<Real>(entry.re), static_cast<Real>(entry.im)});
-    return append(rounded);
-  }
-
-  ByteView bytes() const { return bytes_; }
-
-  /// The table at `offset` in the copy of a blob at `base`.
-  template <typename T>
-  static const T* at(const void* base, std::size_t offset) {
-    return reinterpret_cast<const T*>(static_cast<const std::uint8_t*>(base) + offset);
-  }
-
- private:
-  Bytes bytes_;
-};
+/// Appends `table` rounded to Real, and returns its offset.
+template <typename Real>
+std::size_t append_rounded(TableBlob& blob, const std::vector<math::Complex<double>>& table) {
+  std::vector<math::Complex<Real>> rounded;
+  rounded.reserve(table.size());
+  for (const auto& entry : table)
+    rounded.push_back({static_cast<Real>(entry.re), static_cast<Real>(entry.im)});
+  return blob.append(rounded);
+}
 
 /// The radices for a transform of `length`: its own if it is smooth, else those of its convolution.
 std::vector<int> fft_radices(int length, int largest_radix);

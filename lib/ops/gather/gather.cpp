@@ -83,14 +83,14 @@ math::Gather GatherAction::bind(const std::int64_t* rows, const std::int64_t* co
   return gather;
 }
 
-void GatherAction::run(const Payload& input, std::span<Payload> outputs, Allocator& /*scratch*/) const {
+void GatherAction::run(const HostCall& call) const {
   const math::Gather gather = bind(rows_.data(), columns_.data());
-  const Pictures from = gathered_pictures(input.layout);
-  const Pictures to = gathered_pictures(outputs[0].layout);
+  const Pictures from = gathered_pictures(call.input.layout);
+  const Pictures to = gathered_pictures(call.outputs[0].layout);
   for (std::int64_t n = 0; n < from.count; ++n) {
     gather_function(gather.pixel_bytes)(
-        gather, to.size(), input.data.data() + n * from.height * from.width * gather.pixel_bytes,
-        outputs[0].data.data() + n * to.height * to.width * gather.pixel_bytes);
+        gather, to.size(), call.input.data.data() + n * from.height * from.width * gather.pixel_bytes,
+        call.outputs[0].data.data() + n * to.height * to.width * gather.pixel_bytes);
   }
 }
 

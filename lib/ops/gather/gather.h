@@ -17,8 +17,8 @@ class GatherAction final : public Action {
   GatherAction(Offsets rows, Offsets columns, Bytes fill)
       : rows_(std::move(rows)), columns_(std::move(columns)), fill_(std::move(fill)) {}
 
-  void run(const Payload& input, std::span<Payload> outputs, Allocator& scratch) const override;
-  std::size_t scratch_bytes() const override {
+  void run(const HostCall& call) const override;
+  std::size_t scratch_bytes(int /*threads*/) const override {
     return (rows_.size() + columns_.size()) * sizeof(std::int64_t);
   }
 

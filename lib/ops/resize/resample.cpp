@@ -38,7 +38,7 @@ ResampleAction::ResampleAction(const Layout& input, std::shared_ptr<const AxisWe
       across_(std::move(across)),
       down_(std::move(down)) {}
 
-std::size_t ResampleAction::scratch_bytes() const {
+std::size_t ResampleAction::scratch_bytes(int /*threads*/) const {
   const std::size_t ring =
       RowRing::rows_for(*down_) * RowRing::pitch_for(across_->windows().size() * pixel_bytes_);
   const std::size_t widened_rows =
@@ -46,19 +46,19 @@ std::size_t ResampleAction::scratch_bytes() const {
   return ring + widened_rows + 2 * across_->bytes() + down_->bytes();
 }
 
-void ResampleAction::run(const Payload& input, std::span<Payload> outputs, Allocator& scratch) const {
-  const Pictures from = pictures_of(input.layout);
-  const Pictures to = pictures_of(outputs[0].layout);
+void ResampleAction::run(const HostCall& call) const {
+  const Pictures from = pictures_of(call.input.layout);
+  const Pictures to = pictures_of(call.outputs[0].layout);
   const std::size_t source_pitch = from.width * pixel_bytes_;
   const std::size_t target_pitch = to.width * pixel_bytes_;
-  const auto filters = make_row_filters(input.layout, *across_, *down_, scratch);
-  const RowRing ring(*down_, target_pitch, scratch);
+  const auto filters = make_row_filters(call.input.layout, *across_, *down_, call.scratch);
+  const RowRing ring(*down_, target_pitch, call.scratch);
   std::array<const std::uint8_t*, RowFilters::kMostRows> sources{};
   std::array<std::uint8_t*, RowFilters::kMostRows> targets{};
   std::vector<const std::uint8_t*> window_rows(down_->axis().taps);
 
   for (std::int64_t n = 0; n < from.count; ++n) {
-    const std::uint8_t* picture = input.data.data() + n * from.height * source_pitch;
+    const std::uint8_t* picture = call.input.data.data() + n * from.height * source_pitch;
     int next_row = 0;
     for (int y = 0; y < to.height; ++y) {
       const math::Window window = down_->windows()[y];
@@ -73,7 +73,7 @@ void ResampleAction::run(const Payload& input, std::span<Payload> outputs, Alloc
       }
       for (int tap = 0; tap < window.count; ++tap) window_rows[tap] = ring.row(window.first + tap);
       filters->down(y, std::span(window_rows).first(window.count),
-                    outputs[0].data.data() + (n * to.height + y) * target_pitch);
+                    call.outputs[0].data.data() + (n * to.height + y) * target_pitch);
     }
   }
 }

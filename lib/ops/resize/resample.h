@@ -13,8 +13,8 @@ class ResampleAction final : public Action {
   ResampleAction(const Layout& input, std::shared_ptr<const AxisWeights> across,
                  std::shared_ptr<const AxisWeights> down);
 
-  void run(const Payload& input, std::span<Payload> outputs, Allocator& scratch) const override;
-  std::size_t scratch_bytes() const override;
+  void run(const HostCall& call) const override;
+  std::size_t scratch_bytes(int threads) const override;
 
   const std::shared_ptr<const AxisWeights>& across() const { return across_; }
   const std::shared_ptr<const AxisWeights>& down() const { return down_; }

@@ -25,7 +25,24 @@ ResizeStep::ResizeStep(ResizeOptions options, std::uint64_t max_pixels)
 StepTraits ResizeStep::traits() const {
   std::vector<std::string> labels;
   for (const ResizeTarget& target : options_.targets) labels.push_back(target.label);
-  return {.labels = labels};
+  return {.name = "resize",
+          .needs = "a picture",
+          .labels = labels,
+          .drafts = options_.draft,
+          .is_same_on_any_device = true};
+}
+
+Outlines ResizeStep::outline(Outline input, const Layout* /*operand*/) const {
+  if (!input.narrow_to_picture()) return {};
+  const ResizeTarget& target = options_.targets.front();
+  const Fit fit = options_.fit;
+  const auto side = [&](std::int64_t given) {
+    if (given == 0 || fit == Fit::outside) return Lengths::from(1);
+    return fit == Fit::contain || (fit != Fit::inside && options_.enlarge) ? Lengths::exactly(given)
+                                                                           : Lengths{1, given};
+  };
+  return resized(input, side(target.width), side(target.height),
+                 fit == Fit::contain && options_.background.alpha < 255);
 }
 
 std::optional<Size> ResizeStep::draft_size(Size full) const {
@@ -38,7 +55,7 @@ std::optional<Size> ResizeStep::draft_size(Size full) const {
   return least;
 }
 
-std::vector<Slot> ResizeStep::plan(Program& program, const StepInput& input) const {
+StepPlan ResizeStep::plan(Program& program, const StepInput& input) const {
   const Layout layout = program.layout(input.slot);
   const Size size = pictures_of(layout).size();
   // `nearest` only moves pixels, so a mask of labels keeps its type, unless it must be padded.
@@ -65,7 +82,7 @@ std::vector<Slot> ResizeStep::plan(Program& program, const StepInput& input) con
     }
     results.push_back(options_.fit == Fit::contain ? plan_canvas(program, slot, geometry.canvas) : slot);
   }
-  return results;
+  return {results, is_batch(layout) ? Cut::input : Cut::never};
 }
 
 Slot ResizeStep::plan_filtered(Program& program, Slot slot, const AxisScaling& across,
@@ -89,12 +106,8 @@ Slot ResizeStep::plan_resample(Program& program, Slot slot, const AxisScaling& a
 }
 
 Slot ResizeStep::plan_canvas(Program& program, Slot slot, Size canvas) const {
-  const Color background = options_.background;
-  const Layout layout = program.layout(slot);
-  if (background.alpha < 255 && layout.is_image && !has_alpha(layout)) {
-    slot = plan_channels(program, slot, pictures_of(layout).channels + 1, background);
-  }
-  return plan_pad(program, slot, canvas, pixel_of(background, program.layout(slot)));
+  slot = plan_alpha_for(program, slot, options_.background);
+  return plan_pad(program, slot, canvas, pixel_of(options_.background, program.layout(slot)));
 }
 
 }  // namespace warpline

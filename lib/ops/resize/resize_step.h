@@ -16,8 +16,8 @@ class ResizeStep final : public Step {
   ResizeStep(ResizeOptions options, std::uint64_t max_pixels);
 
   StepTraits traits() const override;
-  std::vector<Slot> plan(Program& program, const StepInput& input) const override;
-  bool treats_pictures_alone() const override { return true; }
+  Outlines outline(Outline input, const Layout* operand) const override;
+  StepPlan plan(Program& program, const StepInput& input) const override;
   std::optional<Size> draft_size(Size full) const override;
 
  private:

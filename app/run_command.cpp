@@ -1,0 +1,37 @@
+#include <memory>
+
+#include "app/batch_flags.h"
+#include "app/command.h"
+#include "app/step_text.h"
+
+namespace warpline::app {
+
+Command add_run_command(CLI::App& program) {
+  CLI::App* command =
+      program.add_subcommand("run", "Several operations in a row, with the data staying on the device");
+  command->footer(
+      "Example:\n  warpline run photos/ -o out/ --step 'resize --size 512x512' --step 'dct --keep 64x64' "
+      "--step idct --bench");
+  const auto texts = std::make_shared<std::vector<std::string>>();
+  const auto request = std::make_shared<BatchRequest>();
+  command->option_defaults()->group("Steps");
+  add_values(
+      *command, "--step", [texts](const std::string& text) { texts->push_back(text); },
+      "An operation with its own options; repeat for each")
+      ->type_name("'COMMAND OPTIONS'")
+      ->required();
+  add_batch_flags(*command, *request);
+  return {command, [texts, request] {
+            std::vector<StepOptions> steps;
+            for (const std::string& text : *texts) {
+              try {
+                steps.push_back(parse_step(text, request->options));
+              } catch (const UsageError& error) {
+                refuse("step {} '{}': {}", steps.size() + 1, text, error.what());
+              }
+            }
+            return run_request(*request, steps);
+          }};
+}
+
+}  // namespace warpline::app

@@ -1,0 +1,69 @@
+#include "app/step_text.h"
+
+#include "app/batch_flags.h"
+#include "app/operation.h"
+
+namespace warpline::app {
+namespace {
+
+/// Splits at blanks as a shell does: quotes group, and outside single quotes a backslash escapes.
+std::vector<std::string> split_words(std::string_view text) {
+  std::vector<std::string> words;
+  bool is_in_word = false;
+  char quote = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char letter = text[at];
+    if (quote == 0 && std::string_view(" \t\r\n").find(letter) != std::string_view::npos) {
+      is_in_word = false;
+      continue;
+    }
+    if (!std::exchange(is_in_word, true)) words.emplace_back();
+    if (letter == quote || (quote == 0 && (letter == '\'' || letter == '"'))) {
+      quote = quote == 0 ? letter : '\0';
+    } else {
+      const bool escapes = letter == '\\' && at + 1 < text.size() &&
+                           (quote == 0 || (quote == '"' && (text[at + 1] == '"' || text[at + 1] == '\\')));
+      words.back() += text[escapes ? ++at : at];
+    }
+  }
+  if (quote != 0) refuse("a quote is not closed");
+  return words;
+}
+
+bool is_batch_flag(const std::string& name) {
+  CLI::App parser;
+  BatchRequest unused;
+  parser.set_help_flag();
+  add_batch_flags(parser, unused);
+  return parser.get_option_no_throw(name) != nullptr;
+}
+
+}  // namespace
+
+StepOptions parse_step(std::string_view text, const BatchOptions& batch) {
+  CLI::App parser("", "warpline");
+  parser.set_help_flag();
+  parser.require_subcommand(0, 1);
+  const std::vector<Operation> operations = add_operations(parser);
+  const std::vector<std::string> words = split_words(text);
+  std::string problem;
+  try {
+    parser.parse(std::vector(words.rbegin(), words.rend()));
+  } catch (const CLI::ParseError& error) {
+    problem = error.what();
+  }
+  check_operation_is_named(parser);
+  const auto chosen =
+      std::ranges::find_if(operations, [](const Operation& operation) { return operation.parser->parsed(); });
+  if (chosen == operations.end() || words.front() != parser.get_subcommands().front()->get_name())
+    refuse("a step begins with resize, dct, idct, polar or tensor");
+  if (problem.empty()) return chosen->read(batch);
+  for (const std::string& word : words) {
+    const std::string name = word.substr(0, word.find('='));
+    if (name.starts_with('-') && is_batch_flag(name))
+      refuse("{} is an option of every command, so it goes on run, outside the quotes", name);
+  }
+  refuse("{}; see '{} --help'", problem, chosen_command(parser));
+}
+
+}  // namespace warpline::app

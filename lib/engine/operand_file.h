@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "core/program.h"
+#include "io/source.h"
+#include "pipeline/discovery.h"
+
+namespace warpline {
+
+/// A file of `--with`, whose header has been read. Its errors name it. Thread-safe.
+class OperandFile : public std::enable_shared_from_this<OperandFile> {
+ public:
+  /// Throws InputError.
+  OperandFile(std::string path, const BatchOptions& options, bool is_for_all_inputs);
+
+  const Layout& layout() const { return layout_; }
+  /// All of it, which is read once.
+  Operand whole();
+  /// Some of it, which is read when needed, so that it streams beside an input.
+  Operand rows(RowRange range);
+
+  /// Runs `work`, naming this file in any InputError.
+  void blame(const std::function<void()>& work) const;
+
+ private:
+  std::shared_ptr<const Buffer> read_whole();
+
+  std::string path_;
+  bool is_for_all_inputs_;
+  Source::Loaded loaded_;
+  int orientation_ = 1;
+  Layout layout_;
+  std::mutex mutex_;
+  std::shared_ptr<const Buffer> whole_;
+  /// An image can be decoded only once, so its failure is kept for every input that asks.
+  std::optional<InputError> error_;
+};
+
+/// What `--with` names: one file for all inputs, or a folder with a file for each.
+class OperandSource {
+ public:
+  /// Throws InputError.
+  OperandSource(const std::string& path, const BatchOptions& options);
+
+  /// The one file, or null.
+  const std::shared_ptr<OperandFile>& file() const { return file_; }
+  /// In a folder, the file at the input's relative path; or if there is none, a `.npy` of that name.
+  std::string path_for(const Input& input) const;
+  std::shared_ptr<OperandFile> open_for(const Input& input) const;
+
+ private:
+  std::string path_;
+  const BatchOptions& options_;
+  std::shared_ptr<OperandFile> file_;
+};
+
+}  // namespace warpline

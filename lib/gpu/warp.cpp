@@ -1,0 +1,29 @@
+#include "ops/warp/warp.h"
+
+#include "gpu/launchers.h"
+#include "kernels/warp.h"
+
+namespace warpline::gpu {
+namespace {
+
+template <typename Map>
+void launch_with(Stream& stream, std::span<const Call> calls) {
+  std::vector<kernels::WarpJob<Map>> jobs;
+  for (const Call& call : calls) {
+    const auto& action = static_cast<const WarpAction&>(*call.action);
+    const Pictures to = pictures_of(call.outputs[0].layout);
+    if (const Map* map = std::get_if<Map>(&action.map())) {
+      jobs.push_back({action.sampling(), *map, call.input->data, call.outputs[0].data, to.count,
+                      static_cast<int>(to.width), static_cast<int>(to.height)});
+    }
+  }
+  stream.run_by_kind(std::move(jobs));
+}
+
+}  // namespace
+
+void launch_warp(Stream& stream, std::span<const Call> calls) {
+  launch_with<math::PolarMap>(stream, calls);
+}
+
+}  // namespace warpline::gpu

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "kernels/math/gradient.h"
+#include "ops/polar/field_action.h"
+
+namespace warpline {
+
+class GradientAction final : public Action {
+ public:
+  GradientAction(Packing to, AngleFormat angles) : to_(to), angles_(angles) {}
+
+  void run(const HostCall& call) const override;
+
+  AngleFormat angles() const { return angles_; }
+  /// The gradient, over a device's own arrays.
+  math::Gradient bind(const Layout& input, const void* source, void* first_output, void* last_output) const;
+
+ private:
+  Packing to_;
+  AngleFormat angles_;
+};
+
+/// The gradient of a picture's gray, with any alpha blended over `background`. Returns the outputs.
+std::vector<Slot> plan_gradient(Program& program, Slot slot, Packing to, AngleFormat angles,
+                                Color background);
+
+}  // namespace warpline

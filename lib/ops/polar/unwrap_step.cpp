@@ -1,0 +1,96 @@
+#include "ops/polar/unwrap_step.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/error.h"
+#include "ops/warp/warp.h"
+
+namespace warpline {
+namespace {
+
+/// Rounds as OpenCV does, ties to even.
+std::int64_t side_of(double length) {
+  return static_cast<std::int64_t>(std::clamp(std::rint(length), 1.0, static_cast<double>(kMaxSide + 1)));
+}
+
+Size unwrapped_size(double radius) {
+  return {side_of(radius), side_of(math::kPi * radius)};
+}
+
+/// The side of the square that was unwrapped to `size` by default, if one was; else twice its width.
+std::int64_t wrapped_side(Size size) {
+  for (const std::int64_t side : {2 * size.width, 2 * size.width - 1, 2 * size.width + 1}) {
+    if (unwrapped_size(static_cast<double>(side) / 2) == size) return side;
+  }
+  return 2 * size.width;
+}
+
+}  // namespace
+
+UnwrapStep::UnwrapStep(const UnwrapOptions& options, std::uint64_t max_pixels)
+    : options_(options), max_pixels_(max_pixels) {
+  constexpr double kFarthest = 1e12;
+  constexpr double kLeastRadius = 1e-6;
+  check_warp_options(options.warp);
+  if (options.center &&
+      !(std::abs(options.center->x) <= kFarthest && std::abs(options.center->y) <= kFarthest))
+    refuse("--center must be within {:g} of the picture's corner", kFarthest);
+  if (options.radius && !(*options.radius >= kLeastRadius && *options.radius <= kFarthest))
+    refuse("--radius must be from {:g} to {:g}", kLeastRadius, kFarthest);
+  if (options.log && options.radius && *options.radius <= 1) refuse("--log needs a --radius above 1");
+  if ((options.width == 0) != (options.height == 0) || std::min(options.width, options.height) < 0 ||
+      std::max(options.width, options.height) > kMaxSide)
+    refuse("--size needs both sides, each from 1 to {}", kMaxSide);
+}
+
+StepTraits UnwrapStep::traits() const {
+  return {.name = "polar", .needs = "a picture"};
+}
+
+Outlines UnwrapStep::outline(Outline input, const Layout* /*operand*/) const {
+  if (!input.narrow_to_picture()) return {};
+  const auto side = [](std::int64_t given) {
+    return given == 0 ? Lengths::from(1) : Lengths::exactly(given);
+  };
+  return resized(input, side(options_.width), side(options_.height), shows_transparency(options_.warp));
+}
+
+double UnwrapStep::radius_in(Size disc) const {
+  return options_.radius.value_or(static_cast<double>(std::min(disc.width, disc.height)) / 2);
+}
+
+Size UnwrapStep::result_size(Size source) const {
+  if (options_.width != 0) return {options_.width, options_.height};
+  if (!options_.inverse) return unwrapped_size(radius_in(source));
+  const std::int64_t side = options_.radius ? side_of(2 * *options_.radius) : wrapped_side(source);
+  return {side, side};
+}
+
+StepPlan UnwrapStep::plan(Program& program, const StepInput& input) const {
+  const Layout layout = program.layout(input.slot);
+  const Size source = pictures_of(layout).size();
+  const Size size = result_size(source);
+  if (std::max(size.width, size.height) > kMaxSide)
+    fail(ErrorCode::too_large, "the output would have a side over {}; give a --size", kMaxSide);
+  check_pixel_limit(size, max_pixels_, "the output");
+  const Size disc = options_.inverse ? size : source;
+  const Size unwrapped = options_.inverse ? source : size;
+  const double radius = radius_in(disc);
+  if (options_.log && radius <= 1)
+    fail(ErrorCode::mismatch, "--log needs a radius above 1, and {}x{} gives {}; set --radius", disc.width,
+         disc.height, radius);
+  const Point center = options_.center.value_or(
+      Point{static_cast<double>(disc.width - 1) / 2, static_cast<double>(disc.height - 1) / 2});
+  const math::PolarMap map{center.x,
+                           center.y,
+                           (options_.log ? std::log(radius) : radius) / static_cast<double>(unwrapped.width),
+                           static_cast<int>(unwrapped.height),
+                           options_.log,
+                           options_.inverse,
+                           math::AngleScale<double>::of({})};
+  return {{plan_warp(program, input.slot, map, size, options_.warp, options_.inverse)},
+          is_batch(layout) ? Cut::input : Cut::never};
+}
+
+}  // namespace warpline

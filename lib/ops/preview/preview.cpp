@@ -1,0 +1,34 @@
+#include "ops/preview/preview.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/math/element.h"
+
+namespace warpline {
+
+std::vector<float> summed_magnitudes(const Payload& values, int channels, int step) {
+  std::vector<float> magnitudes(product(values.layout.shape) / channels / step);
+  math::visit_precision(values.layout.type, [&](auto type) {
+    const auto* value = values.data.as<const typename decltype(type)::Type>();
+    for (float& magnitude : magnitudes) {
+      double sum = 0;
+      for (int c = 0; c < channels; ++c, value += step) sum += std::abs(static_cast<double>(*value));
+      magnitude = std::isfinite(static_cast<float>(sum)) ? static_cast<float>(sum) : 0;
+    }
+  });
+  return magnitudes;
+}
+
+Payload log_picture(const std::vector<float>& magnitudes, Size size, double darkest, double brightest) {
+  // log1p fades to black smoothly, where a plain logarithm would need a cut.
+  const double gain = 1 / std::max(darkest, 1e-35);
+  const double scale = 255 / std::log1p(std::max(brightest * gain, 1.0));
+  Bytes pixels(magnitudes.size());
+  std::ranges::transform(magnitudes, pixels.begin(), [&](float magnitude) {
+    return math::to_sample<std::uint8_t>(scale * std::log1p(magnitude * gain));
+  });
+  return {image_layout(ElementType::u8, size, 1), Buffer(std::move(pixels))};
+}
+
+}  // namespace warpline

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/program.h"
+#include "kernels/math/argmax.h"
+
+namespace warpline {
+
+/// Its outputs are the indices as i64 and, if it has two, the maxima.
+class ArgmaxAction final : public Action {
+ public:
+  explicit ArgmaxAction(const math::Reduction& reduction) : reduction_(reduction) {}
+
+  void run(const HostCall& call) const override;
+
+  const math::Reduction& reduction() const { return reduction_; }
+
+ private:
+  math::Reduction reduction_;
+};
+
+}  // namespace warpline

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/program.h"
+#include "kernels/math/runs.h"
+
+namespace warpline {
+
+/// Copies runs of bytes. For a pick, the second input is the indices as i64.
+class RunsAction final : public Action {
+ public:
+  explicit RunsAction(const math::Runs& runs) : runs_(runs) {}
+
+  void run(const HostCall& call) const override;
+
+  /// The runs, over a device's own copy of the indices, or null.
+  math::Runs bind(const void* indices) const;
+
+ private:
+  math::Runs runs_;
+};
+
+/// Whether `result` is still `input`'s image, with a part of its rows or columns.
+bool stays_image(const Layout& input, int axis, const Shape& result);
+
+}  // namespace warpline

@@ -1,0 +1,69 @@
+#include "core/error.h"
+#include "ops/tensor/runs_action.h"
+#include "ops/tensor/tensor_step.h"
+
+namespace warpline {
+namespace {
+
+class SliceStep final : public Step {
+ public:
+  explicit SliceStep(const SliceOptions& options) : options_(options) {
+    constexpr std::int64_t kFarthest = std::int64_t{1} << 60;
+    check_axis_option(options.axis);
+    if (options.length < 0) refuse("--length must not be negative");
+    if (options.length > kFarthest || options.start > kFarthest || options.start < -kFarthest ||
+        (options.start < 0 && options.start + options.length > 0))
+      refuse("--start {} --length {} reaches past the end of any axis", options.start, options.length);
+  }
+
+  StepTraits traits() const override {
+    return tensor_traits(
+        "slice", fmt::format("an axis {} with a length of at least {}", options_.axis, least_length()),
+        Yield::elements);
+  }
+
+  Outlines outline(Outline input, const Layout* /*operand*/) const override {
+    const std::optional<int> axis = input.find_axis(options_.axis);
+    if (input.rank() > kMostTensorAxes || !axis || !input.shape[*axis].narrow(Lengths::from(least_length())))
+      return {};
+    input.shape[*axis] = Lengths::exactly(options_.length);
+    return {input};
+  }
+
+  StepPlan plan(Program& program, const StepInput& input) const override {
+    const Layout layout = tensor_layout(program.layout(input.slot));
+    const int axis = axis_index(layout, options_.axis, "--axis");
+    const math::Reduction around = around_axis(layout.shape, axis);
+    if (around.length < least_length()) {
+      fail(ErrorCode::mismatch, "--start {} --length {} is out of bounds for axis {} of the shape {}",
+           options_.start, options_.length, axis, to_string(layout.shape));
+    }
+    const Cut cut = axis > 0 ? Cut::input : Cut::never;
+    if (options_.length == around.length) return {{input.slot}, cut};
+    Layout result = layout;
+    result.shape[axis] = options_.length;
+    result.is_image = stays_image(layout, axis, result.shape);
+    const auto stride = static_cast<std::int64_t>(around.inners * size_of(layout.type));
+    const math::Runs runs{
+        .total_bytes = static_cast<std::int64_t>(result.bytes()),
+        .run_bytes = math::Divisor::of(options_.length * stride),
+        .slab_bytes = around.length * stride,
+        .start_bytes = (options_.start < 0 ? options_.start + around.length : options_.start) * stride};
+    return {{program.add(std::make_shared<RunsAction>(runs), input.slot, {result})}, cut};
+  }
+
+ private:
+  std::int64_t least_length() const {
+    return options_.start < 0 ? -options_.start : options_.start + options_.length;
+  }
+
+  SliceOptions options_;
+};
+
+}  // namespace
+
+std::unique_ptr<const Step> make_tensor_step(const SliceOptions& options) {
+  return std::make_unique<SliceStep>(options);
+}
+
+}  // namespace warpline

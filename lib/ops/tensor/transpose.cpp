@@ -1,0 +1,112 @@
+#include "ops/tensor/transpose.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <set>
+
+#include "core/error.h"
+#include "core/shared_cache.h"
+#include "core/shares.h"
+#include "ops/tensor/runs_action.h"
+#include "ops/tensor/tensor_step.h"
+
+namespace warpline {
+namespace {
+
+template <std::size_t kWordBytes, int kWords>
+void move_tiles(math::Transposition transposition, const std::uint8_t* source, std::uint8_t* result,
+                std::int64_t first, std::int64_t end) {
+  constexpr int kVectorBytes = kWordBytes * kWords;
+  std::array<std::uint8_t, math::Transposition::stage_bytes(kVectorBytes)> stage;
+  for (std::int64_t tile = first; tile < end; ++tile) {
+    const math::Transposition::Origin origin = transposition.origin_of(tile);
+    for (int i = 0; i < transposition.vectors_per_tile; ++i)
+      std::memcpy(&stage[math::Transposition::staged_at(i * kVectorBytes)],
+                  source + origin.source + transposition.source_offsets[i], kVectorBytes);
+    for (int i = 0; i < transposition.vectors_per_tile; ++i) {
+      std::uint8_t* vector = result + origin.result + transposition.result_offsets[i];
+      for (int word = 0; word < kWords; ++word)
+        std::memcpy(vector + word * kWordBytes, &stage[transposition.staged_words[i * kWords + word]],
+                    kWordBytes);
+    }
+  }
+}
+
+class TransposeStep final : public Step {
+ public:
+  explicit TransposeStep(const TransposeOptions& options) : axes_(options.axes) {
+    const auto rank = static_cast<int>(axes_.size());
+    if (rank > kMostTensorAxes) refuse("--axes has {} axes, and arrays have up to {}", rank, kMostTensorAxes);
+    for (int& axis : axes_) axis += axis < 0 ? rank : 0;
+    if (std::set(axes_.begin(), axes_.end()).size() != axes_.size() ||
+        std::ranges::any_of(axes_, [&](int axis) { return axis < 0 || axis >= rank; }))
+      refuse("--axes must name each of the array's axes once, as in 0,3,1,2");
+  }
+
+  StepTraits traits() const override {
+    return tensor_traits("transpose", fmt::format("an array of {} axes", axes_.size()), Yield::elements);
+  }
+
+  Outlines outline(Outline input, const Layout* /*operand*/) const override {
+    if (input.shape.size() != axes_.size()) return {};
+    input.shape = permuted(input.shape);
+    return {input};
+  }
+
+  StepPlan plan(Program& program, const StepInput& input) const override {
+    const Layout layout = program.layout(input.slot);
+    if (layout.shape.size() != axes_.size()) {
+      fail(ErrorCode::mismatch, "--axes has {} axes, and the shape {} has {}", axes_.size(),
+           to_string(layout.shape), layout.shape.size());
+    }
+    const Layout result{layout.type, permuted(layout.shape),
+                        layout.is_image && (axes_.size() == 2 || axes_.back() == 2)};
+    const auto bytes = static_cast<std::int64_t>(layout.bytes());
+    const Permutation permutation = bytes == 0 ? Permutation() : Permutation::of(layout, axes_);
+    std::shared_ptr<const Action> action;
+    if (permutation.moves_nothing()) {
+      action = std::make_shared<RunsAction>(math::Runs{bytes, math::Divisor::of(bytes), bytes});
+    } else {
+      action = std::make_shared<TransposeAction>(tables_.get(permutation));
+    }
+    return {{program.add(action, input.slot, {result})},
+            !axes_.empty() && axes_[0] == 0 ? Cut::input : Cut::never};
+  }
+
+ private:
+  template <typename Length>
+  std::vector<Length> permuted(const std::vector<Length>& shape) const {
+    std::vector<Length> result(shape.size());
+    std::ranges::transform(axes_, result.begin(), [&](int axis) { return shape[axis]; });
+    return result;
+  }
+
+  std::vector<int> axes_;
+  mutable SharedCache<TileTables> tables_;
+};
+
+}  // namespace
+
+void TransposeAction::run(const HostCall& call) const {
+  const math::Transposition transposition = tables_->bind(tables_->blob().data());
+  // Threads take whole layers of tiles. The last two layers overlap, so they go together.
+  const std::int64_t layers =
+      transposition.axis_count == 0 ? 1 : transposition.axes[transposition.axis_count - 1].tiles.value;
+  const std::int64_t parts = std::max<std::int64_t>(layers - 1, 1);
+  share_out(parts, useful_threads(product(call.input.layout.shape), call.threads),
+            [&](std::int64_t first, std::int64_t end) {
+              math::visit_transposition_kind(transposition, [&](auto word, auto words) {
+                move_tiles<sizeof(typename decltype(word)::Type), words.kValue>(
+                    transposition, call.input.data.data(), call.outputs[0].data.data(),
+                    first * (transposition.tiles / layers),
+                    end == parts ? transposition.tiles : end * (transposition.tiles / layers));
+              });
+            });
+}
+
+std::unique_ptr<const Step> make_tensor_step(const TransposeOptions& options) {
+  return std::make_unique<TransposeStep>(options);
+}
+
+}  // namespace warpline

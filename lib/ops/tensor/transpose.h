@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+
+#include "core/program.h"
+#include "ops/tensor/tile_tables.h"
+
+namespace warpline {
+
+class TransposeAction final : public Action {
+ public:
+  explicit TransposeAction(std::shared_ptr<const TileTables> tables) : tables_(std::move(tables)) {}
+
+  void run(const HostCall& call) const override;
+  std::size_t scratch_bytes(int /*threads*/) const override { return tables_->bytes(); }
+
+  const std::shared_ptr<const TileTables>& tables() const { return tables_; }
+
+ private:
+  std::shared_ptr<const TileTables> tables_;
+};
+
+}  // namespace warpline

@@ -1,0 +1,96 @@
+#include "ops/warp/warp.h"
+
+#include <cstring>
+
+#include "core/error.h"
+#include "core/shares.h"
+#include "ops/convert/convert.h"
+
+namespace warpline {
+namespace {
+
+using math::Sampling;
+
+template <typename T, int kChannels, typename Map>
+void warp_rows(Sampling sampling, Map map, const HostCall& call, std::int64_t first, std::int64_t end) {
+  const Pictures to = pictures_of(call.outputs[0].layout);
+  const std::int64_t source_samples = std::int64_t{sampling.width} * sampling.height * kChannels;
+  for (std::int64_t row = first; row < end; ++row) {
+    const math::Sampler<T, kChannels> sampler(
+        sampling, call.input.data.as<const T>() + row / to.height * source_samples);
+    const auto shared = map.row(static_cast<int>(row % to.height));
+    T* pixel = call.outputs[0].data.as<T>() + row * to.width * kChannels;
+    for (int x = 0; x < to.width; ++x, pixel += kChannels) sampler.sample(map.at(x, shared), pixel);
+  }
+}
+
+Sampling::Filter filter_of(Filter filter) {
+  return filter == Filter::nearest    ? Sampling::Filter::nearest
+         : filter == Filter::bilinear ? Sampling::Filter::bilinear
+         : filter == Filter::bicubic  ? Sampling::Filter::bicubic
+                                      : Sampling::Filter::lanczos;
+}
+
+Sampling::Border border_of(Border border) {
+  return border == Border::constant    ? Sampling::Border::constant
+         : border == Border::replicate ? Sampling::Border::replicate
+                                       : Sampling::Border::reflect;
+}
+
+}  // namespace
+
+void WarpAction::run(const HostCall& call) const {
+  constexpr int kCostInElements = 16;
+  const Pictures to = pictures_of(call.outputs[0].layout);
+  share_out(
+      to.count * to.height, useful_threads(to.pixels() * kCostInElements, call.threads),
+      [&](std::int64_t first, std::int64_t end) {
+        math::visit_sample_type(sampling_.type, [&](auto type) {
+          math::visit_channels(sampling_.channels, [&](auto channels) {
+            using T = typename decltype(type)::Type;
+            using Channels = decltype(channels);
+            std::visit(
+                [&](const auto& map) { warp_rows<T, Channels::kValue>(sampling_, map, call, first, end); },
+                map_);
+          });
+        });
+      });
+}
+
+void check_warp_options(const WarpOptions& options) {
+  if (options.filter == Filter::hamming || options.filter == Filter::box)
+    refuse("--filter must be bilinear, bicubic, lanczos or nearest");
+}
+
+bool shows_transparency(const WarpOptions& options) {
+  return options.border == Border::constant && options.background.alpha < 255;
+}
+
+Slot plan_warp(Program& program, Slot slot, const CoordinateMap& map, Size size, const WarpOptions& options,
+               bool is_disc) {
+  slot = plan_sample_type(program, slot);
+  if (shows_transparency(options)) slot = plan_alpha_for(program, slot, options.background);
+  const Layout layout = program.layout(slot);
+  const Pictures from = pictures_of(layout);
+  Sampling sampling{layout.type,
+                    from.channels,
+                    static_cast<int>(from.width),
+                    static_cast<int>(from.height),
+                    has_alpha(layout),
+                    filter_of(options.filter),
+                    options.antialias,
+                    border_of(options.border),
+                    is_disc,
+                    {}};
+  const Bytes background = pixel_of(options.background, layout);
+  math::visit_sample_type(layout.type, [&](auto type) {
+    for (int c = 0; c < from.channels; ++c) {
+      typename decltype(type)::Type sample;
+      std::memcpy(&sample, &background[c * sizeof(sample)], sizeof(sample));
+      sampling.background[c] = sample;
+    }
+  });
+  return program.add(std::make_shared<WarpAction>(sampling, map), slot, {with_size(layout, size)});
+}
+
+}  // namespace warpline

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <variant>
+
+#include "core/layout.h"
+#include "core/program.h"
+#include "kernels/math/polar_map.h"
+#include "warpline/warp.h"
+
+namespace warpline {
+
+/// Each has `row(y)`, and `at(x, row)` for the math::Footprint of an output pixel.
+using CoordinateMap = std::variant<math::PolarMap>;
+
+/// Samples pictures under a coordinate map.
+class WarpAction final : public Action {
+ public:
+  WarpAction(const math::Sampling& sampling, const CoordinateMap& map) : sampling_(sampling), map_(map) {}
+
+  void run(const HostCall& call) const override;
+
+  const math::Sampling& sampling() const { return sampling_; }
+  const CoordinateMap& map() const { return map_; }
+
+ private:
+  math::Sampling sampling_;
+  CoordinateMap map_;
+};
+
+/// Throws UsageError.
+void check_warp_options(const WarpOptions& options);
+
+/// Whether the background may show through, so that an image gains alpha.
+bool shows_transparency(const WarpOptions& options);
+
+/// `is_disc` is that of math::Sampling.
+Slot plan_warp(Program& program, Slot slot, const CoordinateMap& map, Size size, const WarpOptions& options,
+               bool is_disc = false);
+
+}  // namespace warpline
