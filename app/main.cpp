@@ -28,7 +28,12 @@ int parse_and_run(int argc, char** argv) {
     return program.exit(request);
   } catch (const CLI::ParseError& error) {
     check_operation_is_named(program);
-    refuse("{}; see '{} --help'", error.what(), chosen_command(program));
+    const bool is_stray_option =
+        program.got_subcommand("run") && dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr;
+    refuse(
+        "{}; {}see '{} --help'", error.what(),
+        is_stray_option ? "a step's options go inside its quotes, as in --step 'resize --size 64x64'; " : "",
+        chosen_command(program));
   }
   check_operation_is_named(program);
   for (const Command& command : commands) {

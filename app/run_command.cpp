@@ -3,6 +3,7 @@
 #include "app/batch_flags.h"
 #include "app/command.h"
 #include "app/step_text.h"
+#include "core/paths.h"
 
 namespace warpline::app {
 
@@ -22,6 +23,10 @@ Command add_run_command(CLI::App& program) {
       ->required();
   add_batch_flags(*command, *request);
   return {command, [texts, request] {
+            for (const std::string& input : request->options.inputs) {
+              if (input.find(" --") != std::string::npos && !is_taken(input))
+                refuse("'{}' is not a file; put --step before each step", input);
+            }
             std::vector<StepOptions> steps;
             for (const std::string& text : *texts) {
               try {

@@ -3,79 +3,106 @@
 namespace warpline::kernels {
 namespace {
 
-constexpr int kGroups = MultiplyJob::kGroupsPerThread;
-
-/// A thread's groups of 16 bytes of the result, of which the first starts at the element `first`. Those past
-/// the end repeat the last.
 template <typename Product>
-struct Share {
-  static constexpr int kCount = 16 / sizeof(Product);
-  using Group = math::Group<Product, kCount>;
+constexpr int kCount = 16 / sizeof(Product);
 
-  std::int64_t first;
-  std::int64_t total;
+template <typename Product>
+using Group = math::Group<Product, kCount<Product>>;
 
-  __device__ std::int64_t start_of(int group) const { return first + group * kBlockThreads * kCount; }
-
-  template <typename T>
-  __device__ void load_as(const math::Factor& factor, Group (&groups)[kGroups]) const {
-    const math::Broadcast& broadcast = factor.broadcast;
-    const T* data = static_cast<const T*>(factor.data);
-    __builtin_assume(__isGlobal(data));
-    const std::int64_t last_start = (total - 1) / kCount * kCount;
-    if (broadcast.run % kCount != 0 && broadcast.run != total) {
+/// The factor's elements for a group whose elements lie in several runs. Those past `total` repeat some
+/// other.
+template <int kElements>
+__device__ void find_scattered(const math::Broadcast& broadcast, std::int64_t first, std::int64_t total,
+                               std::int64_t (&offsets)[kElements]) {
+  if (broadcast.term_count > 1) {
 #pragma unroll
-      for (int i = 0; i < kGroups * kCount; ++i) {
-        const std::int64_t index = math::lesser(start_of(i / kCount) + i % kCount, total - 1);
-        groups[i / kCount].items[i % kCount] = math::promoted<Product>(data[broadcast.offset_of(index)]);
+    for (int i = 0; i < kElements; ++i) offsets[i] = broadcast.offset_of(math::lesser(first + i, total - 1));
+    return;
+  }
+  // A single term, as for a factor by channel or by row, can be counted up without dividing again.
+  const std::int64_t inner = broadcast.terms[0].inner.value;
+  const std::int64_t length = broadcast.terms[0].length.value;
+  if (inner == 1) {
+    offsets[0] = broadcast.terms[0].length.divide(first).remainder;
+#pragma unroll
+    for (int i = 1; i < kElements; ++i) offsets[i] = offsets[i - 1] + 1 == length ? 0 : offsets[i - 1] + 1;
+    return;
+  }
+  auto [place, within] = broadcast.terms[0].inner.divide(first);
+  if (length != 0) place = broadcast.terms[0].length.divide(place).remainder;
+#pragma unroll
+  for (int i = 0; i < kElements; ++i) {
+    offsets[i] = place;
+    if (++within == inner && first + i + 1 < total) {
+      within = 0;
+      place = place + 1 == length ? 0 : place + 1;
+    }
+  }
+}
+
+/// The factor's values for the group of the result that starts at `first`.
+template <typename Product>
+__device__ __forceinline__ Group<Product> load(const math::Factor& factor, std::int64_t first,
+                                               std::int64_t total) {
+  constexpr int kElements = kCount<Product>;
+  const math::Broadcast& broadcast = factor.broadcast;
+  const bool is_one_run = broadcast.run == total;
+  const bool is_in_one_run = is_one_run || broadcast.run % kElements == 0;
+  const int step = broadcast.step;
+  std::int64_t offsets[kElements];
+  if (is_in_one_run) {
+    offsets[0] = is_one_run ? (step == 0 ? 0 : first) : broadcast.offset_of(first);
+  } else {
+    find_scattered(broadcast, first, total, offsets);
+  }
+  Group<Product> group;
+  const auto load_as = [&](auto type) {
+    using T = typename decltype(type)::Type;
+    if constexpr (math::kPromotes<T, Product>) {
+      const T* data = static_cast<const T*>(factor.data);
+      __builtin_assume(__isGlobal(data));
+      math::Group<T, kElements> loaded;
+      if (is_in_one_run && step != 0) {
+        loaded = *reinterpret_cast<const math::Group<T, kElements>*>(data + offsets[0]);
+      } else {
+        loaded.items[0] = data[offsets[0]];
+#pragma unroll
+        for (int i = 1; i < kElements; ++i)
+          loaded.items[i] = is_in_one_run ? loaded.items[0] : data[offsets[i]];
       }
-      return;
+#pragma unroll
+      for (int i = 0; i < kElements; ++i) group.items[i] = math::promoted<Product>(loaded.items[i]);
     }
-    const T* starts[kGroups];
-#pragma unroll
-    for (int g = 0; g < kGroups; ++g)
-      starts[g] = data + broadcast.offset_of(math::lesser(start_of(g), last_start));
-    if (broadcast.step == 0) {
-#pragma unroll
-      for (int i = 0; i < kGroups * kCount; ++i)
-        groups[i / kCount].items[i % kCount] = math::promoted<Product>(*starts[i / kCount]);
-      return;
-    }
-#pragma unroll
-    for (int g = 0; g < kGroups; ++g) {
-      const auto loaded = *reinterpret_cast<const math::Group<T, kCount>*>(starts[g]);
-#pragma unroll
-      for (int i = 0; i < kCount; ++i) groups[g].items[i] = math::promoted<Product>(loaded.items[i]);
-    }
-  }
+  };
+  math::visit_element_type(factor.type, load_as);
+  return group;
+}
 
-  __device__ void load(const math::Factor& factor, Group (&groups)[kGroups]) const {
-    math::visit_element_type(factor.type, [&](auto type) {
-      using T = typename decltype(type)::Type;
-      if constexpr (math::kPromotes<T, Product>) load_as<T>(factor, groups);
-    });
-  }
-};
+/// 48 registers a thread: with 40 they spill, and with 64 too few loads are in flight. Turing holds only 4
+/// blocks.
+#if __CUDA_ARCH__ >= 800
+constexpr int kResidentBlocks = 5;
+#else
+constexpr int kResidentBlocks = 4;
+#endif
 
+/// A thread takes 16 bytes of the result at a time. It holds little, so that many threads keep the memory
+/// busy.
 template <typename Product>
-__global__ void __launch_bounds__(kBlockThreads) multiply(Grid<MultiplyJob> grid) {
-  using Group = typename Share<Product>::Group;
-  constexpr int kCount = Share<Product>::kCount;
+__global__ void __launch_bounds__(kBlockThreads, sizeof(Product) > 2 ? kResidentBlocks : 4)
+    multiply(Grid<MultiplyJob> grid) {
+  constexpr int kStride = kBlockThreads * kCount<Product>;
   const MultiplyJob& job = job_of_block(grid);
-  const Share<Product> share{
-      (std::int64_t{blockIdx.x - job.first_block} * kGroups * kBlockThreads + threadIdx.x) * kCount,
-      job.bytes / static_cast<int>(sizeof(Product))};
-  Product* destination = static_cast<Product*>(job.destination);
-  Group lefts[kGroups];
-  Group rights[kGroups];
-  share.load(job.left, lefts);
-  share.load(job.right, rights);
+  const std::int64_t total = job.bytes / static_cast<int>(sizeof(Product));
+  std::int64_t first = std::int64_t{blockIdx.x - job.first_block} * MultiplyJob::kGroupsPerThread * kStride +
+                       threadIdx.x * kCount<Product>;
+#pragma unroll 1
+  for (int g = 0; g < MultiplyJob::kGroupsPerThread && first < total; ++g, first += kStride) {
+    Group<Product> group = load<Product>(job.left, first, total);
+    const Group<Product> right = load<Product>(job.right, first, total);
 #pragma unroll
-  for (int g = 0; g < kGroups; ++g) {
-#pragma unroll
-    for (int i = 0; i < kCount; ++i) lefts[g].items[i] = lefts[g].items[i] * rights[g].items[i];
-    if (share.start_of(g) < share.total)
-      *reinterpret_cast<Group*>(destination + share.start_of(g)) = lefts[g];
+    for (int i = 0; i < kCount<Product>; ++i) group.items[i] = group.items[i] * right.items[i];
+    *reinterpret_cast<Group<Product>*>(static_cast<Product*>(job.destination) + first) = group;
   }
 }
 

@@ -15,17 +15,22 @@ struct Transposition {
   static constexpr int kMostAxes = 9;
   static constexpr int kThreads = 256;
 
-  WARPLINE_PORTABLE static constexpr int vectors_per_thread(int vector_bytes) {
-    return vector_bytes == 16 ? 4 : 8;
+  /// Enough loads in flight to keep a GPU's memory busy, as far as its registers allow.
+  WARPLINE_PORTABLE static constexpr int vectors_per_thread(int word_bytes, int vector_bytes) {
+    return vector_bytes == 16 ? 4 : vector_bytes == word_bytes && word_bytes <= 4 ? 16 : 8;
   }
-  WARPLINE_PORTABLE static constexpr int stage_bytes(int vector_bytes) {
-    return kThreads * vectors_per_thread(vector_bytes) * vector_bytes;
+  WARPLINE_PORTABLE static constexpr int tile_bytes(int word_bytes, int vector_bytes) {
+    return kThreads * vectors_per_thread(word_bytes, vector_bytes) * vector_bytes;
   }
 
-  /// Shuffles the 16-byte parts of each 128 bytes, so that a column of the stage is spread over the banks of
-  /// shared memory.
-  WARPLINE_PORTABLE static int staged_at(int byte) {
-    return byte ^ ((byte >> 3 ^ byte >> 6 ^ byte >> 9) & 0x70);
+  /// Leaves a gap after each 128 bytes and another after each 4096, so that a column of the stage is spread
+  /// over the banks of shared memory.
+  WARPLINE_PORTABLE static constexpr int staged_at(int byte, int word_bytes) {
+    return byte + (word_bytes < 4 ? 4 : word_bytes) * ((byte >> 7) + (byte >> 12));
+  }
+
+  WARPLINE_PORTABLE static constexpr int stage_bytes(int word_bytes, int vector_bytes) {
+    return staged_at(tile_bytes(word_bytes, vector_bytes), word_bytes);
   }
 
   /// An axis that has several tiles. Strides are in bytes.

@@ -16,7 +16,7 @@ std::optional<int> Outline::find_axis(int axis) const {
 }
 
 bool Outline::narrow_to_picture() {
-  return rank() >= 2 && rank() <= 4 && (rank() == 2 || shape.back().narrow({1, 4})) &&
+  return !is_complex && rank() >= 2 && rank() <= 4 && (rank() == 2 || shape.back().narrow({1, 4})) &&
          shape[height_axis()].narrow(Lengths::from(1)) && shape[height_axis() + 1].narrow(Lengths::from(1));
 }
 
@@ -35,12 +35,12 @@ bool Outline::narrow_to(const Shape& known) {
 Outlines any_array() {
   constexpr std::size_t kMostAxesInNumpy = 64;
   Outlines all;
-  for (std::size_t rank = 0; rank <= kMostAxesInNumpy; ++rank) all.insert({std::vector<Lengths>(rank), true});
+  for (std::size_t rank = 0; rank <= kMostAxesInNumpy; ++rank)
+    all.insert({{std::vector<Lengths>(rank), false}, {std::vector<Lengths>(rank), true}});
   return all;
 }
 
 Outlines resized(Outline picture, Lengths width, Lengths height, bool may_gain_alpha) {
-  picture.may_be_complex = false;
   picture.shape[picture.height_axis()] = height;
   picture.shape[picture.height_axis() + 1] = width;
   Outlines results = {picture};

@@ -28,7 +28,7 @@ struct Lengths {
 
 struct Outline {
   std::vector<Lengths> shape;
-  bool may_be_complex = false;
+  bool is_complex = false;
 
   int rank() const { return static_cast<int>(shape.size()); }
   /// Of a picture; the width's is the next.
@@ -48,7 +48,7 @@ using Outlines = std::set<Outline>;
 /// Every array.
 Outlines any_array();
 
-/// A real `picture` at another size, and if it `may_gain_alpha` also with a channel more.
+/// `picture` at another size, and if it `may_gain_alpha` also with a channel more.
 Outlines resized(Outline picture, Lengths width, Lengths height, bool may_gain_alpha);
 
 }  // namespace warpline

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/codec.h"
 #include "core/layout.h"
 #include "core/outline.h"
 #include "core/program.h"
@@ -21,6 +22,8 @@ struct StepInput {
   bool is_stored_as_bytes = false;
   /// For a step whose traits name a `with`. It has passed `check_operand`.
   std::optional<Operand> operand;
+  /// The input is just the step's `rows_needed`.
+  bool has_needed_rows_only = false;
 };
 
 /// Whether each index of an input's first axis is worked on alone, and gives that index of every output.
@@ -69,7 +72,8 @@ struct StepTraits {
   bool is_same_on_any_device = false;
   /// False if the CPU takes no longer over it than over feeding a GPU.
   bool gains_from_gpu = true;
-  /// There is one more output, NAME.preview.png.
+  /// Its options could ask for one more output, NAME.preview.png; and they do.
+  bool offers_preview = false;
   bool has_preview = false;
 };
 
@@ -92,6 +96,9 @@ class Step {
 
   /// The least size at which a picture of size `full` may be decoded, if the user allowed less than all.
   virtual std::optional<Size> draft_size(Size /*full*/) const { return std::nullopt; }
+
+  /// The part of an array that it reads, if it is sure of that, so that no more is taken from the file.
+  virtual std::optional<RowRange> rows_needed(const Layout& /*whole*/) const { return std::nullopt; }
 
   /// A picture of the outputs, for a step that `has_preview`.
   virtual Payload preview(std::span<const Payload> outputs) const { return outputs.front(); }

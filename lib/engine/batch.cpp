@@ -81,8 +81,8 @@ std::vector<Input> operand_files(const Chain& chain, const std::vector<Input>& i
   for (const Link& link : chain) {
     if (!link.with) continue;
     for (const Input& input : std::span(inputs).first(link.with->file() ? 1 : inputs.size())) {
-      Input& file = files.emplace_back(Input{link.with->path_for(input)});
-      if (!status_of(file.path)) file.error = errno;
+      for (const std::string& path : link.with->paths_for(input))
+        files.push_back({path, 0, status_of(path) ? 0 : errno});
     }
   }
   return files;

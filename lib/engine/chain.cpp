@@ -43,7 +43,9 @@ Chain make_chain(const std::vector<StepOptions>& steps, const BatchOptions& opti
   Outlines outlines = any_array();
   for (std::size_t i = 0; i < steps.size(); ++i) {
     try {
-      const Link& link = chain.emplace_back(make_link(steps[i], options));
+      Link& link = chain.emplace_back(make_link(steps[i], options));
+      // A name's {size} is the latest that a step was given.
+      if (i > 0 && link.traits.labels.front().empty()) link.traits.labels = chain[i - 1].traits.labels;
       check_place(link.traits, i == 0, i + 1 == steps.size());
       outlines = outlines_after(link, outlines);
       if (outlines.empty()) {

@@ -12,11 +12,11 @@
 namespace warpline {
 namespace {
 
-/// The program's values, and the encoded files beside them.
-std::size_t memory_for(const Program& program, Format format) {
+/// The program's values, and beside them the encoded files and what a preview is made from.
+std::size_t memory_for(const Program& program, Format format, bool has_preview) {
+  const std::size_t copies = (format == Format::npy ? 0 : 1) + (has_preview ? 3 : 0);
   std::size_t bytes = program.footprint();
-  if (format == Format::npy) return bytes;
-  for (const Slot result : program.results()) bytes += program.layout(result).bytes();
+  for (const Slot result : program.results()) bytes += copies * program.layout(result).bytes();
   return bytes;
 }
 
@@ -70,6 +70,11 @@ void FileJob::read_header() {
     }
   }
   file_.decoded = header.layout;
+  if (const auto rows = header.layout.is_image ? std::nullopt : first.step->rows_needed(header.layout)) {
+    file_.decoded = with_rows(header.layout, *rows);
+    file_.has_needed_rows_only = true;
+    first_row_ = rows->first;
+  }
 }
 
 void FileJob::open_operands() {
@@ -82,24 +87,32 @@ void FileJob::open_operands() {
 
 bool FileJob::can_cut() const {
   return !file_.decoded.is_image && file_.format == Format::npy && !run_.outputs.has_preview() &&
-         std::ranges::count(whole_.cuts, Cut::never) == 0;
+         std::ranges::count(whole_.cuts, Cut::never) == 0 &&
+         !any_cut_operand([](const OperandFile& file) { return file.layout().is_image; });
+}
+
+bool FileJob::any_cut_operand(const std::function<bool(const OperandFile&)>& holds) const {
+  for (std::size_t i = 0; i < operands_.size(); ++i) {
+    if (whole_.cuts[i] == Cut::input_and_operand && holds(*operands_[i])) return true;
+  }
+  return false;
 }
 
 Job::Pieces FileJob::cut_into_pieces() {
   const std::int64_t rows = all_rows(file_.decoded).count;
-  const std::size_t whole_bytes = memory_for(whole_.program, file_.format);
+  const std::size_t whole_bytes = memory_for(whole_.program, file_.format, run_.outputs.has_preview());
   rows_per_piece_ = rows;
   // Small enough that every thread can have one, and that the pieces stay in the CPU's caches.
   constexpr std::uint64_t kUsualPieceBytes = 8 * kMiB;
   const std::uint64_t piece_bytes =
-      loaded_.decoder->scans_whole_file()
+      loaded_.decoder->scans_whole_file() || any_cut_operand(&OperandFile::scans_whole_file)
           ? run_.memory_bytes / 4
           : std::min(kUsualPieceBytes, run_.memory_bytes / (std::uint64_t{2} * run_.threads));
   if (rows <= 1 || whole_bytes <= piece_bytes || !can_cut()) return {1, whole_bytes};
   rows_per_piece_ = std::max<std::int64_t>(
       static_cast<std::int64_t>(piece_bytes / divide_up<std::size_t>(whole_bytes, rows)), 1);
   piece_count_ = divide_up(rows, rows_per_piece_);
-  return {piece_count_, memory_for(plan(0), file_.format)};
+  return {piece_count_, memory_for(plan(0), file_.format, false)};
 }
 
 void FileJob::check_fits_machine(std::size_t bytes) const {
@@ -131,7 +144,8 @@ std::optional<Payload> FileJob::encoded_input() const {
 }
 
 void FileJob::decode(std::size_t piece, const Payload& destination) {
-  loaded_.decoder->decode(range_of(piece), destination.data.data());
+  loaded_.decoder->decode({first_row_ + range_of(piece).first, range_of(piece).count},
+                          destination.data.data());
   if (++pieces_decoded_ < piece_count_) return;
   for (const std::string& warning : loaded_.decoder->warnings()) warn(warning);
   loaded_ = {};

@@ -58,6 +58,7 @@ class FileJob final : public Job {
   void read_header();
   void open_operands();
   bool can_cut() const;
+  bool any_cut_operand(const std::function<bool(const OperandFile&)>& holds) const;
   Pieces cut_into_pieces();
   RowRange range_of(std::size_t piece) const;
   ByteView profile_for(const Layout& output);
@@ -76,6 +77,8 @@ class FileJob final : public Job {
   std::vector<std::shared_ptr<OperandFile>> operands_;
   Bytes profile_;
   FileProgram whole_;
+  /// In the file, of `file_.decoded`.
+  std::int64_t first_row_ = 0;
   std::int64_t rows_per_piece_ = 1;
   std::size_t piece_count_ = 1;
   std::atomic<std::size_t> pieces_decoded_ = 0;

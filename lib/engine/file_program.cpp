@@ -1,21 +1,12 @@
 #include "engine/file_program.h"
 
 #include "core/error.h"
+#include "engine/loading.h"
 #include "ops/convert/convert.h"
 #include "ops/convert/level_check.h"
-#include "ops/gather/gather.h"
 
 namespace warpline {
 namespace {
-
-Slot plan_loading(Program& program, const FileFacts& file, const BatchOptions& options) {
-  Slot slot = Program::kInput;
-  if (options.channels != Channels::keep) {
-    const int channels = options.channels == Channels::gray ? 1 : options.channels == Channels::rgb ? 3 : 4;
-    slot = plan_channels(program, slot, channels, options.background);
-  }
-  return plan_orient(program, slot, file.orientation);
-}
 
 void check_format_holds(const Layout& layout, const FormatFacts& format) {
   if (!is_picture(layout))
@@ -49,7 +40,12 @@ int stored_channels(int channels, const FormatFacts& format) {
 /// Numeric results go into an image file only as a type that holds every value.
 Slot plan_exact_type(Program& program, Slot slot, const FormatFacts& format) {
   using enum ElementType;
-  const ElementType type = program.layout(slot).type;
+  const Layout layout = program.layout(slot);
+  const ElementType type = layout.type;
+  if (is_batch(layout) || (is_picture(layout) && stored_channels(pictures_of(layout).channels, format) !=
+                                                     pictures_of(layout).channels))
+    fail(ErrorCode::mismatch, "{} does not hold the shape {}; use --format npy", format.name,
+         to_string(layout.shape));
   const bool fits_float = type != i64 && type != u64 && !is_complex(type);
   if (type != u8 && !(type == u16 ? format.holds_16_bits : fits_float && format.holds_floats)) {
     fail(ErrorCode::mismatch, "{} would round these {} values; use --format npy", format.name, name_of(type));
@@ -64,12 +60,13 @@ FileProgram plan_file(const FileFacts& file, const Chain& chain, const BatchOpti
   Program& program = planned.program;
   const FormatFacts& format = facts_of(file.format);
   const bool stores_bytes = stored_depth(ElementType::f32, format, options.depth) == ElementType::u8;
-  StepPlan last{{plan_loading(program, file, options)}};
+  StepPlan last{{plan_loading(program, file.orientation, options)}};
   for (std::size_t i = 0; i < chain.size(); ++i) {
     program.begin_phase();
     try {
       last = chain[i].step->plan(program, {last.outputs.front(), i == 0 ? file.full_size : std::nullopt,
-                                           stores_bytes && i + 1 == chain.size(), file.operands[i]});
+                                           stores_bytes && i + 1 == chain.size(), file.operands[i],
+                                           i == 0 && file.has_needed_rows_only});
     } catch (const InputError& error) {
       if (chain.size() == 1) throw;
       fail(error.code(), "step {} ({}): {}", i + 1, chain[i].traits.name, error.what());
@@ -83,7 +80,10 @@ FileProgram plan_file(const FileFacts& file, const Chain& chain, const BatchOpti
     if (format.encode != nullptr && chain.back().traits.yield != Yield::pictures)
       slot = plan_exact_type(program, slot, format);
     const Layout layout = program.layout(slot);
-    if (format.encode != nullptr) check_format_holds(layout, format);
+    if (format.encode != nullptr) {
+      check_format_holds(layout, format);
+      check_pixel_limit(pictures_of(layout).size(), options.max_pixels, "the output");
+    }
     if (const auto depth = stored_depth(layout.type, format, options.depth)) {
       if (is_unbounded(layout)) unrounded.push_back(slot);
       slot = plan_depth(program, slot, *depth);

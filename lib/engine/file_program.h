@@ -14,6 +14,8 @@ struct FileFacts {
   int orientation = 1;
   /// Upright, where the file was decoded smaller than it is.
   std::optional<Size> full_size;
+  /// `decoded` is the first step's `rows_needed`.
+  bool has_needed_rows_only = false;
   Format format = Format::png;
   int threads = 1;
   /// One for each step.

@@ -4,7 +4,7 @@
 
 #include "core/error.h"
 #include "core/paths.h"
-#include "ops/gather/gather.h"
+#include "engine/loading.h"
 
 namespace warpline {
 
@@ -13,12 +13,14 @@ OperandFile::OperandFile(std::string path, const BatchOptions& options, bool is_
   blame([&] {
     loaded_ = Source(path_).load(heap());
     const Header& header = loaded_.decoder->header();
-    layout_ = header.layout;
-    if (!layout_.is_image) return;
-    const Size size = pictures_of(layout_).size();
-    check_pixel_limit(size, options.max_pixels, "the image");
-    if (options.orient) orientation_ = header.orientation;
-    layout_ = with_size(layout_, turned(size, orientation_));
+    loading_ = Program(header.layout);
+    Slot slot = Program::kInput;
+    if (header.layout.is_image) {
+      check_pixel_limit(pictures_of(header.layout).size(), options.max_pixels, "the image");
+      slot = plan_loading(loading_, options.orient ? header.orientation : 1, options);
+    }
+    loading_.keep(slot);
+    layout_ = loading_.layout(slot);
   });
 }
 
@@ -40,9 +42,7 @@ std::shared_ptr<const Buffer> OperandFile::read_whole() {
       const Layout& stored = loaded_.decoder->header().layout;
       const Payload decoded{stored, heap().allocate(stored.bytes())};
       loaded_.decoder->decode(all_rows(stored), decoded.data.data());
-      Program upright(stored);
-      upright.keep(plan_orient(upright, Program::kInput, orientation_));
-      whole_ = std::make_shared<Buffer>(upright.run(decoded, heap()).front().data);
+      whole_ = std::make_shared<Buffer>(loading_.run(decoded, heap()).front().data);
     });
   } catch (const InputError& error) {
     error_ = error;
@@ -62,12 +62,7 @@ Operand OperandFile::rows(RowRange range) {
   const Layout part = with_rows(layout_, range);
   return {part, [self = shared_from_this(), range, bytes = part.bytes()](Allocator& memory) {
             const Buffer data = memory.allocate(bytes);
-            Decoder& decoder = *self->loaded_.decoder;
-            if (self->layout_.is_image || decoder.scans_whole_file()) {
-              std::copy_n(self->read_whole()->data() + bytes / range.count * range.first, bytes, data.data());
-            } else {
-              self->blame([&] { decoder.decode(range, data.data()); });
-            }
+            self->blame([&] { self->loaded_.decoder->decode(range, data.data()); });
             return Operand::Value{data, nullptr};
           }};
 }
@@ -75,19 +70,24 @@ Operand OperandFile::rows(RowRange range) {
 OperandSource::OperandSource(const std::string& path, const BatchOptions& options)
     : path_(path), options_(options) {
   const auto status = status_of(path);
-  if (!status || !status->is_folder) file_ = std::make_shared<OperandFile>(path, options, true);
+  if (!status)
+    fail(ErrorCode::unreadable, "--with {}: {}; it takes a .npy file, an image or a folder", path,
+         errno_text());
+  if (!status->is_folder) file_ = std::make_shared<OperandFile>(path, options, true);
 }
 
-std::string OperandSource::path_for(const Input& input) const {
-  if (file_) return path_;
-  std::string same = as_folder(path_).append(input.relative());
-  if (is_taken(same)) return same;
-  std::string array = fmt::format("{}{}.npy", folder_of(same), stem_of(same));
-  return is_taken(array) ? array : same;
+std::vector<std::string> OperandSource::paths_for(const Input& input) const {
+  if (file_) return {path_};
+  const std::string same = as_folder(path_).append(input.relative());
+  if (is_taken(same)) return {same};
+  return {same, fmt::format("{}{}.npy", folder_of(same), stem_of(same))};
 }
 
 std::shared_ptr<OperandFile> OperandSource::open_for(const Input& input) const {
-  return file_ ? file_ : std::make_shared<OperandFile>(path_for(input), options_, false);
+  if (file_) return file_;
+  const std::vector<std::string> paths = paths_for(input);
+  return std::make_shared<OperandFile>(is_taken(paths.back()) ? paths.back() : paths.front(), options_,
+                                       false);
 }
 
 }  // namespace warpline

@@ -20,7 +20,8 @@ class OperandFile : public std::enable_shared_from_this<OperandFile> {
   const Layout& layout() const { return layout_; }
   /// All of it, which is read once.
   Operand whole();
-  /// Some of it, which is read when needed, so that it streams beside an input.
+  bool scans_whole_file() const { return loaded_.decoder->scans_whole_file(); }
+  /// Some of an array, which is read when needed, so that it streams beside an input.
   Operand rows(RowRange range);
 
   /// Runs `work`, naming this file in any InputError.
@@ -32,7 +33,8 @@ class OperandFile : public std::enable_shared_from_this<OperandFile> {
   std::string path_;
   bool is_for_all_inputs_;
   Source::Loaded loaded_;
-  int orientation_ = 1;
+  /// From the decoded elements to the operand.
+  Program loading_;
   Layout layout_;
   std::mutex mutex_;
   std::shared_ptr<const Buffer> whole_;
@@ -48,8 +50,8 @@ class OperandSource {
 
   /// The one file, or null.
   const std::shared_ptr<OperandFile>& file() const { return file_; }
-  /// In a folder, the file at the input's relative path; or if there is none, a `.npy` of that name.
-  std::string path_for(const Input& input) const;
+  /// The paths that are tried in turn: in a folder the input's relative path, and then a `.npy` of that name.
+  std::vector<std::string> paths_for(const Input& input) const;
   std::shared_ptr<OperandFile> open_for(const Input& input) const;
 
  private:

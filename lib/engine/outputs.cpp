@@ -53,12 +53,14 @@ void check_nothing_is_rounded(const BatchOptions& options, Format format, const 
   const bool is_exact = step.yield == Yield::elements ? format != Format::jpg
                         : step.yield == Yield::floats ? facts_of(format).holds_floats
                                                       : format == Format::npy;
-  if (is_exact && !options.depth) return;
-  refuse("{} would round the results of {}; write {}", options.depth ? "--depth" : facts_of(format).name,
-         step.name,
+  if (options.depth)
+    refuse("{} writes its values as they are, which --depth would round or scale; drop it", step.name);
+  if (is_exact) return;
+  refuse("{} would round the results of {}; write {}{}", facts_of(format).name, step.name,
          step.yield == Yield::elements ? "npy, png or tiff"
-         : step.yield == Yield::floats ? "npy or tiff (dct and polar add a picture with --preview)"
-                                       : "npy");
+         : step.yield == Yield::floats ? "npy or tiff"
+                                       : "npy",
+         step.offers_preview ? ", and add --preview for a picture" : "");
 }
 
 std::string tagged(const std::string& path, const std::string& tag) {

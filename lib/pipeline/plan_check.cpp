@@ -107,7 +107,7 @@ class PlanChecker {
 
   [[noreturn]] void refuse_overwrite(const Write& write, const Input& input) const {
     refuse("writing {} would overwrite the input {}; {}", path_of(write), input.path,
-           write.input != nullptr ? "choose another -o, or other names with --name '{stem}-small'"
+           write.input != nullptr ? "choose another -o, or other names with --name '{stem}-new'"
                                   : "choose another file for the report");
   }
 

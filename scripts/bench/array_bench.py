@@ -152,13 +152,18 @@ def kernels(harness: Harness) -> None:
     print_table(rows)
 
 
+def save_gradient(gray: Any, target: Path) -> None:  # noqa: ANN401
+    x, y = cv2.Sobel(gray, cv2.CV_32F, 1, 0), cv2.Sobel(gray, cv2.CV_32F, 0, 1)
+    np.save(target, cv2.merge(cv2.cartToPolar(x, y)))
+
+
 def opencv_script(source: Path, target: Path) -> None:
-    """Reading as gray is OpenCV's fastest way, since it skips the JPEG's colour."""
-    gray = np.asarray(cv2.imread(str(source), cv2.IMREAD_GRAYSCALE))
-    np.save(
-        target,
-        cv2.merge(cv2.cartToPolar(cv2.Sobel(gray, cv2.CV_32F, 1, 0), cv2.Sobel(gray, cv2.CV_32F, 0, 1))),
-    )
+    save_gradient(cv2.cvtColor(np.asarray(cv2.imread(str(source))), cv2.COLOR_BGR2GRAY), target)
+
+
+def opencv_luma_script(source: Path, target: Path) -> None:
+    """Skips the JPEG's colour, which is quicker but is not the gray of its pixels."""
+    save_gradient(cv2.imread(str(source), cv2.IMREAD_GRAYSCALE), target)
 
 
 def write_alone(source: Path, target: Path) -> None:
@@ -166,7 +171,7 @@ def write_alone(source: Path, target: Path) -> None:
 
 
 def rates(harness: Harness) -> None:
-    count = 100 * harness.cores
+    count = 200 * harness.cores
     inputs = folders.make(FOLDERS["hd"], count, harness.photos, harness.work)
     sources = sorted(inputs.iterdir())
     # Memory that has never been touched is slow in a virtual machine, so nobody timed goes first.
@@ -176,7 +181,8 @@ def rates(harness: Harness) -> None:
         / harness.warpline("polar", inputs, "--device", device)["process_seconds"]
         for device in harness.devices
     }
-    measured["OpenCV"] = harness.peer_rate(opencv_script, sources)
+    measured["OpenCV"] = harness.peer_rate(opencv_script, sources[: count // 4])
+    measured["OpenCV, decoding luma alone"] = harness.peer_rate(opencv_luma_script, sources[: count // 4])
     measured["Writing the files alone"] = harness.peer_rate(write_alone, sources)
     print_table(
         [

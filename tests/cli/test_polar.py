@@ -343,6 +343,7 @@ def test_wrong_calls(warpline, out, flags, message):
         (np.ones((4, 4), complex), "--mode spectrum", "complex"),
         (np.ones((4, 2)), "--preview", "one picture"),
         (np.ones((4, 2)), "--mode spectrum --inverse", "spectrum"),
+        (np.ones((4, 4, 4)), "--mode gradient", "--channels gray"),
         (np.ones((4, 4, 9)), "--mode gradient", "tensor transpose"),
     ],
 )

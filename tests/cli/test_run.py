@@ -139,6 +139,7 @@ def test_bench_shows_each_step_and_data_moves_once(on_device, inputs, out):
         (["tensor multiply --with 'k.npy"], "quote"),
         (["resize --size 4x4 --size 5x5", "dct"], "only the last step"),
         (["polar --planar", "dct"], "only the last step"),
+        (["tensor multiply --with c.npy", "dct"], "real"),
         (["dct --preview", "idct"], "only the last step"),
         (["dct", "resize --size 4x4 --draft"], "only the first step"),
         (["tensor transpose --axes 0,1,2,3,4", "resize --size 4x4"], "step 2: resize needs a picture"),
@@ -159,6 +160,7 @@ def test_bench_shows_each_step_and_data_moves_once(on_device, inputs, out):
 def test_a_chain_that_cannot_work_is_refused_before_any_file_is_read(warpline, inputs, out, steps, message):
     (inputs / "unreadable.png").write_bytes(b"not a picture")
     warpline.save("k.npy", np.ones((5, 4)))
+    warpline.save("c.npy", 1j)
     assert message in warpline.on("run", inputs, "-o", out, *step_flags(steps), code=2).stderr
     assert not out.exists()
 
@@ -205,3 +207,30 @@ def test_an_input_that_a_step_cannot_take_fails_alone(warpline, out):
     ).stderr
     assert "flat.npy: step 2 (tensor argmax): --axis" in errors
     assert list(tree(out)) == ["good.npy"]
+
+
+def test_a_name_takes_the_size_of_an_earlier_step(warpline, inputs, out):
+    image().save(inputs / "a.png")
+    warpline.on(
+        "run",
+        inputs,
+        "-o",
+        out,
+        *step_flags(["polar --mode unwrap --size 8x9", "dct"]),
+        "--name",
+        "{stem}-{size}",
+    )
+    assert list(tree(out)) == ["a-8x9.npy"]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [(["resize", "--size", "4x4"], "inside its quotes"), (["dct", "idct --type 2"], "put --step before")],
+)
+def test_a_step_that_is_typed_apart_gets_the_mend(warpline, out, words, message):
+    assert (
+        message
+        in warpline.on(
+            "run", warpline.save("a.npy", np.ones((4, 4))), "-o", out, "--step", *words, code=2
+        ).stderr
+    )

@@ -310,3 +310,50 @@ def test_shapes_that_have_no_result(warpline, shape, message):
             "tensor", "argmax", warpline.save("a.npy", np.ones(shape)), "-o", "r.npy", "--axis", 1, code=1
         ).stderr
     )
+
+
+def test_a_slice_of_the_first_axis_reads_only_its_rows(warpline):
+    array = np.random.default_rng(8).random((4000, 200))
+    for order in "CF":
+        source = warpline.save("a.npy", np.asarray(array, order=order))
+        flags = ["--axis", 0, "--start", -900, "--length", 800, "--memory", "1M"]
+        assert "--memory" not in warpline.on("tensor", "slice", source, "-o", "r.npy", *flags).stderr
+        assert_same(read(warpline.folder / "r.npy"), array[-900:-100])
+
+
+def test_channels_applies_to_a_second_image(warpline):
+    picture, mask = image(), image(mode="L")
+    picture.save(warpline.folder / "a.png")
+    mask.save(warpline.folder / "mask.png")
+    warpline.on("tensor", "multiply", "a.png", "--with", "mask.png", "-o", "r.npy", "--channels", "rgb")
+    assert_same(read(warpline.folder / "r.npy"), np.asarray(picture, "f4") * np.asarray(mask)[..., None])
+
+
+def test_an_output_never_becomes_another_inputs_partner(warpline, inputs):
+    for name in ("a", "a_"):
+        image().save(inputs / f"{name}.png")
+    warpline.save("w/a.npy", 2)
+    assert (
+        "w/a_.npy"
+        in warpline.on(
+            "tensor", "multiply", inputs, "--with", "w", "-o", "w", "--name", "{stem}_", code=2
+        ).stderr
+    )
+
+
+@pytest.mark.parametrize(
+    ("shape", "flags", "message"),
+    [
+        ((5, 5, 2), "-o r.bmp", "does not hold"),
+        ((1, 5, 5, 3), "-o r.tiff", "does not hold"),
+        ((5, 9), "-o r.png --max-pixels 44", "--max-pixels"),
+    ],
+)
+def test_an_image_file_holds_the_result_as_it_is(warpline, shape, flags, message):
+    source = warpline.save("a.npy", np.ones(shape, "u1"))
+    assert (
+        message
+        in warpline.on(
+            "tensor", "slice", source, "--axis", 1, "--start", 0, "--length", shape[1], *flags.split(), code=1
+        ).stderr
+    )

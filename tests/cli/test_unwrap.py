@@ -1,4 +1,4 @@
-"""`polar --mode unwrap` and the sampler behind it, against OpenCV, SciPy and their definitions, on each device."""
+"""`polar --mode unwrap` and its sampler, against OpenCV, SciPy and the definitions, on each device."""
 
 import cv2
 import numpy as np
@@ -230,3 +230,13 @@ def test_the_output_is_bounded(warpline):
         "--max-pixels"
         in warpline.on("polar", "a.npy", "-o", "r.npy", "--mode", "unwrap", "--radius", 1e6, code=1).stderr
     )
+
+
+def test_wide_labels_keep_their_values(warpline):
+    assert np.all(unwrap(warpline, np.full((9, 9), 2**24 + 1, np.int32), "--filter", "nearest") == 2**24 + 1)
+
+
+def test_the_default_canvas_holds_a_disc_that_is_off_centre(warpline):
+    strip = np.zeros((63, 20), np.uint8)
+    expected = unwrap(warpline, strip, "--inverse", "--center", "70,30", "--radius", 20, "--size", "91x51")
+    assert_same(unwrap(warpline, strip, "--inverse", "--center", "70,30"), expected)

@@ -119,7 +119,7 @@ TEST_CASE("mixed batches of fields, gradients, spectra and discs agree with the 
   std::vector<Task> tasks;
   for (int item = 0; item < 40; ++item) {
     const Payload picture =
-        noise(random, {one_of(random, {u8, u8, u16, f32, f64}), any_picture(random), item % 2 == 0});
+        noise(random, {one_of(random, {u8, u8, u16, f32, f64}), any_picture(random), true});
     const Payload pairs = noise(random, {one_of(random, {f32, f64}), {between(random, 0, 5000), 2}});
     PolarOptions options{.angles = {random() % 2 == 0, random() % 2 == 0}, .planar = random() % 2 == 0};
     options.mode = PolarMode::gradient;

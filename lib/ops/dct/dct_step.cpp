@@ -40,15 +40,17 @@ DctStep::DctStep(DctOptions options) : options_(std::move(options)) {
 
 StepTraits DctStep::traits() const {
   return {.name = options_.inverse ? "idct" : "dct",
-          .needs = options_.axes.empty() ? "a picture or a 1-D array, or else --axes"
-                                         : "an array with the axes of --axes",
+          .needs = options_.axes.empty() ? "a picture or a real 1-D array, or else --axes"
+                                         : "a real array with the axes of --axes",
           .default_format = options_.inverse ? Format::png : Format::npy,
           .yield = options_.inverse ? Yield::pictures : Yield::floats,
           .reads_numbers = options_.inverse,
+          .offers_preview = true,
           .has_preview = options_.preview};
 }
 
 Outlines DctStep::outline(Outline input, const Layout* /*operand*/) const {
+  if (input.is_complex) return {};
   const bool takes_any_shape =
       !options_.axes.empty() && options_.keep_width == 0 && options_.keep_height == 0;
   if ((options_.preview || !(takes_any_shape || input.rank() == 1)) && !input.narrow_to_picture()) return {};

@@ -15,14 +15,18 @@ namespace {
 /// The value that this share of those above 0 lie below, from an even sample; 0 if there is none.
 double quantile(const std::vector<float>& values, double share) {
   constexpr std::size_t kMostSamples = 1 << 18;
+  const auto total =
+      static_cast<std::size_t>(std::ranges::count_if(values, [](float value) { return value > 0; }));
+  if (total == 0) return 0;
+  const std::size_t stride = divide_up(total, kMostSamples) | 1U;
   std::vector<float> positive;
-  std::ranges::copy_if(values, std::back_inserter(positive), [](float value) { return value > 0; });
-  if (positive.empty()) return 0;
-  const std::size_t stride = divide_up(positive.size(), kMostSamples) | 1U;
-  const std::size_t count = divide_up(positive.size(), stride);
-  for (std::size_t i = 0; i < count; ++i) positive[i] = positive[i * stride];
-  positive.resize(count);
-  const auto found = positive.begin() + std::lround(share * static_cast<double>(count - 1));
+  std::size_t to_skip = 0;
+  for (const float value : values) {
+    if (value <= 0 || to_skip-- > 0) continue;
+    positive.push_back(value);
+    to_skip = stride - 1;
+  }
+  const auto found = positive.begin() + std::lround(share * static_cast<double>(positive.size() - 1));
   std::ranges::nth_element(positive, found);
   return *found;
 }
@@ -120,9 +124,9 @@ Payload field_preview(std::span<const Payload> outputs, const FieldPreviewStyle&
       summed_magnitudes(outputs.front(), shape.channels, style.packing == Packing::interleaved ? 2 : 1);
   if (style.is_spectrum) {
     // From the noise floor to just under the constant term, which stands far above all else.
-    const double brightest = quantile(magnitudes, 0.99999);
+    const double brightest = quantile(magnitudes, 0.9999);
     return log_picture(centered(magnitudes, size), size,
-                       std::max(2 * quantile(magnitudes, 0.25), 1e-6 * brightest), brightest);
+                       std::max(quantile(magnitudes, 0.25), 1e-6 * brightest), brightest);
   }
   if (style.packing == Packing::first_alone) return gray_picture(magnitudes, size);
   return hue_picture(turns_of(outputs.back(), shape, style), magnitudes, size);

@@ -1,5 +1,6 @@
 #include "ops/polar/gradient_action.h"
 
+#include "core/error.h"
 #include "core/layout.h"
 #include "core/shares.h"
 #include "ops/convert/convert.h"
@@ -30,6 +31,11 @@ void GradientAction::run(const HostCall& call) const {
 std::vector<Slot> plan_gradient(Program& program, Slot slot, Packing to, AngleFormat angles,
                                 Color background) {
   const Layout layout = program.layout(slot);
+  if (!layout.is_image && pictures_of(layout).channels % 2 == 0) {
+    fail(ErrorCode::mismatch,
+         "an array of {} channels has no gray; add --channels gray if the last is alpha, or slice one out",
+         pictures_of(layout).channels);
+  }
   if (pictures_of(layout).channels != 3 || layout.type != ElementType::u8)
     slot = plan_channels(program, plan_sample_type(program, slot), 1, background);
   Layout points{precision_for(layout.type), layout.shape};

@@ -57,7 +57,8 @@ StepTraits PolarStep::traits() const {
                     .yield = gives_picture() ? Yield::pictures : Yield::floats,
                     .reads_numbers = options_.inverse,
                     .reads_any_array = is_values || !options_.mode || options_.inverse,
-                    .gains_from_gpu = options_.mode == PolarMode::spectrum,
+                    .gains_from_gpu = !is_values,
+                    .offers_preview = true,
                     .has_preview = options_.preview};
   if (options_.planar)
     traits.tags = options_.inverse ? std::vector<std::string>{"x", "y"}
@@ -65,14 +66,15 @@ StepTraits PolarStep::traits() const {
   return traits;
 }
 
-bool PolarStep::narrow_to_points(Outline& input, PolarMode mode, bool as_complex,
-                                 const Layout* operand) const {
+bool PolarStep::narrow_to_points(Outline& input, PolarMode mode, const Layout* operand) const {
   if (mode != PolarMode::values && !options_.inverse) {
     if (!input.narrow_to_picture()) return false;
     if (mode == PolarMode::gradient) input.shape.resize(input.height_axis() + 2);
     return true;
   }
-  if (given_packing() == Packing::interleaved && !as_complex) {
+  if (std::exchange(input.is_complex, false))
+    return given_packing() == Packing::interleaved && !options_.inverse;
+  if (given_packing() == Packing::interleaved) {
     if (!input.narrow_last_axis(2)) return false;
     input.shape.pop_back();
   }
@@ -84,13 +86,11 @@ Outlines PolarStep::outline(Outline input, const Layout* operand) const {
   Outlines results;
   for (const PolarMode mode :
        options_.mode ? std::vector{*options_.mode} : std::vector{PolarMode::values, PolarMode::gradient}) {
-    for (const bool as_complex : {false, input.may_be_complex && !options_.inverse}) {
-      Outline points{input.shape};
-      if (!narrow_to_points(points, mode, as_complex, operand)) continue;
-      if (!gives_picture() && result_packing() == Packing::interleaved)
-        points.shape.push_back(Lengths::exactly(2));
-      results.insert(points);
-    }
+    Outline points = input;
+    if (!narrow_to_points(points, mode, operand)) continue;
+    if (!gives_picture() && result_packing() == Packing::interleaved)
+      points.shape.push_back(Lengths::exactly(2));
+    results.insert(points);
   }
   return results;
 }
@@ -123,12 +123,13 @@ StepPlan PolarStep::plan_values(Program& program, const StepInput& input, Layout
   points = {precision_for(layout.type), layout.shape};
   if (is_complex(layout.type)) {
     if (options_.inverse || from != Packing::interleaved)
-      fail(ErrorCode::mismatch, "a complex array is x and y already; drop {}",
-           options_.inverse ? "--inverse" : "--with");
+      fail(ErrorCode::mismatch,
+           "a complex array is x and y already; plain 'warpline polar' gives its magnitude and angle");
   } else if (from == Packing::interleaved) {
     if (points.shape.empty() || points.shape.back() != 2) {
       fail(ErrorCode::mismatch, "the shape {} does not end in an axis of 2; {}", to_string(layout.shape),
-           gives_picture()    ? "name the angles with --with"
+           layout.is_image && options_.inverse ? "to wrap a picture back, add --mode unwrap"
+           : gives_picture()                   ? "name the angles with --with"
            : options_.inverse ? "name the angles with --with, or add --unit if these are angles"
                               : "name y with --with, or use --mode gradient or spectrum on a picture");
     }

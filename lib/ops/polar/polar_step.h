@@ -21,7 +21,7 @@ class PolarStep final : public Step {
   Packing given_packing() const;
   Packing result_packing() const;
   bool gives_picture() const { return options_.inverse && options_.mode == PolarMode::spectrum; }
-  bool narrow_to_points(Outline& input, PolarMode mode, bool as_complex, const Layout* operand) const;
+  bool narrow_to_points(Outline& input, PolarMode mode, const Layout* operand) const;
   /// Also tells the layout of one plane of the result.
   StepPlan plan_values(Program& program, const StepInput& input, Layout& points) const;
   std::vector<Slot> plan_spectrum(Program& program, Slot slot) const;

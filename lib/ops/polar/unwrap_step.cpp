@@ -45,7 +45,9 @@ UnwrapStep::UnwrapStep(const UnwrapOptions& options, std::uint64_t max_pixels)
 }
 
 StepTraits UnwrapStep::traits() const {
-  return {.name = "polar", .needs = "a picture"};
+  return {.name = "polar",
+          .needs = "a picture",
+          .labels = {options_.width == 0 ? "" : fmt::format("{}x{}", options_.width, options_.height)}};
 }
 
 Outlines UnwrapStep::outline(Outline input, const Layout* /*operand*/) const {
@@ -64,7 +66,9 @@ Size UnwrapStep::result_size(Size source) const {
   if (options_.width != 0) return {options_.width, options_.height};
   if (!options_.inverse) return unwrapped_size(radius_in(source));
   const std::int64_t side = options_.radius ? side_of(2 * *options_.radius) : wrapped_side(source);
-  return {side, side};
+  if (!options_.center) return {side, side};
+  const double reach = static_cast<double>(side + 1) / 2;
+  return {side_of(std::ceil(options_.center->x + reach)), side_of(std::ceil(options_.center->y + reach))};
 }
 
 StepPlan UnwrapStep::plan(Program& program, const StepInput& input) const {
@@ -75,8 +79,9 @@ StepPlan UnwrapStep::plan(Program& program, const StepInput& input) const {
     fail(ErrorCode::too_large, "the output would have a side over {}; give a --size", kMaxSide);
   check_pixel_limit(size, max_pixels_, "the output");
   const Size disc = options_.inverse ? size : source;
+  const bool is_sized_by_center = options_.inverse && options_.center && options_.width == 0;
   const Size unwrapped = options_.inverse ? source : size;
-  const double radius = radius_in(disc);
+  const double radius = radius_in(is_sized_by_center ? Size{wrapped_side(source), kMaxSide} : disc);
   if (options_.log && radius <= 1)
     fail(ErrorCode::mismatch, "--log needs a radius above 1, and {}x{} gives {}; set --radius", disc.width,
          disc.height, radius);

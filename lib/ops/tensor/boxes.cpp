@@ -30,13 +30,13 @@ class BoxesStep final : public Step {
   }
 
   StepTraits traits() const override {
-    return tensor_traits("boxes", "deltas of the shape (..., K, 4) for its K anchors", Yield::floats,
+    return tensor_traits("boxes", "real deltas of the shape (..., K, 4) for its K anchors", Yield::floats,
                          options_.with);
   }
 
   Outlines outline(Outline input, const Layout* operand) const override {
     const int rank = input.rank();
-    if (rank < 2 || rank > kMostTensorAxes || !input.narrow_last_axis(4) ||
+    if (input.is_complex || rank < 2 || rank > kMostTensorAxes || !input.narrow_last_axis(4) ||
         (operand != nullptr && !input.shape[rank - 2].narrow(Lengths::exactly(operand->shape[0]))))
       return {};
     return {{input.shape}};

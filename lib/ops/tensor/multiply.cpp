@@ -86,7 +86,7 @@ class MultiplyStep final : public Step {
     if (input.rank() > kMostTensorAxes) return {};
     if (operand == nullptr) return any_array();
     Outline result{padded(input.shape, operand->shape.size(), Lengths::exactly(1)),
-                   input.may_be_complex || is_complex(operand->type)};
+                   input.is_complex || is_complex(operand->type)};
     auto own = result.shape.end() - std::ssize(operand->shape);
     for (const std::int64_t length : operand->shape) {
       Lengths& lengths = *own++;
@@ -111,7 +111,7 @@ class MultiplyStep final : public Step {
       if (others[axis] != 1 && others[axis] != result.shape[axis]) {
         fail(ErrorCode::mismatch,
              "the shape {} does not broadcast with that of --with, {}: from the last axis on, lengths must "
-             "be equal or 1",
+             "be equal or 1, so a mask for (H, W, C) is (H, W, 1)",
              to_string(left.shape), to_string(right.shape));
       }
     }

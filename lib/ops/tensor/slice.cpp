@@ -30,8 +30,15 @@ class SliceStep final : public Step {
     return {input};
   }
 
+  std::optional<RowRange> rows_needed(const Layout& whole) const override {
+    if (options_.axis != 0 || whole.shape.empty() || whole.shape[0] < least_length() || options_.length == 0)
+      return std::nullopt;
+    return RowRange{options_.start + (options_.start < 0 ? whole.shape[0] : 0), options_.length};
+  }
+
   StepPlan plan(Program& program, const StepInput& input) const override {
     const Layout layout = tensor_layout(program.layout(input.slot));
+    if (input.has_needed_rows_only) return {{input.slot}, Cut::input};
     const int axis = axis_index(layout, options_.axis, "--axis");
     const math::Reduction around = around_axis(layout.shape, axis);
     if (around.length < least_length()) {

@@ -26,7 +26,7 @@ class TileShape {
     // The shorter of the two runs is doubled while there is room, and then takes what is left.
     for (const bool doubles : {true, false}) {
       for (bool grew = true; grew;) {
-        const bool source_first = run_words(source_order) <= run_words(result_order);
+        const bool source_first = run_words(source_order) < run_words(result_order);
         grew = grow(source_first ? source_order : result_order, doubles) ||
                grow(source_first ? result_order : source_order, doubles);
       }
@@ -92,8 +92,8 @@ class TileShape {
   bool grow(const Order& order, bool doubles) {
     const auto axis = first_partial(order);
     if (axis == order.end()) return false;
-    const std::int64_t room =
-        math::Transposition::stage_bytes(vector_bytes_) / word_bytes_ / (product(tile) / tile[*axis]);
+    const std::int64_t room = math::Transposition::tile_bytes(word_bytes_, vector_bytes_) / word_bytes_ /
+                              (product(tile) / tile[*axis]);
     const std::int64_t wanted = doubles                  ? std::min(2 * tile[*axis], lengths[*axis])
                                 : lengths[*axis] <= room ? lengths[*axis]
                                                          : room / sector_words() * sector_words();
@@ -145,7 +145,9 @@ TileTables::TileTables(const Permutation& permutation) {
   const Shape source_strides = shape.strides(shape.lengths, shape.source_order);
   const Shape result_strides = shape.strides(shape.lengths, shape.result_order);
   transposition_ = {word, vector, static_cast<int>(product(shape.tile) * word / vector), 1};
-  for (const int axis : shape.source_order) {
+  // Tiles follow each other through the result, so that the parts of an unaligned sector are written
+  // together.
+  for (const int axis : shape.result_order) {
     const std::int64_t tiles = divide_up(shape.lengths[axis], shape.tile[axis]);
     if (tiles == 1) continue;
     transposition_.tiles *= tiles;
@@ -158,7 +160,7 @@ TileTables::TileTables(const Permutation& permutation) {
   std::vector<std::uint16_t> staged;
   for (const std::int64_t byte :
        shape.offsets(shape.result_order, shape.strides(shape.tile, shape.source_order)))
-    staged.push_back(math::Transposition::staged_at(static_cast<int>(byte)));
+    staged.push_back(math::Transposition::staged_at(static_cast<int>(byte), word));
   staged_words_ = blob_.append(staged);
 }
 

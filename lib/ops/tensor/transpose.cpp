@@ -18,11 +18,11 @@ template <std::size_t kWordBytes, int kWords>
 void move_tiles(math::Transposition transposition, const std::uint8_t* source, std::uint8_t* result,
                 std::int64_t first, std::int64_t end) {
   constexpr int kVectorBytes = kWordBytes * kWords;
-  std::array<std::uint8_t, math::Transposition::stage_bytes(kVectorBytes)> stage;
+  std::array<std::uint8_t, math::Transposition::stage_bytes(kWordBytes, kVectorBytes)> stage;
   for (std::int64_t tile = first; tile < end; ++tile) {
     const math::Transposition::Origin origin = transposition.origin_of(tile);
     for (int i = 0; i < transposition.vectors_per_tile; ++i)
-      std::memcpy(&stage[math::Transposition::staged_at(i * kVectorBytes)],
+      std::memcpy(&stage[math::Transposition::staged_at(i * kVectorBytes, kWordBytes)],
                   source + origin.source + transposition.source_offsets[i], kVectorBytes);
     for (int i = 0; i < transposition.vectors_per_tile; ++i) {
       std::uint8_t* vector = result + origin.result + transposition.result_offsets[i];

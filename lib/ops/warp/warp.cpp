@@ -68,7 +68,10 @@ bool shows_transparency(const WarpOptions& options) {
 
 Slot plan_warp(Program& program, Slot slot, const CoordinateMap& map, Size size, const WarpOptions& options,
                bool is_disc) {
-  slot = plan_sample_type(program, slot);
+  // Wide integers may be labels, which f32 would change.
+  const ElementType given = program.layout(slot).type;
+  slot = !is_float(given) && size_of(given) > 2 ? plan_cast(program, slot, ElementType::f64)
+                                                : plan_sample_type(program, slot);
   if (shows_transparency(options)) slot = plan_alpha_for(program, slot, options.background);
   const Layout layout = program.layout(slot);
   const Pictures from = pictures_of(layout);
