@@ -5,8 +5,10 @@ warpline_library(app
     console.cpp
     dct_command.cpp
     escape.cpp
+    homography_command.cpp
     info_command.cpp
     json.cpp
+    matrix_value.cpp
     operation.cpp
     option_values.cpp
     polar_command.cpp

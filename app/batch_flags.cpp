@@ -7,11 +7,11 @@ namespace {
 
 using Text = const std::string&;
 
-void add_output_flags(CLI::App& command, BatchOptions& options) {
+void add_output_flags(CLI::App& command, BatchOptions& options, bool needs_output) {
   command.option_defaults()->group("Output");
   command.add_option("-o,--output", options.output, "A folder, or a file for a single input")
       ->type_name("OUT")
-      ->required();
+      ->required(needs_output);
   add_value(
       command, "--name", "TEMPLATE", [&](Text text) { options.name_template = text; },
       "Output names, from {stem}, {name} and {size} ({stem})");
@@ -127,10 +127,16 @@ CLI::Option* add_paths(CLI::App& command, const std::string& name, std::vector<s
       ->allow_extra_args(false);
 }
 
-void add_batch_flags(CLI::App& command, BatchRequest& request) {
+void refuse_group(const CLI::App& command, const std::string& group, std::string_view why) {
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->count() > 0 && option->get_group() == group) refuse("{} {}", option->get_name(), why);
+  }
+}
+
+void add_batch_flags(CLI::App& command, BatchRequest& request, bool needs_output) {
   command.option_defaults()->group("Input");
   add_paths(command, "INPUT", request.options.inputs, "Files, or folders to walk")->required();
-  add_output_flags(command, request.options);
+  add_output_flags(command, request.options, needs_output);
   add_pixel_flags(command, request.options);
   add_running_flags(command, request.options);
   add_reporting_flags(command, request);

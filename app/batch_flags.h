@@ -16,7 +16,10 @@
 namespace warpline::app {
 
 /// Adds the inputs and the options that every batch command has. `request` must outlive the parser.
-void add_batch_flags(CLI::App& command, BatchRequest& request);
+void add_batch_flags(CLI::App& command, BatchRequest& request, bool needs_output = true);
+
+/// Refuses any option of `group` that was given; `why` follows its name.
+void refuse_group(const CLI::App& command, const std::string& group, std::string_view why);
 
 /// Takes all positional arguments, as literal paths.
 CLI::Option* add_paths(CLI::App& command, const std::string& name, std::vector<std::string>& paths,

@@ -23,7 +23,8 @@ std::vector<std::string> record_paths(const BatchRequest& request) {
 }
 
 std::ptrdiff_t records_on_stdout(const BatchRequest& request) {
-  return std::ranges::count_if(record_paths(request), RecordFile::is_stdout);
+  return std::ranges::count_if(record_paths(request), RecordFile::is_stdout) +
+         (request.options.output.empty() ? 1 : 0);
 }
 
 /// Shows a batch's progress, and writes its records.
@@ -41,6 +42,7 @@ class Reporter final : public BatchObserver {
   }
 
   void finished(const InputResult& result) override {
+    std::fputs(result.record.c_str(), stdout);
     for (const std::string& warning : result.warnings)
       log_warning(fmt::format("{}: {}", result.input, warning));
     if (result.error) log_error(fmt::format("{}: {}", result.input, result.error->what()));
@@ -118,7 +120,8 @@ int run_request(const BatchRequest& request, const std::vector<StepOptions>& ste
   options.trace = request.trace.has_value();
   options.stop = &stop_flag();
   if (records_on_stdout(request) > 1)
-    throw UsageError("only one of --report, --bench-json and --trace can go to standard output");
+    throw UsageError(
+        "only one of --report, --bench-json, --trace and a fit with no -o can go to standard output");
   for (const std::string& path : record_paths(request)) {
     if (const auto file = RecordFile::file_behind(path)) options.reserved_paths.push_back(*file);
   }

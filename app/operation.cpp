@@ -10,7 +10,7 @@ namespace warpline::app {
 
 std::vector<Operation> add_operations(CLI::App& parent) {
   std::vector<Operation> operations = {add_resize(parent), add_dct(parent), add_idct(parent),
-                                       add_polar(parent)};
+                                       add_polar(parent), add_homography(parent)};
   std::ranges::move(add_tensor(parent), std::back_inserter(operations));
   return operations;
 }
@@ -19,7 +19,7 @@ std::vector<Command> add_operation_commands(CLI::App& program) {
   std::vector<Command> commands;
   for (const Operation& operation : add_operations(program)) {
     const auto request = std::make_shared<BatchRequest>();
-    add_batch_flags(*operation.parser, *request);
+    add_batch_flags(*operation.parser, *request, !operation.prints);
     commands.push_back({operation.parser, [read = operation.read, request] {
                           return run_request(*request, {read(request->options)});
                         }});

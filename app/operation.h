@@ -20,12 +20,15 @@ using StepReader = std::function<StepOptions(const BatchOptions& batch)>;
 struct Operation {
   CLI::App* parser;
   StepReader read;
+  /// Its result can be printed, so it may do without `-o`.
+  bool prints = false;
 };
 
 Operation add_resize(CLI::App& parent);
 Operation add_dct(CLI::App& parent);
 Operation add_idct(CLI::App& parent);
 Operation add_polar(CLI::App& parent);
+Operation add_homography(CLI::App& parent);
 std::vector<Operation> add_tensor(CLI::App& parent);
 
 std::vector<Operation> add_operations(CLI::App& parent);

@@ -1,8 +1,8 @@
 #include <memory>
 
-#include "app/batch_flags.h"
 #include "app/operation.h"
 #include "app/option_values.h"
+#include "app/warp_flags.h"
 
 namespace warpline::app {
 namespace {
@@ -53,32 +53,17 @@ void add_unwrap_flags(CLI::App& command, UnwrapOptions& options) {
   };
   add_value(command, "--size", "WxH", take_size, "Of the output (R by pi R; with --inverse 2R by 2R)");
   command.add_flag("--log", options.log, "A logarithmic radius");
-  add_choice<Filter>(command, "--filter", options.warp.filter,
-                     {{"bilinear", Filter::bilinear},
-                      {"bicubic", Filter::bicubic},
-                      {"lanczos", Filter::lanczos},
-                      {"nearest", Filter::nearest}},
-                     "How to sample (bilinear)");
-  command.add_flag_callback(
-      "--no-antialias", [&] { options.warp.antialias = false; },
-      "Do not widen the filter where the map shrinks");
-  add_choice<Border>(
-      command, "--border", options.warp.border,
-      {{"constant", Border::constant}, {"replicate", Border::replicate}, {"reflect", Border::reflect}},
-      "What lies beyond the edge (constant: --background)");
+  add_warp_flags(command, options.warp);
 }
 
 StepOptions read_step(const CLI::App& command, PolarFlags flags, const BatchOptions& batch) {
-  const bool unwraps = flags.mode.unwraps;
-  for (const CLI::Option* option : command.get_options()) {
-    if (option->count() > 0 && option->get_group() == (unwraps ? kNumbersGroup : kUnwrapGroup))
-      refuse("{} {} --mode unwrap", option->get_name(), unwraps ? "has no use in" : "needs");
-  }
-  if (unwraps) {
+  if (flags.mode.unwraps) {
+    refuse_group(command, kNumbersGroup, "has no use in --mode unwrap");
     flags.unwrap.inverse = flags.polar.inverse;
     flags.unwrap.warp.background = fill_color(batch);
     return flags.unwrap;
   }
+  refuse_group(command, kUnwrapGroup, "needs --mode unwrap");
   flags.polar.mode = flags.mode.numbers;
   flags.polar.background = batch.background;
   return flags.polar;

@@ -56,7 +56,7 @@ StepOptions parse_step(std::string_view text, const BatchOptions& batch) {
   const auto chosen =
       std::ranges::find_if(operations, [](const Operation& operation) { return operation.parser->parsed(); });
   if (chosen == operations.end() || words.front() != parser.get_subcommands().front()->get_name())
-    refuse("a step begins with resize, dct, idct, polar or tensor");
+    refuse("a step begins with resize, dct, idct, polar, homography or tensor");
   if (problem.empty()) return chosen->read(batch);
   for (const std::string& word : words) {
     const std::string name = word.substr(0, word.find('='));

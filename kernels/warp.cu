@@ -32,6 +32,8 @@ cudaError_t launch(const Grid<WarpJob<Map>>& grid, const WarpJob<Map>& like, cud
   return cudaGetLastError();
 }
 
+template cudaError_t launch(const Grid<WarpJob<math::PerspectiveMap>>&, const WarpJob<math::PerspectiveMap>&,
+                            cudaStream_t);
 template cudaError_t launch(const Grid<WarpJob<math::PolarMap>>&, const WarpJob<math::PolarMap>&,
                             cudaStream_t);
 

@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "kernels/grid.h"
+#include "kernels/math/perspective_map.h"
 #include "kernels/math/polar_map.h"
 
 namespace warpline::kernels {

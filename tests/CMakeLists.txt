@@ -11,9 +11,11 @@ endif()
 add_executable(warpline_tests
   app/values_test.cpp
   core/arena_test.cpp
+  engine/fitter_test.cpp
   engine/library_test.cpp
   io/atomic_file_test.cpp
   io/headers_test.cpp
+  io/match_table_test.cpp
   ops/fft_test.cpp
   ops/field_test.cpp
   ops/resample_test.cpp
@@ -22,7 +24,7 @@ add_executable(warpline_tests
 target_link_libraries(warpline_tests PRIVATE warpline_app warpline_test_main)
 add_test(NAME host COMMAND warpline_tests)
 
-add_executable(warpline_gpu_tests gpu/arrays_test.cpp gpu/device_test.cpp)
+add_executable(warpline_gpu_tests gpu/arrays_test.cpp gpu/device_test.cpp gpu/homography_test.cpp)
 target_compile_definitions(warpline_gpu_tests PRIVATE $<$<BOOL:${WARPLINE_HAS_CUDA}>:WARPLINE_HAS_CUDA>)
 target_link_libraries(warpline_gpu_tests PRIVATE warpline_engine warpline_test_main)
 add_test(NAME gpu COMMAND warpline_gpu_tests)

@@ -30,12 +30,21 @@ struct StepInput {
 /// Such an input can be cut into pieces along it.
 enum class Cut { never, input, input_and_operand };
 
+/// The text of NAME.json, which is written even if the input fails by what it tells.
+struct Record {
+  std::string json;
+  std::optional<InputError> failure;
+};
+
 struct StepPlan {
   /// A slot for each label and tag.
   std::vector<Slot> outputs;
   Cut cut = Cut::never;
   /// The math::LevelTally, where the step rounded its own result.
   std::optional<Slot> tally;
+  /// For a step that `has_record`: makes it from the values of the slots `recorded`.
+  std::function<Record(std::span<const Payload>)> record;
+  std::vector<Slot> recorded;
 };
 
 /// What a step's results are, which decides the formats that may hold them.
@@ -46,6 +55,8 @@ enum class Yield {
   elements,
   floats,
   indices,
+  /// Nothing but its record.
+  record,
 };
 
 /// What the engine must know of a step before any file is read.
@@ -60,6 +71,8 @@ struct StepTraits {
   std::vector<std::string> tags = {""};
   /// The file or folder of its operand, if it has one.
   std::string with;
+  /// Any other file that its options came from.
+  std::string also_reads;
   /// Unset: the input's.
   std::optional<Format> default_format;
   Yield yield = Yield::pictures;
@@ -67,6 +80,8 @@ struct StepTraits {
   bool reads_numbers = false;
   /// An array that happens to have a picture's shape is not held to a picture's limits.
   bool reads_any_array = false;
+  /// Set if its inputs are tables of matches: `--columns`, or nothing.
+  std::optional<std::vector<std::string>> table_columns;
   /// It has a `draft_size`.
   bool drafts = false;
   bool is_same_on_any_device = false;
@@ -75,6 +90,8 @@ struct StepTraits {
   /// Its options could ask for one more output, NAME.preview.png; and they do.
   bool offers_preview = false;
   bool has_preview = false;
+  /// There is one more, NAME.json.
+  bool has_record = false;
 };
 
 /// An operation with its options, and any constants that it loaded for the run. A command is a chain

@@ -5,6 +5,7 @@ warpline_library(engine
     devices.cpp
     file_job.cpp
     file_program.cpp
+    fitter.cpp
     info.cpp
     on_host.cpp
     operand_file.cpp

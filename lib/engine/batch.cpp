@@ -41,11 +41,11 @@ class FileWorkload final : public Workload {
     FileJob::Notes notes = job ? static_cast<FileJob&>(*job).take_notes() : FileJob::Notes();
     job.reset();
     InputResult result{
-        index,         inputs_[index].path,      InputResult::Status::skipped, std::move(notes.written),
-        outcome.error, std::move(notes.warnings)};
+        index,         inputs_[index].path,       InputResult::Status::skipped, std::move(notes.written),
+        outcome.error, std::move(notes.warnings), std::move(notes.record)};
     if (outcome.error) {
       result.status = InputResult::Status::failed;
-    } else if (outcome.committed && !result.outputs.empty()) {
+    } else if (outcome.committed && !(result.outputs.empty() && result.record.empty())) {
       result.status = InputResult::Status::ok;
     } else if (run_.options.dry_run && inputs_[index].error == 0) {
       result.outputs = run_.outputs.paths_of(inputs_[index]);
@@ -79,6 +79,7 @@ class FileWorkload final : public Workload {
 std::vector<Input> operand_files(const Chain& chain, const std::vector<Input>& inputs) {
   std::vector<Input> files;
   for (const Link& link : chain) {
+    if (!link.traits.also_reads.empty()) files.push_back({link.traits.also_reads});
     if (!link.with) continue;
     for (const Input& input : std::span(inputs).first(link.with->file() ? 1 : inputs.size())) {
       for (const std::string& path : link.with->paths_for(input))
@@ -94,10 +95,14 @@ void check_inputs(const Discovery& found, const BatchOptions& options, const Out
     if (!found.inputs.empty())
       refuse("no usable input: {}: {}", found.inputs[0].path, error_of(found.inputs[0]).what());
     refuse("no usable input: found no {} ({} passed over)",
-           chain.front().traits.reads_numbers ? ".npy file" : "file of a format that 'warpline info' lists",
+           chain.front().traits.table_columns
+               ? "table of matches (.csv, .tsv, .txt or .npy); to warp images, add --matrix or --corners"
+           : chain.front().traits.reads_numbers ? ".npy file"
+                                                : "file of a format that 'warpline info' lists",
            found.passed_over);
   }
   if (outputs.is_single_file() && (found.walked_a_folder || found.inputs.size() > 1)) {
+    if (options.output.empty()) refuse("only the fit of one table is printed; for several, give -o a folder");
     refuse("-o {0} names a file, which takes one input file; for a folder of that name write -o {0}/",
            options.output);
   }
@@ -113,9 +118,11 @@ BatchSummary run_batch(const BatchOptions& options, const std::vector<StepOption
   Timeline timeline(options.trace);
   const Chain chain = make_chain(steps, options);
   const Outputs outputs(options, chain.back().traits);
-  const Discovery found =
-      discover_inputs(options.inputs, options.output,
-                      chain.front().traits.reads_numbers ? is_numbers_extension : is_input_extension);
+  const StepTraits& first = chain.front().traits;
+  const Discovery found = discover_inputs(options.inputs, options.output,
+                                          first.table_columns   ? is_table_extension
+                                          : first.reads_numbers ? is_numbers_extension
+                                                                : is_input_extension);
   check_inputs(found, options, outputs, chain);
 
   const Resources resources = available_resources();

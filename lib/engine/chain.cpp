@@ -20,8 +20,11 @@ Link make_link(const StepOptions& step, const BatchOptions& options) {
 }
 
 void check_place(const StepTraits& traits, bool is_first, bool is_last) {
-  if (!is_last && (traits.labels.size() > 1 || traits.tags.size() > 1 || traits.has_preview))
-    refuse("only the last step may have several outputs or a preview");
+  if (!is_last &&
+      (traits.labels.size() > 1 || traits.tags.size() > 1 || traits.has_preview || traits.has_record))
+    refuse("only the last step may have several outputs, a preview or a record");
+  if (!is_first && traits.table_columns && !traits.table_columns->empty())
+    refuse("--columns changes how a file is read, so only the first step takes it");
   if (!is_first && traits.drafts)
     refuse("--draft changes how a file is decoded, so only the first step takes it");
 }
@@ -57,6 +60,8 @@ Chain make_chain(const std::vector<StepOptions>& steps, const BatchOptions& opti
       refuse("step {}: {}", i + 1, error.what());
     }
   }
+  if (chain.front().traits.table_columns && options.channels != Channels::keep)
+    refuse("--channels has no use on tables of matches");
   return chain;
 }
 

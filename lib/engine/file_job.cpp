@@ -20,21 +20,26 @@ std::size_t memory_for(const Program& program, Format format, bool has_preview) 
   return bytes;
 }
 
+std::variant<Source, MatchSource> open_source(const std::string& path, const StepTraits& first_step) {
+  if (first_step.table_columns) return MatchSource(path, *first_step.table_columns);
+  return Source(path);
+}
+
 }  // namespace
 
 FileJob::FileJob(const RunPlan& run, const Input& input, std::vector<std::string> paths)
     : run_(run),
       input_(input),
       paths_(std::move(paths)),
-      source_(input.path),
-      file_bytes_(source_->bytes_to_load()) {
+      source_(open_source(input.path, run.chain.front().traits)),
+      file_bytes_(std::visit([](const auto& source) { return source.bytes_to_load(); }, *source_)) {
   file_.format = run.outputs.format_of(input);
   file_.threads = run.threads_per_input;
   check_fits_machine(file_bytes_);
 }
 
 Job::Pieces FileJob::load(Allocator& memory) {
-  if (source_) loaded_ = std::move(*source_).load(memory);
+  if (source_) loaded_ = std::visit([&](auto& source) { return std::move(source).load(memory); }, *source_);
   source_.reset();
   read_header();
   open_operands();
@@ -87,7 +92,7 @@ void FileJob::open_operands() {
 
 bool FileJob::can_cut() const {
   return !file_.decoded.is_image && file_.format == Format::npy && !run_.outputs.has_preview() &&
-         std::ranges::count(whole_.cuts, Cut::never) == 0 &&
+         !whole_.record && std::ranges::count(whole_.cuts, Cut::never) == 0 &&
          !any_cut_operand([](const OperandFile& file) { return file.layout().is_image; });
 }
 
@@ -139,7 +144,7 @@ Program FileJob::plan(std::size_t piece) const {
 }
 
 std::optional<Payload> FileJob::encoded_input() const {
-  if (file_bytes_ == 0 || file_.full_size) return std::nullopt;
+  if (loaded_.bytes.size() == 0 || file_.full_size) return std::nullopt;
   return Payload{file_.decoded, loaded_.bytes, true};
 }
 
@@ -165,7 +170,8 @@ void FileJob::encode(std::size_t piece, std::vector<Payload>& results) {
   // The first piece speaks for a batch, so that it warns once.
   if (piece == 0) warn_of_rounding(results);
   const bool has_preview = run_.outputs.has_preview();
-  results.resize(paths_.size() - (has_preview ? 1 : 0));
+  Record record = whole_.record ? whole_.record(std::span(results).last(whole_.recorded_count)) : Record();
+  results.resize(whole_.output_count);
   const Payload preview = has_preview ? run_.chain.back().step->preview(results) : Payload();
   const Encoder encoder = facts_of(file_.format).encode;
   for (Payload& result : results) {
@@ -178,6 +184,13 @@ void FileJob::encode(std::size_t piece, std::vector<Payload>& results) {
   }
   if (has_preview)
     results.push_back({preview.layout, Buffer(facts_of(Format::png).encode(preview, {})), true});
+  if (!whole_.record) return;
+  failure_ = record.failure;
+  if (paths_.empty()) {
+    notes_.record = std::move(record.json);
+  } else {
+    results.push_back({{}, Buffer(Bytes(record.json.begin(), record.json.end())), true});
+  }
 }
 
 ByteView FileJob::profile_for(const Layout& output) {
@@ -211,6 +224,7 @@ void FileJob::commit() {
     if (commit != AtomicFile::Commit::refused) notes_.written.push_back(*path);
     ++path;
   }
+  if (failure_) throw InputError(*failure_);
 }
 
 void FileJob::warn(const std::string& warning) {

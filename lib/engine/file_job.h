@@ -5,11 +5,13 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "engine/file_program.h"
 #include "engine/outputs.h"
 #include "io/atomic_file.h"
+#include "io/matches.h"
 #include "io/source.h"
 #include "pipeline/workload.h"
 
@@ -36,6 +38,8 @@ class FileJob final : public Job {
   struct Notes {
     std::vector<std::string> written;
     std::vector<std::string> warnings;
+    /// If there is no file for it.
+    std::string record;
     std::size_t replaced = 0;
     std::uint64_t input_pixels = 0;
     bool dropped_profile = false;
@@ -69,7 +73,8 @@ class FileJob final : public Job {
   const RunPlan& run_;
   const Input& input_;
   std::vector<std::string> paths_;
-  std::optional<Source> source_;
+  /// Until it is loaded.
+  std::optional<std::variant<Source, MatchSource>> source_;
   std::size_t file_bytes_;
   Source::Loaded loaded_;
   FileFacts file_;
@@ -83,6 +88,8 @@ class FileJob final : public Job {
   std::size_t piece_count_ = 1;
   std::atomic<std::size_t> pieces_decoded_ = 0;
   std::list<AtomicFile> files_;
+  /// What the record tells, which fails the input once that is written.
+  std::optional<InputError> failure_;
   std::mutex warnings_mutex_;
   Notes notes_;
 };

@@ -96,6 +96,10 @@ FileProgram plan_file(const FileFacts& file, const Chain& chain, const BatchOpti
   }
   for (const Slot slot : unrounded) planned.unrounded.push_back(program.keep(slot));
   if (last.tally) planned.tally = program.keep(*last.tally);
+  for (const Slot slot : last.recorded) program.keep(slot);
+  planned.output_count = last.outputs.size();
+  planned.record = last.record;
+  planned.recorded_count = last.recorded.size();
   return planned;
 }
 

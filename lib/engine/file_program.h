@@ -32,6 +32,10 @@ struct FileProgram {
   std::vector<std::size_t> unrounded;
   /// Or, where the step rounded its own result, the math::LevelTally of that.
   std::optional<std::size_t> tally;
+  std::size_t output_count = 0;
+  /// If there is a record: makes it from the last `recorded_count` results.
+  std::function<Record(std::span<const Payload>)> record;
+  std::size_t recorded_count = 0;
 };
 
 /// Throws InputError.

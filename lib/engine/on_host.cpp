@@ -72,6 +72,10 @@ Array unwrap(const ArrayView& input, const UnwrapOptions& options) {
   return std::move(run_on_host(input, options).front());
 }
 
+Array warp_perspective(const ArrayView& input, const PerspectiveOptions& options) {
+  return std::move(run_on_host(input, options).front());
+}
+
 void convert_field(const FieldConversion& conversion) {
   if (check(conversion)) convert_field_on_host(conversion);
 }

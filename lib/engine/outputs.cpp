@@ -12,9 +12,13 @@ bool names_a_file(const std::string& output) {
   return is_data_extension(extension_of(output)) || lower_case(extension_of(output)) == "json";
 }
 
-Format format_of_single_file(const BatchOptions& options, std::size_t outputs) {
+Format format_of_single_file(const BatchOptions& options, const StepTraits& step) {
   const std::string& path = options.output;
-  const std::optional<Format> named = format_named_by(extension_of(path));
+  const std::size_t outputs = step.labels.size();
+  if (step.yield == Yield::record && !path.empty() && lower_case(extension_of(path)) != "json")
+    refuse("-o {}: a fit is written as .json; to warp an image, add --matrix or --corners", path);
+  const std::optional<Format> named =
+      step.yield == Yield::record ? Format::npy : format_named_by(extension_of(path));
   if (!named) refuse("-o {}: that format is not written; use .jpg, .png, .tiff, .bmp or .npy", path);
   if (options.format && options.format != named)
     refuse("-o {} contradicts --format {}", path, facts_of(*options.format).name);
@@ -72,10 +76,13 @@ std::string tagged(const std::string& path, const std::string& tag) {
 Outputs::Outputs(const BatchOptions& options, StepTraits last_step)
     : output_(options.output),
       step_(std::move(last_step)),
-      is_single_file_(names_a_file(output_)),
-      format_(is_single_file_ ? format_of_single_file(options, step_.labels.size()) : options.format),
+      is_single_file_(names_a_file(output_) || (output_.empty() && step_.yield == Yield::record)),
+      format_(is_single_file_ ? format_of_single_file(options, step_) : options.format),
       name_(options.name_template.value_or(step_.labels.size() > 1 ? "{stem}-{size}" : "{stem}")) {
   if (!is_single_file_) check_output_folder(output_);
+  if (step_.yield == Yield::record &&
+      (options.format || options.depth || options.quality || options.subsampling))
+    refuse("a fit is written as JSON, so the options of other formats have no use");
   if (options.name_template.value_or("").find("{size}") != std::string::npos &&
       step_.labels.front().empty()) {
     refuse("--name: {{size}} stands for --size or --scale, and there is neither");
@@ -90,12 +97,16 @@ Format Outputs::format_of(const Input& input) const {
 }
 
 std::vector<std::string> Outputs::paths_of(const Input& input) const {
+  if (output_.empty()) return {};
+  if (is_single_file_ && step_.yield == Yield::record) return {output_};
   const std::vector<std::string> plain = is_single_file_ ? std::vector{output_} : paths_in_folder(input);
   std::vector<std::string> paths;
   for (const std::string& path : plain) {
     for (const std::string& tag : step_.tags) paths.push_back(tagged(path, tag));
   }
-  if (step_.has_preview) paths.push_back(plain[0].substr(0, plain[0].rfind('.')) + ".preview.png");
+  const std::string stem = plain[0].substr(0, plain[0].rfind('.'));
+  if (step_.has_preview) paths.push_back(stem + ".preview.png");
+  if (step_.has_record) paths.push_back(stem + ".json");
   return paths;
 }
 

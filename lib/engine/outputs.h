@@ -17,11 +17,11 @@ class Outputs {
   /// Throws UsageError for options that contradict each other.
   Outputs(const BatchOptions& options, StepTraits last_step);
 
-  /// Whether `-o` names one file, not a folder.
+  /// Whether `-o` names one file, or none, and not a folder.
   bool is_single_file() const { return is_single_file_; }
   Format format_of(const Input& input) const;
   bool has_preview() const { return step_.has_preview; }
-  /// One for each label and tag, and then the preview.
+  /// One for each label and tag, then the preview, and then the record. None if there is no `-o`.
   std::vector<std::string> paths_of(const Input& input) const;
 
  private:

@@ -1,6 +1,8 @@
 #include "engine/steps.h"
 
 #include "ops/dct/dct_step.h"
+#include "ops/homography/fit_step.h"
+#include "ops/homography/perspective_step.h"
 #include "ops/polar/polar_step.h"
 #include "ops/polar/unwrap_step.h"
 #include "ops/resize/resize_step.h"
@@ -19,6 +21,10 @@ struct StepMaker {
   Made operator()(const PolarOptions& options) const { return std::make_unique<PolarStep>(options); }
   Made operator()(const UnwrapOptions& options) const {
     return std::make_unique<UnwrapStep>(options, max_pixels);
+  }
+  Made operator()(const FitOptions& options) const { return std::make_unique<FitStep>(options); }
+  Made operator()(const PerspectiveOptions& options) const {
+    return std::make_unique<PerspectiveStep>(options, max_pixels);
   }
   Made operator()(const auto& options) const { return make_tensor_step(options); }
 

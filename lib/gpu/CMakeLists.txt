@@ -6,6 +6,7 @@ if(WARPLINE_HAS_CUDA)
       cuda_lane.cpp
       cufft_plans.cpp
       dct.cpp
+      fit.cpp
       gather.cpp
       launchers.cpp
       polar.cpp

@@ -6,6 +6,7 @@
 #include "ops/convert/convert.h"
 #include "ops/dct/dct_action.h"
 #include "ops/gather/gather.h"
+#include "ops/homography/fit_action.h"
 #include "ops/polar/gradient_action.h"
 #include "ops/polar/spectrum_action.h"
 #include "ops/resize/resample.h"
@@ -14,6 +15,7 @@
 #include "ops/tensor/multiply.h"
 #include "ops/tensor/runs_action.h"
 #include "ops/tensor/transpose.h"
+#include "ops/warp/plain_warp.h"
 #include "ops/warp/warp.h"
 
 namespace warpline::gpu {
@@ -31,9 +33,11 @@ const Entry& entry_for(const Action& action) {
       {typeid(ConvertAction), {launch_convert}},
       {typeid(DctAction), {launch_dct, check_dct}},
       {typeid(FieldAction), {launch_field}},
+      {typeid(FitAction), {launch_fit}},
       {typeid(GatherAction), {launch_gather}},
       {typeid(GradientAction), {launch_gradient}},
       {typeid(MultiplyAction), {launch_multiply}},
+      {typeid(PlainWarpAction), {launch_plain_warp}},
       {typeid(ResampleAction), {launch_resample}},
       {typeid(RunsAction), {launch_runs}},
       {typeid(SpectrumAction), {launch_spectrum, check_spectrum}},

@@ -1,7 +1,9 @@
 #include "ops/warp/warp.h"
 
 #include "gpu/launchers.h"
+#include "kernels/plain_warp.h"
 #include "kernels/warp.h"
+#include "ops/warp/plain_warp.h"
 
 namespace warpline::gpu {
 namespace {
@@ -22,7 +24,20 @@ void launch_with(Stream& stream, std::span<const Call> calls) {
 
 }  // namespace
 
+void launch_plain_warp(Stream& stream, std::span<const Call> calls) {
+  std::vector<kernels::PlainWarpJob> jobs;
+  for (const Call& call : calls) {
+    const Pictures to = pictures_of(call.outputs[0].layout);
+    jobs.push_back({static_cast<const PlainWarpAction&>(*call.action).warp(), to.channels,
+                    static_cast<const std::uint8_t*>(call.input->data),
+                    static_cast<std::uint8_t*>(call.outputs[0].data), to.count, static_cast<int>(to.width),
+                    static_cast<int>(to.height)});
+  }
+  stream.run_by_kind(std::move(jobs));
+}
+
 void launch_warp(Stream& stream, std::span<const Call> calls) {
+  launch_with<math::PerspectiveMap>(stream, calls);
   launch_with<math::PolarMap>(stream, calls);
 }
 

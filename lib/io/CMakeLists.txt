@@ -6,6 +6,8 @@ warpline_library(io
     gif.cpp
     input_file.cpp
     jpeg.cpp
+    match_table.cpp
+    matches.cpp
     metadata.cpp
     npy.cpp
     npy_header.cpp
@@ -13,5 +15,8 @@ warpline_library(io
     pnm.cpp
     source.cpp
     stb.cpp
+    table_columns.cpp
+    table_rows.cpp
+    text_file.cpp
     tiff.cpp
   USES warpline_core GIF::GIF JPEG::JPEG PNG::PNG TIFF::TIFF PkgConfig::stb)

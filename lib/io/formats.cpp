@@ -88,6 +88,11 @@ bool is_numbers_extension(std::string_view extension) {
   return format && facts_of(*format).holds_floats;
 }
 
+bool is_table_extension(std::string_view extension) {
+  constexpr std::array<std::string_view, 4> kTables = {"csv", "tsv", "txt", "npy"};
+  return std::ranges::count(kTables, lower_case(extension)) > 0;
+}
+
 bool is_uncompressed_extension(std::string_view extension) {
   return has_trait(extension, kUncompressed);
 }

@@ -33,6 +33,8 @@ std::span<const FormatFacts> writable_formats();
 bool is_input_extension(std::string_view extension);
 /// Whether it names a format that numeric results are written in.
 bool is_numbers_extension(std::string_view extension);
+/// Whether a walk for tables of matches takes it.
+bool is_table_extension(std::string_view extension);
 /// Whether such files are usually about as large as their pixels.
 bool is_uncompressed_extension(std::string_view extension);
 bool may_hold_floats(std::string_view extension);

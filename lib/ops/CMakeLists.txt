@@ -9,6 +9,11 @@ warpline_library(ops
     fft/fft_tables.cpp
     fft/host_fft.cpp
     gather/gather.cpp
+    homography/fit_action.cpp
+    homography/fit_report.cpp
+    homography/fit_step.cpp
+    homography/host_fit.cpp
+    homography/perspective_step.cpp
     polar/field_action.cpp
     polar/field_preview.cpp
     polar/gradient_action.cpp
@@ -33,6 +38,7 @@ warpline_library(ops
     tensor/tensor_step.cpp
     tensor/tile_tables.cpp
     tensor/transpose.cpp
+    warp/plain_warp.cpp
     warp/warp.cpp
   USES warpline_core PkgConfig::highway)
 
@@ -40,13 +46,13 @@ warpline_library(ops
 target_compile_definitions(warpline_ops PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 
-# Transforms need not give the same bits on both devices, so they may fuse. Their vector functions are all
+# These need not give the same bits on both devices, so they may fuse. Their vector functions are all
 # inlined, so GCC's note on how vectors are passed does not apply.
-set(transforms dct/host_lines.cpp fft/host_fft.cpp polar/host_spectrum.cpp)
-set_source_files_properties(${transforms} PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-Wno-psabi")
+set(on_vectors dct/host_lines.cpp fft/host_fft.cpp homography/host_fit.cpp polar/host_spectrum.cpp)
+set_source_files_properties(${on_vectors} PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-Wno-psabi")
 if(WARPLINE_SANITIZE)
   # Inlined, instrumented and built for every instruction set, these take over ten minutes to compile.
-  set_source_files_properties(${transforms} PROPERTIES
+  set_source_files_properties(${on_vectors} PROPERTIES
     COMPILE_DEFINITIONS "HWY_COMPILE_ONLY_STATIC;WARPLINE_NO_FLATTEN")
 endif()
 

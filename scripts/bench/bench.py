@@ -5,6 +5,7 @@ from pathlib import Path
 
 import array_bench
 import dct_bench
+import homography_bench
 import resize_bench
 from folders import FOLDERS
 from harness import Harness
@@ -20,9 +21,11 @@ PARTS = {
     "dct-sizes": dct_bench.sizes,
     "gradient-rates": array_bench.rates,
     "polar-cpu": array_bench.cpu,
+    "fits": homography_bench.fits,
     "resize-kernels": resize_bench.kernels,
     "dct-kernels": dct_bench.kernels,
     "array-kernels": array_bench.kernels,
+    "warp-kernels": homography_bench.kernels,
 }
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable
 import torch
 from folders import Size
 
+NPP_LINEAR = 2
 NPP_LANCZOS = 16
 NPP_SUPER_SAMPLING = 8
 
@@ -64,8 +65,18 @@ class NppStreamContext(ctypes.Structure):
 
 
 def npp_seconds(count: int, source: Size, target: Size, interpolation: int) -> float:
+    return npp_call_seconds("nppiResize_8u_C3R_Ctx", count, source, target, interpolation)
+
+
+def npp_warp_seconds(count: int, size: Size, matrix: list[float]) -> float:
+    return npp_call_seconds("nppiWarpPerspective_8u_C3R_Ctx", count, size, size, NPP_LINEAR, matrix)
+
+
+def npp_call_seconds(
+    name: str, count: int, source: Size, target: Size, interpolation: int, matrix: list[float] | None = None
+) -> float:
     """A call for each picture. Raises OSError where NPP is not installed."""
-    resize = ctypes.CDLL(f"libnppig.so.{torch.version.cuda.split('.')[0]}").nppiResize_8u_C3R_Ctx
+    function = getattr(ctypes.CDLL(f"libnppig.so.{torch.version.cuda.split('.')[0]}"), name)
     gpu = torch.cuda.get_device_properties(0)
     context = NppStreamContext(
         None,
@@ -84,9 +95,17 @@ def npp_seconds(count: int, source: Size, target: Size, interpolation: int) -> f
     inputs, outputs = pictures(count, source), pictures(count, target)
     calls = [(*described(a, source), *described(b, target)) for a, b in zip(inputs, outputs, strict=True)]
 
+    if matrix:
+        # A warp takes the source's size before its pitch, and the matrix in place of the target's size.
+        coefficients = (ctypes.c_double * 9)(*matrix)
+        calls = [
+            (a, size, pitch, area, b, step, region, coefficients)
+            for a, pitch, size, area, b, step, _, region in calls
+        ]
+
     def work() -> None:
         for call in calls:
-            if status := resize(*call, interpolation, context):
+            if status := function(*call, interpolation, context):
                 raise RuntimeError(f"NPP returned {status}")
 
     return median_seconds(work)

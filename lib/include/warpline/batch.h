@@ -11,6 +11,7 @@
 #include "warpline/array.h"
 #include "warpline/dct.h"
 #include "warpline/error.h"
+#include "warpline/homography.h"
 #include "warpline/polar.h"
 #include "warpline/resize.h"
 #include "warpline/tensor.h"
@@ -31,6 +32,7 @@ struct DeviceChoice {
 /// The options of every command; docs/files.md and docs/running.md say what each does.
 struct BatchOptions {
   std::vector<std::string> inputs;
+  /// May be empty where one table is fitted: its `InputResult` then has the record.
   std::string output;
   std::optional<std::string> name_template;
   std::optional<Format> format;
@@ -59,8 +61,9 @@ struct BatchOptions {
 };
 
 /// One operation of a chain.
-using StepOptions = std::variant<ResizeOptions, DctOptions, PolarOptions, UnwrapOptions, SliceOptions,
-                                 TransposeOptions, ArgmaxOptions, MultiplyOptions, PickOptions, BoxesOptions>;
+using StepOptions =
+    std::variant<ResizeOptions, DctOptions, PolarOptions, UnwrapOptions, SliceOptions, TransposeOptions,
+                 ArgmaxOptions, MultiplyOptions, PickOptions, BoxesOptions, FitOptions, PerspectiveOptions>;
 
 struct InputResult {
   enum class Status { ok, skipped, failed };
@@ -72,6 +75,8 @@ struct InputResult {
   std::vector<std::string> outputs;
   std::optional<InputError> error;
   std::vector<std::string> warnings;
+  /// The JSON that would have been written, had there been an output.
+  std::string record;
 };
 
 /// Hears of a batch's progress. Calls come from several threads, one at a time.

@@ -212,7 +212,7 @@ void transform_as(const HostLines& work) {
   const math::Lines& lines = work.part.lines;
   if (lines.per_group() <= 2 || lines.length > HostLines::kLongestBundled)
     return Bundle<Real, 1>(work).run_share();
-  Bundle<Real, kFftLanes<Real>>(work).run_share();
+  Bundle<Real, kVectorLanes<Real>>(work).run_share();
 }
 
 void transform_lines(const HostLines& work) {

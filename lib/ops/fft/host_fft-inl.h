@@ -7,39 +7,16 @@
 #define WARPLINE_HOST_FFT_INL_H
 #endif
 
-#include <hwy/highway.h>
-
-#include <algorithm>
 #include <cstring>
 
 #include "core/buffer.h"
 #include "kernels/math/fft.h"
-
-// The shared arithmetic gets a file's instruction set only by being inlined.
-#ifdef WARPLINE_NO_FLATTEN
-#define WARPLINE_FLATTEN
-#else
-#define WARPLINE_FLATTEN HWY_FLATTEN
-#endif
+#include "ops/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace warpline::HWY_NAMESPACE {
 
-/// The vectors are the compiler's own, since the shared arithmetic needs their operators.
-template <typename Real, int kLanes>
-struct VectorOf {
-  typedef Real Type __attribute__((vector_size(kLanes * sizeof(Real))));
-};
-
-template <typename Real>
-struct VectorOf<Real, 1> {
-  using Type = Real;
-};
-
-template <typename Real>
-inline constexpr int kFftLanes = std::clamp<int>(HWY_MAX_BYTES, 16, 64) / sizeof(Real);
-
-/// A transform with a line in each lane; `kLanes` is 1 or `kFftLanes`.
+/// A transform with a line in each lane; `kLanes` is 1 or `kVectorLanes`.
 template <typename Real, int kLanes>
 struct HostFft {
   using V = typename VectorOf<Real, kLanes>::Type;

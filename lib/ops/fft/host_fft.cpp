@@ -19,8 +19,8 @@ void HostFft<Real, kLanes>::run(const math::Fft<Real>& fft, Point* slots) {
 
 template struct HostFft<float, 1>;
 template struct HostFft<double, 1>;
-template struct HostFft<float, kFftLanes<float>>;
-template struct HostFft<double, kFftLanes<double>>;
+template struct HostFft<float, kVectorLanes<float>>;
+template struct HostFft<double, kVectorLanes<double>>;
 
 }  // namespace warpline::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -222,7 +222,8 @@ class Spectra {
 
 template <typename Real>
 void spectra_as(const HostSpectrum& work, const math::Fft<Real>& across, const math::Fft<Real>& down) {
-  if (HostSpectrum::uses_vectors(work.shape)) return Spectra<Real, kFftLanes<Real>>(work, across, down).run();
+  if (HostSpectrum::uses_vectors(work.shape))
+    return Spectra<Real, kVectorLanes<Real>>(work, across, down).run();
   Spectra<Real, 1>(work, across, down).run();
 }
 

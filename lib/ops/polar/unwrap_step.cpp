@@ -39,23 +39,15 @@ UnwrapStep::UnwrapStep(const UnwrapOptions& options, std::uint64_t max_pixels)
   if (options.radius && !(*options.radius >= kLeastRadius && *options.radius <= kFarthest))
     refuse("--radius must be from {:g} to {:g}", kLeastRadius, kFarthest);
   if (options.log && options.radius && *options.radius <= 1) refuse("--log needs a --radius above 1");
-  if ((options.width == 0) != (options.height == 0) || std::min(options.width, options.height) < 0 ||
-      std::max(options.width, options.height) > kMaxSide)
-    refuse("--size needs both sides, each from 1 to {}", kMaxSide);
+  size_ = checked_size(options.width, options.height);
 }
 
 StepTraits UnwrapStep::traits() const {
-  return {.name = "polar",
-          .needs = "a picture",
-          .labels = {options_.width == 0 ? "" : fmt::format("{}x{}", options_.width, options_.height)}};
+  return {.name = "polar", .needs = "a picture", .labels = {size_label(options_.width, options_.height)}};
 }
 
 Outlines UnwrapStep::outline(Outline input, const Layout* /*operand*/) const {
-  if (!input.narrow_to_picture()) return {};
-  const auto side = [](std::int64_t given) {
-    return given == 0 ? Lengths::from(1) : Lengths::exactly(given);
-  };
-  return resized(input, side(options_.width), side(options_.height), shows_transparency(options_.warp));
+  return warped_outlines(std::move(input), size_, options_.warp);
 }
 
 double UnwrapStep::radius_in(Size disc) const {
@@ -63,7 +55,7 @@ double UnwrapStep::radius_in(Size disc) const {
 }
 
 Size UnwrapStep::result_size(Size source) const {
-  if (options_.width != 0) return {options_.width, options_.height};
+  if (size_) return *size_;
   if (!options_.inverse) return unwrapped_size(radius_in(source));
   const std::int64_t side = options_.radius ? side_of(2 * *options_.radius) : wrapped_side(source);
   if (!options_.center) return {side, side};
@@ -79,7 +71,7 @@ StepPlan UnwrapStep::plan(Program& program, const StepInput& input) const {
     fail(ErrorCode::too_large, "the output would have a side over {}; give a --size", kMaxSide);
   check_pixel_limit(size, max_pixels_, "the output");
   const Size disc = options_.inverse ? size : source;
-  const bool is_sized_by_center = options_.inverse && options_.center && options_.width == 0;
+  const bool is_sized_by_center = options_.inverse && options_.center && !size_;
   const Size unwrapped = options_.inverse ? source : size;
   const double radius = radius_in(is_sized_by_center ? Size{wrapped_side(source), kMaxSide} : disc);
   if (options_.log && radius <= 1)

@@ -19,6 +19,7 @@ class UnwrapStep final : public Step {
 
   UnwrapOptions options_;
   std::uint64_t max_pixels_;
+  std::optional<Size> size_;
 };
 
 }  // namespace warpline

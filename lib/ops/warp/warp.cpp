@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/shares.h"
 #include "ops/convert/convert.h"
+#include "ops/warp/plain_warp.h"
 
 namespace warpline {
 namespace {
@@ -62,8 +63,21 @@ void check_warp_options(const WarpOptions& options) {
     refuse("--filter must be bilinear, bicubic, lanczos or nearest");
 }
 
-bool shows_transparency(const WarpOptions& options) {
-  return options.border == Border::constant && options.background.alpha < 255;
+std::optional<Size> checked_size(std::int64_t width, std::int64_t height) {
+  if (width == 0 && height == 0) return std::nullopt;
+  if (std::min(width, height) < 1 || std::max(width, height) > kMaxSide)
+    refuse("--size needs both sides, each from 1 to {}", kMaxSide);
+  return Size{width, height};
+}
+
+std::string size_label(std::int64_t width, std::int64_t height) {
+  return width == 0 ? "" : fmt::format("{}x{}", width, height);
+}
+
+Outlines warped_outlines(Outline input, std::optional<Size> size, const WarpOptions& options) {
+  if (!input.narrow_to_picture()) return {};
+  return resized(input, size ? Lengths::exactly(size->width) : Lengths::from(1),
+                 size ? Lengths::exactly(size->height) : Lengths::from(1), options.background.alpha < 255);
 }
 
 Slot plan_warp(Program& program, Slot slot, const CoordinateMap& map, Size size, const WarpOptions& options,
@@ -72,7 +86,7 @@ Slot plan_warp(Program& program, Slot slot, const CoordinateMap& map, Size size,
   const ElementType given = program.layout(slot).type;
   slot = !is_float(given) && size_of(given) > 2 ? plan_cast(program, slot, ElementType::f64)
                                                 : plan_sample_type(program, slot);
-  if (shows_transparency(options)) slot = plan_alpha_for(program, slot, options.background);
+  if (options.border == Border::constant) slot = plan_alpha_for(program, slot, options.background);
   const Layout layout = program.layout(slot);
   const Pictures from = pictures_of(layout);
   Sampling sampling{layout.type,
@@ -93,6 +107,13 @@ Slot plan_warp(Program& program, Slot slot, const CoordinateMap& map, Size size,
       sampling.background[c] = sample;
     }
   });
+  if (const auto* perspective = std::get_if<math::PerspectiveMap>(&map)) {
+    // Nearly every alignment shrinks some part a little, too little to alias.
+    constexpr double kHarmlessStretch = 1.125;
+    if (greatest_stretch(*perspective, size) <= kHarmlessStretch) sampling.antialias = false;
+    if (const auto plain = as_plain(sampling, *perspective, size))
+      return program.add(std::make_shared<PlainWarpAction>(*plain), slot, {with_size(layout, size)});
+  }
   return program.add(std::make_shared<WarpAction>(sampling, map), slot, {with_size(layout, size)});
 }
 

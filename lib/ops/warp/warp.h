@@ -3,14 +3,16 @@
 #include <variant>
 
 #include "core/layout.h"
+#include "core/outline.h"
 #include "core/program.h"
+#include "kernels/math/perspective_map.h"
 #include "kernels/math/polar_map.h"
 #include "warpline/warp.h"
 
 namespace warpline {
 
 /// Each has `row(y)`, and `at(x, row)` for the math::Footprint of an output pixel.
-using CoordinateMap = std::variant<math::PolarMap>;
+using CoordinateMap = std::variant<math::PerspectiveMap, math::PolarMap>;
 
 /// Samples pictures under a coordinate map.
 class WarpAction final : public Action {
@@ -30,8 +32,14 @@ class WarpAction final : public Action {
 /// Throws UsageError.
 void check_warp_options(const WarpOptions& options);
 
-/// Whether the background may show through, so that an image gains alpha.
-bool shows_transparency(const WarpOptions& options);
+/// The `--size` of a warp, or nothing for 0 by 0. Throws UsageError.
+std::optional<Size> checked_size(std::int64_t width, std::int64_t height);
+
+/// That size as a name's `{size}`.
+std::string size_label(std::int64_t width, std::int64_t height);
+
+/// The outlines of a warp to `size`, if that is known.
+Outlines warped_outlines(Outline input, std::optional<Size> size, const WarpOptions& options);
 
 /// `is_disc` is that of math::Sampling.
 Slot plan_warp(Program& program, Slot slot, const CoordinateMap& map, Size size, const WarpOptions& options,

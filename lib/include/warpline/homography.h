@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "warpline/array.h"
+#include "warpline/dct.h"
+#include "warpline/warp.h"
+
+// Fitting homographies to matches, and warping by them; see docs/homography.md.
+
+namespace warpline {
+
+/// By rows. It maps the input's (x, y, 1) to the output's.
+using Homography = std::array<double, 9>;
+
+enum class FitMethod { msac, ransac, lmeds, lsq };
+
+struct FitOptions {
+  FitMethod method = FitMethod::msac;
+  /// The greatest distance of an inlier from where the matrix puts it, in the second picture.
+  double threshold = 3;
+  /// The most samples, and the chance of a clean one at which the search may stop sooner.
+  std::int64_t iterations = 100'000;
+  double confidence = 0.999;
+  std::uint64_t seed = 0;
+  /// Of the search. The last refit is always in f64.
+  Precision precision = Precision::f32;
+  /// Whether a fit has its `inlier_mask`.
+  bool mask = false;
+  /// For a batch: the columns of x1, y1, x2 and y2, each a number from 0 or a name in the header.
+  std::vector<std::string> columns;
+};
+
+struct HomographyFit {
+  /// Set if the fit is reliable. h33 is 1, unless it is near 0: then the norm is 1.
+  std::optional<Homography> matrix;
+  /// Why it is not.
+  std::string reason;
+  std::int64_t matches = 0;
+  /// These three are of the matrix; with none there are no inliers.
+  std::int64_t inliers = 0;
+  double rms = 0;
+  std::vector<std::uint8_t> inlier_mask;
+};
+
+/// Warps by `matrix`, or rectifies the page at `corners`.
+struct PerspectiveOptions {
+  std::optional<Homography> matrix;
+  /// For a batch: the file that the matrix came from, which must not be overwritten.
+  std::string matrix_file;
+  bool inverse = false;
+  /// Top left, top right, bottom right and bottom left.
+  std::optional<std::array<Point, 4>> corners;
+  /// The page's width over its height.
+  std::optional<double> aspect;
+  /// Of the result; 0 for the input's size, or what the corners imply.
+  std::int64_t width = 0;
+  std::int64_t height = 0;
+  /// Makes the result hold the whole warped picture. A batch then writes the offset into NAME.json.
+  bool holds_all = false;
+  WarpOptions warp;
+};
+
+/// Warps on the calling thread. Throws UsageError for the options and InputError for the data.
+Array warp_perspective(const ArrayView& input, const PerspectiveOptions& options);
+
+}  // namespace warpline

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+// Text as rows of cells, which are views into it.
+
+namespace warpline {
+
+struct TableRow {
+  /// From 1.
+  std::size_t line = 0;
+  /// It began with `#`, `%` or `//`, which is not in the first cell.
+  bool is_comment = false;
+  std::vector<std::string_view> cells;
+};
+
+/// Reads the rows that are not blank. Cells are trimmed, and lose their quotes.
+class RowReader {
+ public:
+  /// A `separator` of ' ' stands for any run of spaces and tabs.
+  RowReader(std::string_view text, char separator) : rest_(text), separator_(separator) {}
+
+  /// False at the end.
+  bool next(TableRow& row);
+
+ private:
+  void skip_blanks();
+  std::string_view take_cell(bool may_be_quoted);
+
+  std::string_view rest_;
+  char separator_;
+  std::size_t line_ = 1;
+};
+
+/// The number in a cell, with a decimal point or a decimal comma. NaN and infinities count as numbers.
+std::optional<double> number_in(std::string_view cell);
+
+}  // namespace warpline

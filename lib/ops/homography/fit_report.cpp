@@ -1,0 +1,74 @@
+#include "ops/homography/fit_report.h"
+
+#include <fmt/format.h>
+
+#include <bit>
+
+namespace warpline {
+namespace {
+
+std::string reason_for(const math::FitResult& result, int matches) {
+  using enum math::Verdict;
+  const std::string support =
+      fmt::format("the best model has {} distinct inliers among {} matches", result.support, matches);
+  switch (result.verdict) {
+    case too_few:
+      return fmt::format("a homography needs at least 4 matches, and there are {}", matches);
+    case too_few_distinct:
+      return fmt::format("the {} matches have fewer than 4 distinct points", matches);
+    case collinear:
+      return "the points are collinear, or all but one are, so they do not fix a homography";
+    case inliers_collinear:
+      return support + ", and nearly all are collinear";
+    case chance:
+      return support + ", which chance explains";
+    case folded:
+      return support + ", and its horizon runs between them";
+    case flattened:
+      return support + ", and it flattens them to a line";
+    default:
+      return "no homography fits 4 distinct matches";
+  }
+}
+
+}  // namespace
+
+std::vector<HomographyFit> read_fits(const FitAction& action, const Payload& results, const Payload* masks) {
+  std::vector<HomographyFit> fits(action.table_count());
+  for (std::size_t table = 0; table < fits.size(); ++table) {
+    const math::FitResult& result = results.data.as<const math::FitResult>()[table];
+    HomographyFit& fit = fits[table];
+    fit.matches = action.rows_of(table);
+    if (masks != nullptr) {
+      const ByteView mask = masks->data.view().subspan(action.start_of(table), fit.matches);
+      fit.inlier_mask.assign(mask.begin(), mask.end());
+    }
+    if (result.verdict != math::Verdict::reliable) {
+      fit.reason = reason_for(result, action.rows_of(table));
+      continue;
+    }
+    fit.matrix = std::bit_cast<Homography>(result.matrix);
+    fit.inliers = result.inliers;
+    fit.rms = result.rms;
+  }
+  return fits;
+}
+
+std::string json_of(const Homography& matrix) {
+  const auto row = [&](int first) {
+    return fmt::format("[{}]", fmt::join(std::span(matrix).subspan(first, 3), ", "));
+  };
+  return fmt::format("[{}, {}, {}]", row(0), row(3), row(6));
+}
+
+std::string json_of(const HomographyFit& fit, bool with_mask) {
+  std::string json =
+      fmt::format(R"({{"version": 1, "reliable": {}, "matrix": {}, "matches": {}, "inliers": {}, "rms": {})",
+                  fit.matrix.has_value(), fit.matrix ? json_of(*fit.matrix) : "null", fit.matches,
+                  fit.inliers, fit.matrix ? fmt::format("{}", fit.rms) : "null");
+  if (!fit.matrix) json += fmt::format(R"(, "reason": "{}")", fit.reason);
+  if (with_mask) json += fmt::format(R"(, "inlier_mask": [{}])", fmt::join(fit.inlier_mask, ", "));
+  return json + "}";
+}
+
+}  // namespace warpline

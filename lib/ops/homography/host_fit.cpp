@@ -1,0 +1,114 @@
+#include "ops/homography/host_fit.h"
+
+#include <algorithm>
+#include <array>
+#include <mutex>
+#include <utility>
+
+#include "core/shares.h"
+#include "kernels/math/fit_prepare.h"
+#include "kernels/math/fit_search.h"
+#include "kernels/math/fit_verdict.h"
+
+// Highway compiles the rest of this file once for each instruction set.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "ops/homography/host_fit.cpp"
+#include <hwy/foreach_target.h>
+// foreach_target.h must come first.
+#include "ops/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace warpline::HWY_NAMESPACE {
+
+/// One thread, as the team that math/fit_problem.h describes.
+struct VectorTeam {
+  bool is_leader() const { return true; }
+  void sync() const {}
+  int claim(int* slot, int value) const { return *slot == 0 ? std::exchange(*slot, value) : *slot; }
+  void increment(int* slot) const { ++*slot; }
+
+  template <typename Visit>
+  void for_each(int count, Visit visit) const {
+    for (int i = 0; i < count; ++i) visit(i);
+  }
+
+  template <int N, typename Add>
+  math::Sums<N> sum(int count, Add add) const {
+    math::Sums<N> sums{};
+    for (int i = 0; i < count; ++i) add(i, sums.values);
+    return sums;
+  }
+
+  template <int N, typename Real, typename Add>
+  HWY_NOINLINE WARPLINE_FLATTEN math::Sums<N> sum_matches(const math::Matches<Real>& matches, Add add) const {
+    constexpr int kLanes = kVectorLanes<Real>;
+    using V = typename VectorOf<Real, kLanes>::Type;
+    V lanes[N] = {};
+    for (int block = 0; block < matches.count; block += matches.kBlock * matches.block_step) {
+      for (int first = block; first < block + matches.kBlock; first += kLanes) {
+        const auto load = [&](int array)
+                              HWY_ATTR { return *reinterpret_cast<const V*>(matches.array(array) + first); };
+        add(math::Match<V>{load(0), load(1), load(2), load(3), load(4)}, lanes);
+      }
+    }
+    math::Sums<N> sums{};
+    for (int n = 0; n < N; ++n) {
+      for (int lane = 0; lane < kLanes; ++lane) sums.values[n] += lanes[n][lane];
+    }
+    return sums;
+  }
+
+  template <typename ValueOf>
+  int arg_max(int count, ValueOf value_of) const {
+    unsigned long long best = 0;
+    for (int i = 0; i < count; ++i) best = std::max(best, math::candidate_key(value_of(i), i));
+    return best == 0 ? 0 : static_cast<int>(~best);
+  }
+};
+
+template <typename Real>
+void search(const math::FitProblem& problem, int threads) {
+  math::FitState& state = problem.state();
+  std::mutex mutex;
+  for (math::Round round; round.first < state.needed_samples; round = round.next()) {
+    const std::int64_t samples = std::min(round.end, state.needed_samples) - round.first;
+    share_out(samples, useful_threads(samples * problem.count / 16, threads),
+              [&](std::int64_t first, std::int64_t end) HWY_ATTR {
+                std::array<unsigned long long, math::kCandidates> best{};
+                for (auto sample = static_cast<std::uint32_t>(round.first + first);
+                     sample < round.first + end; ++sample) {
+                  math::Matrix3<Real> model{};
+                  if (!math::model_of_sample(problem.matches<Real>(), problem.settings.seed, sample, model))
+                    continue;
+                  unsigned long long& key = best[sample % math::kCandidates];
+                  key = std::max(
+                      key, math::candidate_key(math::score_of_sample(VectorTeam{}, problem, model), sample));
+                }
+                const std::lock_guard lock(mutex);
+                for (int i = 0; i < math::kCandidates; ++i)
+                  state.candidates[i] = std::max(state.candidates[i], best[i]);
+              });
+    math::conclude_round<Real>(VectorTeam{}, problem);
+  }
+}
+
+void fit(const math::FitProblem& problem, int threads) {
+  math::prepare_fit(VectorTeam{}, problem);
+  problem.settings.is_f64 ? search<double>(problem, threads) : search<float>(problem, threads);
+  math::finish_fit(VectorTeam{}, problem);
+}
+
+}  // namespace warpline::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace warpline {
+
+HWY_EXPORT(fit);
+
+void fit_on_host(const math::FitProblem& problem, int threads) {
+  HWY_DYNAMIC_DISPATCH(fit)(problem, threads);
+}
+
+}  // namespace warpline
+#endif

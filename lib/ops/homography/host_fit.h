@@ -1,0 +1,10 @@
+#pragma once
+
+#include "kernels/math/fit_problem.h"
+
+namespace warpline {
+
+/// In the best instruction set of this CPU. Long rounds of the search are shared among `threads`.
+void fit_on_host(const math::FitProblem& problem, int threads);
+
+}  // namespace warpline

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/step.h"
+#include "kernels/math/homography.h"
+
+namespace warpline {
+
+class PerspectiveStep final : public Step {
+ public:
+  /// Throws UsageError.
+  PerspectiveStep(PerspectiveOptions options, std::uint64_t max_pixels);
+
+  StepTraits traits() const override;
+  Outlines outline(Outline input, const Layout* operand) const override;
+  StepPlan plan(Program& program, const StepInput& input) const override;
+
+ private:
+  PerspectiveOptions options_;
+  std::uint64_t max_pixels_;
+  /// From the input to the output, before any offset.
+  math::Matrix3<double> matrix_{};
+  /// Unset where the input decides.
+  std::optional<Size> size_;
+};
+
+}  // namespace warpline

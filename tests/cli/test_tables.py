@@ -1,0 +1,82 @@
+"""Tables of matches, as people save them."""
+
+import json
+
+import pytest
+from matches import fit, synthetic
+
+TABLE = synthetic(14, 12).round(2)
+
+
+def rows(form, mark="."):
+    return "".join(
+        form.format(*(str(value).replace(".", mark) for value in row), i=i) for i, row in enumerate(TABLE)
+    )
+
+
+PLAIN = rows("{},{},{},{}\n")
+SAME = {
+    "plain": PLAIN,
+    "header": "x1,y1,x2,y2\n" + PLAIN,
+    "any header": "a,b,c,d\n" + PLAIN,
+    "pandas with no names": "0,1,2,3\n" + PLAIN,
+    "pandas with its index": ",0,1,2,3\n" + rows("{i},{},{},{},{}\n"),
+    "R": '"a" "x1" "y1" "x2" "y2"\n' + rows('"{i}" 7 {} {} {} {}\n'),
+    "title": "Matches of run 3, 2024\n14\n\n# 1,2,3,4\nx1,y1,x2,y2\n" + PLAIN.replace("\n", "\n\n,,,\n", 3),
+    "savetxt": "# id x1 y1 x2 y2\n" + rows("{i} {} {} {} {}\n"),
+    "decimal commas": "sep=;\nx1;y1;x2;y2\n" + rows("{};{};{};{};\n", ","),
+    "quoted decimal commas": rows('"{}","{}","{}","{}"\r\n', ","),
+    "tabs": rows("{}\t{}\t{}\t{}\r", ","),
+    "spaces": rows("  {}   {} \t{} {}  \n").rstrip(),
+    "commas and spaces": rows("{}, {}, {}, {}\n"),
+    "text": rows('"a, ""b""\nc",{},{},{},{},it\'s {i}\n'),
+    "ragged text": rows("{} {} {} {} good\n").replace("good", "very good # 2", 1),
+    "columns in another order": "score,dst_y,src_x,src_y,dst_x\n" + rows("0.5,{3},{0},{1},{2}\n"),
+    "by axis": "X1 (px),X2 (px),Y1 (px),Y2 (px)\n" + rows("{0},{2},{1},{3}\n"),
+    "u and v": "index,x,y,u,v,value\n" + rows("{i},{},{},{},{},1\n"),
+    "byte order mark": ("\ufeff" + PLAIN).encode(),
+    "UTF-16": ("x1\ty1\tx2\ty2\r\n" + rows("{}\t{}\t{}\t{}\r\n")).encode("utf-16"),
+    "UTF-16, big-endian": ("\ufeff" + PLAIN).encode("utf-16-be"),
+    "Latin-1": ("Größe\n" + PLAIN).encode("latin-1"),
+}
+
+
+def fit_text(warpline, text, *flags, code=0):
+    (warpline.folder / "t.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
+    return warpline.on("homography", "t.csv", *flags, code=code)
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_every_form_gives_the_same_fit(warpline, name):
+    assert json.loads(fit_text(warpline, SAME[name]).stdout) == fit(warpline, TABLE)
+
+
+@pytest.mark.parametrize("columns", ["0,1,3,4", "P,q,3,T"])
+def test_columns_by_number_or_name(warpline, columns):
+    text = "p q r s t w\n" + rows("{} {} 1 {} {} 1\n")
+    assert json.loads(fit_text(warpline, text, "--columns", columns).stdout) == fit(warpline, TABLE)
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "message"),
+    [
+        ("", "", "no line has four numbers"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "", "--matrix"),
+        ("title\n" + PLAIN + "1,nan,3,4\n", "", "line 16: 'nan'"),
+        (PLAIN + "1,2,,4\n", "", "line 15"),
+        (PLAIN + "#N/A,2,3,4\n", "", "line 15: '#N/A'"),
+        (PLAIN + "1,2,3", "", "line 15: it has 3 cells"),
+        (PLAIN + "1,2,3,4,5\n", "", "line 15: it has 5 cells"),
+        ("1,2,x,4\n" + PLAIN, "", "line 1: 'x'"),
+        ("1,2,4\n" + PLAIN, "", "line 1: it has 3 cells"),
+        (rows("{} {} {} {} 1\n"), "", "--columns 0,1,3,4"),
+        (rows("{} {} {} {} 1\n") + "1 2 3 4\n", "--columns 0,1,2,3", "line 15"),
+        (rows("{};{};{};{}\n") + "1,234;2;3;4\n", "", "line 15: '1,234'"),
+        ("1,234\t20\t30\t40\n" * 5, "", "thousands"),
+        ("a,b,c,d\n" + PLAIN, "--columns a,b,c,e", "the header has a, b, c, d"),
+    ],
+)
+def test_doubt_gets_a_message_with_the_cause(warpline, text, flags, message):
+    errors = fit_text(warpline, text, *flags.split(), code=1).stderr
+    assert "t.csv: " in errors
+    assert message in errors

@@ -1,0 +1,32 @@
+#include "warpline/fitter.h"
+
+#include "tests/support/catch.h"
+#include "tests/support/instruction_sets.h"
+#include "tests/support/matches.h"
+
+namespace warpline::test {
+
+TEST_CASE("the library fits tables of different sizes, in every instruction set") {
+  std::mt19937 random(1);
+  std::vector<std::vector<double>> rows;
+  for (const int count : {0, 3, 90, 601, 1000}) rows.push_back(synthetic_matches(random, count, 0.5));
+  std::vector<ArrayView> tables(rows.size());
+  std::ranges::transform(rows, tables.begin(), table_of);
+  const FitOptions options{.precision = GENERATE(Precision::f32, Precision::f64), .mask = true};
+  for_each_instruction_set([&] {
+    const std::vector<HomographyFit> fits = HomographyFitter({}, 2).fit(tables, options);
+    REQUIRE(fits.size() == tables.size());
+    for (std::size_t i = 0; i < fits.size(); ++i) {
+      CHECK(is_true(fits[i], 1) == (i >= 2));
+      CHECK(std::ssize(fits[i].inlier_mask) == tables[i].layout.shape[0]);
+      CHECK(std::ranges::count(fits[i].inlier_mask, 1) == fits[i].inliers);
+    }
+  });
+
+  CHECK(HomographyFitter().fit({}).empty());
+  CHECK_THROWS_AS(HomographyFitter().fit(tables, {.threshold = -1}), UsageError);
+  rows[3][9] = NAN;
+  CHECK_THROWS_WITH(HomographyFitter().fit(tables), "table 3, row 2: a coordinate is not finite");
+}
+
+}  // namespace warpline::test

@@ -1,0 +1,54 @@
+#include "ops/homography/perspective_step.h"
+#include "tests/gpu/batches.h"
+#include "tests/support/matches.h"
+#include "warpline/fitter.h"
+
+namespace warpline::test {
+
+TEST_CASE("fits of many sizes in one launch are true, and repeat") {
+  gpu();
+  const auto [method, share] = GENERATE(std::pair(FitMethod::msac, 0.3), std::pair(FitMethod::ransac, 0.6),
+                                        std::pair(FitMethod::lmeds, 0.8), std::pair(FitMethod::lsq, 1.0));
+  const FitOptions options{.method = method,
+                           .iterations = 4000,
+                           .precision = GENERATE(Precision::f32, Precision::f64),
+                           .mask = true};
+  Random random(18);
+  std::vector<std::vector<double>> rows = {
+      {}, synthetic_matches(random, 3, 1), synthetic_matches(random, 40, 0)};
+  for (const int count : {127, 128, 129, 700}) rows.push_back(synthetic_matches(random, count, share));
+  std::vector<ArrayView> tables(rows.size());
+  std::ranges::transform(rows, tables.begin(), table_of);
+  const HomographyFitter fitter({DeviceChoice::Kind::cuda}, 2);
+  const std::vector<HomographyFit> fits = fitter.fit(tables, options);
+  for (std::size_t i = 0; i < fits.size(); ++i) {
+    CHECK((i >= 3 ? is_true(fits[i], 1.5) : !fits[i].matrix));
+    CHECK(std::ranges::count(fits[i].inlier_mask, 1) == fits[i].inliers);
+  }
+  CHECK(fitter.fit(std::span(tables).last(1), options).front().matrix == fits.back().matrix);
+}
+
+TEST_CASE("mixed batches of perspective warps agree with the host's") {
+  Random random(19);
+  std::vector<Task> tasks(80);
+  for (Task& task : tasks) {
+    const auto near = [&](double value, double spread) {
+      return value + std::uniform_real_distribution(-spread, spread)(random);
+    };
+    PerspectiveOptions options{
+        .matrix = Homography{near(1, 0.9), near(0, 0.3), near(0, 9), near(0, 0.3), near(1, 0.9), near(0, 9),
+                             near(0, 0.01), near(0, 0.01), 1},
+        .warp = {one_of(random, {Filter::nearest, Filter::bilinear, Filter::bicubic}), random() % 2 == 0,
+                 static_cast<Border>(random() % 3)}};
+    if (random() % 2 == 0)
+      options = {.matrix = Homography{1, 0.1, near(0, 9), -0.1, 1, near(0, 9), 1e-4, 0, 1}};
+    task.input = noise(random, {one_of(random, {ElementType::u8, ElementType::u8, ElementType::u16}),
+                                {between(random, 1, 2), between(random, 1, 70), between(random, 1, 70),
+                                 between(random, 1, 4)}});
+    task.program = Program(task.input.layout);
+    task.program.keep(PerspectiveStep(options, UINT64_MAX).plan(task.program, {}).outputs.front());
+  }
+  Batches().check_against_host(std::move(tasks), nearly_same);
+}
+
+}  // namespace warpline::test
