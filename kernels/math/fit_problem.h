@@ -40,6 +40,7 @@ enum class Verdict : std::int64_t {
   no_model,
   inliers_collinear,
   chance,
+  lost_in_noise,
   folded,
   flattened
 };

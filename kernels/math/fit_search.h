@@ -30,13 +30,26 @@ WARPLINE_PORTABLE unsigned long long candidate_key(float score, std::uint32_t sa
                    : 0;
 }
 
+/// A sample depends on the seed and its number alone, so samples can be drawn in any order, by any thread.
+/// Matches are drawn by their weights, so that repeated rows, such as padding, do not crowd out the others.
 template <typename Real>
 WARPLINE_PORTABLE bool model_of_sample(const Matches<Real>& matches, std::uint64_t seed, std::uint32_t sample,
                                        Matrix3<Real>& model) {
-  int indices[4];
-  draw_four(seed, sample, matches.count, indices);
-  const Match<Real> four[4] = {matches.at(indices[0]), matches.at(indices[1]), matches.at(indices[2]),
-                               matches.at(indices[3])};
+  constexpr int kMostDraws = 4096;
+  std::uint64_t bits = scrambled(scrambled(seed) + sample);
+  int indices[4] = {-1, -1, -1, -1};
+  Match<Real> four[4];
+  for (int i = 0, draws = 0; i < 4; ++i) {
+    for (bool is_taken = false; !is_taken; bits = scrambled(bits)) {
+      if (++draws > kMostDraws) return false;
+      const auto index = static_cast<int>((bits >> 32U) * static_cast<unsigned>(matches.count) >> 32U);
+      is_taken =
+          static_cast<Real>(static_cast<int>(bits & 0xFFFFFFU)) < matches.array(4)[index] * 0x1000000 &&
+          (i < 1 || index != indices[0]) && (i < 2 || index != indices[1]) && (i < 3 || index != indices[2]);
+      indices[i] = index;
+    }
+    four[i] = matches.at(indices[i]);
+  }
   return through_four(four, model);
 }
 

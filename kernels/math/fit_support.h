@@ -61,17 +61,20 @@ struct Spread {
   WARPLINE_PORTABLE double along() const {
     return (xx + yy) / 2 + std::sqrt((xx - yy) * (xx - yy) / 4 + xy * xy);
   }
+  /// Of a rectangle that is evenly filled with such points.
+  WARPLINE_PORTABLE double area() const { return 12 * std::sqrt(greater(determinant(), 0.0)); }
   /// Mahalanobis' squared distance, times the determinant.
   WARPLINE_PORTABLE double remoteness(double px, double py) const {
     return yy * (px - x) * (px - x) - 2 * xy * (px - x) * (py - y) + xx * (py - y) * (py - y);
   }
 };
 
-/// Whether the weighted points of one side lie on a line, but for up to `strays` of them, which do not pin a
-/// homography down. `tolerance` is normalised. `spread` is set to that of all the points.
+/// Whether the weighted points of one side lie on a line, or if `or_huddle` in a small part of their span,
+/// but for up to `strays` of them, which do not pin a homography down. `tolerance` is normalised. `spread` is
+/// set to that of all the points.
 template <typename Team>
 WARPLINE_PORTABLE bool lie_in_line(const Team& team, const Matches<double>& matches, int side, int strays,
-                                   double tolerance, Spread& spread) {
+                                   double tolerance, Spread& spread, bool or_huddle = false) {
   constexpr int kMostStrays = 4;
   constexpr double kThinnest = 0.02;
   const double* xs = matches.array(2 * side);
@@ -95,7 +98,7 @@ WARPLINE_PORTABLE bool lie_in_line(const Team& team, const Matches<double>& matc
     if (count == 0) spread = kept;
     const double across = kept.determinant() / kept.along();
     const double thin = lesser(tolerance * tolerance, kThinnest * kThinnest * kept.along());
-    if (!(across > thin)) return true;
+    if (!(across > thin) || (or_huddle && kept.along() < 0.01 * spread.along())) return true;
     if (count >= lesser(strays, kMostStrays)) return false;
     const double per_determinant = 1 / kept.determinant();
     const int farthest = team.arg_max(matches.count, [&](int i) {

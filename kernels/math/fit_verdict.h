@@ -42,30 +42,38 @@ WARPLINE_PORTABLE void refit(const Team& team, const FitProblem& problem, Matrix
 /// How often the model takes an outlier's source to within the threshold of the target of some other match.
 /// That is at least what evenly spread targets would give, and more where they cluster or repeat. Only
 /// inliers may have a weight.
+/// Where a pattern repeats, wrong matches go to a neighbour, so it is also counted among the nearby targets
+/// alone.
 template <typename Team>
 WARPLINE_PORTABLE double chance_of_fitting(const Team& team, const Matches<double>& matches,
-                                           const Matrix3<double>& model, double threshold,
-                                           const Spread& targets) {
+                                           const Matrix3<double>& model, double threshold, double area) {
   constexpr int kPairs = 1 << 15;
   constexpr double kPi = 3.141592653589793;
+  // Added to the count of nearby targets, so that one hit among a few says little.
+  constexpr double kDoubt = 20;
+  const double squared = threshold * threshold;
   const int count = matches.count;
   const int partners = lesser(count - 1, greater(kPairs / count, 4));
   const int stride = (count - 1) / partners;
-  const auto hits = team.template sum<2>(count, [&](int i, double(&sums)[2]) {
+  const auto hits = team.template sum<4>(count, [&](int i, double(&sums)[4]) {
     if (matches.array(4)[i] > 0) return;
     const Transfer<double> to = Transfer<double>::of(model, matches.at(i));
     int found = 0;
+    int nearby = 0;
     for (int step = 1; step <= partners; ++step) {
       const int other = i + step * stride - (i + step * stride >= count ? count : 0);
       const double across = matches.array(2)[other] - to.u;
       const double down = matches.array(3)[other] - to.v;
-      found += across * across + down * down <= threshold * threshold ? 1 : 0;
+      found += across * across + down * down <= squared ? 1 : 0;
+      nearby += across * across + down * down <= 1.5 * to.squared_error ? 1 : 0;
     }
     sums[0] += found;
     sums[1] += partners;
+    if (!(to.squared_error > 9 * squared)) return;
+    sums[2] += found;
+    sums[3] += nearby;
   });
-  const double area = lesser(12 * std::sqrt(greater(targets.determinant(), 0.0)), 16.0);
-  return greater(hits[0] / hits[1], kPi * threshold * threshold / area);
+  return greater(greater(hits[0] / hits[1], hits[2] / (hits[3] + kDoubt)), kPi * squared / area);
 }
 
 /// The number of false alarms of Moisan and Stival (2004), as a logarithm: how many models with this support
@@ -153,16 +161,24 @@ WARPLINE_PORTABLE FitResult judge(const Team& team, const FitProblem& problem) {
               : static_cast<int>(lesser<std::int64_t>(greater<std::int64_t>(result.support / 2 - 2, 1), 4));
   bool in_line = false;
   for (int side = 0; side < 2; ++side)
-    in_line |= lie_in_line(team, matches, side, strays, tolerances[side], spreads[side]);
+    in_line |= lie_in_line(team, matches, side, strays, tolerances[side], spreads[side], !all_fit);
   const auto is_chance = [&] {
-    const double chance = chance_of_fitting(team, matches, model, threshold, all_targets);
+    // Wild targets must neither swell the area beyond that of a normalised table, nor cancel it.
+    const double area = greater(lesser(all_targets.area(), 16.0), spreads[1].area());
+    const double chance = chance_of_fitting(team, matches, model, threshold, area);
     return result.support <= 4 ||
            !(log_false_alarms(greater(distinct, support), support, chance) < std::log(kMostFalseAlarms));
   };
+  // The model must tell more of the targets than their mean does, in every direction.
+  const double noise = fits[0] > 4 ? fits[1] / (2 * (fits[0] - 4)) : 0;
+  const bool is_lost_in_noise = !(spreads[1].determinant() / spreads[1].along() > 6 * noise);
+  // More than four matches that all fit are proof enough of a map that looks odd.
+  const bool is_proved = all_fit && result.support > 4;
   result.verdict = in_line && (all_fit || all_in_line)                          ? Verdict::collinear
-                   : all_fit                                                    ? Verdict::reliable
-                   : is_chance()                                                ? Verdict::chance
+                   : !all_fit && is_chance()                                    ? Verdict::chance
                    : in_line                                                    ? Verdict::inliers_collinear
+                   : is_lost_in_noise                                           ? Verdict::lost_in_noise
+                   : is_proved                                                  ? Verdict::reliable
                    : lesser(fits[2], fits[0] - fits[2]) > kMostBehind * fits[0] ? Verdict::folded
                    : !(flattening_at(model, spreads[0].x, spreads[0].y) < kMostFlattening)
                        ? Verdict::flattened

@@ -129,24 +129,6 @@ WARPLINE_PORTABLE std::uint64_t scrambled(std::uint64_t bits) {
   return bits ^ bits >> 31U;
 }
 
-/// Four different indices below `count`, in rising order. They depend on the seed and the sample's number
-/// alone, so samples can be drawn in any order, by any thread.
-WARPLINE_PORTABLE void draw_four(std::uint64_t seed, std::uint32_t number, int count, int (&indices)[4]) {
-  const std::uint64_t first = scrambled(scrambled(seed) + number);
-  const std::uint64_t second = scrambled(first);
-  const std::uint64_t draws[4] = {first >> 32U, first & 0xFFFFFFFFU, second >> 32U, second & 0xFFFFFFFFU};
-  for (int i = 0; i < 4; ++i) {
-    int index = static_cast<int>(draws[i] * static_cast<unsigned>(count - i) >> 32U);
-    for (int j = 0; j < i; ++j) index += index >= indices[j] ? 1 : 0;
-    for (int j = 0; j < i; ++j) {
-      const int smaller = lesser(index, indices[j]);
-      index = greater(index, indices[j]);
-      indices[j] = smaller;
-    }
-    indices[i] = index;
-  }
-}
-
 /// Where a homography takes a match's source, and how far that is from its target.
 template <typename V>
 struct Transfer {

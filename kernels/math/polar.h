@@ -95,7 +95,7 @@ WARPLINE_PORTABLE Pair<Real> to_polar(Real x, Real y, const AngleScale<Real>& sc
   const bool is_below = (y < 0) & ((across != kInfinity) | (down == kInfinity));
   const Real angle = unfolded_angle(base + base * arctangent_tail(square), is_steep, x < 0, is_below, scale);
   const Real magnitude = longer * std::sqrt(1 + square);
-  return {(across == kInfinity) | (down == kInfinity) ? kInfinity : magnitude,
+  return {((across == kInfinity) | (down == kInfinity)) ? kInfinity : magnitude,
           lesser(greater(angle, scale.least), scale.most)};
 }
 

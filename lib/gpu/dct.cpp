@@ -188,12 +188,12 @@ void launch_pass(Stream& stream, const std::vector<Staged>& calls, std::size_t p
 
 }  // namespace
 
-void check_dct(const CudaDevice& device, const Action& any) {
-  const auto& action = static_cast<const DctAction&>(any);
-  if (is_for_block_kernel(action)) return;
-  for (const DctAction::Pass& pass : action.passes()) {
+void check_dct(const CudaDevice& device, const Action& action) {
+  const auto& dct = static_cast<const DctAction&>(action);
+  if (is_for_block_kernel(dct)) return;
+  for (const DctAction::Pass& pass : dct.passes()) {
     for (const Part& part : pass.parts) {
-      if (!is_paired(part, action.floats().type, device)) CufftPlans::require_library();
+      if (!is_paired(part, dct.floats().type, device)) CufftPlans::require_library();
     }
   }
 }

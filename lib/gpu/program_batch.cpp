@@ -42,8 +42,9 @@ bool ProgramBatch::launch(Stream& stream, std::size_t phase) {
   using Nodes = std::span<const Program::Node>;
   std::vector<Nodes> remaining;
   for (const Item& item : items_) {
-    const auto nodes = std::ranges::equal_range(item.program->nodes(), phase, {}, &Program::Node::phase);
-    remaining.emplace_back(nodes.begin(), nodes.end());
+    const std::vector<Program::Node>& nodes = item.program->nodes();
+    remaining.emplace_back(std::ranges::lower_bound(nodes, phase, {}, &Program::Node::phase),
+                           std::ranges::upper_bound(nodes, phase, {}, &Program::Node::phase));
   }
   // The item with the most left to do leads, and all whose next action is like its own go along. So the
   // few that need their alpha premultiplied catch up first, and then all are resized together.

@@ -80,10 +80,10 @@ class Stream {
   void run_by_kind(std::vector<Job> jobs) {
     while (!jobs.empty()) {
       const Job like = jobs.back();
-      const auto others =
-          std::ranges::stable_partition(jobs, [&](const Job& job) { return job.kind() != like.kind(); });
-      std::vector<Job> alike(others.begin(), others.end());
-      jobs.erase(others.begin(), others.end());
+      const auto first = std::stable_partition(jobs.begin(), jobs.end(),
+                                               [&](const Job& job) { return job.kind() != like.kind(); });
+      std::vector<Job> alike(first, jobs.end());
+      jobs.erase(first, jobs.end());
       run(alike, like);
     }
   }

@@ -13,6 +13,8 @@
 namespace warpline {
 namespace {
 
+constexpr std::array kSeparators = {'\t', ';', ',', '|', ' '};
+
 std::size_t numbers_in(const TableRow& row) {
   return std::ranges::count_if(row.cells, [](std::string_view cell) { return number_in(cell).has_value(); });
 }
@@ -48,24 +50,32 @@ struct Form {
     }
   }
 
-  /// A damaged first row must not pass for a title, nor pandas' "0,1,2,3" for data.
-  bool starts_data(const TableRow& row) const {
-    const std::size_t numbers = numbers_in(row);
+  /// Whether the cells are 0, 1, 2... or 1, 2, 3..., as pandas and others name columns.
+  bool counts_up(const TableRow& row) const {
     const std::size_t first = row.cells.front().empty() ? 1 : 0;
-    bool counts_up = row.cells.size() == width;
-    for (std::size_t i = first; counts_up && i < width; ++i)
-      counts_up = row.cells[i] == std::to_string(i - first);
-    const bool has_the_numbers = std::ranges::all_of(numeric_columns, [&](std::size_t column) {
-      return column < row.cells.size() && number_in(row.cells[column]);
+    const std::size_t from = row.cells.front() == "1" ? 1 : 0;
+    bool counts = row.cells.size() == width;
+    for (std::size_t i = first; counts && i < width; ++i)
+      counts = row.cells[i] == std::to_string(i - first + from);
+    return counts;
+  }
+
+  /// A first row that is damaged, or unlike the others, must not pass for a title.
+  bool starts_data(const TableRow& row) const {
+    if (row.is_comment || counts_up(row)) return false;
+    const std::size_t numbers = numbers_in(row);
+    if (row.cells.size() == width ? numbers >= 2 : numbers >= 3 && numbers + 1 >= row.cells.size())
+      return true;
+    return std::ranges::any_of(kSeparators, [&](char other) {
+      TableRow otherwise;
+      return RowReader(row.text, other).next(otherwise) && numbers_in(otherwise) >= 4;
     });
-    return !row.is_comment && !counts_up && numbers >= 3 &&
-           (has_the_numbers || numbers + 1 >= row.cells.size() || row.cells.size() == width);
   }
 };
 
 Form form_of(std::string_view text) {
   std::optional<Form> best;
-  for (const char separator : {'\t', ';', ',', '|', ' '}) {
+  for (const char separator : kSeparators) {
     Form form(text, separator);
     if (!best || form.rows > best->rows) best = std::move(form);
   }
@@ -76,6 +86,12 @@ Form form_of(std::string_view text) {
 Columns columns_of(const Form& form, const TableRow& first, const std::vector<std::string_view>& header,
                    const std::vector<std::string>& asked) {
   if (!asked.empty()) return asked_columns(asked, header, form.width);
+  if (const auto offsets = std::ranges::find_if(header, names_an_offset);
+      offsets != header.end() && !named_columns(header))
+    fail(ErrorCode::mismatch,
+         "the column '{}' looks like an offset, and a match is two positions; if it is a position, say so "
+         "with --columns",
+         *offsets);
   if (const auto named = named_columns(header)) return *named;
   std::vector<std::size_t> numeric = form.numeric_columns;
   // pandas and R write the rows' numbers first, under no name.
@@ -91,13 +107,19 @@ Columns columns_of(const Form& form, const TableRow& first, const std::vector<st
   return {numeric[0], numeric[1], numeric[2], numeric[3]};
 }
 
-/// Tells decimal commas from separators of thousands, by all the numbers together.
+/// Tells decimal marks from separators of thousands, by all the numbers together.
 class DecimalMarks {
  public:
   void see(std::string_view cell, double value, std::size_t line) {
     const std::size_t comma = cell.find(',');
     if (comma == std::string_view::npos) {
-      if (cell.find('.') != std::string_view::npos) point_line_ = line;
+      const std::size_t point = cell.find('.');
+      if (point == std::string_view::npos) {
+        largest_whole_ = std::max(largest_whole_, std::abs(value));
+      } else {
+        point_line_ = line;
+        if (cell.size() - point != 4 || std::abs(value) < 1 || std::abs(value) >= 20) has_sure_point_ = true;
+      }
       (std::abs(value) < 1000 ? has_small_whole_ : is_decimal_) = true;
     } else {
       if (comma_line_ == 0) std::tie(comma_line_, example_) = std::pair(line, cell);
@@ -106,6 +128,12 @@ class DecimalMarks {
   }
 
   void check() const {
+    // Whole numbers in the hundreds, and beside them only such as 2.561.
+    if (point_line_ != 0 && !has_sure_point_ && largest_whole_ >= 100 && largest_whole_ < 1000)
+      fail(ErrorCode::damaged,
+           "line {}: its point may mark decimals or thousands; save the table with no marks for thousands, "
+           "or with decimals in every cell",
+           point_line_);
     if (comma_line_ == 0) return;
     if (point_line_ != 0) {
       fail(ErrorCode::damaged,
@@ -122,6 +150,8 @@ class DecimalMarks {
   std::size_t comma_line_ = 0;
   std::size_t point_line_ = 0;
   std::string_view example_;
+  double largest_whole_ = 0;
+  bool has_sure_point_ = false;
   bool is_decimal_ = false;
   bool has_small_whole_ = false;
 };
@@ -159,7 +189,8 @@ std::vector<double> read_match_table(std::string_view text, const std::vector<st
     // A header is a cell short if the rows end in a separator, or if R left out the name of its row names.
     if (row.cells.size() + 1 == form.width && !row.is_comment && named_columns(row.cells))
       row.cells.insert(form.ends_in_separator ? row.cells.end() : row.cells.begin(), "");
-    if (row.cells.size() == form.width && !named_columns(header)) header = row.cells;
+    const bool has_asked_name = std::ranges::find_first_of(header, columns) != header.end();
+    if (row.cells.size() == form.width && !has_asked_name && !named_columns(header)) header = row.cells;
   }
   if (!has_row) fail(ErrorCode::damaged, "there is a header, but no row of matches");
   const Columns chosen = columns_of(form, row, header, columns);

@@ -17,11 +17,21 @@ struct PointColumns {
   std::array<std::optional<std::size_t>, 2> axes;
 };
 
-/// Lower case, with only letters, digits and primes, and without a unit in brackets.
+/// Lower case, with only letters, digits and primes, without words for units, and with x and y for column and
+/// row.
 std::string bare_name(std::string_view cell) {
-  std::string name = lower_case(cell.substr(0, cell.find_first_of("([")));
-  std::erase_if(name,
-                [](char c) { return !((c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '\''); });
+  constexpr std::array<std::string_view, 9> kIdleWords = {"px", "pix", "pixel", "pixels", "mm",
+                                                          "pt", "pts", "point", "coord"};
+  std::string spaced;
+  for (const char c : lower_case(cell)) {
+    const bool is_digit = (c >= '0' && c <= '9') || c == '\'';
+    spaced += c >= 'a' && c <= 'z' ? std::string{c} : is_digit ? std::string{' ', c, ' '} : " ";
+  }
+  std::string name;
+  for (const std::string_view word : split(spaced, ' ')) {
+    if (std::ranges::count(kIdleWords, word) == 0)
+      name += word == "row" ? "y" : word == "col" || word == "column" ? "x" : word;
+  }
   return name;
 }
 
@@ -60,13 +70,19 @@ Columns asked_columns(const std::vector<std::string>& asked, std::span<const std
   return columns;
 }
 
+bool names_an_offset(std::string_view name) {
+  const std::string bare = bare_name(name);
+  return bare == "dx" || bare == "dy" || bare.starts_with("delta") || bare.starts_with("flow") ||
+         bare.starts_with("offset");
+}
+
 std::optional<Columns> named_columns(std::span<const std::string_view> header) {
   std::vector<PointColumns> points;
   for (std::size_t column = 0; column < header.size(); ++column) {
     std::string name = bare_name(header[column]);
     // The axis is the first letter or the last, or the last before a number.
     const std::size_t last_letter = name.find_last_not_of("0123456789'");
-    if (last_letter == std::string::npos) continue;
+    if (last_letter == std::string::npos || names_an_offset(header[column])) continue;
     const std::size_t at =
         name.find_first_of("xyuv") == 0 && name.find_first_of("xy", last_letter) != last_letter ? 0
                                                                                                 : last_letter;
@@ -74,15 +90,18 @@ std::optional<Columns> named_columns(std::span<const std::string_view> header) {
     if (axis == std::string_view::npos) continue;
     name.erase(at, 1);
     if (axis >= 2) name += '*';
-    auto point = std::ranges::find(points, name, &PointColumns::name);
+    // In "y, x, y, x" a name that comes again begins another point.
+    auto point = std::ranges::find_if(
+        points, [&](const PointColumns& known) { return known.name == name && !known.axes[axis % 2]; });
     if (point == points.end()) point = points.insert(point, {name, {}});
-    if (point->axes[axis % 2]) return std::nullopt;
     point->axes[axis % 2] = column;
   }
   std::erase_if(points, [](const PointColumns& point) { return !point.axes[0] || !point.axes[1]; });
   if (points.size() != 2) return std::nullopt;
   if (comes_before(points[1].name, points[0].name)) std::swap(points[0], points[1]);
-  return Columns{*points[0].axes[0], *points[0].axes[1], *points[1].axes[0], *points[1].axes[1]};
+  Columns columns{};
+  for (std::size_t i = 0; i < columns.size(); ++i) columns[i] = points[i / 2].axes[i % 2].value_or(0);
+  return columns;
 }
 
 }  // namespace warpline

@@ -16,6 +16,9 @@ using Columns = std::array<std::size_t, 4>;
 Columns asked_columns(const std::vector<std::string>& asked, std::span<const std::string_view> header,
                       std::size_t width);
 
+/// Such as dx or flow_y.
+bool names_an_offset(std::string_view name);
+
 /// What the names in a header settle: exactly two pairs of an x and a y, such as x1 y1 x2 y2 or dst_x src_x
 /// dst_y src_y.
 std::optional<Columns> named_columns(std::span<const std::string_view> header);

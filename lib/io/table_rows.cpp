@@ -42,14 +42,14 @@ std::string_view RowReader::take_cell(bool may_be_quoted) {
     std::size_t close = rest_.find(quote, 1);
     while (close != std::string_view::npos && close + 1 < rest_.size() && rest_[close + 1] == quote)
       close = rest_.find(quote, close + 2);
-    // A quote that is not closed at the end of a cell is a letter like any other. So is an apostrophe, across
-    // lines.
+    // A quote is a letter like any other if it is not closed at the end of a cell, or if it would swallow
+    // rows.
     if (close != std::string_view::npos) {
       const std::string_view inside = rest_.substr(1, close - 1);
       const std::size_t after =
           separator_ == ' ' ? close + 1 : std::min(rest_.find_first_not_of(' ', close + 1), rest_.size());
       if ((after == rest_.size() || ends_cell(rest_[after])) &&
-          (quote == '"' || std::ranges::none_of(inside, ends_line))) {
+          (std::ranges::none_of(inside, ends_line) || std::ranges::count_if(inside, ends_cell) < 4)) {
         line_ += std::ranges::count(inside, '\n');
         rest_.remove_prefix(after);
         return trimmed(inside);
@@ -65,6 +65,7 @@ bool RowReader::next(TableRow& row) {
   while (!rest_.empty()) {
     row.line = line_;
     row.cells.clear();
+    row.text = rest_;
     skip_blanks();
     // A spreadsheet's "#N/A" is a cell, and must not make its row vanish.
     const bool is_error_value = rest_.starts_with("#N/A") || rest_.starts_with("#VALUE!") ||
@@ -79,6 +80,7 @@ bool RowReader::next(TableRow& row) {
       if (rest_.empty() || ends_line(rest_.front())) break;
       if (separator_ != ' ') rest_.remove_prefix(1);
     }
+    row.text.remove_suffix(rest_.size());
     rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<std::size_t>(rest_.size(), 1));
     ++line_;
     if (!std::ranges::all_of(row.cells, &std::string_view::empty)) return true;

@@ -15,6 +15,7 @@ struct TableRow {
   /// It began with `#`, `%` or `//`, which is not in the first cell.
   bool is_comment = false;
   std::vector<std::string_view> cells;
+  std::string_view text;
 };
 
 /// Reads the rows that are not blank. Cells are trimmed, and lose their quotes.

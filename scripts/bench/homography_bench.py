@@ -61,9 +61,8 @@ def fits(harness: Harness) -> None:
     print_table(rows)
     if "cuda" in harness.devices:
         hard = json_of(binary, "cuda", 1, MATCHES, 0.03, 10_000_000)
-        print(
-            f"3% inliers, 10,000,000 iterations: {hard['seconds'] * 1e3:.1f} ms, solved: {bool(hard['solved'])}\n"
-        )
+        outcome = "solved" if hard["solved"] else "NOT solved"
+        print(f"3% inliers, 10,000,000 iterations: {outcome} in {hard['seconds'] * 1e3:.1f} ms\n")
 
 
 def kernels(harness: Harness) -> None:

@@ -1,4 +1,4 @@
-"""`homography` on tables of matches: the fits and their verdicts, against the truth and OpenCV, on each device."""
+"""`homography` on tables of matches: fits and verdicts, against the truth and OpenCV, on each device."""
 
 import json
 
@@ -71,6 +71,7 @@ def noise(count, rng):
 def unreliable_tables():
     rng = np.random.default_rng(1)
     nodes = np.mgrid[:6, :6].reshape(2, -1).T * 50.0
+    grid = np.mgrid[:10, :10].reshape(2, -1).T * 50.0
     return {
         "none": (np.zeros((0, 4)), "at least 4"),
         "three": (synthetic(3, 3), "at least 4"),
@@ -84,6 +85,10 @@ def unreliable_tables():
             np.r_[np.c_[noise(27, rng)[:, :2], np.full((27, 2), 99)], noise(30, rng)],
             "chance",
         ),
+        "one target with jitter": (np.c_[noise(27, rng)[:, :2], rng.normal(99, 0.3, (27, 2))], "no wider"),
+        "noise within the threshold": (rng.random((200, 4)), "--threshold"),
+        "four, crossed": (np.c_[CORNERS, CORNERS[[0, 1, 3, 2]]], "horizon"),
+        "a grid matched to neighbours": (np.c_[grid, grid + 50 * rng.integers(-1, 2, grid.shape)], "pattern"),
         "noise": (noise(300, rng), "chance"),
         "a grid matched at random": (np.c_[nodes, rng.permutation(nodes)], "chance"),
     }
@@ -125,6 +130,7 @@ def solvable_tables():
         "mirrored": synthetic(200, 100, 0) * [1, 1, 1, -1],
         "far from the origin": far,
         "wild outliers": wild,
+        "a sentinel": np.r_[synthetic(100, 100, 0), [[5, 6, 3.4e38, 3.4e38]]],
         "a thin strip": exact(rng.random((100, 2)) * [1000, 25]),
         "repeated rows": np.tile(synthetic(40, 25, 0), (3, 1)),
     }
@@ -136,6 +142,11 @@ def test_awkward_tables_are_solved(on_device, name):
     found = fit(on_device, table, "--mask")
     assert found["inliers"] >= 0.49 * len(table)
     assert np.median(errors(found["matrix"], table[np.array(found["inlier_mask"]) == 1])) < 1e-5
+
+
+def test_tables_padded_with_zeros(on_device):
+    tables = [np.r_[synthetic(50, 40, seed=seed), np.zeros((1998, 4))] for seed in range(4)]
+    assert all(corner_error(found["matrix"]) < 2 for found in fit(on_device, tables))
 
 
 def test_a_matrix_whose_last_entry_is_zero_has_unit_norm(on_device):

@@ -103,6 +103,11 @@ def test_points_behind_the_horizon_are_background(on_device):
         assert not result[:, 51:].any()
 
 
+def test_a_map_that_mirrors_shows_the_side_that_lands_on_the_canvas(on_device):
+    matrix = [[1, 0, 0], [0, -1, 39], [-0.02, 0, 1]]
+    assert not warp(on_device, np.zeros((40, 200), np.uint8), "--matrix", spelled(matrix))[:, 5:].any()
+
+
 def test_sides_beyond_32767(on_device):
     source = noise(np.random.default_rng(3), (2, 70_000))
     matrix = [[1, 0, 0.25], [0, 1, 0], [0, 0, 1]]

@@ -19,15 +19,18 @@ std::string reason_for(const math::FitResult& result, int matches) {
     case collinear:
       return "the points are collinear, or all but one are, so they do not fix a homography";
     case inliers_collinear:
-      return support + ", and nearly all are collinear";
+      return support + ", and nearly all are collinear or in one spot";
+    case lost_in_noise:
+      return "the targets are spread no wider than the errors of the fit; if they are not in pixels, set "
+             "--threshold";
     case chance:
-      return support + ", which chance explains";
+      return support + ", which chance or a repeating pattern explains";
     case folded:
       return support + ", and its horizon runs between them";
     case flattened:
       return support + ", and it flattens them to a line";
     default:
-      return "no homography fits 4 distinct matches";
+      return "no model was found that has 4 distinct matches within --threshold";
   }
 }
 
@@ -45,6 +48,9 @@ std::vector<HomographyFit> read_fits(const FitAction& action, const Payload& res
     }
     if (result.verdict != math::Verdict::reliable) {
       fit.reason = reason_for(result, action.rows_of(table));
+      if (action.settings().method == math::FitSettings::Method::lsq &&
+          result.verdict >= math::Verdict::no_model)
+        fit.reason += "; least squares bears no outlier, so try --method msac";
       continue;
     }
     fit.matrix = std::bit_cast<Homography>(result.matrix);

@@ -119,6 +119,26 @@ Canvas canvas_around(const Matrix& matrix, Size source) {
           std::llround(least.y)};
 }
 
+/// The sign of w in front of a horizon that crosses the picture. That is the part which is not mirrored,
+/// unless only the other lands on the canvas, as under a map to axes that point up.
+double front_of(const Matrix& matrix, Size source, Size canvas) {
+  constexpr int kSteps = 32;
+  const double unmirrored = std::copysign(1.0, matrix.determinant());
+  const Matrix back = (matrix * unmirrored).inverse();
+  std::array<bool, 2> is_seen{};
+  for (int row = 0; row <= kSteps; ++row) {
+    for (int column = 0; column <= kSteps; ++column) {
+      const auto at = math::Transfer<double>::of(
+          back, {static_cast<double>((canvas.width - 1) * column) / kSteps,
+                 static_cast<double>((canvas.height - 1) * row) / kSteps, 0, 0, 0});
+      if (at.u >= 0 && at.v >= 0 && at.u < static_cast<double>(source.width) &&
+          at.v < static_cast<double>(source.height))
+        is_seen[at.per_w > 0 ? 0 : 1] = true;
+    }
+  }
+  return is_seen[1] && !is_seen[0] ? -unmirrored : unmirrored;
+}
+
 }  // namespace
 
 PerspectiveStep::PerspectiveStep(PerspectiveOptions options, std::uint64_t max_pixels)
@@ -160,14 +180,13 @@ StepPlan PerspectiveStep::plan(Program& program, const StepInput& input) const {
   const Canvas canvas =
       options_.holds_all && !size_ ? canvas_around(matrix_, source) : Canvas{size_.value_or(source)};
   check_pixel_limit(canvas.size, max_pixels_, "the output");
-  // A matrix and its negative are one map. Of a picture that the horizon crosses, the front is the part that
-  // is not mirrored.
+  // Any multiple of a matrix, negative too, is the same map.
   const Matrix unit =
       matrix_ *
       std::ldexp(
           1.0, -std::ilogb(std::max({std::abs(matrix_.w.x), std::abs(matrix_.w.y), std::abs(matrix_.w.z)})));
   const int side = side_of_horizon(unit, source);
-  const double front = side != 0 ? side : std::copysign(1.0, unit.determinant());
+  const double front = side != 0 ? side : front_of(unit, source, canvas.size);
   const math::PerspectiveMap map{(unit * front).inverse() * translation(static_cast<double>(canvas.left),
                                                                         static_cast<double>(canvas.top))};
   StepPlan planned{{plan_warp(program, input.slot, map, canvas.size, options_.warp)},

@@ -79,7 +79,7 @@ std::optional<PlainWarp> as_plain(const math::Sampling& sampling, const math::Pe
   if (std::abs(w.x) * PlainWarp::kTileWidth + std::abs(w.y) * PlainWarp::kTileHeight > least_w / 4)
     return std::nullopt;
   PlainWarp warp{map, sampling.width, sampling.height, sampling.border == Sampling::Border::constant, {}};
-  for (int c = 0; c < sampling.channels; ++c)
+  for (std::size_t c = 0; c < std::size(warp.background); ++c)
     warp.background[c] = static_cast<std::uint8_t>(sampling.background[c]);
   return warp;
 }
