@@ -77,7 +77,7 @@ struct Linearisation {
   double merit;
   /// The weighted mean of the squared errors, and the sum of the weights.
   double variance;
-  double weight;
+  double total_weight;
   Matrix3<double> step;
 
   template <typename Real, typename Team>

@@ -29,10 +29,11 @@ WARPLINE_PORTABLE void refit(const Team& team, const FitProblem& problem, Matrix
     const Linearisation last =
         descend(team, matches, model, loss, 12,
                 loss.is_smooth ? lesser(1e-3 * std::sqrt(loss.squared_cutoff), 1e-5) : 1e-10);
-    if (!loss.is_smooth || last.weight < 8) break;
+    if (!loss.is_smooth || last.total_weight < 8) break;
     // Few matches are fitted more closely than their noise, since the model takes up four of them.
     const double next =
-        lesser(greater(kCutoffPerVariance * last.variance * last.weight / (last.weight - 6), 1e-6 * squared),
+        lesser(greater(kCutoffPerVariance * last.variance * last.total_weight / (last.total_weight - 6),
+                       1e-6 * squared),
                4 * squared);
     if (next > 0.7 * loss.squared_cutoff) break;
     loss.squared_cutoff = next;
