@@ -96,13 +96,26 @@ __global__ void __launch_bounds__(kBlockThreads, sizeof(Product) > 2 ? kResident
   const std::int64_t total = job.bytes / static_cast<int>(sizeof(Product));
   std::int64_t first = std::int64_t{blockIdx.x - job.first_block} * MultiplyJob::kGroupsPerThread * kStride +
                        threadIdx.x * kCount<Product>;
+  // A thread waits for each load before it starts the next, so the input of its later groups is sent for now.
+  if (job.left.broadcast.run == total && job.left.broadcast.step != 0) {
+    int bytes = 0;
+    math::visit_element_type(job.left.type,
+                             [&](auto type) { bytes = sizeof(typename decltype(type)::Type); });
+#pragma unroll
+    for (int g = 1; g < MultiplyJob::kGroupsPerThread; ++g) {
+      const char* part = static_cast<const char*>(job.left.data) + (first + g * kStride) * bytes;
+      if (first + g * kStride < total) asm volatile("prefetch.global.L1 [%0];" ::"l"(part));
+    }
+  }
 #pragma unroll 1
   for (int g = 0; g < MultiplyJob::kGroupsPerThread && first < total; ++g, first += kStride) {
     Group<Product> group = load<Product>(job.left, first, total);
     const Group<Product> right = load<Product>(job.right, first, total);
 #pragma unroll
     for (int i = 0; i < kCount<Product>; ++i) group.items[i] = group.items[i] * right.items[i];
-    *reinterpret_cast<Group<Product>*>(static_cast<Product*>(job.destination) + first) = group;
+    // The compiler would split a plain store of the group into one for each element.
+    __stwb(reinterpret_cast<uint4*>(static_cast<Product*>(job.destination) + first),
+           math::with_same_bits<uint4>(group));
   }
 }
 
