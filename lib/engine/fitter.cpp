@@ -6,7 +6,6 @@
 #include "core/error.h"
 #include "core/layout.h"
 #include "gpu/cuda.h"
-#include "kernels/math/element.h"
 #include "ops/homography/fit_action.h"
 #include "ops/homography/fit_report.h"
 #include "pipeline/resources.h"
@@ -39,10 +38,10 @@ class TablesJob final : public Job {
     auto* next = destination.data.as<double>();
     for (std::size_t i = 0; i < tables_.size(); ++i) {
       const std::span copy(next, 4 * tables_[i].layout.shape[0]);
-      math::visit_precision(tables_[i].layout.type, [&](auto type) {
-        next = std::copy_n(static_cast<const typename decltype(type)::Type*>(tables_[i].data), copy.size(),
-                           next);
-      });
+      const void* given = tables_[i].data;
+      next = tables_[i].layout.type == ElementType::f64
+                 ? std::copy_n(static_cast<const double*>(given), copy.size(), next)
+                 : std::copy_n(static_cast<const float*>(given), copy.size(), next);
       if (const auto row = first_row_not_finite(copy))
         fail(ErrorCode::damaged, "table {}, row {}: a coordinate is not finite", first_number_ + i, *row);
     }

@@ -23,6 +23,9 @@ TEST_CASE("the library fits tables of different sizes, in every instruction set"
     }
   });
 
+  const std::vector<float> narrow(rows[4].begin(), rows[4].end());
+  const ArrayView in_f32{{ElementType::f32, tables[4].layout.shape}, narrow.data()};
+  CHECK(is_true(HomographyFitter().fit({&in_f32, 1}).front(), 1));
   CHECK(HomographyFitter().fit({}).empty());
   CHECK_THROWS_AS(HomographyFitter().fit(tables, {.threshold = -1}), UsageError);
   rows[3][9] = NAN;
