@@ -13,7 +13,7 @@ import cv2
 import folders
 import numpy as np
 from folders import FOLDERS
-from harness import Harness, print_table
+from harness import Harness, Peer, print_table
 
 HD_GRADIENT = b"\1" * (1920 * 1080 * 2 * 4)
 
@@ -173,23 +173,9 @@ def write_alone(source: Path, target: Path) -> None:
 def rates(harness: Harness) -> None:
     count = 200 * harness.cores
     inputs = folders.make(FOLDERS["hd"], count, harness.photos, harness.work)
-    sources = sorted(inputs.iterdir())
-    # Memory that has never been touched is slow in a virtual machine, so nobody timed goes first.
-    harness.peer_rate(write_alone, sources)
-    measured = {
-        f"warpline `--device {device}`": count
-        / harness.warpline("polar", inputs, "--device", device)["process_seconds"]
-        for device in harness.devices
-    }
-    measured["OpenCV"] = harness.peer_rate(opencv_script, sources[: count // 4])
-    measured["OpenCV, decoding luma alone"] = harness.peer_rate(opencv_luma_script, sources[: count // 4])
-    measured["Writing the files alone"] = harness.peer_rate(write_alone, sources)
-    print_table(
-        [
-            [f"{count} hd JPEGs to gradients", "Images a second"],
-            *([k, f"{v:,.0f}"] for k, v in measured.items()),
-        ]
-    )
+    peers: dict[str, Peer] = {"OpenCV": opencv_script, "OpenCV, decoding luma alone": opencv_luma_script}
+    rows = harness.rates_of("polar", inputs, write_alone, peers, every=4)
+    print_table([[f"{count} hd JPEGs to gradients", "Images a second"], *rows])
 
 
 def numpy_polar(x: Any, y: Any) -> object:  # noqa: ANN401

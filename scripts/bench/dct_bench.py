@@ -37,22 +37,8 @@ def fresh_inputs(harness: Harness) -> Path:
 def rates(harness: Harness) -> None:
     count = 40 * harness.cores
     inputs = folders.make(FOLDERS["hd"], count, harness.photos, harness.work)
-    sources = sorted(inputs.iterdir())
-    # Memory that has never been touched is slow in a virtual machine, so nobody timed goes first.
-    harness.peer_rate(write_alone, sources)
-    measured = {
-        f"warpline `--device {device}`": count
-        / harness.warpline("dct", inputs, "--device", device)["process_seconds"]
-        for device in harness.devices
-    }
-    measured["Pillow and SciPy"] = harness.peer_rate(scipy_script, sources)
-    measured["Writing the files alone"] = harness.peer_rate(write_alone, sources)
-    print_table(
-        [
-            [f"{count} hd JPEGs to coefficients", "Images a second"],
-            *([k, f"{v:,.0f}"] for k, v in measured.items()),
-        ]
-    )
+    rows = harness.rates_of("dct", inputs, write_alone, {"Pillow and SciPy": scipy_script})
+    print_table([[f"{count} hd JPEGs to coefficients", "Images a second"], *rows])
 
 
 def cpu(harness: Harness) -> None:

@@ -15,6 +15,7 @@ import cv2
 
 Row = list[str]
 Record = dict[str, Any]
+Peer = Callable[[Path, Path], None]
 
 
 def json_of(*command: object, **options: Any) -> Record:  # noqa: ANN401
@@ -64,7 +65,7 @@ class Harness:
     def kernel(self, *arguments: object) -> Record:
         return json_of(self.build / "warpline_kernel_bench", *arguments)
 
-    def peer_rate(self, peer: Callable[[Path, Path], None], sources: list[Path]) -> float:
+    def peer_rate(self, peer: Peer, sources: list[Path]) -> float:
         """Files a second from `peer(source, target)`, with a process for each core. Start-up is left out."""
         out = self.fresh_output()
         out.mkdir()
@@ -77,3 +78,21 @@ class Harness:
             start = time.perf_counter()
             pool.starmap(peer, tasks, chunksize=max(1, len(tasks) // (self.cores * 50)))
             return len(tasks) / (time.perf_counter() - start)
+
+    def rates_of(
+        self, command: str, inputs: Path, write_alone: Peer, peers: dict[str, Peer], every: int = 1
+    ) -> list[Row]:
+        """Files a second on each device, of `peers` on 1 / `every` of the files, and of writing alone."""
+        sources = sorted(inputs.iterdir())
+        # Memory that has never been touched is slow in a virtual machine, so nobody timed goes first.
+        self.peer_rate(write_alone, sources)
+        measured = {
+            f"warpline `--device {device}`": len(sources)
+            / self.warpline(command, inputs, "--device", device)["process_seconds"]
+            for device in self.devices
+        }
+        measured |= {
+            name: self.peer_rate(peer, sources[: len(sources) // every]) for name, peer in peers.items()
+        }
+        measured["Writing the files alone"] = self.peer_rate(write_alone, sources)
+        return [[name, f"{rate:,.0f}"] for name, rate in measured.items()]
