@@ -10,8 +10,10 @@ namespace {
 
 using Text = const std::string&;
 
-constexpr const char* kFittingGroup = "Fitting tables of matches";
-constexpr const char* kWarpingGroup = "Warping images";
+constexpr const char* kFittingGroup = "Fitting";
+constexpr const char* kAligningGroup = "Aligning images";
+constexpr const char* kGivenGroup = "Warping by a given map";
+constexpr const char* kWarpingGroup = "Warping";
 
 void add_fit_flags(CLI::App& command, FitOptions& options) {
   command.option_defaults()->group(kFittingGroup);
@@ -65,7 +67,7 @@ double parse_aspect(Text text) {
 }
 
 void add_perspective_flags(CLI::App& command, PerspectiveOptions& options) {
-  command.option_defaults()->group(kWarpingGroup);
+  command.option_defaults()->group(kGivenGroup);
   add_value(
       command, "--matrix", "H", [&](Text text) { parse_matrix(text, options); },
       "Nine numbers, or a file: text, .npy, or a fit's JSON");
@@ -75,6 +77,7 @@ void add_perspective_flags(CLI::App& command, PerspectiveOptions& options) {
       "Rectify a page: its top left, top right, bottom right and bottom left");
   add_value(
       command, "--aspect", "W:H", [&](Text text) { options.aspect = parse_aspect(text); }, "Of that page");
+  command.option_defaults()->group(kWarpingGroup);
   const auto take_size = [&](Text text) {
     options.holds_all = text == "auto";
     const Size size = options.holds_all ? Size() : parse_sides("--size", text);
@@ -82,36 +85,70 @@ void add_perspective_flags(CLI::App& command, PerspectiveOptions& options) {
     options.height = size.height;
   };
   add_value(command, "--size", "WxH|auto", take_size,
-            "Of the output (the input's, or the page's); auto holds it all, and writes NAME.json");
+            "Of the output (the reference's, input's or page's); auto holds it all, and writes NAME.json");
   add_warp_flags(command, options.warp);
+}
+
+void add_align_flags(CLI::App& command, AlignOptions& options) {
+  command.option_defaults()->group(kAligningGroup);
+  add_value(
+      command, "--reference", "REF", [&](Text text) { options.reference = text; },
+      "Align each image to this one, or to its namesake in this folder");
+  command.add_flag_callback(
+      "--no-warp", [&] { options.warps = false; }, "Write only NAME.json");
+  command.add_flag("--preview", options.preview, "Also write NAME.preview.png, a picture of the matches");
+}
+
+struct Flags {
+  AlignOptions align;
+  PerspectiveOptions perspective;
+};
+
+StepOptions read_options(const CLI::App& command, Flags flags, const BatchOptions& batch) {
+  PerspectiveOptions& perspective = flags.perspective;
+  perspective.warp.background = fill_color(batch);
+  if (command.count("--reference") > 0) {
+    refuse_group(command, kGivenGroup, "has no use with --reference, which finds the matrix");
+    if (!flags.align.warps) refuse_group(command, kWarpingGroup, "has no use with --no-warp");
+    if (perspective.holds_all)
+      refuse(
+          "--size auto needs a matrix: find it with --reference and --no-warp, then give NAME.json to "
+          "--matrix");
+    flags.align.width = perspective.width;
+    flags.align.height = perspective.height;
+    flags.align.warp = perspective.warp;
+    return flags.align;
+  }
+  refuse_group(command, kAligningGroup, "needs --reference");
+  if (perspective.matrix || perspective.corners) {
+    refuse_group(command, kFittingGroup, "is for fitting, and has no use with --matrix or --corners");
+    return perspective;
+  }
+  refuse_group(command, kGivenGroup, "needs --matrix or --corners");
+  refuse_group(command, kWarpingGroup, "needs --matrix or --corners, or --reference");
+  return flags.align.fit;
 }
 
 }  // namespace
 
 Operation add_homography(CLI::App& parent) {
-  CLI::App* command =
-      parent.add_subcommand("homography", "Fit homographies to tables of matches, or warp images by one");
+  CLI::App* command = parent.add_subcommand(
+      "homography", "Align images to a reference, fit tables of matches, or warp by a matrix");
   command->footer(
       "Examples:\n"
+      "  warpline homography scans/ --reference form.png -o aligned/\n"
       "  warpline homography matches.csv\n"
       "  warpline homography tables/ -o fits/ --threshold 2 --mask\n"
       "  warpline homography a.jpg -o aligned.jpg --matrix fits/a.json\n"
       "  warpline homography page.jpg -o flat.png --corners '112,80 930,141 871,1290 40,1203' --aspect "
       "210:297");
-  const auto fit = std::make_shared<FitOptions>();
-  const auto warp = std::make_shared<PerspectiveOptions>();
-  add_fit_flags(*command, *fit);
-  add_perspective_flags(*command, *warp);
-  const auto read = [command, fit, warp](const BatchOptions& batch) -> StepOptions {
-    if (!warp->matrix && !warp->corners) {
-      refuse_group(*command, kWarpingGroup, "needs --matrix or --corners");
-      return *fit;
-    }
-    refuse_group(*command, kFittingGroup, "is for fitting tables, and has no use with --matrix or --corners");
-    warp->warp.background = fill_color(batch);
-    return *warp;
-  };
-  return {command, read, true};
+  const auto flags = std::make_shared<Flags>();
+  add_align_flags(*command, flags->align);
+  add_fit_flags(*command, flags->align.fit);
+  add_perspective_flags(*command, flags->perspective);
+  return {command,
+          [command, flags](const BatchOptions& batch) { return read_options(*command, *flags, batch); },
+          true};
 }
 
 }  // namespace warpline::app

@@ -14,6 +14,12 @@ target_include_directories(warpline_settings INTERFACE
 target_compile_options(warpline_settings INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers;-ffp-contract=off>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>")
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC 12 may rewrite a loop's address with a base of 0, take that for a null access, and so drop the
+  # calls to a function that stores.
+  target_compile_options(warpline_settings INTERFACE
+    "$<$<COMPILE_LANGUAGE:CXX>:-fno-delete-null-pointer-checks>")
+endif()
 if(WARPLINE_WERROR)
   target_compile_options(warpline_settings INTERFACE
     "$<$<COMPILE_LANGUAGE:CXX>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>")

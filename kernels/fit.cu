@@ -3,6 +3,7 @@
 #include "kernels/math/fit_prepare.h"
 #include "kernels/math/fit_search.h"
 #include "kernels/math/fit_verdict.h"
+#include "kernels/teams.cuh"
 
 namespace warpline::kernels {
 namespace {
@@ -10,74 +11,7 @@ namespace {
 using math::FitProblem;
 
 constexpr int kTeamThreads = 128;
-constexpr int kTeamWarps = kTeamThreads / 32;
-
-/// A block, as the team that math/fit_problem.h describes. Its sums are taken in a fixed order.
-struct BlockTeam {
-  __device__ bool is_leader() const { return threadIdx.x == 0; }
-  __device__ void sync() const { __syncthreads(); }
-  __device__ int claim(int* slot, int value) const { return atomicCAS(slot, 0, value); }
-  __device__ void increment(int* slot) const { atomicAdd(slot, 1); }
-
-  template <typename Visit>
-  __device__ void for_each(int count, Visit visit) const {
-    for (int i = threadIdx.x; i < count; i += kTeamThreads) visit(i);
-    sync();
-  }
-
-  template <int N, typename Add>
-  __device__ math::Sums<N> sum(int count, Add add) const {
-    double own[N] = {};
-    for (int i = threadIdx.x; i < count; i += kTeamThreads) add(i, own);
-    return total(own);
-  }
-
-  template <int N, typename Real, typename Add>
-  __device__ math::Sums<N> sum_matches(const math::Matches<Real>& matches, Add add) const {
-    Real own[N] = {};
-#pragma unroll 2
-    for (int i = threadIdx.x; i < matches.count; i += kTeamThreads) add(matches.at(i), own);
-    return total(own);
-  }
-
-  template <typename ValueOf>
-  __device__ int arg_max(int count, ValueOf value_of) const {
-    unsigned long long own[1] = {};
-    for (int i = threadIdx.x; i < count; i += kTeamThreads)
-      own[0] = max(own[0], math::candidate_key(value_of(i), i));
-    reduce(own, [](unsigned long long a, unsigned long long b) { return max(a, b); });
-    return own[0] == 0 ? 0 : static_cast<int>(~own[0]);
-  }
-
- private:
-  /// Leaves the block's results with every thread.
-  template <typename T, int N, typename Combine>
-  __device__ void reduce(T (&values)[N], Combine combine) const {
-    __shared__ T of_warps[kTeamWarps][N];
-#pragma unroll
-    for (int n = 0; n < N; ++n) {
-      for (int distance = 16; distance > 0; distance /= 2)
-        values[n] = combine(values[n], __shfl_xor_sync(~0U, values[n], distance));
-      if (threadIdx.x % 32 == 0) of_warps[threadIdx.x / 32][n] = values[n];
-    }
-    sync();
-#pragma unroll
-    for (int n = 0; n < N; ++n) {
-      values[n] = of_warps[0][n];
-      for (int warp = 1; warp < kTeamWarps; ++warp) values[n] = combine(values[n], of_warps[warp][n]);
-    }
-    sync();
-  }
-
-  template <typename T, int N>
-  __device__ math::Sums<N> total(T (&own)[N]) const {
-    reduce(own, [](T a, T b) { return a + b; });
-    math::Sums<N> sums;
-#pragma unroll
-    for (int n = 0; n < N; ++n) sums.values[n] = own[n];
-    return sums;
-  }
-};
+using Team = BlockTeam<kTeamThreads>;
 
 /// A thread that scores a model of its own. Its warp reads the same matches at once, 16 bytes of each array.
 struct ThreadTeam {
@@ -106,7 +40,7 @@ struct ThreadTeam {
 };
 
 __global__ void __launch_bounds__(kTeamThreads) prepare(const FitProblem* problems) {
-  math::prepare_fit(BlockTeam{}, problems[blockIdx.x]);
+  math::prepare_fit(Team{}, problems[blockIdx.x]);
 }
 
 /// The grid is the problems by the blocks that share each.
@@ -135,11 +69,11 @@ __global__ void __launch_bounds__(kTeamThreads) search(const FitProblem* problem
 template <typename Real>
 __global__ void __launch_bounds__(kTeamThreads) conclude(const FitProblem* problems, math::Round round) {
   const FitProblem& problem = problems[blockIdx.x];
-  if (round.first < problem.state().needed_samples) math::conclude_round<Real>(BlockTeam{}, problem);
+  if (round.first < problem.state().needed_samples) math::conclude_round<Real>(Team{}, problem);
 }
 
 __global__ void __launch_bounds__(kTeamThreads) finish(const FitProblem* problems) {
-  math::finish_fit(BlockTeam{}, problems[blockIdx.x]);
+  math::finish_fit(Team{}, problems[blockIdx.x]);
 }
 
 }  // namespace

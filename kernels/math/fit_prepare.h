@@ -42,8 +42,11 @@ WARPLINE_PORTABLE void prepare_fit(const Team& team, const FitProblem& problem) 
   // Beyond this a point is an outlier anyway, and its squares must not overflow in f32.
   constexpr double kFarthest = 1e9;
   FitState state{};
-  state.verdict = Verdict::too_few;
-  if (problem.count >= 4) {
+  const bool is_finite = team.template sum<1>(4 * problem.count, [&](int i, double(&totals)[1]) {
+    totals[0] += problem.given[i] * 0;
+  })[0] == 0;
+  state.verdict = is_finite ? Verdict::too_few : Verdict::not_finite;
+  if (is_finite && problem.count >= 4) {
     const Frame from = state.from = frame_of(team, problem.given, problem.count);
     const Frame to = state.to = frame_of(team, problem.given + 2, problem.count);
     const double threshold = state.threshold = lesser(problem.settings.threshold * to.scale, kFarthest / 1e3);

@@ -5,17 +5,10 @@
 
 #include "kernels/math/homography.h"
 
+#include "kernels/math/team.h"
+
 // One table of matches while it is fitted. The stages (fit_prepare.h, fit_search.h, fit_verdict.h) are each
-// run by a team, which is a block of threads on a GPU and one thread on a CPU. Every member computes the same
-// model, and the members divide the matches. A team has:
-//   is_leader()                     true for the one member that stores what all have computed
-//   sync()                          makes the members' stores visible to each other
-//   for_each(count, visit)          calls visit(i) for each index, and then syncs
-//   sum<N>(count, add)              the totals of add(i, double (&sums)[N]), for every member
-//   sum_matches<N>(matches, add)    the same for add(Match<V>, V (&sums)[N]), where V may be a SIMD vector
-//   arg_max(count, value_of)        the first index of the greatest float, none of which is negative
-//   claim(slot, value)              atomically fills the int at `slot` if it is 0, and returns what was there
-//   increment(slot)                 atomically
+// run by a team.
 
 namespace warpline::math {
 
@@ -35,6 +28,7 @@ struct FitSettings {
 enum class Verdict : std::int64_t {
   reliable,
   too_few,
+  not_finite,
   too_few_distinct,
   collinear,
   no_model,
@@ -42,7 +36,10 @@ enum class Verdict : std::int64_t {
   chance,
   lost_in_noise,
   folded,
-  flattened
+  flattened,
+  /// These two are for matches between images.
+  no_features,
+  features_disagree
 };
 
 struct FitResult {
@@ -82,6 +79,13 @@ struct Frame {
   double x;
   double y;
   double scale;
+
+  WARPLINE_PORTABLE Matrix3<double> normalise() const {
+    return {{scale, 0, -x * scale}, {0, scale, -y * scale}, {0, 0, 1}};
+  }
+  WARPLINE_PORTABLE Matrix3<double> restore() const {
+    return {{1 / scale, 0, x}, {0, 1 / scale, y}, {0, 0, 1}};
+  }
 };
 
 /// The samples of a round are dealt to this many groups, and the best of each is optimised.
@@ -108,7 +112,7 @@ struct FitProblem {
   static constexpr int kMostMatches = 1 << 26;
 
   FitSettings settings;
-  /// Finite x1, y1, x2, y2 for each match.
+  /// x1, y1, x2, y2 for each match.
   const double* given;
   int count;
   /// `work_bytes(count)`, aligned to 64.
@@ -142,13 +146,6 @@ struct FitProblem {
   static constexpr std::size_t kBytesPerMatch = 5 * (sizeof(double) + sizeof(float));
 
   WARPLINE_PORTABLE std::size_t padded() const { return Matches<float>{nullptr, count}.padded(); }
-};
-
-template <int N>
-struct Sums {
-  double values[N];
-
-  WARPLINE_PORTABLE double operator[](int i) const { return values[i]; }
 };
 
 }  // namespace warpline::math

@@ -9,13 +9,30 @@
 
 namespace warpline::math {
 
-/// Least squares takes every match, and RANSAC its inliers. The others weigh matches by Tukey's biweight,
-/// with a cutoff that follows the noise that is found.
+/// Weighs matches by Tukey's biweight, with a cutoff that follows the noise that is found.
+template <typename Team>
+WARPLINE_PORTABLE Linearisation refit_robustly(const Team& team, const Matches<double>& matches,
+                                               Matrix3<double>& model, Loss loss) {
+  // Of the mean squared error: 5 deviations of each coordinate, where the biweight is 95% efficient.
+  constexpr double kCutoffPerVariance = 18;
+  const double widest = loss.squared_cutoff;
+  for (int round = 1;; ++round) {
+    const Linearisation last =
+        descend(team, matches, model, loss, 12,
+                loss.is_smooth ? lesser(1e-3 * std::sqrt(loss.squared_cutoff), 1e-5) : 1e-10);
+    if (!loss.is_smooth || last.total_weight < 8 || round == 6) return last;
+    // Few matches are fitted more closely than their noise, since the model takes up four of them.
+    const double next = greater(
+        kCutoffPerVariance * last.variance * last.total_weight / (last.total_weight - 6), 0.25e-6 * widest);
+    if (next > 0.7 * loss.squared_cutoff) return last;
+    loss.squared_cutoff = next;
+  }
+}
+
+/// Least squares takes every match, and RANSAC its inliers. The others weigh them.
 template <typename Team>
 WARPLINE_PORTABLE void refit(const Team& team, const FitProblem& problem, Matrix3<double>& model) {
   using Method = FitSettings::Method;
-  // Of the mean squared error: 5 deviations of each coordinate, where the biweight is 95% efficient.
-  constexpr double kCutoffPerVariance = 18;
   const Method method = problem.settings.method;
   const double squared = problem.state().threshold * problem.state().threshold;
   const Matches<double> matches = problem.matches<double>();
@@ -25,19 +42,23 @@ WARPLINE_PORTABLE void refit(const Team& team, const FitProblem& problem, Matrix
       sums[0] += Transfer<double>::of(model, matches.at(i)).squared_error;
     })[0];
   }
-  for (int round = 0; round < 6; ++round) {
-    const Linearisation last =
-        descend(team, matches, model, loss, 12,
-                loss.is_smooth ? lesser(1e-3 * std::sqrt(loss.squared_cutoff), 1e-5) : 1e-10);
-    if (!loss.is_smooth || last.total_weight < 8) break;
-    // Few matches are fitted more closely than their noise, since the model takes up four of them.
-    const double next =
-        lesser(greater(kCutoffPerVariance * last.variance * last.total_weight / (last.total_weight - 6),
-                       1e-6 * squared),
-               4 * squared);
-    if (next > 0.7 * loss.squared_cutoff) break;
-    loss.squared_cutoff = next;
-  }
+  refit_robustly(team, matches, model, loss);
+}
+
+/// Sets the mask. Returns the number of inliers, the sum of their squared errors, and how many have w < 0.
+template <typename Team>
+WARPLINE_PORTABLE Sums<3> mark_inliers(const Team& team, const FitProblem& problem,
+                                       const Matrix3<double>& model) {
+  const Matches<double> matches = problem.matches<double>();
+  const double threshold = problem.state().threshold;
+  return team.template sum<3>(matches.count, [&](int i, double(&sums)[3]) {
+    const Transfer<double> transfer = Transfer<double>::of(model, matches.at(i));
+    problem.mask[i] = transfer.squared_error <= threshold * threshold ? 1 : 0;
+    if (problem.mask[i] == 0) return;
+    sums[0] += 1;
+    sums[1] += transfer.squared_error;
+    sums[2] += transfer.per_w < 0 ? 1 : 0;
+  });
 }
 
 /// How often the model takes an outlier's source to within the threshold of the target of some other match.
@@ -103,10 +124,7 @@ WARPLINE_PORTABLE double flattening_at(const Matrix3<double>& h, double x, doubl
 /// In the given coordinates, with h33 = 1 unless that is near 0 beside w at `inside`, a normalised point.
 WARPLINE_PORTABLE Matrix3<double> denormalised(const Matrix3<double>& model, const Frame& from,
                                                const Frame& to, const Spread& inside) {
-  const Matrix3<double> normalise{
-      {from.scale, 0, -from.x * from.scale}, {0, from.scale, -from.y * from.scale}, {0, 0, 1}};
-  const Matrix3<double> restore{{1 / to.scale, 0, to.x}, {0, 1 / to.scale, to.y}, {0, 0, 1}};
-  const Matrix3<double> h = restore * model * normalise;
+  const Matrix3<double> h = to.restore() * model * from.normalise();
   const double w = dot(model.w, {inside.x, inside.y, 1.0});
   const double typical =
       std::sqrt(w * w + model.w.x * model.w.x * inside.xx + model.w.y * model.w.y * inside.yy);
@@ -140,14 +158,7 @@ WARPLINE_PORTABLE FitResult judge(const Team& team, const FitProblem& problem) {
 
   Matrix3<double> model = state.best;
   refit(team, problem, model);
-  const auto fits = team.template sum<3>(matches.count, [&](int i, double(&sums)[3]) {
-    const Transfer<double> transfer = Transfer<double>::of(model, matches.at(i));
-    problem.mask[i] = transfer.squared_error <= threshold * threshold ? 1 : 0;
-    if (problem.mask[i] == 0) return;
-    sums[0] += 1;
-    sums[1] += transfer.squared_error;
-    sums[2] += transfer.per_w < 0 ? 1 : 0;
-  });
+  const Sums<3> fits = mark_inliers(team, problem, model);
   const double support =
       weigh_distinct(team, problem, threshold, [&](int i) { return problem.mask[i] != 0; });
   result.inliers = static_cast<std::int64_t>(fits[0]);

@@ -97,6 +97,7 @@ class Program {
 
   /// By value, since `add` moves the layouts.
   Layout layout(Slot slot) const { return slots_.at(slot); }
+  int threads() const { return threads_; }
   std::size_t slot_count() const { return slots_.size(); }
   std::size_t phase_count() const { return last_phase_ + 1; }
   const std::vector<Node>& nodes() const { return nodes_; }

@@ -30,10 +30,12 @@ struct StepInput {
 /// Such an input can be cut into pieces along it.
 enum class Cut { never, input, input_and_operand };
 
-/// The text of NAME.json, which is written even if the input fails by what it tells.
+/// The text of NAME.json. If the input fails by what that tells, the record is all that is written.
 struct Record {
   std::string json;
   std::optional<InputError> failure;
+  /// For a step that has both, in place of `Step::preview`.
+  Payload preview;
 };
 
 struct StepPlan {
@@ -71,6 +73,8 @@ struct StepTraits {
   std::vector<std::string> tags = {""};
   /// The file or folder of its operand, if it has one.
   std::string with;
+  /// That was given as `--reference`. One for all inputs is read before any of them.
+  bool with_is_reference = false;
   /// Any other file that its options came from.
   std::string also_reads;
   /// Unset: the input's.
@@ -87,6 +91,8 @@ struct StepTraits {
   bool is_same_on_any_device = false;
   /// False if the CPU takes no longer over it than over feeding a GPU.
   bool gains_from_gpu = true;
+  /// Work that the size of a file does not tell of.
+  double core_seconds_per_input = 0;
   /// Its options could ask for one more output, NAME.preview.png; and they do.
   bool offers_preview = false;
   bool has_preview = false;

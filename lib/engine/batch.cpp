@@ -95,14 +95,14 @@ void check_inputs(const Discovery& found, const BatchOptions& options, const Out
     if (!found.inputs.empty())
       refuse("no usable input: {}: {}", found.inputs[0].path, error_of(found.inputs[0]).what());
     refuse("no usable input: found no {} ({} passed over)",
-           chain.front().traits.table_columns
-               ? "table of matches (.csv, .tsv, .txt or .npy); to warp images, add --matrix or --corners"
+           chain.front().traits.table_columns   ? "table of matches (.csv, .tsv, .txt or .npy); to warp "
+                                                  "images, add --reference, --matrix or --corners"
            : chain.front().traits.reads_numbers ? ".npy file"
                                                 : "file of a format that 'warpline info' lists",
            found.passed_over);
   }
   if (outputs.is_single_file() && (found.walked_a_folder || found.inputs.size() > 1)) {
-    if (options.output.empty()) refuse("only the fit of one table is printed; for several, give -o a folder");
+    if (options.output.empty()) refuse("only the fit of one input is printed; for several, give -o a folder");
     refuse("-o {0} names a file, which takes one input file; for a folder of that name write -o {0}/",
            options.output);
   }

@@ -11,8 +11,12 @@ Link make_link(const StepOptions& step, const BatchOptions& options) {
   link.traits = link.step->traits();
   if (link.traits.with.empty()) return link;
   try {
-    const OperandSource& with = link.with.emplace(link.traits.with, options);
-    if (const auto& file = with.file()) file->blame([&] { link.step->check_operand(file->layout()); });
+    const OperandSource& with = link.with.emplace(link.traits.with_is_reference ? "--reference" : "--with",
+                                                  link.traits.with, options);
+    if (const auto& file = with.file()) {
+      file->blame([&] { link.step->check_operand(file->layout()); });
+      if (link.traits.with_is_reference) file->whole().read(heap());
+    }
   } catch (const InputError& error) {
     throw UsageError(error.what());
   }

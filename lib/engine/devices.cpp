@@ -28,9 +28,10 @@ double estimated_core_seconds(const std::vector<Input>& inputs) {
 
 /// The threads decode and encode either way, so a GPU saves only their share of computing, about a
 /// quarter; and it takes about 0.4 s to start and stop.
-bool is_worth_a_gpu(const std::vector<Input>& inputs, int threads) {
+bool is_worth_a_gpu(const Chain& chain, const std::vector<Input>& inputs, int threads) {
   constexpr double kBreakEvenSeconds = 1.5;
-  return estimated_core_seconds(inputs) > kBreakEvenSeconds * threads;
+  const double computing = chain.back().traits.core_seconds_per_input * static_cast<double>(inputs.size());
+  return estimated_core_seconds(inputs) + 3 * computing > kBreakEvenSeconds * threads;
 }
 
 }  // namespace
@@ -42,7 +43,7 @@ void choose_devices(const DeviceChoice& choice, const Chain& chain, const std::v
     schedule.required_device = start_cuda_device(choice.index, staging_bytes);
   if (choice.kind != DeviceChoice::Kind::automatic ||
       std::ranges::none_of(chain, [](const Link& link) { return link.traits.gains_from_gpu; }) ||
-      !is_worth_a_gpu(inputs, schedule.threads))
+      !is_worth_a_gpu(chain, inputs, schedule.threads))
     return;
 
   const auto start_any = [staging_bytes] {

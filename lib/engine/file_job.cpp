@@ -85,7 +85,7 @@ void FileJob::read_header() {
 void FileJob::open_operands() {
   for (const Link& link : run_.chain) {
     const auto& file = operands_.emplace_back(link.with ? link.with->open_for(input_) : nullptr);
-    if (file) file->blame([&] { link.step->check_operand(file->layout()); });
+    if (link.with && !link.with->file()) file->blame([&] { link.step->check_operand(file->layout()); });
     file_.operands.push_back(file ? std::optional(file->whole()) : std::nullopt);
   }
 }
@@ -171,8 +171,12 @@ void FileJob::encode(std::size_t piece, std::vector<Payload>& results) {
   if (piece == 0) warn_of_rounding(results);
   const bool has_preview = run_.outputs.has_preview();
   Record record = whole_.record ? whole_.record(std::span(results).last(whole_.recorded_count)) : Record();
-  results.resize(whole_.output_count);
-  const Payload preview = has_preview ? run_.chain.back().step->preview(results) : Payload();
+  failure_ = record.failure;
+  results.resize(failure_ ? 0 : whole_.output_count);
+  if (failure_ && !paths_.empty())
+    paths_.erase(paths_.begin(), paths_.begin() + static_cast<std::ptrdiff_t>(whole_.output_count));
+  const Payload preview =
+      has_preview && !whole_.record ? run_.chain.back().step->preview(results) : record.preview;
   const Encoder encoder = facts_of(file_.format).encode;
   for (Payload& result : results) {
     const ByteView profile = profile_for(result.layout);
@@ -185,7 +189,6 @@ void FileJob::encode(std::size_t piece, std::vector<Payload>& results) {
   if (has_preview)
     results.push_back({preview.layout, Buffer(facts_of(Format::png).encode(preview, {})), true});
   if (!whole_.record) return;
-  failure_ = record.failure;
   if (paths_.empty()) {
     notes_.record = std::move(record.json);
   } else {

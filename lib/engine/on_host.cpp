@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "engine/steps.h"
 #include "gpu/cuda.h"
+#include "ops/align/align_step.h"
 #include "ops/polar/host_field.h"
 
 namespace warpline {
@@ -12,8 +13,9 @@ Buffer borrowed(const ArrayView& array) {
   return Buffer::borrow(array.data, array.layout.bytes());
 }
 
-std::vector<Array> run_on_host(const ArrayView& input, const StepOptions& options,
-                               const std::optional<ArrayView>& second = std::nullopt) {
+/// The values of the step's outputs, or of the slots that it records.
+std::vector<Payload> compute(const ArrayView& input, const StepOptions& options,
+                             const std::optional<ArrayView>& second, std::vector<Slot> StepPlan::*wanted) {
   const std::unique_ptr<const Step> step = make_step(options, UINT64_MAX);
   StepInput given;
   if (second) {
@@ -23,10 +25,16 @@ std::vector<Array> run_on_host(const ArrayView& input, const StepOptions& option
                      }};
   }
   Program program(input.layout);
-  for (const Slot slot : step->plan(program, given).outputs) program.keep(slot);
+  const StepPlan plan = step->plan(program, given);
+  for (const Slot slot : plan.*wanted) program.keep(slot);
   program.read_operands(heap());
+  return program.run({input.layout, borrowed(input)}, heap());
+}
+
+std::vector<Array> run_on_host(const ArrayView& input, const StepOptions& options,
+                               const std::optional<ArrayView>& second = std::nullopt) {
   std::vector<Array> arrays;
-  for (const Payload& result : program.run({input.layout, borrowed(input)}, heap()))
+  for (const Payload& result : compute(input, options, second, &StepPlan::outputs))
     arrays.push_back({result.layout, {result.data.data(), result.data.data() + result.layout.bytes()}});
   return arrays;
 }
@@ -74,6 +82,14 @@ Array unwrap(const ArrayView& input, const UnwrapOptions& options) {
 
 Array warp_perspective(const ArrayView& input, const PerspectiveOptions& options) {
   return std::move(run_on_host(input, options).front());
+}
+
+HomographyFit find_homography(const ArrayView& picture, const ArrayView& reference,
+                              const FitOptions& options) {
+  const std::vector<Payload> values =
+      compute(picture, AlignOptions{.reference = "the second array", .fit = options, .warps = false},
+              reference, &StepPlan::recorded);
+  return read_alignment(values.front(), options.mask ? &values.back() : nullptr);
 }
 
 void convert_field(const FieldConversion& conversion) {

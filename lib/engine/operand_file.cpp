@@ -8,8 +8,9 @@
 
 namespace warpline {
 
-OperandFile::OperandFile(std::string path, const BatchOptions& options, bool is_for_all_inputs)
-    : path_(std::move(path)), is_for_all_inputs_(is_for_all_inputs) {
+OperandFile::OperandFile(std::string_view flag, std::string path, const BatchOptions& options,
+                         bool is_for_all_inputs)
+    : flag_(flag), path_(std::move(path)), is_for_all_inputs_(is_for_all_inputs) {
   blame([&] {
     loaded_ = Source(path_).load(heap());
     const Header& header = loaded_.decoder->header();
@@ -29,7 +30,7 @@ void OperandFile::blame(const std::function<void()>& work) const {
     work();
   } catch (const std::exception&) {
     const InputError error = current_input_error();
-    fail(error.code(), "--with {}: {}", path_, error.what());
+    fail(error.code(), "{} {}: {}", flag_, path_, error.what());
   }
 }
 
@@ -67,13 +68,13 @@ Operand OperandFile::rows(RowRange range) {
           }};
 }
 
-OperandSource::OperandSource(const std::string& path, const BatchOptions& options)
-    : path_(path), options_(options) {
+OperandSource::OperandSource(std::string_view flag, const std::string& path, const BatchOptions& options)
+    : flag_(flag), path_(path), options_(options) {
   const auto status = status_of(path);
   if (!status)
-    fail(ErrorCode::unreadable, "--with {}: {}; it takes a .npy file, an image or a folder", path,
+    fail(ErrorCode::unreadable, "{} {}: {}; it takes a .npy file, an image or a folder", flag, path,
          errno_text());
-  if (!status->is_folder) file_ = std::make_shared<OperandFile>(path, options, true);
+  if (!status->is_folder) file_ = std::make_shared<OperandFile>(flag, path, options, true);
 }
 
 std::vector<std::string> OperandSource::paths_for(const Input& input) const {
@@ -86,7 +87,7 @@ std::vector<std::string> OperandSource::paths_for(const Input& input) const {
 std::shared_ptr<OperandFile> OperandSource::open_for(const Input& input) const {
   if (file_) return file_;
   const std::vector<std::string> paths = paths_for(input);
-  return std::make_shared<OperandFile>(is_taken(paths.back()) ? paths.back() : paths.front(), options_,
+  return std::make_shared<OperandFile>(flag_, is_taken(paths.back()) ? paths.back() : paths.front(), options_,
                                        false);
 }
 

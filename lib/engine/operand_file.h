@@ -11,11 +11,11 @@
 
 namespace warpline {
 
-/// A file of `--with`, whose header has been read. Its errors name it. Thread-safe.
+/// A file of `--with` or `--reference`, whose header has been read. Its errors name it. Thread-safe.
 class OperandFile : public std::enable_shared_from_this<OperandFile> {
  public:
   /// Throws InputError.
-  OperandFile(std::string path, const BatchOptions& options, bool is_for_all_inputs);
+  OperandFile(std::string_view flag, std::string path, const BatchOptions& options, bool is_for_all_inputs);
 
   const Layout& layout() const { return layout_; }
   /// All of it, which is read once.
@@ -30,6 +30,7 @@ class OperandFile : public std::enable_shared_from_this<OperandFile> {
  private:
   std::shared_ptr<const Buffer> read_whole();
 
+  std::string_view flag_;
   std::string path_;
   bool is_for_all_inputs_;
   Source::Loaded loaded_;
@@ -42,11 +43,11 @@ class OperandFile : public std::enable_shared_from_this<OperandFile> {
   std::optional<InputError> error_;
 };
 
-/// What `--with` names: one file for all inputs, or a folder with a file for each.
+/// What such a flag names: one file for all inputs, or a folder with a file for each.
 class OperandSource {
  public:
-  /// Throws InputError.
-  OperandSource(const std::string& path, const BatchOptions& options);
+  /// `flag` is a literal. Throws InputError.
+  OperandSource(std::string_view flag, const std::string& path, const BatchOptions& options);
 
   /// The one file, or null.
   const std::shared_ptr<OperandFile>& file() const { return file_; }
@@ -55,6 +56,7 @@ class OperandSource {
   std::shared_ptr<OperandFile> open_for(const Input& input) const;
 
  private:
+  std::string_view flag_;
   std::string path_;
   const BatchOptions& options_;
   std::shared_ptr<OperandFile> file_;

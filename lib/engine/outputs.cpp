@@ -16,7 +16,9 @@ Format format_of_single_file(const BatchOptions& options, const StepTraits& step
   const std::string& path = options.output;
   const std::size_t outputs = step.labels.size();
   if (step.yield == Yield::record && !path.empty() && lower_case(extension_of(path)) != "json")
-    refuse("-o {}: a fit is written as .json; to warp an image, add --matrix or --corners", path);
+    refuse("-o {}: a fit is written as .json; to warp an image, {}", path,
+           step.table_columns ? "add --reference, --matrix or --corners" : "drop --no-warp");
+  if (path.empty() && step.has_preview) refuse("--preview needs -o");
   const std::optional<Format> named =
       step.yield == Yield::record ? Format::npy : format_named_by(extension_of(path));
   if (!named) refuse("-o {}: that format is not written; use .jpg, .png, .tiff, .bmp or .npy", path);
@@ -98,7 +100,7 @@ Format Outputs::format_of(const Input& input) const {
 
 std::vector<std::string> Outputs::paths_of(const Input& input) const {
   if (output_.empty()) return {};
-  if (is_single_file_ && step_.yield == Yield::record) return {output_};
+
   const std::vector<std::string> plain = is_single_file_ ? std::vector{output_} : paths_in_folder(input);
   std::vector<std::string> paths;
   for (const std::string& path : plain) {
@@ -106,7 +108,8 @@ std::vector<std::string> Outputs::paths_of(const Input& input) const {
   }
   const std::string stem = plain[0].substr(0, plain[0].rfind('.'));
   if (step_.has_preview) paths.push_back(stem + ".preview.png");
-  if (step_.has_record) paths.push_back(stem + ".json");
+  if (step_.has_record)
+    paths.push_back(is_single_file_ && step_.yield == Yield::record ? output_ : stem + ".json");
   return paths;
 }
 

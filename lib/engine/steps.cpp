@@ -1,5 +1,6 @@
 #include "engine/steps.h"
 
+#include "ops/align/align_step.h"
 #include "ops/dct/dct_step.h"
 #include "ops/homography/fit_step.h"
 #include "ops/homography/perspective_step.h"
@@ -25,6 +26,9 @@ struct StepMaker {
   Made operator()(const FitOptions& options) const { return std::make_unique<FitStep>(options); }
   Made operator()(const PerspectiveOptions& options) const {
     return std::make_unique<PerspectiveStep>(options, max_pixels);
+  }
+  Made operator()(const AlignOptions& options) const {
+    return std::make_unique<AlignStep>(options, max_pixels);
   }
   Made operator()(const auto& options) const { return make_tensor_step(options); }
 

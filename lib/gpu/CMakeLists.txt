@@ -1,6 +1,7 @@
 if(WARPLINE_HAS_CUDA)
   warpline_library(gpu
     SOURCES
+      align.cpp
       convert.cpp
       cuda_device.cpp
       cuda_lane.cpp

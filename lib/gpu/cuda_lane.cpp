@@ -59,9 +59,7 @@ void CudaLane::run(std::span<Task* const> batch) {
     for (const Slot slot : batch[i]->program.results()) {
       const DeviceArray& value = programs.value(i, slot);
       result->layout = value.layout;
-      check(cudaMemcpyAsync((result++)->data.data(), value.data, value.layout.bytes(), cudaMemcpyDeviceToHost,
-                            stream_.get()),
-            "downloading");
+      stream_.download((result++)->data.data(), value.data, value.layout.bytes());
     }
   }
   marks_[3].record(stream_.get());

@@ -3,6 +3,8 @@
 #include <typeindex>
 #include <unordered_map>
 
+#include "ops/align/align_action.h"
+#include "ops/align/aligned_warp.h"
 #include "ops/convert/convert.h"
 #include "ops/dct/dct_action.h"
 #include "ops/gather/gather.h"
@@ -28,6 +30,8 @@ struct Entry {
 
 const Entry& entry_for(const Action& action) {
   static const std::unordered_map<std::type_index, Entry> entries = {
+      {typeid(AlignAction), {launch_align}},
+      {typeid(AlignedWarpAction), {launch_aligned_warp}},
       {typeid(ArgmaxAction), {launch_argmax}},
       {typeid(BoxesAction), {launch_boxes}},
       {typeid(ConvertAction), {launch_convert}},

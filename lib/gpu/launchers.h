@@ -27,6 +27,8 @@ struct Call {
 /// Queues calls whose actions are all of one type, in few launches.
 using Launcher = void (*)(Stream& stream, std::span<const Call> calls);
 
+void launch_align(Stream& stream, std::span<const Call> calls);
+void launch_aligned_warp(Stream& stream, std::span<const Call> calls);
 void launch_argmax(Stream& stream, std::span<const Call> calls);
 void launch_boxes(Stream& stream, std::span<const Call> calls);
 void launch_convert(Stream& stream, std::span<const Call> calls);

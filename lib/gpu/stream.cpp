@@ -32,10 +32,26 @@ Stream::Scratch Stream::scratch(std::size_t bytes) {
 }
 
 void Stream::copy_through_staging(void* destination, ByteView bytes) {
-  const Buffer& pinned = staged_.emplace_back(device_.staging().allocate(bytes.size()));
-  std::ranges::copy(bytes, pinned.data());
-  check(cudaMemcpyAsync(destination, pinned.data(), bytes.size(), cudaMemcpyHostToDevice, get()),
-        "uploading");
+  void* pinned = landing(bytes.size());
+  std::ranges::copy(bytes, static_cast<std::uint8_t*>(pinned));
+  check(cudaMemcpyAsync(destination, pinned, bytes.size(), cudaMemcpyHostToDevice, get()), "uploading");
+}
+
+void* Stream::landing(std::size_t bytes) {
+  return staged_.emplace_back(device_.staging().allocate(bytes)).data();
+}
+
+void Stream::download(void* destination, const void* source, std::size_t bytes) const {
+  check(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyDeviceToHost, get()), "downloading");
+}
+
+void Stream::clear(void* data, std::size_t bytes) const {
+  check(cudaMemsetAsync(data, 0, bytes, get()), "clearing memory");
+}
+
+void Stream::wait() {
+  reached_.record(get());
+  reached_.wait();
 }
 
 void* Stream::upload(ByteView bytes) {
@@ -50,6 +66,7 @@ Stream::Constant Stream::constant(const std::shared_ptr<const void>& owner, int 
   void* data = allocate_unowned(bytes);
   constants_.emplace(std::pair(owner, variant), data);
   constant_bytes_ += bytes;
+  largest_constant_ = std::max(largest_constant_, bytes);
   return {data, true};
 }
 
@@ -60,13 +77,14 @@ const void* Stream::constant_copy(const std::shared_ptr<const void>& owner, int 
 }
 
 void Stream::end_batch(bool succeeded) noexcept {
+  // Besides the largest, which may be a run's reference.
   constexpr std::size_t kMostConstantBytes = 32 * kMiB;
   for (void* data : batch_memory_) check_later(cudaFreeAsync(data, get()));
   batch_memory_.clear();
-  if (!succeeded || constant_bytes_ > kMostConstantBytes) {
+  if (!succeeded || constant_bytes_ > largest_constant_ + kMostConstantBytes) {
     for (const auto& [key, data] : constants_) check_later(cudaFreeAsync(data, get()));
     constants_.clear();
-    constant_bytes_ = 0;
+    constant_bytes_ = largest_constant_ = 0;
   }
   check_later(cudaStreamSynchronize(get()));
   staged_.clear();

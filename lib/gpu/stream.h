@@ -42,6 +42,14 @@ class Stream {
         upload({reinterpret_cast<const std::uint8_t*>(items.data()), items.size_bytes()}));
   }
 
+  /// Pinned host memory that lasts until `end_batch`.
+  void* landing(std::size_t bytes);
+  /// These two are queued.
+  void download(void* destination, const void* source, std::size_t bytes) const;
+  void clear(void* data, std::size_t bytes) const;
+  /// Sleeps until what is queued is done.
+  void wait();
+
   struct Constant {
     void* data;
     /// The caller must fill it, in this batch.
@@ -98,12 +106,14 @@ class Stream {
 
   CudaDevice& device_;
   OwnedStream stream_;
+  Event reached_;
   CufftPlans cufft_;
   std::vector<void*> batch_memory_;
   std::vector<Buffer> staged_;
   /// The key keeps its owner alive, so that the owner's address cannot come to mean something else.
   std::map<std::pair<std::shared_ptr<const void>, int>, void*> constants_;
   std::size_t constant_bytes_ = 0;
+  std::size_t largest_constant_ = 0;
 };
 
 }  // namespace warpline::gpu

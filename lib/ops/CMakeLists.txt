@@ -1,5 +1,11 @@
 warpline_library(ops
   SOURCES
+    align/align_action.cpp
+    align/align_step.cpp
+    align/aligned_warp.cpp
+    align/host_align.cpp
+    align/host_sift.cpp
+    align/match_preview.cpp
     convert/convert.cpp
     convert/level_check.cpp
     dct/dct_action.cpp
@@ -48,7 +54,8 @@ target_compile_definitions(warpline_ops PRIVATE
 
 # These need not give the same bits on both devices, so they may fuse. Their vector functions are all
 # inlined, so GCC's note on how vectors are passed does not apply.
-set(on_vectors dct/host_lines.cpp fft/host_fft.cpp homography/host_fit.cpp polar/host_spectrum.cpp)
+set(on_vectors align/host_align.cpp align/host_sift.cpp dct/host_lines.cpp fft/host_fft.cpp
+  homography/host_fit.cpp polar/host_spectrum.cpp)
 set_source_files_properties(${on_vectors} PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-Wno-psabi")
 if(WARPLINE_SANITIZE)
   # Inlined, instrumented and built for every instruction set, these take over ten minutes to compile.
@@ -57,5 +64,5 @@ if(WARPLINE_SANITIZE)
 endif()
 
 # Loops with roots and choices vectorise only if they need not set errno or keep the exception flags.
-set_source_files_properties(polar/host_field.cpp tensor/argmax.cpp warp/warp.cpp PROPERTIES
-  COMPILE_OPTIONS "-ffp-contract=fast;-fno-math-errno;-fno-trapping-math")
+set_source_files_properties(align/host_sift.cpp polar/host_field.cpp tensor/argmax.cpp warp/warp.cpp PROPERTIES
+  COMPILE_OPTIONS "-ffp-contract=fast;-fno-math-errno;-fno-trapping-math;-Wno-psabi")

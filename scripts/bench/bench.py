@@ -22,6 +22,7 @@ PARTS = {
     "gradient-rates": array_bench.rates,
     "polar-cpu": array_bench.cpu,
     "fits": homography_bench.fits,
+    "align-rates": homography_bench.align_rates,
     "resize-kernels": resize_bench.kernels,
     "dct-kernels": dct_bench.kernels,
     "array-kernels": array_bench.kernels,

@@ -65,7 +65,11 @@ def make(folder: Folder, count: int, photos: Path, work: Path) -> Path:
         ]
         with Pool() as pool:
             pool.starmap(write_crop, sorted(tasks))
-    inputs = work / folder.name
+    return link(paths, count, work / folder.name)
+
+
+def link(paths: list[Path], count: int, inputs: Path) -> Path:
+    """Fills the folder `inputs` with `count` hard links to `paths`."""
     shutil.rmtree(inputs, ignore_errors=True)
     inputs.mkdir()
     for index in range(count):

@@ -2,13 +2,17 @@
 
 import sys
 import time
-from functools import cache
+from functools import cache, partial
 from multiprocessing import Pool
+from pathlib import Path
+from typing import Any
 
 import cv2
+import folders
 import numpy as np
 from harness import Harness, json_of, print_table
 from numpy.typing import NDArray
+from PIL import Image
 
 MATCHES = 2000
 TRUTH = np.array([[0.9, 0.1, 30], [-0.15, 1.05, 20], [1e-4, -5e-5, 1]])
@@ -63,6 +67,59 @@ def fits(harness: Harness) -> None:
         hard = json_of(binary, "cuda", 1, MATCHES, 0.03, 10_000_000)
         outcome = "solved" if hard["solved"] else "NOT solved"
         print(f"3% inliers, 10,000,000 iterations: {outcome} in {hard['seconds'] * 1e3:.1f} ms\n")
+
+
+@cache
+def features_of(path: Path) -> tuple[NDArray[np.uint8], NDArray[np.float32], Any]:
+    pixels = cv2.imread(str(path))
+    assert pixels is not None
+    points, descriptors = cv2.SIFT.create().detectAndCompute(cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY), None)
+    return np.asarray(pixels), np.array([point.pt for point in points], np.float32), descriptors
+
+
+def opencv_align(reference: Path, source: Path, target: Path) -> None:
+    canvas, targets, theirs = features_of(reference)
+    pixels, sources, own = features_of.__wrapped__(source)
+    good = [a for a, b in cv2.BFMatcher().knnMatch(own, theirs, k=2) if a.distance < 0.8 * b.distance]
+    matrix = cv2.findHomography(
+        sources[[m.queryIdx for m in good]], targets[[m.trainIdx for m in good]], cv2.USAC_MAGSAC, 3
+    )[0]
+    aligned = cv2.warpPerspective(pixels, matrix, (canvas.shape[1], canvas.shape[0]))
+    cv2.imwrite(str(target), aligned, [cv2.IMWRITE_JPEG_QUALITY, 90])
+
+
+def write_view(photo: Path, seed: int, path: Path) -> None:
+    """The middle of the photo, as a hand-held camera might see it. Seed 0 sees it straight."""
+    pixels, rng = folders.load(photo), np.random.default_rng(seed)
+    corners = np.array([[0, 0], [1920, 0], [1920, 1080], [0, 1080]], np.float32)
+    seen = (
+        corners
+        + (np.array(pixels.shape[1::-1]) - [1920, 1080]) // 2
+        + rng.normal(0, 25 if seed else 0, (4, 2))
+    )
+    matrix = cv2.getPerspectiveTransform(seen.astype(np.float32), corners)
+    view = cv2.warpPerspective(
+        pixels, matrix, (1920, 1080), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT
+    )
+    Image.fromarray(view).save(path, quality=90)
+
+
+def align_rates(harness: Harness) -> None:
+    views = [harness.work / "views" / f"{seed}.jpg" for seed in range(65)]
+    views[0].parent.mkdir(parents=True, exist_ok=True)
+    cv2.setNumThreads(0)
+    with Pool() as pool:
+        pool.starmap(write_view, [(harness.photos / "van_3mp.jpg", *view) for view in enumerate(views)])
+    rows = [["Aligning 1920x1080 JPEGs", "Images a second"]]
+    for device in harness.devices:
+        count = 6000 if device == "cuda" else 20 * harness.cores
+        inputs = folders.link(views[1:], count, harness.work / "align")
+        record = harness.warpline("homography", inputs, "--reference", views[0], "--device", device)
+        rows.append(
+            [f"warpline `--device {device}`, {count:,} files", f"{count / record['process_seconds']:,.1f}"]
+        )
+    rate = harness.peer_rate(partial(opencv_align, views[0]), views[1 : 1 + 4 * harness.cores])
+    print_table([*rows, ["OpenCV: SIFT, MAGSAC and warp", f"{rate:,.1f}"]])
 
 
 def kernels(harness: Harness) -> None:

@@ -234,3 +234,10 @@ def test_a_step_that_is_typed_apart_gets_the_mend(warpline, out, words, message)
             "run", warpline.save("a.npy", np.ones((4, 4))), "-o", out, "--step", *words, code=2
         ).stderr
     )
+
+
+def test_a_nan_that_a_step_makes_is_the_reason_of_a_fit(on_device):
+    on_device.save("nan.npy", np.float64([[np.nan], [1], [1], [1], [1]]))
+    table = on_device.save("m.npy", np.random.default_rng(0).random((5, 4)))
+    steps = ["--step", "tensor multiply --with nan.npy", "--step", "homography"]
+    assert "not a finite number" in on_device.on("run", table, *steps, "-o", "m.json", code=1).stderr

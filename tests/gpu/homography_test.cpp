@@ -1,3 +1,4 @@
+#include "ops/align/align_step.h"
 #include "ops/homography/perspective_step.h"
 #include "tests/gpu/batches.h"
 #include "tests/support/matches.h"
@@ -26,6 +27,39 @@ TEST_CASE("fits of many sizes in one launch are true, and repeat") {
     CHECK(std::ranges::count(fits[i].inlier_mask, 1) == fits[i].inliers);
   }
   CHECK(fitter.fit(std::span(tables).last(1), options).front().matrix == fits.back().matrix);
+}
+
+TEST_CASE("pictures of many sizes align in one batch as they do on the host") {
+  Random random(20);
+  const Payload coarse = noise(random, {ElementType::u8, {40, 52}});
+  const auto view = [&](double shift, std::int64_t width, std::int64_t height) {
+    const Array array = warp_perspective({coarse.layout, coarse.data.data()},
+                                         {.matrix = Homography{5, 0, shift, 0, 5, shift, 0, 0, 1},
+                                          .width = width,
+                                          .height = height,
+                                          .warp = {Filter::bicubic}});
+    return Payload{array.layout, Buffer(array.data)};
+  };
+  const Payload reference = view(0, 250, 190);
+  const AlignStep step({.reference = "a picture", .warp = {.border = Border::replicate}}, UINT64_MAX);
+  const Operand operand{reference.layout, [&](Allocator& /*memory*/) {
+                          return Operand::Value{reference.data, {}};
+                        }};
+  const std::vector<Payload> inputs = {view(-3.5, 201, 147), view(-9, 130, 175), view(0, 7, 9),
+                                       noise(random, {ElementType::u8, {90, 70}})};
+  std::vector<Task> tasks(inputs.size());
+  for (std::size_t i = 0; i < tasks.size(); ++i) {
+    Program& program = tasks[i].program = Program((tasks[i].input = inputs[i]).layout);
+    const StepPlan plan = step.plan(program, {.operand = operand});
+    program.keep(plan.outputs.front());
+    program.keep(plan.recorded.front());
+    program.read_operands(heap());
+  }
+  Batches().process(tasks);
+  for (std::size_t i = 0; i < tasks.size(); ++i) {
+    CHECK(nearly_same(tasks[i].results[0], tasks[i].program.run(tasks[i].input, heap())[0]));
+    CHECK(read_alignment(tasks[i].results[1], nullptr).matrix.has_value() == (i < 2));
+  }
 }
 
 TEST_CASE("mixed batches of perspective warps agree with the host's") {

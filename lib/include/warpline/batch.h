@@ -61,9 +61,9 @@ struct BatchOptions {
 };
 
 /// One operation of a chain.
-using StepOptions =
-    std::variant<ResizeOptions, DctOptions, PolarOptions, UnwrapOptions, SliceOptions, TransposeOptions,
-                 ArgmaxOptions, MultiplyOptions, PickOptions, BoxesOptions, FitOptions, PerspectiveOptions>;
+using StepOptions = std::variant<ResizeOptions, DctOptions, PolarOptions, UnwrapOptions, SliceOptions,
+                                 TransposeOptions, ArgmaxOptions, MultiplyOptions, PickOptions, BoxesOptions,
+                                 FitOptions, PerspectiveOptions, AlignOptions>;
 
 struct InputResult {
   enum class Status { ok, skipped, failed };

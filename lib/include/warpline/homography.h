@@ -65,6 +65,26 @@ struct PerspectiveOptions {
   WarpOptions warp;
 };
 
+/// Finds the homography from a picture to a reference by their features, and warps it onto the reference's
+/// canvas.
+struct AlignOptions {
+  /// For a batch: an image, or a folder with one for each input.
+  std::string reference;
+  FitOptions fit;
+  /// Of the result; 0 for the reference's size.
+  std::int64_t width = 0;
+  std::int64_t height = 0;
+  WarpOptions warp;
+  /// False for the record alone.
+  bool warps = true;
+  /// Adds a picture of the matches.
+  bool preview = false;
+};
+
+/// The homography from `picture` to `reference`, on the calling thread. Throws as `warp_perspective` does.
+HomographyFit find_homography(const ArrayView& picture, const ArrayView& reference,
+                              const FitOptions& options = {});
+
 /// Warps on the calling thread. Throws UsageError for the options and InputError for the data.
 Array warp_perspective(const ArrayView& input, const PerspectiveOptions& options);
 

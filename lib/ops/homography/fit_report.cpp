@@ -7,13 +7,19 @@
 namespace warpline {
 namespace {
 
-std::string reason_for(const math::FitResult& result, int matches) {
+std::string reason_for(const math::FitResult& result, std::int64_t matches) {
   using enum math::Verdict;
   const std::string support =
       fmt::format("the best model has {} distinct inliers among {} matches", result.support, matches);
   switch (result.verdict) {
     case too_few:
       return fmt::format("a homography needs at least 4 matches, and there are {}", matches);
+    case not_finite:
+      return "a coordinate is not a finite number";
+    case no_features:
+      return "the image or the reference has next to no features: it is blank, blurred or tiny";
+    case features_disagree:
+      return support + ", and under 8 of them, or under half, agree with it in direction and size";
     case too_few_distinct:
       return fmt::format("the {} matches have fewer than 4 distinct points", matches);
     case collinear:
@@ -36,26 +42,27 @@ std::string reason_for(const math::FitResult& result, int matches) {
 
 }  // namespace
 
+HomographyFit fit_of(const math::FitResult& result, std::int64_t matches) {
+  if (result.verdict != math::Verdict::reliable)
+    return {.reason = reason_for(result, matches), .matches = matches};
+  return {.matrix = std::bit_cast<Homography>(result.matrix),
+          .matches = matches,
+          .inliers = result.inliers,
+          .rms = result.rms};
+}
+
 std::vector<HomographyFit> read_fits(const FitAction& action, const Payload& results, const Payload* masks) {
-  std::vector<HomographyFit> fits(action.table_count());
-  for (std::size_t table = 0; table < fits.size(); ++table) {
+  std::vector<HomographyFit> fits;
+  for (std::size_t table = 0; table < action.table_count(); ++table) {
     const math::FitResult& result = results.data.as<const math::FitResult>()[table];
-    HomographyFit& fit = fits[table];
-    fit.matches = action.rows_of(table);
+    HomographyFit& fit = fits.emplace_back(fit_of(result, action.rows_of(table)));
     if (masks != nullptr) {
       const ByteView mask = masks->data.view().subspan(action.start_of(table), fit.matches);
       fit.inlier_mask.assign(mask.begin(), mask.end());
     }
-    if (result.verdict != math::Verdict::reliable) {
-      fit.reason = reason_for(result, action.rows_of(table));
-      if (action.settings().method == math::FitSettings::Method::lsq &&
-          result.verdict >= math::Verdict::no_model)
-        fit.reason += "; least squares bears no outlier, so try --method msac";
-      continue;
-    }
-    fit.matrix = std::bit_cast<Homography>(result.matrix);
-    fit.inliers = result.inliers;
-    fit.rms = result.rms;
+    if (action.settings().method == math::FitSettings::Method::lsq &&
+        result.verdict >= math::Verdict::no_model)
+      fit.reason += "; least squares bears no outlier, so try --method msac";
   }
   return fits;
 }
@@ -67,14 +74,18 @@ std::string json_of(const Homography& matrix) {
   return fmt::format("[{}, {}, {}]", row(0), row(3), row(6));
 }
 
-std::string json_of(const HomographyFit& fit, bool with_mask) {
+std::string json_of(const HomographyFit& fit, bool with_mask, std::optional<std::span<const double>> rows) {
   std::string json =
       fmt::format(R"({{"version": 1, "reliable": {}, "matrix": {}, "matches": {}, "inliers": {}, "rms": {})",
                   fit.matrix.has_value(), fit.matrix ? json_of(*fit.matrix) : "null", fit.matches,
                   fit.inliers, fit.matrix ? fmt::format("{}", fit.rms) : "null");
   if (!fit.matrix) json += fmt::format(R"(, "reason": "{}")", fit.reason);
   if (with_mask) json += fmt::format(R"(, "inlier_mask": [{}])", fmt::join(fit.inlier_mask, ", "));
-  return json + "}";
+  if (!rows) return json + "}";
+  json += R"(, "points": [)";
+  for (std::size_t i = 0; i < rows->size(); i += 4)
+    json += fmt::format("{}[{:.9g}]", i == 0 ? "" : ", ", fmt::join(rows->subspan(i, 4), ", "));
+  return json + "]}";
 }
 
 }  // namespace warpline

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <mutex>
-#include <utility>
 
 #include "core/shares.h"
 #include "kernels/math/fit_prepare.h"
@@ -15,56 +14,10 @@
 #define HWY_TARGET_INCLUDE "ops/homography/host_fit.cpp"
 #include <hwy/foreach_target.h>
 // foreach_target.h must come first.
-#include "ops/vectors-inl.h"
+#include "ops/vector_team-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace warpline::HWY_NAMESPACE {
-
-/// One thread, as the team that math/fit_problem.h describes.
-struct VectorTeam {
-  bool is_leader() const { return true; }
-  void sync() const {}
-  int claim(int* slot, int value) const { return *slot == 0 ? std::exchange(*slot, value) : *slot; }
-  void increment(int* slot) const { ++*slot; }
-
-  template <typename Visit>
-  void for_each(int count, Visit visit) const {
-    for (int i = 0; i < count; ++i) visit(i);
-  }
-
-  template <int N, typename Add>
-  math::Sums<N> sum(int count, Add add) const {
-    math::Sums<N> sums{};
-    for (int i = 0; i < count; ++i) add(i, sums.values);
-    return sums;
-  }
-
-  template <int N, typename Real, typename Add>
-  HWY_NOINLINE WARPLINE_FLATTEN math::Sums<N> sum_matches(const math::Matches<Real>& matches, Add add) const {
-    constexpr int kLanes = kVectorLanes<Real>;
-    using V = typename VectorOf<Real, kLanes>::Type;
-    V lanes[N] = {};
-    for (int block = 0; block < matches.count; block += matches.kBlock * matches.block_step) {
-      for (int first = block; first < block + matches.kBlock; first += kLanes) {
-        const auto load = [&](int array)
-                              HWY_ATTR { return *reinterpret_cast<const V*>(matches.array(array) + first); };
-        add(math::Match<V>{load(0), load(1), load(2), load(3), load(4)}, lanes);
-      }
-    }
-    math::Sums<N> sums{};
-    for (int n = 0; n < N; ++n) {
-      for (int lane = 0; lane < kLanes; ++lane) sums.values[n] += lanes[n][lane];
-    }
-    return sums;
-  }
-
-  template <typename ValueOf>
-  int arg_max(int count, ValueOf value_of) const {
-    unsigned long long best = 0;
-    for (int i = 0; i < count; ++i) best = std::max(best, math::candidate_key(value_of(i), i));
-    return best == 0 ? 0 : static_cast<int>(~best);
-  }
-};
 
 template <typename Real>
 void search(const math::FitProblem& problem, int threads) {

@@ -80,8 +80,7 @@ Outlines warped_outlines(Outline input, std::optional<Size> size, const WarpOpti
                  size ? Lengths::exactly(size->height) : Lengths::from(1), options.background.alpha < 255);
 }
 
-Slot plan_warp(Program& program, Slot slot, const CoordinateMap& map, Size size, const WarpOptions& options,
-               bool is_disc) {
+SampledSlot plan_sampling(Program& program, Slot slot, const WarpOptions& options, bool is_disc) {
   // Wide integers may be labels, which f32 would change.
   const ElementType given = program.layout(slot).type;
   slot = !is_float(given) && size_of(given) > 2 ? plan_cast(program, slot, ElementType::f64)
@@ -107,14 +106,24 @@ Slot plan_warp(Program& program, Slot slot, const CoordinateMap& map, Size size,
       sampling.background[c] = sample;
     }
   });
+  return {slot, sampling};
+}
+
+std::shared_ptr<const Action> warp_action(Sampling sampling, const CoordinateMap& map, Size size) {
   if (const auto* perspective = std::get_if<math::PerspectiveMap>(&map)) {
     // Nearly every alignment shrinks some part a little, too little to alias.
     constexpr double kHarmlessStretch = 1.125;
     if (greatest_stretch(*perspective, size) <= kHarmlessStretch) sampling.antialias = false;
     if (const auto plain = as_plain(sampling, *perspective, size))
-      return program.add(std::make_shared<PlainWarpAction>(*plain), slot, {with_size(layout, size)});
+      return std::make_shared<PlainWarpAction>(*plain);
   }
-  return program.add(std::make_shared<WarpAction>(sampling, map), slot, {with_size(layout, size)});
+  return std::make_shared<WarpAction>(sampling, map);
+}
+
+Slot plan_warp(Program& program, Slot slot, const CoordinateMap& map, Size size, const WarpOptions& options,
+               bool is_disc) {
+  const auto [source, sampling] = plan_sampling(program, slot, options, is_disc);
+  return program.add(warp_action(sampling, map, size), source, {with_size(program.layout(source), size)});
 }
 
 }  // namespace warpline

@@ -41,7 +41,18 @@ std::string size_label(std::int64_t width, std::int64_t height);
 /// The outlines of a warp to `size`, if that is known.
 Outlines warped_outlines(Outline input, std::optional<Size> size, const WarpOptions& options);
 
-/// `is_disc` is that of math::Sampling.
+struct SampledSlot {
+  Slot slot;
+  math::Sampling sampling;
+};
+
+/// Brings a picture to a type that can be sampled. `is_disc` is that of math::Sampling.
+SampledSlot plan_sampling(Program& program, Slot slot, const WarpOptions& options, bool is_disc = false);
+
+/// The fastest action that warps it to `size`.
+std::shared_ptr<const Action> warp_action(math::Sampling sampling, const CoordinateMap& map, Size size);
+
+/// Both of those.
 Slot plan_warp(Program& program, Slot slot, const CoordinateMap& map, Size size, const WarpOptions& options,
                bool is_disc = false);
 

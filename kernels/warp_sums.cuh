@@ -1,0 +1,25 @@
+#pragma once
+
+// Sums over the lanes of a warp, all of which must call.
+
+namespace warpline::kernels {
+
+template <typename T>
+__device__ __forceinline__ T warp_total(T value) {
+#pragma unroll
+  for (int distance = 16; distance > 0; distance /= 2) value += __shfl_xor_sync(~0U, value, distance);
+  return value;
+}
+
+/// Of this lane and those before it.
+template <typename T>
+__device__ __forceinline__ T warp_prefix_sum(T value) {
+#pragma unroll
+  for (int distance = 1; distance < 32; distance *= 2) {
+    const T before = __shfl_up_sync(~0U, value, distance);
+    if (threadIdx.x % 32 >= distance) value += before;
+  }
+  return value;
+}
+
+}  // namespace warpline::kernels

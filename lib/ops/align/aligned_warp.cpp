@@ -1,0 +1,21 @@
+#include "ops/align/aligned_warp.h"
+
+#include <cstring>
+
+namespace warpline {
+
+std::shared_ptr<const Action> AlignedWarpAction::resolve(const math::Alignment& alignment) const {
+  if (alignment.fit.verdict != math::Verdict::reliable) return nullptr;
+  return warp_action(sampling_, math::PerspectiveMap{(alignment.fit.matrix * alignment.front).inverse()},
+                     size_);
+}
+
+void AlignedWarpAction::run(const HostCall& call) const {
+  if (const auto action = resolve(*call.second.data.as<const math::Alignment>())) {
+    action->run(call);
+  } else {
+    std::memset(call.outputs[0].data.data(), 0, call.outputs[0].layout.bytes());
+  }
+}
+
+}  // namespace warpline

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "kernels/math/sift_points.h"
+
+namespace warpline {
+
+/// In the best instruction set of this CPU. The result does not depend on `threads`.
+void find_features_on_host(const math::SiftProblem& problem, int threads);
+
+}  // namespace warpline
