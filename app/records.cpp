@@ -68,6 +68,8 @@ std::string bench_table(const BatchSummary& summary, const ProcessFigures& proce
     table += fmt::format(", {} items in {} batches", summary.device_items, summary.device_batches);
   table += fmt::format("\nfiles     {} done, {} skipped, {} failed\n", summary.done, summary.skipped,
                        summary.failed);
+  for (const auto& [name, counts] : {std::pair("decoded", summary.decoded), {"encoded", summary.encoded}})
+    table += fmt::format("{:<10}{} on the CPU, {} on the GPU\n", name, counts.on_cpu, counts.on_gpu);
   table += fmt::format("wall      {:.3f} s, of which start-up {:.3f} s\n", process.wall_seconds,
                        bench.startup_seconds());
   table += fmt::format("rate      {:.1f} images/s, {:.1f} megapixels/s\n", bench.images_per_second(),
@@ -99,6 +101,8 @@ std::string bench_json(const BatchSummary& summary, const ProcessFigures& proces
       {"peak_device_bytes", summary.peak_device_bytes},
       {"device_items", summary.device_items},
       {"device_batches", summary.device_batches},
+      {"decoded", {{"cpu", summary.decoded.on_cpu}, {"gpu", summary.decoded.on_gpu}}},
+      {"encoded", {{"cpu", summary.encoded.on_cpu}, {"gpu", summary.encoded.on_gpu}}},
       {"bottleneck", name_of(bench.bottleneck())},
       {"stages", stages},
       {"steps", steps},

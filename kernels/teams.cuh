@@ -35,6 +35,8 @@ struct BlockTeam {
   __device__ void sync() const { __syncthreads(); }
   __device__ int claim(int* slot, int value) const { return atomicCAS(slot, 0, value); }
   __device__ void increment(int* slot) const { atomicAdd(slot, 1); }
+  __device__ void raise(int* slot, int value) const { atomicMax(slot, value); }
+  __device__ void merge(unsigned* slot, unsigned bits) const { atomicOr(slot, bits); }
 
   template <typename Visit>
   __device__ void for_each(int count, Visit visit) const {
@@ -66,30 +68,56 @@ struct BlockTeam {
     return own[0] == 0 ? 0 : static_cast<int>(~own[0]);
   }
 
+  template <typename Holds>
+  __device__ bool any(int count, Holds holds) const {
+    bool own = false;
+    for (int i = threadIdx.x; i < count; i += kThreads) own |= holds(i);
+    return __syncthreads_or(own) != 0;
+  }
+
+  template <typename ValueOf>
+  __device__ auto total(int count, ValueOf value_of) const {
+    using T = decltype(value_of(0));
+    T own[1] = {};
+    for (int i = threadIdx.x; i < count; i += kThreads) own[0] += value_of(i);
+    reduce(own, [](T a, T b) { return a + b; });
+    return own[0];
+  }
+
   /// Each warp takes a run of the indices, which it goes through once to count and once to put.
-  template <typename CountOf, typename Put>
-  __device__ int deal(int count, CountOf count_of, Put put) const {
-    __shared__ int of_warps[kWarps];
+  template <typename ValueOf, typename Put>
+  __device__ auto prefix_sums(int count, ValueOf value_of, Put put) const {
+    using T = decltype(value_of(0));
+    __shared__ T of_warps[kWarps];
     const int lane = threadIdx.x % 32;
     const int warp = threadIdx.x / 32;
     const int run = (count + kThreads - 1) / kThreads * 32;
     const int end = min((warp + 1) * run, count);
-    int own = 0;
+    T own = 0;
 #pragma unroll 4
-    for (int i = warp * run + lane; i < end; i += 32) own += count_of(i);
+    for (int i = warp * run + lane; i < end; i += 32) own += value_of(i);
     own = warp_total(own);
     if (lane == 0) of_warps[warp] = own;
     sync();
-    int place = warp_total(lane < warp ? of_warps[lane] : 0);
-    const int all = warp_total(lane < kWarps ? of_warps[lane] : 0);
+    T before = warp_total<T>(lane < warp ? of_warps[lane] : 0);
+    const T all = warp_total<T>(lane < kWarps ? of_warps[lane] : 0);
     for (int first = warp * run; first < end; first += 32) {
-      const int wanted = first + lane < end ? count_of(first + lane) : 0;
-      const int through = warp_prefix_sum(wanted);
-      if (wanted > 0) put(first + lane, place + through - wanted);
-      place += __shfl_sync(~0U, through, 31);
+      const T value = first + lane < end ? value_of(first + lane) : 0;
+      const T through = warp_prefix_sum(value);
+      if (first + lane < end) put(first + lane, before + through - value, value);
+      before += __shfl_sync(~0U, through, 31);
     }
     sync();
     return all;
+  }
+
+  template <typename CountOf, typename Put>
+  __device__ int deal(int count, CountOf count_of, Put put) const {
+    return prefix_sums(
+        count, [&](int i) -> int { return count_of(i); },
+        [&](int i, int place, int wanted) {
+          if (wanted > 0) put(i, place);
+        });
   }
 
  private:

@@ -18,15 +18,18 @@ add_executable(warpline_tests
   io/match_table_test.cpp
   ops/fft_test.cpp
   ops/field_test.cpp
+  ops/jpeg_test.cpp
   ops/resample_test.cpp
   pipeline/resources_test.cpp
   pipeline/scheduler_test.cpp)
 target_link_libraries(warpline_tests PRIVATE warpline_app warpline_test_main)
 add_test(NAME host COMMAND warpline_tests)
 
-add_executable(warpline_gpu_tests gpu/arrays_test.cpp gpu/device_test.cpp gpu/homography_test.cpp)
+add_executable(warpline_gpu_tests gpu/arrays_test.cpp gpu/device_test.cpp gpu/homography_test.cpp gpu/jpeg_test.cpp)
 target_compile_definitions(warpline_gpu_tests PRIVATE $<$<BOOL:${WARPLINE_HAS_CUDA}>:WARPLINE_HAS_CUDA>)
 target_link_libraries(warpline_gpu_tests PRIVATE warpline_engine warpline_test_main)
 add_test(NAME gpu COMMAND warpline_gpu_tests)
 
+set_source_files_properties(ops/jpeg_test.cpp gpu/jpeg_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS WARPLINE_USUAL_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 set_tests_properties(host gpu PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)

@@ -27,6 +27,8 @@ class Buffer {
   std::uint8_t* data() const { return data_.get(); }
   std::size_t size() const { return size_; }
   ByteView view() const { return {data(), size_}; }
+  /// It keeps the whole alive.
+  Buffer part(std::size_t offset, std::size_t size) const { return {{data_, data() + offset}, size}; }
 
   template <typename T>
   T* as() const {
@@ -49,11 +51,16 @@ class Allocator {
 /// Allocates with `new`.
 Allocator& heap();
 
+struct JpegCoding;
+
 /// What passes between stages: an array's elements, or the bytes of a file that holds them.
 struct Payload {
   Layout layout;
   Buffer data;
   bool encoded = false;
+  /// Set on a plain JPEG. One that goes to a device is a whole file. One that comes from it is the bits of
+  /// the scan alone, without headers or stuffed bytes.
+  std::shared_ptr<const JpegCoding> jpeg = nullptr;
 };
 
 constexpr std::size_t kMiB = std::size_t{1} << 20U;

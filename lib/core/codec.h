@@ -54,6 +54,8 @@ class Decoder {
   virtual void reduce(Size /*least*/) {}
   /// Whether decoding any range of an array reads the whole file, so that ranges should be few.
   virtual bool scans_whole_file() const { return false; }
+  /// Null unless the file is a plain JPEG that has not been reduced. Not called after `decode`.
+  virtual std::shared_ptr<const JpegCoding> jpeg_coding() const { return nullptr; }
   /// Called once for an image, with all its rows. An array's ranges may be decoded on several threads at
   /// once.
   virtual void decode(RowRange range, std::uint8_t* destination) = 0;

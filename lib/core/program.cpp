@@ -30,6 +30,7 @@ Slot Program::add_operand(Operand operand) {
 
 std::size_t Program::keep(Slot slot) {
   results_.push_back(slot);
+  jpeg_codings_.emplace_back();
   return results_.size() - 1;
 }
 

@@ -95,6 +95,11 @@ class Program {
   /// Makes `slot` the next result, and returns its place among the results.
   std::size_t keep(Slot slot);
 
+  /// Lets a device give back that result, a picture, as a scan in this coding.
+  void offer_as_jpeg(std::size_t result, std::shared_ptr<const JpegCoding> coding) {
+    jpeg_codings_.at(result) = std::move(coding);
+  }
+
   /// By value, since `add` moves the layouts.
   Layout layout(Slot slot) const { return slots_.at(slot); }
   int threads() const { return threads_; }
@@ -103,6 +108,10 @@ class Program {
   const std::vector<Node>& nodes() const { return nodes_; }
   const std::vector<OperandSlot>& operands() const { return operands_; }
   const std::vector<Slot>& results() const { return results_; }
+  /// Null unless the result was offered so.
+  const std::shared_ptr<const JpegCoding>& jpeg_coding(std::size_t result) const {
+    return jpeg_codings_[result];
+  }
 
   /// Whether the node's first output can take over the memory of its input.
   bool runs_in_place(std::size_t node) const;
@@ -124,6 +133,7 @@ class Program {
   std::vector<Node> nodes_;
   std::vector<OperandSlot> operands_;
   std::vector<Slot> results_;
+  std::vector<std::shared_ptr<const JpegCoding>> jpeg_codings_;
   int threads_;
   std::size_t last_phase_ = 0;
 };

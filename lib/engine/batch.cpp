@@ -57,6 +57,8 @@ class FileWorkload final : public Workload {
     if (result.status == InputResult::Status::ok) {
       ++summary_.done;
       summary_.input_pixels += notes.input_pixels;
+      summary_.decoded += notes.decoded;
+      summary_.encoded += notes.encoded;
       summary_.profiles_dropped += notes.dropped_profile ? 1 : 0;
     } else {
       ++(outcome.error ? summary_.failed : summary_.skipped);
@@ -139,9 +141,11 @@ BatchSummary run_batch(const BatchOptions& options, const std::vector<StepOption
   summary.passed_over = found.passed_over;
   summary.threads = schedule.threads;
   summary.startup_seconds = timeline.now();
+  const JpegWrapper jpeg(encode_options(options));
   const RunPlan run{options,
                     chain,
                     outputs,
+                    jpeg,
                     schedule.threads,
                     static_cast<int>(std::max<std::size_t>(schedule.threads / found.inputs.size(), 1)),
                     schedule.memory_bytes,

@@ -27,6 +27,11 @@ std::variant<Source, MatchSource> open_source(const std::string& path, const Ste
 
 }  // namespace
 
+EncodeOptions encode_options(const BatchOptions& options) {
+  const EncodeOptions usual;
+  return {options.quality.value_or(usual.quality), options.subsampling.value_or(usual.subsampling), {}};
+}
+
 FileJob::FileJob(const RunPlan& run, const Input& input, std::vector<std::string> paths)
     : run_(run),
       input_(input),
@@ -44,6 +49,7 @@ Job::Pieces FileJob::load(Allocator& memory) {
   read_header();
   open_operands();
   whole_ = plan_file(file_, run_.chain, run_.options);
+  offer_outputs_as_jpeg();
   if (const FormatFacts& format = facts_of(file_.format); run_.options.depth == 16 && !format.holds_16_bits) {
     warn(fmt::format("written with 8 bits, since {} holds no more; --format png keeps 16", format.name));
   }
@@ -88,6 +94,14 @@ void FileJob::open_operands() {
     if (link.with && !link.with->file()) file->blame([&] { link.step->check_operand(file->layout()); });
     file_.operands.push_back(file ? std::optional(file->whole()) : std::nullopt);
   }
+}
+
+void FileJob::offer_outputs_as_jpeg() {
+  const bool previews_outputs = run_.outputs.has_preview() && !whole_.record;
+  if (file_.format != Format::jpg || previews_outputs) return;
+  Program& program = whole_.program;
+  for (std::size_t i = 0; i < whole_.output_count; ++i)
+    program.offer_as_jpeg(i, run_.jpeg.coding_for(program.layout(program.results()[i])));
 }
 
 bool FileJob::can_cut() const {
@@ -144,14 +158,19 @@ Program FileJob::plan(std::size_t piece) const {
 }
 
 std::optional<Payload> FileJob::encoded_input() const {
-  if (loaded_.bytes.size() == 0 || file_.full_size) return std::nullopt;
-  return Payload{file_.decoded, loaded_.bytes, true};
+  if (loaded_.bytes.size() == 0) return std::nullopt;
+  return Payload{file_.decoded, loaded_.bytes, true, loaded_.decoder->jpeg_coding()};
 }
 
 void FileJob::decode(std::size_t piece, const Payload& destination) {
   loaded_.decoder->decode({first_row_ + range_of(piece).first, range_of(piece).count},
                           destination.data.data());
   if (++pieces_decoded_ < piece_count_) return;
+  notes_.decoded.on_cpu = 1;
+  close_decoder();
+}
+
+void FileJob::close_decoder() {
   for (const std::string& warning : loaded_.decoder->warnings()) warn(warning);
   loaded_ = {};
 }
@@ -167,6 +186,10 @@ void FileJob::warn_of_rounding(const std::vector<Payload>& results) {
 }
 
 void FileJob::encode(std::size_t piece, std::vector<Payload>& results) {
+  if (pieces_decoded_ == 0) {
+    notes_.decoded.on_gpu = 1;
+    close_decoder();
+  }
   // The first piece speaks for a batch, so that it warns once.
   if (piece == 0) warn_of_rounding(results);
   const bool has_preview = run_.outputs.has_preview();
@@ -180,11 +203,12 @@ void FileJob::encode(std::size_t piece, std::vector<Payload>& results) {
   const Encoder encoder = facts_of(file_.format).encode;
   for (Payload& result : results) {
     const ByteView profile = profile_for(result.layout);
-    if (encoder == nullptr || result.encoded) continue;
-    EncodeOptions options{.profile = profile};
-    options.quality = run_.options.quality.value_or(options.quality);
-    options.subsampling = run_.options.subsampling.value_or(options.subsampling);
-    result = {result.layout, Buffer(encoder(result, options)), true};
+    if (encoder == nullptr) continue;
+    EncodeOptions options = encode_options(run_.options);
+    options.profile = profile;
+    ++(result.jpeg ? notes_.encoded.on_gpu : notes_.encoded.on_cpu);
+    result = {result.layout, Buffer(result.jpeg ? run_.jpeg.wrap(result, profile) : encoder(result, options)),
+              true};
   }
   if (has_preview)
     results.push_back({preview.layout, Buffer(facts_of(Format::png).encode(preview, {})), true});

@@ -11,17 +11,22 @@
 #include "engine/file_program.h"
 #include "engine/outputs.h"
 #include "io/atomic_file.h"
+#include "io/jpeg_writer.h"
 #include "io/matches.h"
 #include "io/source.h"
 #include "pipeline/workload.h"
 
 namespace warpline {
 
+/// Without a profile.
+EncodeOptions encode_options(const BatchOptions& options);
+
 /// What all the jobs of a run share.
 struct RunPlan {
   const BatchOptions& options;
   const Chain& chain;
   const Outputs& outputs;
+  const JpegWrapper& jpeg;
   int threads;
   /// More than 1 where there are fewer inputs than threads.
   int threads_per_input;
@@ -43,6 +48,8 @@ class FileJob final : public Job {
     std::size_t replaced = 0;
     std::uint64_t input_pixels = 0;
     bool dropped_profile = false;
+    CodecCounts decoded;
+    CodecCounts encoded;
   };
 
   FileJob(const RunPlan& run, const Input& input, std::vector<std::string> paths);
@@ -61,6 +68,8 @@ class FileJob final : public Job {
  private:
   void read_header();
   void open_operands();
+  void offer_outputs_as_jpeg();
+  void close_decoder();
   bool can_cut() const;
   bool any_cut_operand(const std::function<bool(const OperandFile&)>& holds) const;
   Pieces cut_into_pieces();

@@ -9,6 +9,7 @@ if(WARPLINE_HAS_CUDA)
       dct.cpp
       fit.cpp
       gather.cpp
+      jpeg.cpp
       launchers.cpp
       polar.cpp
       program_batch.cpp

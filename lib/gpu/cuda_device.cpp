@@ -4,6 +4,7 @@
 
 #include "gpu/cuda.h"
 #include "gpu/cuda_lane.h"
+#include "ops/jpeg/jpeg_jobs.h"
 
 namespace warpline {
 namespace gpu {
@@ -94,6 +95,10 @@ CudaDevice::BatchStamp CudaDevice::stamp_batch(const Event& start, const Timelin
 
 std::string CudaDevice::name() const {
   return fmt::format("cuda:{}", index_);
+}
+
+bool CudaDevice::decodes(const Payload& encoded) const {
+  return is_decodable_in_stages(encoded);
 }
 
 void CudaDevice::select() const {

@@ -16,7 +16,7 @@ class CudaDevice final : public Device {
 
   std::string name() const override;
   Allocator& staging() override { return staging_; }
-  bool decodes(const Payload& /*encoded*/) const override { return false; }
+  bool decodes(const Payload& encoded) const override;
   std::unique_ptr<Lane> open_lane(int number, Timeline& timeline) override;
   std::uint64_t peak_bytes() const override;
 

@@ -12,7 +12,8 @@ void ProgramBatch::add(Stream& stream, const Program& program, const void* input
     const Stream::Constant copy =
         shared_as ? stream.constant(shared_as, 0, bytes) : Stream::Constant{stream.allocate(bytes), true};
     slots[slot].data = copy.data;
-    if (copy.is_new && bytes > 0) uploads_.push_back({copy.data, source, bytes});
+    if (copy.is_new && bytes > 0 && source != nullptr)
+      uploads_.push_back({copy.data, {static_cast<const std::uint8_t*>(source), bytes}});
   };
   place(Program::kInput, input, nullptr);
   for (const Program::OperandSlot& operand : program.operands())
@@ -27,9 +28,7 @@ void ProgramBatch::add(Stream& stream, const Program& program, const void* input
 }
 
 void ProgramBatch::upload(Stream& stream) const {
-  for (const Upload& copy : uploads_)
-    check(cudaMemcpyAsync(copy.destination, copy.source, copy.bytes, cudaMemcpyHostToDevice, stream.get()),
-          "uploading");
+  for (const Upload& copy : uploads_) stream.copy_up(copy.destination, copy.source);
 }
 
 std::size_t ProgramBatch::phase_count() const {

@@ -10,7 +10,8 @@ namespace warpline::gpu {
 class ProgramBatch {
  public:
   /// Allocates every slot of `program`, which must outlive this, for the stream's current batch. Its operands
-  /// must have been read. `input` is the host's copy of its input.
+  /// must have been read. `input` is the host's copy of its input, or null if the caller fills that in on the
+  /// device.
   void add(Stream& stream, const Program& program, const void* input);
 
   /// Queues the copies of the inputs, and of the operands that the device does not hold already.
@@ -31,8 +32,7 @@ class ProgramBatch {
 
   struct Upload {
     void* destination;
-    const void* source;
-    std::size_t bytes;
+    ByteView source;
   };
 
   std::vector<Item> items_;

@@ -1,6 +1,8 @@
 #include "gpu/stream.h"
 
 #include <algorithm>
+#include <cstdlib>
+#include <utility>
 
 namespace warpline::gpu {
 
@@ -23,7 +25,17 @@ void* Stream::allocate_unowned(std::size_t bytes) {
 }
 
 void* Stream::allocate(std::size_t bytes) {
-  return batch_memory_.emplace_back(allocate_unowned(bytes));
+  // A small JPEG needs 15 arrays, and a call to CUDA for each would take longer than all its kernels.
+  constexpr std::size_t kSlabBytes = 32 * kMiB;
+  // Apart, each array has bounds that compute-sanitizer sees.
+  static const bool keeps_apart = std::getenv("WARPLINE_SEPARATE_ALLOCATIONS") !=
+                                  nullptr;  // NOLINT(concurrency-mt-unsafe): nothing sets it
+  if (keeps_apart || bytes > kSlabBytes / 4) return batch_memory_.emplace_back(allocate_unowned(bytes));
+  const auto taken = round_up<std::size_t>(std::max<std::size_t>(bytes, 1), 256);
+  if (slab_.size() < taken)
+    slab_ = {static_cast<std::uint8_t*>(batch_memory_.emplace_back(allocate_unowned(kSlabBytes))),
+             kSlabBytes};
+  return std::exchange(slab_, slab_.subspan(taken)).data();
 }
 
 Stream::Scratch Stream::scratch(std::size_t bytes) {
@@ -31,10 +43,15 @@ Stream::Scratch Stream::scratch(std::size_t bytes) {
           [stream = get()](void* data) { check_later(cudaFreeAsync(data, stream)); }};
 }
 
+void Stream::copy_up(void* destination, ByteView source) const {
+  check(cudaMemcpyAsync(destination, source.data(), source.size(), cudaMemcpyHostToDevice, get()),
+        "uploading");
+}
+
 void Stream::copy_through_staging(void* destination, ByteView bytes) {
-  void* pinned = landing(bytes.size());
-  std::ranges::copy(bytes, static_cast<std::uint8_t*>(pinned));
-  check(cudaMemcpyAsync(destination, pinned, bytes.size(), cudaMemcpyHostToDevice, get()), "uploading");
+  auto* pinned = static_cast<std::uint8_t*>(landing(bytes.size()));
+  std::ranges::copy(bytes, pinned);
+  copy_up(destination, {pinned, bytes.size()});
 }
 
 void* Stream::landing(std::size_t bytes) {
@@ -81,6 +98,7 @@ void Stream::end_batch(bool succeeded) noexcept {
   constexpr std::size_t kMostConstantBytes = 32 * kMiB;
   for (void* data : batch_memory_) check_later(cudaFreeAsync(data, get()));
   batch_memory_.clear();
+  slab_ = {};
   if (!succeeded || constant_bytes_ > largest_constant_ + kMostConstantBytes) {
     for (const auto& [key, data] : constants_) check_later(cudaFreeAsync(data, get()));
     constants_.clear();

@@ -15,6 +15,17 @@
 
 namespace warpline::gpu {
 
+template <typename T>
+ByteView bytes_of(std::span<const T> items) {
+  return {reinterpret_cast<const std::uint8_t*>(items.data()), items.size_bytes()};
+}
+
+/// Throws DeviceOutOfMemory if they are too many, so that the batch is halved.
+inline unsigned grid_size(std::int64_t blocks) {
+  if (blocks > INT_MAX) throw DeviceOutOfMemory("the batch needs more blocks than a grid has");
+  return static_cast<unsigned>(blocks);
+}
+
 /// A CUDA stream with the memory that its work uses, for one thread. Device memory is usable up to the
 /// next multiple of 16 bytes.
 class Stream {
@@ -38,13 +49,14 @@ class Stream {
 
   template <typename T>
   const T* upload_all(std::span<const T> items) {
-    return static_cast<const T*>(
-        upload({reinterpret_cast<const std::uint8_t*>(items.data()), items.size_bytes()}));
+    return static_cast<const T*>(upload(bytes_of(items)));
   }
 
   /// Pinned host memory that lasts until `end_batch`.
   void* landing(std::size_t bytes);
-  /// These two are queued.
+  /// These four are queued. The source of `copy_up` must last until that is done.
+  void copy_up(void* destination, ByteView source) const;
+  void copy_through_staging(void* destination, ByteView bytes);
   void download(void* destination, const void* source, std::size_t bytes) const;
   void clear(void* data, std::size_t bytes) const;
   /// Sleeps until what is queued is done.
@@ -71,9 +83,7 @@ class Stream {
       job.first_block = static_cast<unsigned>(blocks);
       blocks += job.blocks();
     }
-    if (blocks > INT_MAX) throw DeviceOutOfMemory("the batch needs more blocks than a grid has");
-    return {jobs.empty() ? nullptr : upload_all<Job>(jobs), static_cast<int>(jobs.size()),
-            static_cast<unsigned>(blocks)};
+    return {jobs.empty() ? nullptr : upload_all<Job>(jobs), static_cast<int>(jobs.size()), grid_size(blocks)};
   }
 
   /// Runs all of `jobs` in one launch.
@@ -102,13 +112,14 @@ class Stream {
 
  private:
   void* allocate_unowned(std::size_t bytes);
-  void copy_through_staging(void* destination, ByteView bytes);
 
   CudaDevice& device_;
   OwnedStream stream_;
   Event reached_;
   CufftPlans cufft_;
   std::vector<void*> batch_memory_;
+  /// What is left of the slab that small allocations are cut from.
+  std::span<std::uint8_t> slab_;
   std::vector<Buffer> staged_;
   /// The key keeps its owner alive, so that the owner's address cannot come to mean something else.
   std::map<std::pair<std::shared_ptr<const void>, int>, void*> constants_;

@@ -6,6 +6,8 @@ warpline_library(io
     gif.cpp
     input_file.cpp
     jpeg.cpp
+    jpeg_plain.cpp
+    jpeg_writer.cpp
     match_table.cpp
     matches.cpp
     metadata.cpp

@@ -5,7 +5,7 @@
 
 #include "core/text.h"
 #include "io/bmp.h"
-#include "io/jpeg.h"
+#include "io/jpeg_writer.h"
 #include "io/png.h"
 #include "io/tiff.h"
 

@@ -20,6 +20,7 @@ warpline_library(ops
     homography/fit_step.cpp
     homography/host_fit.cpp
     homography/perspective_step.cpp
+    jpeg/jpeg_jobs.cpp
     polar/field_action.cpp
     polar/field_preview.cpp
     polar/gradient_action.cpp

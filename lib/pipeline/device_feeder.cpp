@@ -5,6 +5,18 @@
 #include "core/error.h"
 
 namespace warpline {
+namespace {
+
+std::size_t weight_of(const Task& task) {
+  if (!task.input.encoded) return task.program.footprint();
+  std::size_t bytes = task.input.data.size() + task.program.footprint() / 8;
+  for (std::size_t i = 0; i < task.program.results().size(); ++i) {
+    if (!task.program.jpeg_coding(i)) bytes += task.program.layout(task.program.results()[i]).bytes();
+  }
+  return bytes;
+}
+
+}  // namespace
 
 DeviceFeeder::DeviceFeeder(Device& device, const FeedOptions& options, Timeline& timeline, Listener listener)
     : device_(device),
@@ -28,7 +40,7 @@ DeviceFeeder::~DeviceFeeder() {
 }
 
 void DeviceFeeder::submit(std::unique_ptr<Task> task) {
-  const std::size_t bytes = task->program.footprint();
+  const std::size_t bytes = weight_of(*task);
   const std::lock_guard lock(mutex_);
   queued_bytes_ += bytes;
   queue_.push_back(std::move(task));
@@ -61,7 +73,7 @@ DeviceFeeder::Tasks DeviceFeeder::next_batch() {
   Tasks batch;
   std::size_t bytes = 0;
   while (!queue_.empty() && batch.size() < batch_items_ && (batch.empty() || bytes < options_.batch_bytes)) {
-    bytes += queue_.front()->program.footprint();
+    bytes += weight_of(*queue_.front());
     batch.push_back(std::move(queue_.front()));
     queue_.pop_front();
   }

@@ -18,9 +18,10 @@ namespace warpline {
 struct FeedOptions {
   /// Three lanes keep one batch each in upload, compute and download.
   int lanes = 3;
-  /// A batch leaves when it has this many bytes or items, or when it has waited for `linger`.
+  /// A batch leaves when it has this many bytes or items, or when it has waited for `linger`. The values of
+  /// an encoded task count an eighth, since they need not cross the bus.
   std::size_t batch_bytes = 32 * kMiB;
-  std::size_t batch_items = 64;
+  std::size_t batch_items = 256;
   std::chrono::microseconds linger{1000};
 };
 

@@ -112,8 +112,10 @@ class Scheduler {
   }
 
   void load(std::shared_ptr<OpenInput> input, int track) {
+    // A device may take the file as it is.
+    Allocator& memory = uses_device() ? device_->staging() : host_memory_;
     const bool loaded =
-        attempt(Stage::read, *input, track, [&] { input->pieces = input->job->load(host_memory_); });
+        attempt(Stage::read, *input, track, [&] { input->pieces = input->job->load(memory); });
     loaded ? board_.park(std::move(input)) : finish(*input, false);
   }
 

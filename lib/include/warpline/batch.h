@@ -91,6 +91,17 @@ class BatchObserver {
   virtual void warned(const std::string& /*message*/) {}
 };
 
+/// How many files a kind of codec took on each device. A GPU takes only JPEGs.
+struct CodecCounts {
+  std::size_t on_cpu = 0;
+  std::size_t on_gpu = 0;
+
+  void operator+=(const CodecCounts& other) {
+    on_cpu += other.on_cpu;
+    on_gpu += other.on_gpu;
+  }
+};
+
 struct BatchSummary {
   std::size_t done = 0;
   std::size_t skipped = 0;
@@ -110,6 +121,9 @@ struct BatchSummary {
   int threads = 0;
   std::size_t device_batches = 0;
   std::size_t device_items = 0;
+  /// Of the inputs that are done, and of their outputs that are images, previews aside.
+  CodecCounts decoded;
+  CodecCounts encoded;
   std::uint64_t peak_device_bytes = 0;
   /// From the call until the first input could be read: planning, and starting a required GPU.
   double startup_seconds = 0;

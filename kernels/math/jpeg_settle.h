@@ -1,0 +1,178 @@
+#pragma once
+
+#include "kernels/math/jpeg_decode_job.h"
+
+// Finds where each block starts. Every stretch is decoded from a guess, and again from where the one before
+// it ended, until nothing changes. That takes few rounds, because a decoder that starts in the wrong place
+// soon falls into step (Weissenberger and Schmidt, 2021).
+
+namespace warpline::math::jpeg {
+
+/// 0 if the scan is irregular so far.
+WARPLINE_PORTABLE int stretches_of(const DecodeJob& job) {
+  return job.findings->has_bad_restart != 0 ? 0 : groups_of(job.findings->bits, kStretchBits);
+}
+
+/// The first that ends after `bit`, which lies in the scan.
+WARPLINE_PORTABLE int interval_at(const DecodeJob& job, int bit) {
+  int low = 0;
+  for (int count = job.intervals; count > 1;) {
+    const int half = count / 2;
+    if (job.interval_ends[low + half - 1] <= bit) low += half;
+    count -= half;
+  }
+  return low;
+}
+
+/// Decodes a stretch from `cursor`, whatever its bits are, and returns where that ends. Calls
+/// `on_block(bit, DC difference)` for each block that starts in it. Flat cycles, in which no decoder falls
+/// into step, are passed over quickly if `skip_flat(blocks)` agrees.
+template <typename OnBlock, typename SkipFlat>
+WARPLINE_PORTABLE Cursor walk(const DecodeJob& job, int stretch, Cursor cursor, OnBlock on_block,
+                              SkipFlat skip_flat) {
+  const int limit = lesser((stretch + 1) * kStretchBits, job.findings->bits);
+  if (cursor.bit >= limit) return cursor;
+  const int first_cb = job.frame.parts_before(1);
+  const int first_cr = job.frame.parts_before(2);
+  const int cycle = job.cycle;
+  const int flat_bits = job.flat_bits;
+  int interval = interval_at(job, cursor.bit);
+  int interval_end = job.interval_ends[interval];
+  int place = cursor.place;
+  int coefficient = cursor.coefficient;
+  BitReader reader(job.words, cursor.bit);
+  while (reader.bit() < limit) {
+    const std::uint32_t window = reader.window();
+    const int left = interval_end - reader.bit();
+    if (place + coefficient == 0 && flat_bits > 0 && (window ^ job.flat_window) >> (32 - flat_bits) == 0 &&
+        flat_bits <= lesser(left, limit - reader.bit()) && skip_flat(job.flat_blocks)) {
+      reader.skip(flat_bits);
+    } else {
+      const int component = (place >= first_cb ? 1 : 0) + (place >= first_cr ? 1 : 0);
+      const Symbol symbol = job.symbol(component, coefficient > 0, window);
+      // What runs over an interval's end is its padding.
+      if (coefficient == 0 && symbol.bits() <= left) on_block(reader.bit(), symbol.value(window));
+      reader.skip(lesser(symbol.bits(), left));
+      coefficient += symbol.advance();
+      if (coefficient >= 64) {
+        coefficient = 0;
+        place = place + 1 == cycle ? 0 : place + 1;
+      }
+    }
+    if (reader.bit() == interval_end) {
+      place = coefficient = 0;
+      if (++interval < job.intervals) interval_end = job.interval_ends[interval];
+    }
+  }
+  return {reader.bit(), static_cast<std::int16_t>(place), static_cast<std::int16_t>(coefficient)};
+}
+
+/// Brings `count` stretches from number `first` into step with the first of them. `stretches` points to
+/// that one. False if the rounds were too few.
+template <typename Team>
+WARPLINE_PORTABLE bool settle(const Team& team, const DecodeJob& job, Stretch* stretches, int first,
+                              int count, int rounds) {
+  for (;; --rounds) {
+    const bool has_stale = team.any(count, [&](int i) {
+      Stretch& stretch = stretches[i];
+      if (i > 0 && !(stretch.entry == stretches[i - 1].exit)) {
+        stretch.entry = stretches[i - 1].exit;
+        stretch.is_stale = 1;
+      }
+      return stretch.is_stale != 0;
+    });
+    if (!has_stale || rounds == 0) return !has_stale;
+    team.for_each(count, [&](int i) {
+      Stretch& stretch = stretches[i];
+      if (stretch.is_stale == 0) return;
+      int blocks = 0;
+      stretch.exit = walk(
+          job, first + i, stretch.entry, [&](int, int) { ++blocks; },
+          [&](int skipped) {
+            blocks += skipped;
+            return true;
+          });
+      stretch.blocks = blocks;
+      stretch.is_stale = 0;
+    });
+  }
+}
+
+/// Does most of the settling, for groups of stretches at once.
+struct SettleGroups {
+  static constexpr int kThreads = 128;
+  static constexpr int kRounds = 32;
+
+  struct Shared {
+    Stretch stretches[kThreads];
+  };
+
+  static int groups(const DecodeJob& job) { return groups_of(job.most_stretches(), kThreads); }
+
+  template <typename Team>
+  WARPLINE_PORTABLE static void run(const Team& team, Shared& shared, const DecodeJob& job, int group) {
+    const int first = group * kThreads;
+    const int count = lesser(stretches_of(job) - first, int{kThreads});
+    if (count <= 0) return;
+    team.for_each(count, [&](int i) {
+      const int bit = (first + i) * kStretchBits;
+      shared.stretches[i] = {{bit, 0, 0}, {bit + kStretchBits, 0, 0}, 0, 1};
+    });
+    settle(team, job, shared.stretches, first, count, kRounds);
+    team.for_each(count, [&](int i) { job.stretches[first + i] = shared.stretches[i]; });
+  }
+};
+
+/// Joins the groups, and numbers the blocks.
+struct SettleScan {
+  static constexpr int kThreads = 1024;
+  /// Enough for a flat picture of 70 megapixels, which takes a round for each stretch. A scan that needs more
+  /// rounds, or more visits to stretches, is left to the host.
+  static constexpr int kMostRounds = 8192;
+  static constexpr int kMostVisits = 1 << 26;
+  using Shared = NothingShared;
+
+  static int groups(const DecodeJob& /*job*/) { return 1; }
+
+  template <typename Team>
+  WARPLINE_PORTABLE static void run(const Team& team, Shared& /*shared*/, const DecodeJob& job,
+                                    int /*group*/) {
+    const int count = stretches_of(job);
+    if (count == 0 ||
+        !settle(team, job, job.stretches, 0, count, lesser(kMostVisits / count, int{kMostRounds})))
+      return;
+    const int blocks = team.prefix_sums(
+        count, [&](int i) { return job.stretches[i].blocks; },
+        [&](int i, int before, int) { job.stretches[i].blocks = before; });
+    if (team.is_leader()) job.findings->is_settled = blocks == job.frame.blocks() ? 1 : 0;
+  }
+};
+
+/// Stores each block's start and DC difference.
+struct IndexBlocks {
+  static constexpr int kThreads = 128;
+  using Shared = NothingShared;
+
+  static int groups(const DecodeJob& job) { return groups_of(job.most_stretches(), kThreads); }
+
+  template <typename Team>
+  WARPLINE_PORTABLE static void run(const Team& team, Shared& /*shared*/, const DecodeJob& job, int group) {
+    if (job.findings->is_settled == 0) return;
+    const Frame frame = job.frame;
+    for_share<kThreads>(team, group, stretches_of(job), [&](int stretch, int) {
+      int mcu = job.stretches[stretch].blocks / frame.blocks_per_mcu();
+      int place = job.stretches[stretch].blocks % frame.blocks_per_mcu();
+      const auto on_block = [&](int bit, int difference) {
+        const int slot = frame.slot_of(frame.block_at(mcu, place));
+        job.starts[slot] = bit;
+        job.dc_sums[slot] = static_cast<std::uint32_t>(difference);
+        if (++place < frame.blocks_per_mcu()) return;
+        place = 0;
+        ++mcu;
+      };
+      walk(job, stretch, job.stretches[stretch].entry, on_block, [](int) { return false; });
+    });
+  }
+};
+
+}  // namespace warpline::math::jpeg

@@ -1,0 +1,126 @@
+#include "io/jpeg_writer.h"
+
+#include <cstring>
+
+#include "core/jpeg_coding.h"
+#include "io/jpeg.h"
+#include "io/libjpeg.h"
+
+namespace warpline {
+namespace {
+
+using namespace libjpeg;
+
+/// Collects libjpeg's output in a vector that doubles.
+struct Destination : jpeg_destination_mgr {
+  Bytes bytes;
+
+  explicit Destination(std::size_t first_guess) : jpeg_destination_mgr{}, bytes(first_guess) {
+    next_output_byte = bytes.data();
+    free_in_buffer = bytes.size();
+    init_destination = term_destination = [](j_compress_ptr) {};
+    empty_output_buffer = [](j_compress_ptr jpeg) -> boolean {
+      if (!static_cast<Destination*>(jpeg->dest)->grow()) ERREXIT1(jpeg, JERR_OUT_OF_MEMORY, 0);
+      return TRUE;
+    };
+  }
+
+  bool grow() noexcept try {
+    free_in_buffer = bytes.size();
+    bytes.resize(2 * bytes.size());
+    next_output_byte = bytes.data() + free_in_buffer;
+    return true;
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
+};
+
+void append_stuffed(Bytes& file, ByteView scan) {
+  while (!scan.empty()) {
+    const auto* mark = static_cast<const std::uint8_t*>(std::memchr(scan.data(), 0xFF, scan.size()));
+    const ByteView run = scan.first(mark == nullptr ? scan.size() : mark + 1 - scan.data());
+    file.insert(file.end(), run.begin(), run.end());
+    if (mark != nullptr) file.push_back(0);
+    scan = scan.subspan(run.size());
+  }
+}
+
+void set_size(Bytes& headers, Size size) {
+  constexpr std::uint8_t kFrameMarker = 0xC0;
+  std::size_t marker = 2;
+  while (headers.at(marker + 1) != kFrameMarker)
+    marker += 2 + 256 * headers.at(marker + 2) + headers.at(marker + 3);
+  std::size_t place = marker + 5;
+  for (const std::int64_t length : {size.height, size.width}) {
+    headers.at(place++) = static_cast<std::uint8_t>(length / 256);
+    headers.at(place++) = static_cast<std::uint8_t>(length % 256);
+  }
+}
+
+}  // namespace
+
+Bytes encode_jpeg(const Payload& picture, const EncodeOptions& options) {
+  const Pictures shape = pictures_of(picture.layout);
+  ErrorTrap trap(ErrorCode::write_failed);
+  Codec<jpeg_compress_struct> jpeg(trap);
+  Destination destination(shape.pixels() / 2 + options.profile.size() + 1024);
+  trap.guard(jpeg, [&] {
+    jpeg_create_compress(&jpeg);
+    jpeg.dest = &destination;
+    jpeg.image_width = shape.width;
+    jpeg.image_height = shape.height;
+    jpeg.input_components = shape.channels;
+    jpeg.in_color_space = shape.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+    jpeg_set_defaults(&jpeg);
+    jpeg_set_quality(&jpeg, options.quality, TRUE);
+    if (shape.channels == 3) {
+      jpeg.comp_info[0].h_samp_factor = options.subsampling == Subsampling::s444 ? 1 : 2;
+      jpeg.comp_info[0].v_samp_factor = options.subsampling == Subsampling::s420 ? 2 : 1;
+    }
+    jpeg_start_compress(&jpeg, TRUE);
+    if (!options.profile.empty())
+      jpeg_write_icc_profile(&jpeg, options.profile.data(), options.profile.size());
+    while (jpeg.next_scanline < jpeg.image_height) {
+      jpeg_write_scanlines(&jpeg,
+                           row_pointers(picture.data.data(), shape.width * shape.channels, jpeg.next_scanline,
+                                        jpeg.image_height)
+                               .data(),
+                           kRowsAtOnce);
+    }
+    jpeg_finish_compress(&jpeg);
+  });
+  destination.bytes.resize(destination.bytes.size() - destination.free_in_buffer);
+  return std::move(destination.bytes);
+}
+
+JpegWrapper::JpegWrapper(const EncodeOptions& options)
+    : options_{options.quality, options.subsampling, {}},
+      gray_(sample(1, options_)),
+      colour_(sample(3, options_)) {}
+
+JpegWrapper::Sample JpegWrapper::sample(std::int64_t channels, const EncodeOptions& options) {
+  const Payload pixel{image_layout(ElementType::u8, {1, 1}, static_cast<int>(channels)),
+                      Buffer(Bytes(channels))};
+  Bytes file = encode_jpeg(pixel, options);
+  std::shared_ptr<const JpegCoding> coding = open_jpeg(Buffer(file))->jpeg_coding();
+  file.resize(coding->scan_offset);
+  return {std::move(file), std::move(coding)};
+}
+
+const JpegWrapper::Sample& JpegWrapper::sample_for(const Layout& picture) const {
+  return pictures_of(picture).channels == 1 ? gray_ : colour_;
+}
+
+Bytes JpegWrapper::wrap(const Payload& scan, ByteView profile) const {
+  const Pictures shape = pictures_of(scan.layout);
+  Bytes file = profile.empty()
+                   ? sample_for(scan.layout).headers
+                   : sample(shape.channels, {options_.quality, options_.subsampling, profile}).headers;
+  set_size(file, shape.size());
+  file.reserve(file.size() + scan.data.size() + scan.data.size() / 32 + 64);
+  append_stuffed(file, scan.data.view());
+  file.insert(file.end(), {0xFF, JPEG_EOI});
+  return file;
+}
+
+}  // namespace warpline
