@@ -69,7 +69,7 @@ struct DecodeJob {
   Lookup* lookups;
   std::uint64_t* chunk_counts;
   std::uint32_t* words;
-  /// In bits, rising.
+  /// In bits.
   int* interval_ends;
   Stretch* stretches;
   /// By slot: the bit where a block starts, and its DC difference, which becomes a running sum.

@@ -3,7 +3,7 @@
 #include "kernels/math/jpeg_decode_job.h"
 
 // From the bytes of a scan to its bits. In the file FF 00 stands for FF, FF D0 to FF D7 end an interval, and
-// any other FF ends the scan.
+// any other marker ends the scan. More FFs may come before a marker.
 
 namespace warpline::math::jpeg {
 
@@ -29,11 +29,11 @@ WARPLINE_PORTABLE void read_piece(const DecodeJob& job, int first, OnData on_dat
   for (int i = 0; i < kPieceBytes; ++i) {
     if (i + 1 >= left) return;  // The file's last byte cannot be data, or start a marker.
     const int next = i + 1 < kPieceBytes ? piece[(i + 1) % kPieceBytes] : beyond;
-    if (piece[i] == 0xFF && next != 0) {
+    if (piece[i] != 0xFF || (next == 0 && !follows_ff)) {
+      if (!follows_ff) on_data(piece[i]);
+    } else if (next != 0xFF) {
       on_marker(first + i, next);
       if (!is_restart(next)) return;
-    } else if (!follows_ff) {
-      on_data(piece[i]);
     }
     follows_ff = piece[i] == 0xFF;
   }
@@ -112,12 +112,9 @@ struct Unstuff {
     int interval = static_cast<int>(before / kOneRestart);
     read_piece(
         job, first, [&](int byte) { data[bytes++ ^ 3] = static_cast<std::uint8_t>(byte); },
-        [&](int offset, int marker) {
+        [&](int /*offset*/, int marker) {
           const bool is_last = interval == job.intervals - 1;
-          const bool is_empty = offset == 0 || (offset >= 2 && job.scan[offset - 2] == 0xFF &&
-                                                is_restart(job.scan[offset - 1]));
-          if (interval >= job.intervals || is_empty ||
-              marker != (is_last ? kEndOfImage : 0xD0 + interval % 8)) {
+          if (interval >= job.intervals || marker != (is_last ? kEndOfImage : 0xD0 + interval % 8)) {
             team.raise(&job.findings->has_bad_restart, 1);
           } else {
             job.interval_ends[interval] = 8 * bytes;

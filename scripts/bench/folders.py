@@ -18,16 +18,18 @@ class Folder:
     name: str
     source: Size
     target: Size
-    distinct: int
     files_per_core: int
+    gpu_files: int
+    peer_batch: int
+    distinct: int = 600
 
 
 FOLDERS = {
     folder.name: folder
     for folder in [
-        Folder("small", (500, 375), (224, 168), distinct=600, files_per_core=2000),
-        Folder("hd", (1920, 1080), (640, 360), distinct=240, files_per_core=300),
-        Folder("camera", (4032, 3024), (1024, 768), distinct=48, files_per_core=48),
+        Folder("small", (500, 375), (224, 168), files_per_core=2000, gpu_files=300_000, peer_batch=200),
+        Folder("hd", (1920, 1080), (640, 360), files_per_core=300, gpu_files=80_000, peer_batch=50),
+        Folder("camera", (4032, 3024), (1024, 768), files_per_core=48, gpu_files=15_000, peer_batch=20),
     ]
 }
 

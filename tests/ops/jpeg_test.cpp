@@ -47,6 +47,20 @@ TEST_CASE("the stages take every size up to two MCUs") {
   }
 }
 
+TEST_CASE("the stages pass over padding before markers, and bytes after the end") {
+  Random random(1);
+  const Bytes plain =
+      jpeg_of(noise(random, image_layout(ElementType::u8, {200, 200}, 3)), {.restart_interval = 2});
+  const std::size_t scan_offset = encoded_payload(plain).jpeg->scan_offset;
+  Bytes padded;
+  for (std::size_t i = 0; i < plain.size(); ++i) {
+    const bool is_marker = i >= scan_offset && plain[i] == 0xFF && plain[i + 1] != 0;
+    padded.insert(padded.end(), is_marker ? between(random, 1, 40) : 1, plain[i]);
+  }
+  padded.insert(padded.end(), plain.begin(), plain.end());
+  CHECK(decodes_as_libjpeg(padded));
+}
+
 TEST_CASE("the stages settle on flat pictures") {
   const Layout layout = image_layout(ElementType::u8, {1920, 1080}, 3);
   const Payload flat{layout, Buffer(Bytes(layout.bytes(), 200))};
