@@ -34,7 +34,7 @@ struct BlockTeam {
   __device__ bool is_leader() const { return threadIdx.x == 0; }
   __device__ void sync() const { __syncthreads(); }
   __device__ int claim(int* slot, int value) const { return atomicCAS(slot, 0, value); }
-  __device__ void increment(int* slot) const { atomicAdd(slot, 1); }
+  __device__ int increment(int* slot) const { return atomicAdd(slot, 1); }
   __device__ void raise(int* slot, int value) const { atomicMax(slot, value); }
   __device__ void merge(unsigned* slot, unsigned bits) const { atomicOr(slot, bits); }
 
@@ -66,13 +66,6 @@ struct BlockTeam {
       own[0] = max(own[0], math::candidate_key(value_of(i), i));
     reduce(own, [](unsigned long long a, unsigned long long b) { return max(a, b); });
     return own[0] == 0 ? 0 : static_cast<int>(~own[0]);
-  }
-
-  template <typename Holds>
-  __device__ bool any(int count, Holds holds) const {
-    bool own = false;
-    for (int i = threadIdx.x; i < count; i += kThreads) own |= holds(i);
-    return __syncthreads_or(own) != 0;
   }
 
   template <typename ValueOf>

@@ -183,9 +183,16 @@ struct MakePixels {
 
   template <int N>
   WARPLINE_PORTABLE static void store(const Packed<8> (&parts)[N], std::uint8_t* destination, int bytes) {
-    if (bytes == 8 * N && reinterpret_cast<std::uintptr_t>(destination) % 8 == 0) {
+    const auto address = reinterpret_cast<std::uintptr_t>(destination);
+    if (bytes == 8 * N && address % 8 == 0) {
       WARPLINE_UNROLL
       for (int i = 0; i < N; ++i, destination += 8) parts[i].store(destination);
+      return;
+    }
+    if (bytes == 8 * N && address % 4 == 0) {
+      WARPLINE_UNROLL
+      for (int i = 0; i < 2 * N; ++i, destination += 4)
+        Packed<4>{{parts[i / 2].words[i % 2]}}.store(destination);
       return;
     }
     WARPLINE_UNROLL

@@ -41,7 +41,6 @@ struct Stretch {
   Cursor entry, exit;
   /// That start in it; in the end, those that start before it.
   int blocks;
-  int is_stale;
 };
 
 struct DecodeJob {
@@ -72,6 +71,8 @@ struct DecodeJob {
   /// In bits.
   int* interval_ends;
   Stretch* stretches;
+  /// Two for each stretch.
+  int* stale;
   /// By slot: the bit where a block starts, and its DC difference, which becomes a running sum.
   int* starts;
   std::uint32_t* dc_sums;

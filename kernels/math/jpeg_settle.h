@@ -67,44 +67,60 @@ WARPLINE_PORTABLE Cursor walk(const DecodeJob& job, int stretch, Cursor cursor, 
   return {reader.bit(), static_cast<std::int16_t>(place), static_cast<std::int16_t>(coefficient)};
 }
 
-/// Brings `count` stretches from number `first` into step with the first of them. `stretches` points to
-/// that one. False if the rounds were too few.
-template <typename Team>
-WARPLINE_PORTABLE bool settle(const Team& team, const DecodeJob& job, Stretch* stretches, int first,
-                              int count, int rounds) {
-  for (;; --rounds) {
-    const bool has_stale = team.any(count, [&](int i) {
-      Stretch& stretch = stretches[i];
-      if (i > 0 && !(stretch.entry == stretches[i - 1].exit)) {
-        stretch.entry = stretches[i - 1].exit;
-        stretch.is_stale = 1;
-      }
-      return stretch.is_stale != 0;
-    });
-    if (!has_stale || rounds == 0) return !has_stale;
-    team.for_each(count, [&](int i) {
-      Stretch& stretch = stretches[i];
-      if (stretch.is_stale == 0) return;
-      int blocks = 0;
-      stretch.exit = walk(
-          job, first + i, stretch.entry, [&](int, int) { ++blocks; },
-          [&](int skipped) {
-            blocks += skipped;
-            return true;
-          });
-      stretch.blocks = blocks;
-      stretch.is_stale = 0;
-    });
+/// Stretches that are being brought into step with the first of them.
+struct Settling {
+  const DecodeJob& job;
+  Stretch* stretches;
+  /// The first one's number, and how many they are.
+  int first, count;
+  /// Two lists of up to `count` stretches to decode again, for this round and the next; and their lengths.
+  /// Those are few, so from a list they keep few warps busy.
+  int* lists;
+  int* lengths;
+
+  WARPLINE_PORTABLE void decode(int i) const {
+    int blocks = 0;
+    stretches[i].exit = walk(
+        job, first + i, stretches[i].entry, [&](int, int) { ++blocks; },
+        [&](int skipped) {
+          blocks += skipped;
+          return true;
+        });
+    stretches[i].blocks = blocks;
   }
-}
+
+  /// Each must have been decoded from its entry, and is so afterwards. False if the rounds were too few.
+  template <typename Team>
+  WARPLINE_PORTABLE bool settle(const Team& team, int rounds) const {
+    const auto check_next = [&](int i, int list) {
+      if (i + 1 < count && !(stretches[i].exit == stretches[i + 1].entry))
+        lists[list * count + team.increment(&lengths[list])] = i + 1;
+    };
+    team.for_each(1, [&](int) { lengths[0] = 0; });
+    team.for_each(count, [&](int i) { check_next(i, 0); });
+    for (int list = 0;; list = 1 - list, --rounds) {
+      const int* const stale = &lists[std::ptrdiff_t{list} * count];
+      const int length = lengths[list];
+      if (length == 0 || rounds == 0) return length == 0;
+      if (team.is_leader()) lengths[1 - list] = 0;
+      team.for_each(length, [&](int n) { stretches[stale[n]].entry = stretches[stale[n] - 1].exit; });
+      team.for_each(length, [&](int n) {
+        decode(stale[n]);
+        check_next(stale[n], 1 - list);
+      });
+    }
+  }
+};
 
 /// Does most of the settling, for groups of stretches at once.
 struct SettleGroups {
-  static constexpr int kThreads = 128;
-  static constexpr int kRounds = 32;
+  static constexpr int kThreads = 256;
+  static constexpr int kRounds = 4;
 
   struct Shared {
     Stretch stretches[kThreads];
+    int lists[2 * kThreads];
+    int lengths[2];
   };
 
   static int groups(const DecodeJob& job) { return groups_of(job.most_stretches(), kThreads); }
@@ -114,33 +130,35 @@ struct SettleGroups {
     const int first = group * kThreads;
     const int count = lesser(stretches_of(job) - first, int{kThreads});
     if (count <= 0) return;
+    const Settling settling{job, shared.stretches, first, count, shared.lists, shared.lengths};
     team.for_each(count, [&](int i) {
-      const int bit = (first + i) * kStretchBits;
-      shared.stretches[i] = {{bit, 0, 0}, {bit + kStretchBits, 0, 0}, 0, 1};
+      shared.stretches[i].entry = {(first + i) * kStretchBits, 0, 0};
+      settling.decode(i);
     });
-    settle(team, job, shared.stretches, first, count, kRounds);
+    settling.settle(team, kRounds);
     team.for_each(count, [&](int i) { job.stretches[first + i] = shared.stretches[i]; });
   }
 };
 
 /// Joins the groups, and numbers the blocks.
 struct SettleScan {
-  static constexpr int kThreads = 1024;
-  /// Enough for a flat picture of 70 megapixels, which takes a round for each stretch. A scan that needs more
-  /// rounds, or more visits to stretches, is left to the host.
-  static constexpr int kMostRounds = 8192;
-  static constexpr int kMostVisits = 1 << 26;
-  using Shared = NothingShared;
+  static constexpr int kThreads = 512;
+  /// Enough for a flat picture of 130 megapixels, which takes a round for each stretch. A scan that needs
+  /// more rounds, or could need more visits to stretches, is left to the host.
+  static constexpr int kMostRounds = 1 << 14;
+  static constexpr int kMostVisits = 1 << 28;
+
+  struct Shared {
+    int lengths[2];
+  };
 
   static int groups(const DecodeJob& /*job*/) { return 1; }
 
   template <typename Team>
-  WARPLINE_PORTABLE static void run(const Team& team, Shared& /*shared*/, const DecodeJob& job,
-                                    int /*group*/) {
+  WARPLINE_PORTABLE static void run(const Team& team, Shared& shared, const DecodeJob& job, int /*group*/) {
     const int count = stretches_of(job);
-    if (count == 0 ||
-        !settle(team, job, job.stretches, 0, count, lesser(kMostVisits / count, int{kMostRounds})))
-      return;
+    const Settling settling{job, job.stretches, 0, count, job.stale, shared.lengths};
+    if (count == 0 || !settling.settle(team, lesser(kMostVisits / count, int{kMostRounds}))) return;
     const int blocks = team.prefix_sums(
         count, [&](int i) { return job.stretches[i].blocks; },
         [&](int i, int before, int) { job.stretches[i].blocks = before; });

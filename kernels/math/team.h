@@ -13,7 +13,6 @@
 //   sum<N>(count, add)              the totals of add(i, double (&sums)[N]), for every member
 //   sum_matches<N>(matches, add)    the same for add(Match<V>, V (&sums)[N]), where V may be a SIMD vector
 //   arg_max(count, value_of)        the first index of the greatest float, none of which is negative
-//   any(count, holds)               whether holds(i) for some index; calls it for all, and then syncs
 //   total(count, value_of)          of integers, for every member
 //   prefix_sums(count, value_of, put)
 //                                   calls put(i, total before i, value) for each index, syncs, and returns
@@ -21,7 +20,7 @@
 //   deal(count, count_of, put)      gives each index count_of(i) places, in order, and returns their number;
 //                                   calls put(i, first place) for those that get any, and then syncs
 //   claim(slot, value)              atomically fills the int at `slot` if it is 0, and returns what was there
-//   increment(slot)                 atomically
+//   increment(slot)                 atomically, and returns what was there
 //   raise(slot, value)              atomically makes the int at least `value`
 //   merge(slot, bits)               atomically sets those bits
 

@@ -120,13 +120,6 @@ BatchSummary run_batch(const BatchOptions& options, const std::vector<StepOption
   Timeline timeline(options.trace);
   const Chain chain = make_chain(steps, options);
   const Outputs outputs(options, chain.back().traits);
-  const StepTraits& first = chain.front().traits;
-  const Discovery found = discover_inputs(options.inputs, options.output,
-                                          first.table_columns   ? is_table_extension
-                                          : first.reads_numbers ? is_numbers_extension
-                                                                : is_input_extension);
-  check_inputs(found, options, outputs, chain);
-
   const Resources resources = available_resources();
   ScheduleOptions schedule;
   schedule.threads = options.threads > 0 ? options.threads : resources.threads;
@@ -134,7 +127,18 @@ BatchSummary run_batch(const BatchOptions& options, const std::vector<StepOption
   schedule.memory_bytes = options.memory > 0 ? options.memory : resources.memory_bytes / 2;
   schedule.fail_fast = options.fail_fast;
   schedule.stop = options.stop;
-  if (!options.dry_run) choose_devices(options.device, chain, found.inputs, schedule, observer);
+  StartingDevice named =
+      options.dry_run ? StartingDevice() : start_named_device(options.device, schedule.memory_bytes);
+
+  const StepTraits& first = chain.front().traits;
+  const Discovery found = discover_inputs(options.inputs, options.output,
+                                          first.table_columns   ? is_table_extension
+                                          : first.reads_numbers ? is_numbers_extension
+                                                                : is_input_extension);
+  check_inputs(found, options, outputs, chain);
+  if (named.valid()) schedule.required_device = named.get();
+  if (!options.dry_run && options.device.kind == DeviceChoice::Kind::automatic)
+    choose_devices(chain, found.inputs, schedule, observer);
   observer.planned(found.inputs.size());
 
   BatchSummary summary;

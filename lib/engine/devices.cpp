@@ -9,40 +9,44 @@
 namespace warpline {
 namespace {
 
-/// The time that one core would take, from the sizes of an even sample of the inputs.
-double estimated_core_seconds(const std::vector<Input>& inputs) {
+/// The time of one core that a GPU would save, from the sizes of an even sample of the inputs.
+double core_seconds_saved(const Chain& chain, const std::vector<Input>& inputs) {
   constexpr std::size_t kSamples = 64;
   // Resizing to a third on a server core, in bytes of input a second.
   constexpr double kCompressedRate = 25e6;
   constexpr double kUncompressedRate = 1e9;
+  // The threads decode and encode all but JPEG either way.
+  constexpr double kShareOfComputing = 0.25;
   const std::size_t stride = divide_up(inputs.size(), kSamples);
-  double seconds = 0;
+  double seconds = (1 - kShareOfComputing) * chain.back().traits.core_seconds_per_input *
+                   static_cast<double>(inputs.size());
   for (std::size_t i = 0; i < inputs.size(); i += stride) {
-    const double rate =
-        is_uncompressed_extension(extension_of(inputs[i].path)) ? kUncompressedRate : kCompressedRate;
+    const std::string_view extension = extension_of(inputs[i].path);
+    const double rate = is_uncompressed_extension(extension) ? kUncompressedRate : kCompressedRate;
+    const double share = format_named_by(extension) == Format::jpg ? 1 : kShareOfComputing;
     if (const auto status = status_of(inputs[i].path))
-      seconds += static_cast<double>(status->size * stride) / rate;
+      seconds += share * static_cast<double>(status->size * stride) / rate;
   }
   return seconds;
 }
 
-/// The threads decode and encode either way, so a GPU saves only their share of computing, about a
-/// quarter; and it takes about 0.4 s to start and stop.
 bool is_worth_a_gpu(const Chain& chain, const std::vector<Input>& inputs, int threads) {
-  constexpr double kBreakEvenSeconds = 1.5;
-  const double computing = chain.back().traits.core_seconds_per_input * static_cast<double>(inputs.size());
-  return estimated_core_seconds(inputs) + 3 * computing > kBreakEvenSeconds * threads;
+  constexpr double kSecondsToStartAndStop = 0.375;
+  return core_seconds_saved(chain, inputs) > kSecondsToStartAndStop * threads;
 }
 
 }  // namespace
 
-void choose_devices(const DeviceChoice& choice, const Chain& chain, const std::vector<Input>& inputs,
-                    ScheduleOptions& schedule, BatchObserver& observer) {
+StartingDevice start_named_device(const DeviceChoice& choice, std::size_t staging_bytes) {
+  if (choice.kind != DeviceChoice::Kind::cuda) return {};
+  return std::async(std::launch::async | std::launch::deferred, start_cuda_device, choice.index,
+                    staging_bytes);
+}
+
+void choose_devices(const Chain& chain, const std::vector<Input>& inputs, ScheduleOptions& schedule,
+                    BatchObserver& observer) {
   const std::size_t staging_bytes = schedule.memory_bytes;
-  if (choice.kind == DeviceChoice::Kind::cuda)
-    schedule.required_device = start_cuda_device(choice.index, staging_bytes);
-  if (choice.kind != DeviceChoice::Kind::automatic ||
-      std::ranges::none_of(chain, [](const Link& link) { return link.traits.gains_from_gpu; }) ||
+  if (std::ranges::none_of(chain, [](const Link& link) { return link.traits.gains_from_gpu; }) ||
       !is_worth_a_gpu(chain, inputs, schedule.threads))
     return;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <vector>
 
 #include "engine/chain.h"
@@ -9,8 +10,13 @@
 
 namespace warpline {
 
-/// Sets the schedule's devices from `--device`. A required GPU is started here: throws DeviceError.
-void choose_devices(const DeviceChoice& choice, const Chain& chain, const std::vector<Input>& inputs,
-                    ScheduleOptions& schedule, BatchObserver& observer);
+using StartingDevice = std::future<std::shared_ptr<Device>>;
+
+/// Starts the GPU that `--device` names, if it names one, in the background. Its `get` throws DeviceError.
+StartingDevice start_named_device(const DeviceChoice& choice, std::size_t staging_bytes);
+
+/// Sets the schedule's devices for `--device auto`.
+void choose_devices(const Chain& chain, const std::vector<Input>& inputs, ScheduleOptions& schedule,
+                    BatchObserver& observer);
 
 }  // namespace warpline

@@ -19,7 +19,7 @@ struct VectorTeam {
   bool is_leader() const { return true; }
   void sync() const {}
   int claim(int* slot, int value) const { return *slot == 0 ? std::exchange(*slot, value) : *slot; }
-  void increment(int* slot) const { ++*slot; }
+  int increment(int* slot) const { return (*slot)++; }
 
   template <typename Visit>
   void for_each(int count, Visit visit) const {

@@ -27,9 +27,9 @@ class Folder:
 FOLDERS = {
     folder.name: folder
     for folder in [
-        Folder("small", (500, 375), (224, 168), files_per_core=2000, gpu_files=300_000, peer_batch=200),
-        Folder("hd", (1920, 1080), (640, 360), files_per_core=300, gpu_files=80_000, peer_batch=50),
-        Folder("camera", (4032, 3024), (1024, 768), files_per_core=48, gpu_files=15_000, peer_batch=20),
+        Folder("small", (500, 375), (224, 168), files_per_core=2000, gpu_files=400_000, peer_batch=200),
+        Folder("hd", (1920, 1080), (640, 360), files_per_core=300, gpu_files=140_000, peer_batch=50),
+        Folder("camera", (4032, 3024), (1024, 768), files_per_core=48, gpu_files=26_000, peer_batch=20),
     ]
 }
 

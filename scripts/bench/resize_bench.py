@@ -9,8 +9,10 @@ from pathlib import Path
 import cv2
 import folders
 from folders import FOLDERS, Folder, Size, label
-from harness import Harness, Record, Row, print_table
+from harness import Harness, Record, Row, json_of, print_table
 from PIL import Image
+
+SizedPeer = Callable[[Size, Path, Path], None]
 
 
 def pillow(size: Size, source: Path, target: Path) -> None:
@@ -30,22 +32,50 @@ def resize(harness: Harness, inputs: Path, folder: Folder, *flags: str) -> Recor
 
 
 def rates(harness: Harness) -> None:
-    devices = [*harness.devices, "auto"] if "cuda" in harness.devices else harness.devices
-    ours = [["--device", device] for device in devices] + [["--device", "cpu", "--draft"]]
+    has_gpu = "cuda" in harness.devices
     peers = {"Pillow, Lanczos": pillow, "OpenCV, area": opencv}
-    rows = [
-        ["Images a second"],
-        *([f"warpline `{' '.join(flags)}`"] for flags in ours),
-        *([name] for name in peers),
-    ]
-    for folder in (FOLDERS[name] for name in harness.folders):
-        count = folder.files_per_core * harness.cores
+    columns = [folder_rates(harness, FOLDERS[name], peers, has_gpu) for name in harness.folders]
+    rows = [[name, *(f"{column[name]:,.0f}" for column in columns)] for name in columns[0]]
+    print_table([["Images a second", *harness.folders], *rows])
+
+
+def folder_rates(harness: Harness, folder: Folder, peers: dict[str, SizedPeer], has_gpu: bool) -> dict[str, float]:
+    measured = {}
+
+    def measure(count: int, *variants: str) -> Path:
         inputs = folders.make(folder, count, harness.photos, harness.work)
-        share = sorted(inputs.iterdir())[: max(count // 4, folder.distinct)]
-        measured = [count / resize(harness, inputs, folder, *flags)["process_seconds"] for flags in ours]
-        measured += [harness.peer_rate(partial(peer, folder.target), share) for peer in peers.values()]
-        for row, cell in zip(rows, [folder.name, *(f"{rate:,.0f}" for rate in measured)], strict=True):
-            row.append(cell)
+        # Memory that has never been touched is slow in a virtual machine, so nobody timed goes first.
+        resize(harness, inputs, folder, *variants[0].split())
+        for flags in variants:
+            seconds = resize(harness, inputs, folder, *flags.split())["process_seconds"]
+            measured[f"warpline `{flags}`"] = count / seconds
+        return inputs
+
+    if has_gpu:
+        measure(folder.gpu_files, "--device cuda", "--device auto")
+    count = max(folder.files_per_core * harness.cores, folder.distinct)
+    inputs = measure(count, "--device cpu --draft", "--device cpu")
+    share = sorted(inputs.iterdir())[: count // 4]
+    measured |= {name: harness.peer_rate(partial(peer, folder.target), share) for name, peer in peers.items()}
+    if has_gpu:
+        script = Path(__file__).with_name("jpeg_peers.py")
+        measured |= json_of(sys.executable, script, folder.name, inputs, harness.fresh_output())
+    return measured
+
+
+def choice(harness: Harness) -> None:
+    """How `--device auto` compares with the better device, as medians of runs taken in turn."""
+    if "cuda" not in harness.devices:
+        return
+    hd, devices = FOLDERS["hd"], ["cpu", "cuda", "auto"]
+    rows = [["Seconds for hd files", *(f"`{device}`" for device in devices)]]
+    for count in (1, 10, 100, 300, 1000, 10000):
+        inputs = folders.make(hd, count, harness.photos, harness.work)
+        times: dict[str, list[float]] = {device: [] for device in devices}
+        for device in devices * 5:
+            if sum(times[device]) < 5:
+                times[device].append(resize(harness, inputs, hd, "--device", device)["process_seconds"])
+        rows.append([f"{count:,}", *(f"{statistics.median(seconds):.3f}" for seconds in times.values())])
     print_table(rows)
 
 

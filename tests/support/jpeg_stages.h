@@ -16,6 +16,7 @@ namespace warpline::test {
 /// It goes backwards where the order is free, since a GPU keeps to none.
 struct SerialTeam {
   bool is_leader() const { return true; }
+  int increment(int* slot) const { return (*slot)++; }
   void raise(int* slot, int value) const { *slot = std::max(*slot, value); }
   void merge(unsigned* slot, unsigned bits) const { *slot |= bits; }
 
@@ -29,11 +30,6 @@ struct SerialTeam {
     decltype(value_of(0)) sum = 0;
     for_each(count, [&](int i) { sum += value_of(i); });
     return sum;
-  }
-
-  template <typename Holds>
-  bool any(int count, Holds holds) const {
-    return total(count, [&](int i) { return holds(i) ? 1 : 0; }) > 0;
   }
 
   template <typename ValueOf, typename Put>
