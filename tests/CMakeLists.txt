@@ -33,3 +33,5 @@ add_test(NAME gpu COMMAND warpline_gpu_tests)
 set_source_files_properties(ops/jpeg_test.cpp gpu/jpeg_test.cpp PROPERTIES
   COMPILE_DEFINITIONS WARPLINE_USUAL_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 set_tests_properties(host gpu PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)
+
+add_subdirectory(fuzz)

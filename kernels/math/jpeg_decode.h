@@ -76,13 +76,16 @@ struct DecodeBlocks {
     const std::uint32_t earlier =
         interval == 0 ? 0 : job.dc_sums[frame.slot_of({block.component, first_mcu, 0}) - 1];
     const int dc = static_cast<int>(job.dc_sums[slot] - earlier);
-    const Symbol first = job.symbol(block.component, false, reader.window());
+    const int dc_table = 2 * block.component;
+    const Lookup* const lookups = &job.lookups[dc_table];
+    const Code* const codes = &job.codes[dc_table];
+    const Symbol first = lookups[0].find(reader.window(), codes[0], false);
     if (first.is_invalid() || dc != static_cast<std::int16_t>(dc) || !put_scaled(0, dc)) return false;
     reader.skip(first.bits());
 
     for (int index = 1; index < 64;) {
       const std::uint32_t window = reader.window();
-      const Symbol symbol = job.symbol(block.component, true, window);
+      const Symbol symbol = lookups[1].find(window, codes[1], true);
       index += symbol.advance();
       if (symbol.is_invalid() || reader.bit() + symbol.bits() > end) return false;
       if (symbol.value_bits() > 0 && (index > 64 || !put_scaled(index - 1, symbol.value(window))))
@@ -167,12 +170,13 @@ struct MakePixels {
       for (int i = 0; i < 8; ++i) out[i] = (3 * nearer[i] + farther[i] + 1 + y % 2) >> 2;
       return;
     }
-    int columns[6];
+    const auto nearer = Packed<4>::load(near + x / 2);
+    const auto farther = Packed<4>::load(far + x / 2);
+    const int last = frame.chroma_width() - 1;
+    const auto blended = [&](int column) { return 3 * near[column] + far[column]; };
+    int columns[6] = {blended(greater(x / 2 - 1, 0)), 0, 0, 0, 0, blended(lesser(x / 2 + 4, last))};
     WARPLINE_UNROLL
-    for (int i = 0; i < 6; ++i) {
-      const int column = lesser(greater(x / 2 + i - 1, 0), frame.chroma_width() - 1);
-      columns[i] = 3 * near[column] + far[column];
-    }
+    for (int i = 0; i < 4; ++i) columns[i + 1] = x / 2 + i <= last ? 3 * nearer[i] + farther[i] : columns[5];
     WARPLINE_UNROLL
     for (int i = 0; i < 8; ++i) {
       const int nearest = columns[1 + i / 2];

@@ -80,11 +80,6 @@ struct DecodeJob {
 
   WARPLINE_PORTABLE int chunks() const { return groups_of(scan_bytes, kChunkBytes); }
   WARPLINE_PORTABLE int most_stretches() const { return groups_of(8 * scan_bytes, kStretchBits); }
-
-  WARPLINE_PORTABLE Symbol symbol(int component, bool is_ac, std::uint32_t window) const {
-    const int table = 2 * component + (is_ac ? 1 : 0);
-    return lookups[table].find(window, codes[table], is_ac);
-  }
 };
 
 }  // namespace warpline::math::jpeg

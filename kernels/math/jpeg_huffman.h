@@ -64,7 +64,7 @@ struct Lookup {
   static constexpr int kSize = 2048;
   static constexpr int kTop = 0x10000 - kSize / 2;
 
-  /// Invalid where the code must be searched.
+  /// Invalid too where a word below kTop is longer than 10 bits, so that the code must be searched.
   Symbol symbols[kSize];
 
   WARPLINE_PORTABLE void fill(int index, const Code& code, bool is_ac) {
@@ -75,7 +75,7 @@ struct Lookup {
   WARPLINE_PORTABLE Symbol find(std::uint32_t window, const Code& code, bool is_ac) const {
     const int start = static_cast<int>(window >> 16U);
     const Symbol symbol = symbols[start < kTop ? start >> 6 : start - kTop + kSize / 2];
-    return symbol.is_invalid() ? search_code(code, is_ac, start) : symbol;
+    return symbol.is_invalid() && start < kTop ? search_code(code, is_ac, start) : symbol;
   }
 };
 

@@ -36,6 +36,9 @@ WARPLINE_PORTABLE Cursor walk(const DecodeJob& job, int stretch, Cursor cursor, 
   const int first_cr = job.frame.parts_before(2);
   const int cycle = job.cycle;
   const int flat_bits = job.flat_bits;
+  const std::uint32_t flat_window = job.flat_window;
+  const std::uint32_t flat_mask = flat_bits == 0 ? ~0U : ~0U << (32 - flat_bits);
+  const Lookup* const lookups = job.lookups;
   int interval = interval_at(job, cursor.bit);
   int interval_end = job.interval_ends[interval];
   int place = cursor.place;
@@ -44,12 +47,13 @@ WARPLINE_PORTABLE Cursor walk(const DecodeJob& job, int stretch, Cursor cursor, 
   while (reader.bit() < limit) {
     const std::uint32_t window = reader.window();
     const int left = interval_end - reader.bit();
-    if (place + coefficient == 0 && flat_bits > 0 && (window ^ job.flat_window) >> (32 - flat_bits) == 0 &&
+    // One test, which seldom passes, keeps the threads of a warp together.
+    if ((((window ^ flat_window) & flat_mask) | place | coefficient) == 0 && flat_bits > 0 &&
         flat_bits <= lesser(left, limit - reader.bit()) && skip_flat(job.flat_blocks)) {
       reader.skip(flat_bits);
     } else {
-      const int component = (place >= first_cb ? 1 : 0) + (place >= first_cr ? 1 : 0);
-      const Symbol symbol = job.symbol(component, coefficient > 0, window);
+      const int table = (place >= first_cb ? 2 : 0) + (place >= first_cr ? 2 : 0) + (coefficient > 0 ? 1 : 0);
+      const Symbol symbol = lookups[table].find(window, job.codes[table], coefficient > 0);
       // What runs over an interval's end is its padding.
       if (coefficient == 0 && symbol.bits() <= left) on_block(reader.bit(), symbol.value(window));
       reader.skip(lesser(symbol.bits(), left));

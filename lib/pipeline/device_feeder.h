@@ -16,10 +16,11 @@
 namespace warpline {
 
 struct FeedOptions {
-  /// Three lanes keep one batch each in upload, compute and download.
-  int lanes = 3;
+  /// One batch each in upload, compute and download, and one that fills the device while another's JPEGs
+  /// settle, which takes long and few threads.
+  int lanes = 4;
   /// A batch leaves when it has this many bytes or items, or when it has waited for `linger`. The values of
-  /// an encoded task count an eighth, since they need not cross the bus.
+  /// an encoded task count a sixteenth, since they need not cross the bus.
   std::size_t batch_bytes = 32 * kMiB;
   std::size_t batch_items = 256;
   std::chrono::microseconds linger{1000};

@@ -1,5 +1,6 @@
 #include "pipeline/scheduler.h"
 
+#include <latch>
 #include <thread>
 
 #include "core/arena.h"
@@ -27,9 +28,18 @@ class Scheduler {
     {
       std::vector<std::jthread> threads;
       try {
-        if (options_.optional_device) threads.emplace_back([this] { start_optional_device(); });
-        for (int track = 1; track < options_.threads; ++track)
-          threads.emplace_back([this, track] { work(track); });
+        if (options_.optional_device) {
+          threads.emplace_back([this] { start_optional_device(); });
+        } else {
+          has_tried_device_.count_down();
+        }
+        for (int track = 1; track < options_.threads; ++track) {
+          threads.emplace_back([this, track] {
+            // With every core busy, a GPU takes longer to start than the extra work is worth.
+            if (2 * track >= options_.threads) has_tried_device_.wait();
+            work(track);
+          });
+        }
       } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads do the same work
       }
       work(0);
@@ -56,6 +66,7 @@ class Scheduler {
     } catch (const std::exception& error) {
       start_error_ = DeviceError(error.what());
     }
+    has_tried_device_.count_down();
   }
 
   bool uses_device() const { return options_.required_device || (is_attached_ && !feeder_->loss()); }
@@ -215,6 +226,7 @@ class Scheduler {
   WorkBoard board_;
   std::unique_ptr<DeviceFeeder> feeder_;
   std::optional<DeviceError> start_error_;
+  std::latch has_tried_device_{1};
 };
 
 }  // namespace

@@ -22,8 +22,8 @@ struct ScheduleOptions {
 
   /// Does all the computing; if it is lost, the run stops.
   std::shared_ptr<Device> required_device;
-  /// Or: starts a device in the background (null if there is none). The host computes until it is ready,
-  /// and whatever it cannot. Only for work whose results are the same on both.
+  /// Or: starts a device in the background (null if there is none). Half the threads compute until it is
+  /// ready, and the host does whatever it cannot. Only for work whose results are the same on both.
   std::function<std::shared_ptr<Device>()> optional_device;
   FeedOptions feed;
 };

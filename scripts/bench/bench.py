@@ -14,6 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 # Kernels come last: a process that has started CUDA must not fork the peers' workers.
 PARTS = {
     "resize-rates": resize_bench.rates,
+    "flat": resize_bench.flat,
     "choice": resize_bench.choice,
     "latency": resize_bench.latency,
     "memory": resize_bench.memory,

@@ -39,7 +39,9 @@ def rates(harness: Harness) -> None:
     print_table([["Images a second", *harness.folders], *rows])
 
 
-def folder_rates(harness: Harness, folder: Folder, peers: dict[str, SizedPeer], has_gpu: bool) -> dict[str, float]:
+def folder_rates(
+    harness: Harness, folder: Folder, peers: dict[str, SizedPeer], has_gpu: bool
+) -> dict[str, float]:
     measured = {}
 
     def measure(count: int, *variants: str) -> Path:
@@ -61,6 +63,25 @@ def folder_rates(harness: Harness, folder: Folder, peers: dict[str, SizedPeer], 
         script = Path(__file__).with_name("jpeg_peers.py")
         measured |= json_of(sys.executable, script, folder.name, inputs, harness.fresh_output())
     return measured
+
+
+def flat(harness: Harness) -> None:
+    """White pictures, whose bits repeat, so that a decoder that starts in the middle never falls into step."""
+    if "cuda" not in harness.devices:
+        return
+    rows = [["White images a second", "The standard codes", "Optimised codes"]]
+    harness.work.mkdir(exist_ok=True)
+    for folder in (FOLDERS["hd"], FOLDERS["camera"]):
+        count = folder.gpu_files // 4
+        rows.append([folder.name])
+        for optimize in (False, True):
+            white = harness.work / "white.jpg"
+            Image.new("RGB", folder.source, "white").save(white, quality=90, optimize=optimize)
+            record = resize(
+                harness, folders.link([white], count, harness.work / "white"), folder, "--device", "cuda"
+            )
+            rows[-1].append(f"{record['decoded']['gpu'] / record['process_seconds']:,.0f}")
+    print_table(rows)
 
 
 def choice(harness: Harness) -> None:

@@ -3,6 +3,7 @@
 #include "tests/support/catch.h"
 #include "tests/support/instruction_sets.h"
 #include "tests/support/matches.h"
+#include "tests/support/pictures.h"
 
 namespace warpline::test {
 
@@ -30,6 +31,30 @@ TEST_CASE("the library fits tables of different sizes, in every instruction set"
   CHECK_THROWS_AS(HomographyFitter().fit(tables, {.threshold = -1}), UsageError);
   rows[3][9] = NAN;
   CHECK_THROWS_WITH(HomographyFitter().fit(tables), "table 3, row 2: a coordinate is not finite");
+}
+
+TEST_CASE("the library finds the shift between two crops, in every instruction set") {
+  Random random(1);
+  const Payload cells = noise(random, image_layout(ElementType::u8, {64, 64}, 1));
+  const auto crop = [&](int left, int top) {
+    Bytes pixels;
+    for (int y = top; y < top + 200; ++y) {
+      for (int x = left; x < left + 240; ++x) pixels.push_back(cells.data.data()[y / 5 * 64 + x / 5]);
+    }
+    return pixels;
+  };
+  const Layout layout = image_layout(ElementType::u8, {240, 200}, 1);
+  const Bytes reference = crop(0, 0);
+  const Bytes picture = crop(23, 11);
+  const Bytes blank(layout.bytes());
+  for_each_instruction_set([&] {
+    const HomographyFit fit = find_homography({layout, picture.data()}, {layout, reference.data()});
+    REQUIRE(fit.reliable);
+    const std::array<double, 9> shift = {1, 0, 23, 0, 1, 11, 0, 0, 1};
+    for (std::size_t i = 0; i < shift.size(); ++i)
+      CHECK(std::abs(fit.matrix[i] - shift[i]) < (shift[i] > 1 ? 0.02 : 2e-4));
+    CHECK(!find_homography({layout, blank.data()}, {layout, reference.data()}).reliable);
+  });
 }
 
 }  // namespace warpline::test

@@ -1,0 +1,24 @@
+#include <cstdlib>
+
+#include "io/jpeg_writer.h"
+#include "tests/support/jpeg_stages.h"
+
+// Whatever file the stages take must have libjpeg's pixels, and those must be encoded to libjpeg's bytes.
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
+                                      std::size_t size) try {  // NOLINT(readability-identifier-naming)
+  using namespace warpline;
+  const Payload file = test::encoded_payload(Bytes(data, data + size));
+  const std::optional<Bytes> pixels = test::decoded_in_stages(file);
+  if (!pixels) return 0;
+  if (pixels != test::decoded_by_libjpeg(file)) std::abort();
+
+  const EncodeOptions options{static_cast<int>(size % 100) + 1, static_cast<Subsampling>(size % 3), {}};
+  const JpegWrapper wrapper(options);
+  const Payload picture{file.layout, Buffer(*pixels)};
+  if (wrapper.wrap(test::scan_coded_in_stages(picture, wrapper.coding_for(file.layout)), {}) !=
+      encode_jpeg(picture, options))
+    std::abort();
+  return 0;
+} catch (const warpline::InputError&) {
+  return 0;
+}

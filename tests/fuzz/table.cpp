@@ -1,0 +1,22 @@
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+#include "core/error.h"
+#include "io/match_table.h"
+
+// A table is refused, or gives whole matches of finite numbers.
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
+                                      std::size_t size) {  // NOLINT(readability-identifier-naming)
+  using Columns = std::vector<std::string>;
+  for (const Columns& columns : {Columns(), Columns{"2", "3", "4", "5"}, Columns{"x1", "y1", "x2", "y2"}}) {
+    try {
+      const auto values = warpline::read_match_table({reinterpret_cast<const char*>(data), size}, columns);
+      if (values.size() % 4 != 0 ||
+          !std::ranges::all_of(values, [](double value) { return std::isfinite(value); }))
+        std::abort();
+    } catch (const warpline::InputError&) {  // NOLINT(bugprone-empty-catch)
+    }
+  }
+  return 0;
+}
