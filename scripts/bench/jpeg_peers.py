@@ -5,6 +5,7 @@ It is a program of its own, since a process that has started CUDA must not fork 
 
 import argparse
 import ctypes
+import itertools
 import json
 import time
 from collections.abc import Callable
@@ -27,13 +28,19 @@ class NvjpegImage(ctypes.Structure):
 
 
 def rate(make_worker: Callable[[], Callable[[Batch], None]], batches: list[Batch], threads: int) -> float:
-    """Each thread has a worker of its own, which has seen its first batch before the timing starts."""
+    """Each thread has a worker of its own, which has seen the first 3 batches before the timing starts."""
     workers = [make_worker() for _ in range(threads)]
-    for worker in workers:
-        worker(batches[0])
+    for worker, batch in itertools.product(workers, batches[:3]):
+        worker(batch)
+
+    def serve(number: int) -> None:
+        torch.cuda.synchronize()  # Gives this thread the context, which nvJPEG needs to allocate.
+        for batch in batches[number::threads]:
+            workers[number](batch)
+
     start = time.perf_counter()
     with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(lambda number: [workers[number](b) for b in batches[number::threads]], range(threads)))
+        list(pool.map(serve, range(threads)))
     return sum(map(len, batches)) / (time.perf_counter() - start)
 
 

@@ -1,6 +1,8 @@
 """`resize` beside Pillow, OpenCV, torch and NPP."""
 
+import math
 import statistics
+import subprocess
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -35,7 +37,7 @@ def rates(harness: Harness) -> None:
     has_gpu = "cuda" in harness.devices
     peers = {"Pillow, Lanczos": pillow, "OpenCV, area": opencv}
     columns = [folder_rates(harness, FOLDERS[name], peers, has_gpu) for name in harness.folders]
-    rows = [[name, *(f"{column[name]:,.0f}" for column in columns)] for name in columns[0]]
+    rows = [[name, *(f"{column.get(name, math.nan):,.0f}" for column in columns)] for name in columns[0]]
     print_table([["Images a second", *harness.folders], *rows])
 
 
@@ -44,29 +46,31 @@ def folder_rates(
 ) -> dict[str, float]:
     measured = {}
 
-    def measure(count: int, *variants: str) -> Path:
-        inputs = folders.make(folder, count, harness.photos, harness.work)
-        # Memory that has never been touched is slow in a virtual machine, so nobody timed goes first.
-        resize(harness, inputs, folder, *variants[0].split())
+    def measure(inputs: Path, *variants: str) -> None:
         for flags in variants:
-            seconds = resize(harness, inputs, folder, *flags.split())["process_seconds"]
-            measured[f"warpline `{flags}`"] = count / seconds
-        return inputs
+            record = resize(harness, inputs, folder, *flags.split())
+            measured[f"warpline `{flags}`"] = record["files"] / record["process_seconds"]
 
     if has_gpu:
-        measure(folder.gpu_files, "--device cuda", "--device auto")
+        inputs = folders.make(folder, folder.gpu_files, harness.photos, harness.work)
+        # Memory that has never been touched is slow in a virtual machine, so the first run does not count.
+        measure(inputs, "--device cuda", "--device cuda", "--device auto")
     count = max(folder.files_per_core * harness.cores, folder.distinct)
-    inputs = measure(count, "--device cpu --draft", "--device cpu")
+    inputs = folders.make(folder, count, harness.photos, harness.work)
+    measure(inputs, "--device cpu", "--device cpu --draft")
     share = sorted(inputs.iterdir())[: count // 4]
     measured |= {name: harness.peer_rate(partial(peer, folder.target), share) for name, peer in peers.items()}
     if has_gpu:
         script = Path(__file__).with_name("jpeg_peers.py")
-        measured |= json_of(sys.executable, script, folder.name, inputs, harness.fresh_output())
+        try:
+            measured |= json_of(sys.executable, script, folder.name, inputs, harness.fresh_output())
+        except subprocess.CalledProcessError:
+            print(f"the GPU peers are left out for {folder.name}", file=sys.stderr)
     return measured
 
 
 def flat(harness: Harness) -> None:
-    """White pictures, whose bits repeat, so that a decoder that starts in the middle never falls into step."""
+    """White pictures, whose bits repeat, so that a decoder that starts midway never falls into step."""
     if "cuda" not in harness.devices:
         return
     rows = [["White images a second", "The standard codes", "Optimised codes"]]

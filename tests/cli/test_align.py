@@ -92,7 +92,8 @@ def test_oxford_pairs_are_solved_as_well_as_by_opencv(on_device, data):
                 assert ours is None or ours < 5, (name, number)
     ours, theirs = np.median(solved, axis=0)
 
-    assert len(solved) >= 13 and ours <= theirs
+    assert len(solved) >= 13
+    assert ours <= theirs
 
 
 @pytest.mark.parametrize(
@@ -212,7 +213,8 @@ def test_an_unreliable_input_gets_its_record_and_no_image(on_device, pair, out):
     assert bad["outputs"] == [str(out / "b.preview.png"), str(out / "b.json")]
     assert json.loads((out / "b.json").read_text())["matrix"] is None
     preview = load(out / "a.preview.png")
-    assert preview.shape == (320, 780, 3) and (preview == [0, 255, 0]).all(-1).sum() > 1000
+    assert preview.shape == (320, 780, 3)
+    assert (preview == [0, 255, 0]).all(-1).sum() > 1000
 
 
 def test_the_mask_is_of_the_listed_points_under_the_matrix(on_device, pair):
@@ -222,7 +224,8 @@ def test_the_mask_is_of_the_listed_points_under_the_matrix(on_device, pair):
         cv2.perspectiveTransform(points[None, :, :2], np.array(fit["matrix"]))[0] - points[:, 2:], axis=1
     )
     assert len(mask) == fit["matches"] > fit["inliers"] == mask.sum()
-    assert errors[mask].max() <= 0.2001 and errors[~mask].min() >= 0.1999
+    assert errors[mask].max() <= 0.2001
+    assert errors[~mask].min() >= 0.1999
     assert fit["rms"] == pytest.approx(np.sqrt(np.mean(errors[mask] ** 2)), rel=1e-3)
 
 

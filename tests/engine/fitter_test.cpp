@@ -49,11 +49,12 @@ TEST_CASE("the library finds the shift between two crops, in every instruction s
   const Bytes blank(layout.bytes());
   for_each_instruction_set([&] {
     const HomographyFit fit = find_homography({layout, picture.data()}, {layout, reference.data()});
-    REQUIRE(fit.reliable);
+    REQUIRE(fit.matrix);
     const std::array<double, 9> shift = {1, 0, 23, 0, 1, 11, 0, 0, 1};
     for (std::size_t i = 0; i < shift.size(); ++i)
-      CHECK(std::abs(fit.matrix[i] - shift[i]) < (shift[i] > 1 ? 0.02 : 2e-4));
-    CHECK(!find_homography({layout, blank.data()}, {layout, reference.data()}).reliable);
+      CHECK(std::abs(fit.matrix.value_or(std::array<double, 9>())[i] - shift[i]) <
+            (shift[i] > 1 ? 0.02 : 2e-4));
+    CHECK(!find_homography({layout, blank.data()}, {layout, reference.data()}).matrix);
   });
 }
 
