@@ -26,7 +26,7 @@ WARPLINE_PORTABLE int interval_at(const DecodeJob& job, int bit) {
 
 /// Decodes a stretch from `cursor`, whatever its bits are, and returns where that ends. Calls
 /// `on_block(bit, DC difference)` for each block that starts in it. Flat cycles, in which no decoder falls
-/// into step, are passed over quickly if `skip_flat(blocks)` agrees.
+/// into step, are passed over quickly if `skip_flat()` agrees, `flat_blocks` at a time.
 template <typename OnBlock, typename SkipFlat>
 WARPLINE_PORTABLE Cursor walk(const DecodeJob& job, int stretch, Cursor cursor, OnBlock on_block,
                               SkipFlat skip_flat) {
@@ -49,7 +49,7 @@ WARPLINE_PORTABLE Cursor walk(const DecodeJob& job, int stretch, Cursor cursor, 
     const int left = interval_end - reader.bit();
     // One test, which seldom passes, keeps the threads of a warp together.
     if ((((window ^ flat_window) & flat_mask) | place | coefficient) == 0 && flat_bits > 0 &&
-        flat_bits <= lesser(left, limit - reader.bit()) && skip_flat(job.flat_blocks)) {
+        flat_bits <= lesser(left, limit - reader.bit()) && skip_flat()) {
       reader.skip(flat_bits);
     } else {
       const int table = (place >= first_cb ? 2 : 0) + (place >= first_cr ? 2 : 0) + (coefficient > 0 ? 1 : 0);
@@ -66,6 +66,8 @@ WARPLINE_PORTABLE Cursor walk(const DecodeJob& job, int stretch, Cursor cursor, 
     if (reader.bit() == interval_end) {
       place = coefficient = 0;
       if (++interval < job.intervals) interval_end = job.interval_ends[interval];
+      // Empty intervals are damage, and would cost turns without using up bits.
+      if (reader.bit() == interval_end) return {greater(limit, reader.bit()), 0, 0};
     }
   }
   return {reader.bit(), static_cast<std::int16_t>(place), static_cast<std::int16_t>(coefficient)};
@@ -82,30 +84,32 @@ struct Settling {
   int* lists;
   int* lengths;
 
-  WARPLINE_PORTABLE void decode(int i) const {
+  /// True if the stretch is flat but for its ends.
+  WARPLINE_PORTABLE bool decode(int i) const {
     int blocks = 0;
+    int skips = 0;
     stretches[i].exit = walk(
-        job, first + i, stretches[i].entry, [&](int, int) { ++blocks; },
-        [&](int skipped) {
-          blocks += skipped;
-          return true;
-        });
-    stretches[i].blocks = blocks;
+        job, first + i, stretches[i].entry, [&](int, int) { ++blocks; }, [&] { return ++skips > 0; });
+    stretches[i].blocks = blocks + skips * job.flat_blocks;
+    return skips * job.flat_bits >= kStretchBits - 128;
   }
 
-  /// Each must have been decoded from its entry, and is so afterwards. False if the rounds were too few.
-  template <typename Team>
-  WARPLINE_PORTABLE bool settle(const Team& team, int rounds) const {
+  WARPLINE_PORTABLE bool follows_on(int i) const { return stretches[i].entry == stretches[i - 1].exit; }
+
+  /// Each must have been decoded from its entry, and is so afterwards. Goes on while some are out of step and
+  /// `may_go_on(round, how many)`. True if none is.
+  template <typename Team, typename MayGoOn>
+  WARPLINE_PORTABLE bool settle(const Team& team, MayGoOn may_go_on) const {
     const auto check_next = [&](int i, int list) {
-      if (i + 1 < count && !(stretches[i].exit == stretches[i + 1].entry))
-        lists[list * count + team.increment(&lengths[list])] = i + 1;
+      if (i + 1 < count && !follows_on(i + 1)) lists[list * count + team.increment(&lengths[list])] = i + 1;
     };
     team.for_each(1, [&](int) { lengths[0] = 0; });
     team.for_each(count, [&](int i) { check_next(i, 0); });
-    for (int list = 0;; list = 1 - list, --rounds) {
+    for (int round = 0;; ++round) {
+      const int list = round % 2;
       const int* const stale = &lists[std::ptrdiff_t{list} * count];
       const int length = lengths[list];
-      if (length == 0 || rounds == 0) return length == 0;
+      if (length == 0 || !may_go_on(round, length)) return length == 0;
       if (team.is_leader()) lengths[1 - list] = 0;
       team.for_each(length, [&](int n) { stretches[stale[n]].entry = stretches[stale[n] - 1].exit; });
       team.for_each(length, [&](int n) {
@@ -113,6 +117,22 @@ struct Settling {
         check_next(stale[n], 1 - list);
       });
     }
+  }
+
+  /// Settles the rest on one thread, which is quick where the picture is flat. It gives up on other
+  /// repeating patterns, which the host decodes sooner.
+  WARPLINE_PORTABLE bool march() const {
+    constexpr int kMostBusyStretches = 256;
+    int busy = 0;
+    int blocks = 0;
+    for (int i = 1; i < count; ++i) {
+      if (follows_on(i)) continue;
+      stretches[i].entry = stretches[i - 1].exit;
+      if (!decode(i)) ++busy;
+      blocks += stretches[i].blocks;
+      if (busy > kMostBusyStretches || blocks > job.frame.blocks()) return false;
+    }
+    return true;
   }
 };
 
@@ -139,7 +159,7 @@ struct SettleGroups {
       shared.stretches[i].entry = {(first + i) * kStretchBits, 0, 0};
       settling.decode(i);
     });
-    settling.settle(team, kRounds);
+    settling.settle(team, [](int round, int) { return round < kRounds; });
     team.for_each(count, [&](int i) { job.stretches[first + i] = shared.stretches[i]; });
   }
 };
@@ -147,13 +167,12 @@ struct SettleGroups {
 /// Joins the groups, and numbers the blocks.
 struct SettleScan {
   static constexpr int kThreads = 512;
-  /// Enough for a flat picture of 130 megapixels, which takes a round for each stretch. A scan that needs
-  /// more rounds, or could need more visits to stretches, is left to the host.
-  static constexpr int kMostRounds = 1 << 14;
-  static constexpr int kMostVisits = 1 << 28;
+  /// Rounds go on while every so many of them settle a quarter of what is left.
+  static constexpr int kRoundsOfPatience = 16;
 
   struct Shared {
     int lengths[2];
+    bool has_marched;
   };
 
   static int groups(const DecodeJob& /*job*/) { return 1; }
@@ -162,7 +181,18 @@ struct SettleScan {
   WARPLINE_PORTABLE static void run(const Team& team, Shared& shared, const DecodeJob& job, int /*group*/) {
     const int count = stretches_of(job);
     const Settling settling{job, job.stretches, 0, count, job.stale, shared.lengths};
-    if (count == 0 || !settling.settle(team, lesser(kMostVisits / count, int{kMostRounds}))) return;
+    if (count == 0) return;
+    int left_before = 2 * count;
+    const bool is_settled = settling.settle(team, [&](int round, int left) {
+      if (round % kRoundsOfPatience != 0) return true;
+      const bool has_gained = 4 * left <= 3 * left_before;
+      left_before = left;
+      return has_gained;
+    });
+    if (!is_settled) {
+      team.for_each(1, [&](int) { shared.has_marched = settling.march(); });
+      if (!shared.has_marched) return;
+    }
     const int blocks = team.prefix_sums(
         count, [&](int i) { return job.stretches[i].blocks; },
         [&](int i, int before, int) { job.stretches[i].blocks = before; });
@@ -192,7 +222,7 @@ struct IndexBlocks {
         place = 0;
         ++mcu;
       };
-      walk(job, stretch, job.stretches[stretch].entry, on_block, [](int) { return false; });
+      walk(job, stretch, job.stretches[stretch].entry, on_block, [] { return false; });
     });
   }
 };

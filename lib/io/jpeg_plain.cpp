@@ -5,10 +5,30 @@
 namespace warpline {
 namespace {
 
-bool copy_code(std::span<JHUFF_TBL* const> tables, int number, int greatest_symbol,
-               JpegCoding::Huffman& code) {
-  if (number < 0 || number >= std::ssize(tables) || tables[number] == nullptr) return false;
-  const JHUFF_TBL& table = *tables[number];
+/// What libjpeg-turbo takes for the codes that a file leaves out, as the frames of a video do.
+const jpeg_compress_struct& standard_codes() {
+  struct Defaults {
+    libjpeg::ErrorTrap trap{ErrorCode::too_large};
+    libjpeg::Codec<jpeg_compress_struct> jpeg{trap};
+
+    Defaults() {
+      trap.guard(jpeg, [&] {
+        jpeg_create_compress(&jpeg);
+        jpeg.in_color_space = JCS_RGB;
+        jpeg_set_defaults(&jpeg);
+      });
+    }
+  };
+  static const Defaults defaults;
+  return defaults.jpeg;
+}
+
+using Tables = std::span<JHUFF_TBL* const>;
+
+bool copy_code(Tables own, Tables standard, int number, int greatest_symbol, JpegCoding::Huffman& code) {
+  if (number < 0 || number >= std::ssize(own) || (own[number] == nullptr && standard[number] == nullptr))
+    return false;
+  const JHUFF_TBL& table = *(own[number] != nullptr ? own : standard)[number];
   std::size_t symbols = 0;
   std::size_t next_word = 0;
   for (std::size_t bits = 1; bits <= code.counts.size(); ++bits) {
@@ -34,8 +54,10 @@ bool copy_component(const jpeg_decompress_struct& jpeg, const jpeg_component_inf
     return false;
   std::ranges::copy(jpeg.quant_tbl_ptrs[info.quant_tbl_no]->quantval, component.steps.begin());
   return std::ranges::min(component.steps) > 0 &&
-         copy_code(jpeg.dc_huff_tbl_ptrs, info.dc_tbl_no, 15, component.dc) &&
-         copy_code(jpeg.ac_huff_tbl_ptrs, info.ac_tbl_no, 255, component.ac);
+         copy_code(jpeg.dc_huff_tbl_ptrs, standard_codes().dc_huff_tbl_ptrs, info.dc_tbl_no, 15,
+                   component.dc) &&
+         copy_code(jpeg.ac_huff_tbl_ptrs, standard_codes().ac_huff_tbl_ptrs, info.ac_tbl_no, 255,
+                   component.ac);
 }
 
 bool has_plain_sampling(const JpegCoding& coding) {

@@ -35,7 +35,7 @@ def resize(harness: Harness, inputs: Path, folder: Folder, *flags: str) -> Recor
 
 def rates(harness: Harness) -> None:
     has_gpu = "cuda" in harness.devices
-    peers = {"Pillow, Lanczos": pillow, "OpenCV, area": opencv}
+    peers: dict[str, SizedPeer] = {"Pillow, Lanczos": pillow, "OpenCV, area": opencv}
     columns = [folder_rates(harness, FOLDERS[name], peers, has_gpu) for name in harness.folders]
     rows = [[name, *(f"{column.get(name, math.nan):,.0f}" for column in columns)] for name in columns[0]]
     print_table([["Images a second", *harness.folders], *rows])

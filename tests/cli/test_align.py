@@ -86,7 +86,8 @@ def test_oxford_pairs_are_solved_as_well_as_by_opencv(on_device, data):
             ours = corner_error(fit["matrix"], truth, shape) if fit["reliable"] else None
 
             if theirs < 20:
-                assert ours is not None and ours < max(5, 1.5 * theirs), (name, number)
+                assert ours is not None, (name, number)
+                assert ours < max(5, 1.5 * theirs), (name, number)
                 solved.append((ours, theirs))
             else:
                 assert ours is None or ours < 5, (name, number)

@@ -69,6 +69,26 @@ TEST_CASE("the stages settle on flat pictures") {
   CHECK(decodes_as_libjpeg(jpeg_of(flat, {.has_own_codes = true})));
 }
 
+TEST_CASE("the stages give a large repeating pattern to the host") {
+  const Layout layout = image_layout(ElementType::u8, {1920, 1080}, 3);
+  Bytes stripes(layout.bytes());
+  for (std::size_t i = 0; i < stripes.size(); ++i) stripes[i] = i / 12 % 2 == 0 ? 0 : 255;
+  CHECK(!decoded_in_stages(encoded_payload(jpeg_of({layout, Buffer(stripes)}, {}))));
+}
+
+TEST_CASE("the stages take a frame that leaves out the standard codes") {
+  Random random(1);
+  Bytes file = jpeg_of(noise(random, image_layout(ElementType::u8, {40, 30}, 3)), {});
+  int dropped = 0;
+  for (std::size_t at = 2; file[at + 1] != 0xDA; at += 2 + 256 * file[at + 2] + file[at + 3]) {
+    if (file[at + 1] != 0xC4) continue;
+    file[at + 1] = JPEG_COM;
+    ++dropped;
+  }
+  CHECK(dropped == 4);
+  CHECK(decodes_as_libjpeg(file));
+}
+
 TEST_CASE("the stages take a damaged file only if libjpeg gives the same pixels without a word") {
   int taken = 0;
   int left = 0;
