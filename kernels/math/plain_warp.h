@@ -14,7 +14,7 @@ namespace warpline::math {
 
 struct PlainWarp {
   static constexpr int kTileWidth = 32;
-  static constexpr int kTileHeight = 8;
+  static constexpr int kTileHeight = 16;
   static constexpr int kFractionBits = 11;
   static constexpr int kOne = 1 << kFractionBits;
   /// Bounds on the map, within which a tile's positions fit 22 bits and its origin an int.

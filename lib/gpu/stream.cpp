@@ -28,8 +28,8 @@ void* Stream::allocate(std::size_t bytes) {
   // A small JPEG needs 15 arrays, and a call to CUDA for each would take longer than all its kernels.
   constexpr std::size_t kSlabBytes = 32 * kMiB;
   // Apart, each array has bounds that compute-sanitizer sees.
-  static const bool keeps_apart = std::getenv("WARPLINE_SEPARATE_ALLOCATIONS") !=
-                                  nullptr;  // NOLINT(concurrency-mt-unsafe): nothing sets it
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets it
+  static const bool keeps_apart = std::getenv("WARPLINE_SEPARATE_ALLOCATIONS") != nullptr;
   if (keeps_apart || bytes > kSlabBytes / 4) return batch_memory_.emplace_back(allocate_unowned(bytes));
   const auto taken = round_up<std::size_t>(std::max<std::size_t>(bytes, 1), 256);
   if (slab_.size() < taken)

@@ -62,6 +62,24 @@ TEST_CASE("pictures of many sizes align in one batch as they do on the host") {
   }
 }
 
+TEST_CASE("plain warps of RGB agree with the host's, inside the picture and at its edges") {
+  Random random(23);
+  std::vector<Task> tasks(40);
+  for (Task& task : tasks) {
+    const double angle = between(random, 0, 7) * between(random, 0, 100) / 100.0;
+    const double a = between(random, 60, 300) / 100.0 * std::cos(angle);
+    const double b = std::sin(angle);
+    const PerspectiveOptions options{
+        .matrix = Homography{a, b, 100 - 100 * (a + b), -b, a, 100 - 100 * (a - b), 1e-4, -2e-4, 1},
+        .warp = {Filter::bilinear, false}};
+    task.input =
+        noise(random, {ElementType::u8, {2, between(random, 150, 220), between(random, 150, 220), 3}});
+    task.program = Program(task.input.layout);
+    task.program.keep(PerspectiveStep(options, UINT64_MAX).plan(task.program, {}).outputs.front());
+  }
+  Batches().check_against_host(std::move(tasks), nearly_same);
+}
+
 TEST_CASE("mixed batches of perspective warps agree with the host's") {
   Random random(19);
   std::vector<Task> tasks(80);

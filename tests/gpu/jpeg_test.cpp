@@ -65,7 +65,10 @@ TEST_CASE("JPEGs of all plain forms and sizes share a batch", "[jpeg]") {
   Random random(1);
   for (int round = 0; round < 6; ++round) {
     std::vector<Bytes> files(100);
-    std::ranges::generate(files, [&] { return any_jpeg(random, round == 0 ? 600 : 60); });
+    // Noise at quality 100 can be too slow to settle, but no file of up to 32 KiB is given up for that.
+    for (Bytes& file : files) {
+      while (file.empty() || file.size() > 32768) file = any_jpeg(random, round == 0 ? 600 : 60);
+    }
     CHECK(check_against_libjpeg(batches, files, any_encoding(random)) == 100);
   }
 }

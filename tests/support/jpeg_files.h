@@ -28,9 +28,8 @@ inline Payload any_picture(Random& random, int longest_side) {
     for (int i = 0; i < size.width * channels; ++i, ++sample) {
       const int x = i / channels;
       const int c = i % channels;
-      if (kind == 1)
-        *sample =
-            static_cast<std::uint8_t>(*sample / 16 + 120 * (1 + std::sin((x + c * y) / (1.0 + period))));
+      const double phase = (x + c * y) / (1.0 + period);
+      if (kind == 1) *sample = *sample / 16 + static_cast<std::uint8_t>(120 * (1 + std::sin(phase)));
       if (kind == 2 && y >= flat_from) *sample = static_cast<std::uint8_t>(period * 10 + 3 * c);
       if (kind == 3) *sample = (x / period + y / period + c / 2) % 2 == 0 ? 0 : 255;
     }
