@@ -2,6 +2,7 @@
 
 #include <climits>
 
+#include "kernels/math/fit_doubt.h"
 #include "kernels/math/fit_verdict.h"
 #include "kernels/math/sift_points.h"
 
@@ -41,12 +42,18 @@ struct Alignment {
 struct AlignState {
   /// Half lie at inliers, and half at any of the reference's features.
   static constexpr int kPatches = 1024;
+  /// In pixels: no match is trusted to be nearer the truth.
+  static constexpr double kLeastError = 0.05;
 
   /// As Matches<double>.
   alignas(64) double patches[5 * kPatches];
   /// Normalised as the fit is, with w > 0 at the inliers.
   Matrix3<double> model;
-  /// Of the patches under that model; see `uncertainty_of`.
+  /// Of that model, and of the one that the features alone gave.
+  Doubt doubt;
+  Doubt features_doubt;
+  Matrix3<double> features_model;
+  /// Of the patches under `model`; see `uncertainty_of`.
   double uncertainty;
   double patch_weight;
   bool is_refining;
@@ -133,8 +140,13 @@ WARPLINE_PORTABLE void check_alignment(const Team& team, const AlignProblem& pro
       totals[1] += std::copysign(1.0, dot(h.w, {from.x, from.y, 1.0}));
     });
     result.front = std::copysign(1.0, sums[1]);
-    if (team.is_leader())
-      state.model = fit.state().to.normalise() * h * fit.state().from.restore() * result.front;
+    const Matrix3<double> model = fit.state().to.normalise() * h * fit.state().from.restore() * result.front;
+    const Doubt doubt = Doubt::of(team, fit.matches<double>(), model, fit.state().threshold,
+                                  AlignState::kLeastError * fit.state().to.scale);
+    if (team.is_leader()) {
+      state.model = state.features_model = model;
+      state.doubt = state.features_doubt = doubt;
+    }
     if (sums[0] < greater(kLeastSupport, static_cast<double>(result.fit.support) / 2)) {
       result.fit.verdict = Verdict::features_disagree;
       team.for_each(fit.count, [&](int i) { fit.mask[i] = 0; });

@@ -10,7 +10,7 @@ namespace warpline::math {
 
 /// Each round of tracking and refitting reaches patches that the model before it missed. They end sooner once
 /// one gains few.
-inline constexpr int kMostPatchRounds = 6;
+inline constexpr int kMostPatchRounds = 10;
 
 /// A team's own memory: a patch of the reference, with a pixel around it for its gradients.
 struct Patch {
@@ -83,6 +83,36 @@ WARPLINE_PORTABLE bool slide_patch(const Team& team, const Patch& patch, const P
   return false;
 }
 
+/// The expected squared error, in pixels, of a model at one of the reference's points. It is negative where
+/// the picture does not reach.
+WARPLINE_PORTABLE double doubt_at(const AlignProblem& problem, const Matrix3<double>& model,
+                                  const Doubt& doubt, double x, double y) {
+  const Frame& from = problem.fit->state().from;
+  const Frame& to = problem.fit->state().to;
+  const Transfer<double> source =
+      Transfer<double>::of(model.inverse(), {(x - to.x) * to.scale, (y - to.y) * to.scale, 0, 0, 0});
+  if (!(source.per_w > 0 && problem.picture.holds(static_cast<float>(source.u / from.scale + from.x),
+                                                  static_cast<float>(source.v / from.scale + from.y), 0)))
+    return -1;
+  return std::abs(doubt.at(model, source.u, source.v)) / (to.scale * to.scale);
+}
+
+/// Whether a model can be trusted to the threshold, on average over the reference's features that the picture
+/// reaches.
+template <typename Team>
+WARPLINE_PORTABLE bool covers_picture(const Team& team, const AlignProblem& problem,
+                                      const Matrix3<double>& model, const Doubt& doubt) {
+  const FeatureSet& features = *problem.reference_features;
+  const auto sums = team.template sum<2>(features.count, [&](int i, double(&totals)[2]) {
+    const double squared = doubt_at(problem, model, doubt, features.features[i].x, features.features[i].y);
+    if (squared < 0) return;
+    totals[0] += squared;
+    totals[1] += 1;
+  });
+  const double threshold = problem.fit->state().threshold / problem.fit->state().to.scale;
+  return sums[0] <= sums[1] * threshold * threshold;
+}
+
 /// The match that patch number `slot` gives, which has no weight if it gives none.
 template <typename Team>
 WARPLINE_PORTABLE Match<double> match_of_patch(const Team& team, const AlignProblem& problem, int slot,
@@ -90,6 +120,8 @@ WARPLINE_PORTABLE Match<double> match_of_patch(const Team& team, const AlignProb
   constexpr int kEach = AlignState::kPatches / 2;
   constexpr int kHalf = Patch::kPitch / 2;
   constexpr double kMostSpacing = 64;
+  // Where the model may be further off, a patch could settle on a neighbour in a repeating pattern.
+  constexpr double kMostDoubt = 2 * 2;
   const AlignState& state = *problem.state;
   const int choices =
       slot < kEach ? static_cast<int>(problem.result->fit.inliers) : problem.reference_features->count;
@@ -99,6 +131,7 @@ WARPLINE_PORTABLE Match<double> match_of_patch(const Team& team, const AlignProb
       slot < kEach ? problem.target_of(state.inliers[choice]) : problem.reference_features->features[choice];
   const double x = std::rint(feature.x);
   const double y = std::rint(feature.y);
+  if (!(doubt_at(problem, state.model, state.doubt, x, y) < kMostDoubt)) return {};
   const Frame& from = problem.fit->state().from;
   const Frame& to = problem.fit->state().to;
   const Matrix3<double> back = from.restore() * state.model.inverse() * to.normalise();
@@ -148,15 +181,23 @@ WARPLINE_PORTABLE void refit_to_patches(const Team& team, const AlignProblem& pr
   const double cutoff = 2 * problem.fit->state().threshold;
   Matrix3<double> model = state.model;
   const Linearisation last = refit_robustly(team, patches_of(problem), model, {cutoff * cutoff, true});
+  const double least_error = AlignState::kLeastError * problem.fit->state().to.scale;
+  const Doubt doubt = Doubt::of(team, patches_of(problem), model,
+                                4 * greater(std::sqrt(last.variance), least_error), least_error);
+  const bool is_spreading = !covers_picture(team, problem, model, doubt);
   if (!team.is_leader()) return;
   const bool is_sound = last.total_weight >= kLeastPatches;
-  if (is_sound) state.model = model;
-  state.is_refining = is_sound && last.total_weight > 1.1 * state.patch_weight;
+  if (is_sound) {
+    state.model = model;
+    state.doubt = doubt;
+  }
+  state.is_refining = is_sound && last.total_weight > (is_spreading ? 1 : 1.1) * state.patch_weight;
   state.patch_weight = last.total_weight;
   state.uncertainty = is_sound ? uncertainty_of(last.variance, last.total_weight) : HUGE_VAL;
 }
 
-/// Takes the patches' model if it is the surer one, and most of the features still fit it.
+/// Takes the patches' model if it is the surer one, and most of the features still fit it. Refuses a model
+/// that rests on too small a part of the picture.
 template <typename Team>
 WARPLINE_PORTABLE void finish_alignment(const Team& team, const AlignProblem& problem) {
   constexpr double kLeastKept = 0.5;
@@ -172,8 +213,17 @@ WARPLINE_PORTABLE void finish_alignment(const Team& team, const AlignProblem& pr
     sums[0] +=
         Transfer<double>::of(model, matches.at(i)).squared_error <= state.threshold * state.threshold ? 1 : 0;
   })[0];
-  if (!(problem.state->uncertainty < uncertainty_of(rms * rms, before) && kept >= kLeastKept * before))
+  const bool features_cover =
+      covers_picture(team, problem, problem.state->features_model, problem.state->features_doubt);
+  const bool is_surer =
+      problem.state->uncertainty < (features_cover ? uncertainty_of(rms * rms, before) : HUGE_VAL);
+  if (!(is_surer && kept >= kLeastKept * before &&
+        covers_picture(team, problem, model, problem.state->doubt))) {
+    if (features_cover) return;
+    team.for_each(fit.count, [&](int i) { fit.mask[i] = 0; });
+    if (team.is_leader()) problem.result->fit.verdict = Verdict::extrapolated;
     return;
+  }
   const Sums<3> fits = mark_inliers(team, fit, model);
   const Match<double> inlier = matches.at(problem.state->inliers[0]);
   const Feature& source = problem.source_of(problem.state->inliers[0]);

@@ -37,8 +37,9 @@ enum class Verdict : std::int64_t {
   lost_in_noise,
   folded,
   flattened,
-  /// These two are for matches between images.
+  /// The rest are for matches between images.
   no_features,
+  extrapolated,
   features_disagree
 };
 

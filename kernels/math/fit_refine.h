@@ -44,6 +44,11 @@ struct NormalEquations {
     const Matrix3<double> to_second = inverse * block(12);
     return {inverse, to_first, to_second, block(18) - block(6) * to_first - block(12) * to_second};
   }
+
+  /// Scaling the model changes nothing, so `third` is singular along its third row until that is tied down.
+  WARPLINE_PORTABLE Matrix3<double> tied_to(const Matrix3<double>& model) const {
+    return third + outer(model.w, model.w) * (third.trace() / dot(model.w, model.w));
+  }
 };
 
 /// The direct linear transform of all the matches, with a third row of length 1.
@@ -116,12 +121,9 @@ struct Linearisation {
     const auto pull = [&](int i) {
       return Vector3<double>{sums[kFirst + 3 * i], sums[kFirst + 3 * i + 1], sums[kFirst + 3 * i + 2]};
     };
-    // Scaling the model changes nothing, so the system is singular along its third row until that is tied
-    // down.
-    const Matrix3<double> tied =
-        normal.third + outer(model.w, model.w) * (normal.third.trace() / dot(model.w, model.w));
-    const Vector3<double> third = tied.inverse() * (pull(2) + normal.to_first.transposed() * pull(0) +
-                                                    normal.to_second.transposed() * pull(1));
+    const Vector3<double> third =
+        normal.tied_to(model).inverse() *
+        (pull(2) + normal.to_first.transposed() * pull(0) + normal.to_second.transposed() * pull(1));
     const double errors = sums[kFirst + 10];
     const double weight = sums[kFirst + 11];
     return {loss.is_smooth ? sums[kFirst + 9] : weight * loss.squared_cutoff - errors,

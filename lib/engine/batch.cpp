@@ -104,7 +104,11 @@ void check_inputs(const Discovery& found, const BatchOptions& options, const Out
            found.passed_over);
   }
   if (outputs.is_single_file() && (found.walked_a_folder || found.inputs.size() > 1)) {
-    if (options.output.empty()) refuse("only the fit of one input is printed; for several, give -o a folder");
+    if (options.output.empty())
+      refuse("only the fit of one input is printed; for several, give -o a folder{}",
+             chain.front().traits.table_columns
+                 ? "; to align an image to another, put --reference before that"
+                 : "");
     refuse("-o {0} names a file, which takes one input file; for a folder of that name write -o {0}/",
            options.output);
   }

@@ -26,7 +26,9 @@ Link make_link(const StepOptions& step, const BatchOptions& options) {
 void check_place(const StepTraits& traits, bool is_first, bool is_last) {
   if (!is_last &&
       (traits.labels.size() > 1 || traits.tags.size() > 1 || traits.has_preview || traits.has_record))
-    refuse("only the last step may have several outputs, a preview or a record");
+    refuse(
+        "only the last step may have several outputs, a preview or a record, such as the JSON of "
+        "--reference; run the later steps on its outputs");
   if (!is_first && traits.table_columns && !traits.table_columns->empty())
     refuse("--columns changes how a file is read, so only the first step takes it");
   if (!is_first && traits.drafts)

@@ -4,6 +4,7 @@
 #include <climits>
 
 #include "core/error.h"
+#include "core/paths.h"
 #include "io/byte_order.h"
 #include "io/metadata.h"
 #include "io/npy.h"
@@ -196,8 +197,10 @@ void FileJob::encode(std::size_t piece, std::vector<Payload>& results) {
   Record record = whole_.record ? whole_.record(std::span(results).last(whole_.recorded_count)) : Record();
   failure_ = record.failure;
   results.resize(failure_ ? 0 : whole_.output_count);
-  if (failure_ && !paths_.empty())
-    paths_.erase(paths_.begin(), paths_.begin() + static_cast<std::ptrdiff_t>(whole_.output_count));
+  for (std::size_t i = 0; failure_ && !paths_.empty() && i < whole_.output_count; ++i) {
+    if (is_taken(paths_.front())) warn(fmt::format("{} is left from an earlier run", paths_.front()));
+    paths_.erase(paths_.begin());
+  }
   const Payload preview =
       has_preview && !whole_.record ? run_.chain.back().step->preview(results) : record.preview;
   const Encoder encoder = facts_of(file_.format).encode;

@@ -21,6 +21,8 @@ Format format_of_single_file(const BatchOptions& options, const StepTraits& step
   if (path.empty() && step.has_preview) refuse("--preview needs -o");
   const std::optional<Format> named =
       step.yield == Yield::record ? Format::npy : format_named_by(extension_of(path));
+  if (!named && step.with_is_reference && lower_case(extension_of(path)) == "json")
+    refuse("-o {}: add --no-warp for the JSON alone, or name an image", path);
   if (!named) refuse("-o {}: that format is not written; use .jpg, .png, .tiff, .bmp or .npy", path);
   if (options.format && options.format != named)
     refuse("-o {} contradicts --format {}", path, facts_of(*options.format).name);
@@ -32,7 +34,8 @@ Format format_of_single_file(const BatchOptions& options, const StepTraits& step
 }
 
 void check_output_folder(const std::string& output) {
-  if (output.empty() || output == "-") refuse("-o must name a folder or a file; '-' is reserved");
+  if (output.empty()) refuse("-o is required, and must name a folder or a file");
+  if (output == "-") refuse("-o must name a folder or a file; '-' is reserved");
   for (std::string_view path = output; !path.empty(); path = folder_of(path)) {
     while (path.size() > 1 && path.ends_with('/')) path.remove_suffix(1);
     const auto status = status_of(std::string(path));

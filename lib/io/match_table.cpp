@@ -178,7 +178,8 @@ void check_width(const TableRow& row, const Form& form, std::size_t last_column)
 
 std::vector<double> read_match_table(std::string_view text, const std::vector<std::string>& columns) {
   if (text.find('\0') != std::string_view::npos)
-    fail(ErrorCode::unsupported, "not a text table of matches; to warp an image, add --matrix or --corners");
+    fail(ErrorCode::unsupported,
+         "not a text table of matches; to warp an image, add --reference, --matrix or --corners");
   if (text.ends_with('\x1A')) text.remove_suffix(1);
   const Form form = form_of(text);
   RowReader reader(text, form.separator);

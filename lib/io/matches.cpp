@@ -37,7 +37,7 @@ class ArrayDecoder final : public Decoder {
         is_complex(stored.type)) {
       fail(ErrorCode::mismatch,
            "matches must be real and (N, 4) or (B, N, 4), and these are {} {}; to warp a picture, add "
-           "--matrix or --corners",
+           "--reference, --matrix or --corners",
            name_of(stored.type), to_string(stored.shape));
     }
     if (!asked.empty()) {

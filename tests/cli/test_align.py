@@ -157,6 +157,51 @@ def test_a_form_of_repeated_boxes_aligns_by_its_few_words(on_device):
     assert corner_error(fit["matrix"], WARP, form.shape) < 0.2
 
 
+def form_with_rows(top, filled_by=None):
+    """Only its title, a thin strip, matches anything."""
+    form = np.full((2200, 1700), 255, np.uint8)
+    cv2.putText(form, "APPLICATION FORM 27-B", (150, 125), cv2.FONT_HERSHEY_DUPLEX, 1.5, 0, 2, cv2.LINE_AA)
+    for y in range(top, 2050, 78):
+        cv2.putText(
+            form, "Item description / Amount", (100, y + 30), cv2.FONT_HERSHEY_SIMPLEX, 0.8, 0, 2, cv2.LINE_AA
+        )
+        for x in range(700, 1520, 62):
+            cv2.rectangle(form, (x, y), (x + 50, y + 50), 0, 2)
+        for box in range(filled_by.integers(3, 14) if filled_by else 0):
+            letter, x = filled_by.choice(list("ACDEFGH123456")), 708 + 62 * box + int(filled_by.integers(6))
+            cv2.putText(form, letter, (x, y + 40), cv2.FONT_HERSHEY_SCRIPT_SIMPLEX, 1.2, 40, 2, cv2.LINE_AA)
+    return form
+
+
+def fit_of_scan(warpline, top, seed):
+    """The fit, and its error."""
+    rng = np.random.default_rng(seed)
+    matrix = np.vstack([cv2.getRotationMatrix2D((850, 1100), rng.uniform(-2, 2), 1), [0, 0, 1]])
+    matrix[:2, 2] += rng.uniform(-25, 25, 2)
+    scan = seen_through(form_with_rows(top, rng), matrix, noise=4, seed=seed)
+    fit = fit_of_arrays(warpline, scan, form_with_rows(top))
+    return fit, fit["reliable"] and corner_error(fit["matrix"], matrix, scan.shape)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_fit_spreads_from_a_title_over_a_filled_form(on_device, seed):
+    fit, error = fit_of_scan(on_device, 240, seed)
+    assert fit["reliable"]
+    assert error < 0.3
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_title_far_from_the_rest_is_not_trusted_for_it(on_device, seed):
+    fit, _ = fit_of_scan(on_device, 1700, seed)
+    assert "too small a part" in fit["reason"]
+
+
+def test_an_image_left_from_an_earlier_run_is_named(warpline, pair, out):
+    warpline.run("homography", *pair, "-o", out)
+    Image.new("L", (50, 50)).save(pair[0] / "a.png")
+    assert f"{out / 'a.png'} is left" in warpline.run("homography", *pair, "-o", out, code=1).stderr
+
+
 @pytest.mark.parametrize("period", [16, 23.37, 40, 91.5])
 @pytest.mark.parametrize("shape", ["lines", "checks", "dots"])
 def test_a_periodic_grid_is_right_or_refused(on_device, period, shape):

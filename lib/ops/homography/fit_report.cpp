@@ -20,6 +20,8 @@ std::string reason_for(const math::FitResult& result, std::int64_t matches) {
       return "the image or the reference has next to no features: it is blank, blurred or tiny";
     case features_disagree:
       return support + ", and under 8 of them, or under half, agree with it in direction and size";
+    case extrapolated:
+      return support + ", but they lie in too small a part of the picture to fix the rest within --threshold";
     case too_few_distinct:
       return fmt::format("the {} matches have fewer than 4 distinct points", matches);
     case collinear:
