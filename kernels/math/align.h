@@ -141,8 +141,8 @@ WARPLINE_PORTABLE void check_alignment(const Team& team, const AlignProblem& pro
     });
     result.front = std::copysign(1.0, sums[1]);
     const Matrix3<double> model = fit.state().to.normalise() * h * fit.state().from.restore() * result.front;
-    const Doubt doubt = Doubt::of(team, fit.matches<double>(), model, fit.state().threshold,
-                                  AlignState::kLeastError * fit.state().to.scale);
+    const Doubt doubt = Doubt::without_lone_matches(team, fit.matches<double>(), model, fit.state().threshold,
+                                                    AlignState::kLeastError * fit.state().to.scale);
     if (team.is_leader()) {
       state.model = state.features_model = model;
       state.doubt = state.features_doubt = doubt;

@@ -196,6 +196,13 @@ def test_a_title_far_from_the_rest_is_not_trusted_for_it(on_device, seed):
     assert "too small a part" in fit["reason"]
 
 
+def test_one_wrong_match_far_from_a_title_does_not_vouch_for_the_rest(on_device):
+    reference, moved = form_with_rows(1700), form_with_rows(1700)
+    for form, y in [(reference, 1500), (moved, 1460)]:
+        cv2.ellipse(form, (400, y), (9, 6), 30, 0, 250, 0, -1, cv2.LINE_AA)
+    assert not fit_of_arrays(on_device, seen_through(moved, WARP, noise=3), reference)["reliable"]
+
+
 def test_an_image_left_from_an_earlier_run_is_named(warpline, pair, out):
     warpline.run("homography", *pair, "-o", out)
     Image.new("L", (50, 50)).save(pair[0] / "a.png")
