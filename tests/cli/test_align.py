@@ -72,6 +72,7 @@ def pair(tmp_path, inputs):
     return inputs, "--reference", tmp_path / "reference.png"
 
 
+@pytest.mark.slow
 def test_oxford_pairs_are_solved_as_well_as_by_opencv(on_device, data):
     solved = []
     for name in ("graf", "boat", "leuven"):
@@ -101,6 +102,7 @@ def test_oxford_pairs_are_solved_as_well_as_by_opencv(on_device, data):
     "name",
     ["dog_12mp.jpg", "harbour_9mp.jpg", "leaf_8mp.jpg", "retina_2mp.jpg", "van_3mp.jpg", "kodim23.png"],
 )
+@pytest.mark.slow
 def test_a_known_warp_is_found_within_a_tenth_of_a_pixel(on_device, data, tmp_path, name):
     reference = load(data / "photos" / name)
     Image.fromarray(seen_through(reference, WARP)).save(tmp_path / "a.jpg", quality=90)
@@ -109,6 +111,7 @@ def test_a_known_warp_is_found_within_a_tenth_of_a_pixel(on_device, data, tmp_pa
     assert corner_error(fit["matrix"], WARP, reference.shape) < 0.1
 
 
+@pytest.mark.slow
 def test_different_photos_have_no_reliable_fit(on_device, data, out):
     photos = sorted((data / "photos").iterdir())
     # All pairs take the CPU a minute.
@@ -184,6 +187,7 @@ def fit_of_scan(warpline, top, seed):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_a_fit_spreads_from_a_title_over_a_filled_form(on_device, seed):
     fit, error = fit_of_scan(on_device, 240, seed)
     assert fit["reliable"]
@@ -191,6 +195,7 @@ def test_a_fit_spreads_from_a_title_over_a_filled_form(on_device, seed):
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.slow
 def test_a_title_far_from_the_rest_is_not_trusted_for_it(on_device, seed):
     fit, _ = fit_of_scan(on_device, 1700, seed)
     assert "too small a part" in fit["reason"]
@@ -211,6 +216,7 @@ def test_an_image_left_from_an_earlier_run_is_named(warpline, pair, out):
 
 @pytest.mark.parametrize("period", [16, 23.37, 40, 91.5])
 @pytest.mark.parametrize("shape", ["lines", "checks", "dots"])
+@pytest.mark.slow
 def test_a_periodic_grid_is_right_or_refused(on_device, period, shape):
     y, x = np.mgrid[:900, :1100] * (2 * np.pi / period)
     wave = {

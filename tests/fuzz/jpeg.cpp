@@ -4,8 +4,7 @@
 #include "tests/support/jpeg_stages.h"
 
 // Whatever file the stages take must have libjpeg's pixels, and those must be encoded to libjpeg's bytes.
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
-                                      std::size_t size) try {  // NOLINT(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) try {
   using namespace warpline;
   const Payload file = test::encoded_payload(Bytes(data, data + size));
   const std::optional<Bytes> pixels = test::decoded_in_stages(file);

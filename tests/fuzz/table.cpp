@@ -6,8 +6,7 @@
 #include "io/match_table.h"
 
 // A table is refused, or gives whole matches of finite numbers.
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
-                                      std::size_t size) {  // NOLINT(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using Columns = std::vector<std::string>;
   for (const Columns& columns : {Columns(), Columns{"2", "3", "4", "5"}, Columns{"x1", "y1", "x2", "y2"}}) {
     try {
