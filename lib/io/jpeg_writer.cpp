@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "core/jpeg_coding.h"
+#include "io/byte_order.h"
 #include "io/jpeg.h"
 #include "io/libjpeg.h"
 
@@ -49,7 +50,7 @@ void set_size(Bytes& headers, Size size) {
   constexpr std::uint8_t kFrameMarker = 0xC0;
   std::size_t marker = 2;
   while (headers.at(marker + 1) != kFrameMarker)
-    marker += 2 + 256 * headers.at(marker + 2) + headers.at(marker + 3);
+    marker += 2 + read_number(headers, marker + 2, 2, std::endian::big).value_or(0);
   std::size_t place = marker + 5;
   for (const std::int64_t length : {size.height, size.width}) {
     headers.at(place++) = static_cast<std::uint8_t>(length / 256);
