@@ -4,7 +4,6 @@ warpline_library(app
     batch_run.cpp
     console.cpp
     dct_command.cpp
-    escape.cpp
     homography_command.cpp
     info_command.cpp
     json.cpp

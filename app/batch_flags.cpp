@@ -7,6 +7,37 @@ namespace {
 
 using Text = const std::string&;
 
+void add_input_flags(CLI::App& command, BatchOptions& options) {
+  command.option_defaults()->group("Input");
+  add_paths(command, "INPUT", options.inputs, "Files, or folders to walk");
+  add_value(
+      command, "--files-from", "LIST", [&](Text text) { options.files_from = text; },
+      "More files, one a line or NUL-separated; - is standard input");
+  add_value(
+      command, "--root", "DIR", [&](Text text) { options.root = text; },
+      "The folder whose tree the list's files mirror (the working folder)");
+  add_value(
+      command, "--shard", "I/N", [&](Text text) { options.shard = parse_shard(text); },
+      "Take part I, from 0, of N parts of the inputs");
+}
+
+void add_array_flags(CLI::App& command, BatchOptions& options) {
+  command.option_defaults()->group("Arrays");
+  ArrayOptions& array = options.array;
+  command.add_flag("--stack", options.stack, "One .npy with a row for each input, and an index");
+  add_choice<ElementType>(command, "--dtype", array.type,
+                          {{"u8", ElementType::u8}, {"f16", ElementType::f16}, {"f32", ElementType::f32}},
+                          "The type of pictures in .npy; as floats, white is 1");
+  add_value(
+      command, "--mean", "A,B,C", [&](Text text) { array.mean = parse_reals("--mean", text); },
+      "Subtract this from those floats: one value, or one for each channel");
+  add_value(
+      command, "--std", "A,B,C", [&](Text text) { array.deviation = parse_reals("--std", text); },
+      "Then divide by this");
+  add_choice<AxisOrder>(command, "--layout", array.order, {{"hwc", AxisOrder::hwc}, {"chw", AxisOrder::chw}},
+                        "The order of a picture's axes in .npy (hwc)");
+}
+
 void add_output_flags(CLI::App& command, BatchOptions& options, bool needs_output) {
   command.option_defaults()->group("Output");
   command.add_option("-o,--output", options.output, "A folder, or a file for a single input")
@@ -19,6 +50,7 @@ void add_output_flags(CLI::App& command, BatchOptions& options, bool needs_outpu
                      {{"jpg", Format::jpg},
                       {"jpeg", Format::jpg},
                       {"png", Format::png},
+                      {"webp", Format::webp},
                       {"tiff", Format::tiff},
                       {"tif", Format::tiff},
                       {"bmp", Format::bmp},
@@ -26,15 +58,23 @@ void add_output_flags(CLI::App& command, BatchOptions& options, bool needs_outpu
                      "Output format (npy for numbers; for pictures the input's, or else PNG)");
   add_value(
       command, "--quality", "1..100",
-      [&](Text text) { options.quality = parse_count("--quality", text, 1, 100); }, "JPEG quality (90)");
+      [&](Text text) { options.quality = parse_count("--quality", text, 1, 100); },
+      "JPEG and WebP quality (90)");
   add_choice<Subsampling>(
       command, "--subsampling", options.subsampling,
       {{"420", Subsampling::s420}, {"422", Subsampling::s422}, {"444", Subsampling::s444}},
       "JPEG chroma subsampling (420)");
+  command.add_flag("--optimize", options.optimize, "Smaller JPEG, PNG and WebP files, written more slowly");
+  command.add_flag("--progressive", options.progressive, "Progressive JPEG");
+  command.add_flag("--lossless", options.lossless, "Lossless WebP");
+  add_choice<bool>(command, "--metadata", options.keep_metadata, {{"strip", false}, {"keep", true}},
+                   "Drop or carry EXIF, GPS and XMP (strip)");
   add_choice<int>(command, "--depth", options.depth, {{"8", 8}, {"16", 16}},
                   "Bits per sample (the input's, where the format holds them)");
   command.add_flag_callback(
       "--no-clobber", [&] { options.overwrite = false; }, "Skip an input whose output exists");
+  command.add_flag("--resume", options.resume,
+                   "Skip inputs that an earlier --resume run did with the same content and options");
 }
 
 void add_pixel_flags(CLI::App& command, BatchOptions& options) {
@@ -43,6 +83,8 @@ void add_pixel_flags(CLI::App& command, BatchOptions& options) {
       command, "--channels", options.channels,
       {{"keep", Channels::keep}, {"gray", Channels::gray}, {"rgb", Channels::rgb}, {"rgba", Channels::rgba}},
       "Convert on load (keep)");
+  add_choice<Colors>(command, "--color", options.colors, {{"keep", Colors::keep}, {"srgb", Colors::srgb}},
+                     "Carry the colour profile, or convert to sRGB (keep)");
   add_value(
       command, "--background", "COLOR", [&](Text text) { options.background = parse_color(text); },
       "Under dropped alpha, and for padding (white)");
@@ -134,10 +176,10 @@ void refuse_group(const CLI::App& command, const std::string& group, std::string
 }
 
 void add_batch_flags(CLI::App& command, BatchRequest& request, bool needs_output) {
-  command.option_defaults()->group("Input");
-  add_paths(command, "INPUT", request.options.inputs, "Files, or folders to walk")->required();
+  add_input_flags(command, request.options);
   add_output_flags(command, request.options, needs_output);
   add_pixel_flags(command, request.options);
+  add_array_flags(command, request.options);
   add_running_flags(command, request.options);
   add_reporting_flags(command, request);
 }

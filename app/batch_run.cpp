@@ -6,10 +6,10 @@
 #include <cstdio>
 #include <map>
 
-#include "app/escape.h"
 #include "app/exit_code.h"
 #include "app/process.h"
 #include "app/records.h"
+#include "core/escape.h"
 
 namespace warpline::app {
 namespace {
@@ -41,6 +41,10 @@ class Reporter final : public BatchObserver {
     if (!request_.options.dry_run) progress_.emplace(inputs);
   }
 
+  void advanced() override {
+    if (progress_) progress_->advance();
+  }
+
   void finished(const InputResult& result) override {
     std::fputs(result.record.c_str(), stdout);
     for (const std::string& warning : result.warnings)
@@ -51,7 +55,6 @@ class Reporter final : public BatchObserver {
         log_detail(fmt::format("{} -> {}", result.input, output));
       if (result.status == InputResult::Status::skipped) log_detail(fmt::format("{}: skipped", result.input));
     }
-    if (progress_) progress_->advance();
     if (report_ || request_.options.dry_run) list_in_order(result);
   }
 
@@ -108,7 +111,7 @@ std::string summary_line(const BatchSummary& summary, bool dry_run, double secon
   mention(dry_run ? 0 : summary.skipped, "skipped");
   mention(summary.replaced, "replaced");
   mention(summary.passed_over, "passed over");
-  mention(summary.profiles_dropped, "with a non-sRGB colour profile dropped");
+  mention(summary.profiles_dropped, "with a non-sRGB colour profile dropped (--color srgb converts them)");
   return line;
 }
 
@@ -133,11 +136,12 @@ int run_request(const BatchRequest& request, const std::vector<StepOptions>& ste
   const bool records_are_whole = reporter.conclude(summary, process);
 
   if (summary.device_lost) log_error(summary.device_lost->what());
+  if (summary.stack_failure) log_error(fmt::format("no stack is written: {}", summary.stack_failure->what()));
   if (deferred_signal() != 0) log_warning("interrupted; the outputs written so far are whole");
   log_note(summary_line(summary, options.dry_run, process.wall_seconds));
   if (deferred_signal() != 0) return kSignalled + deferred_signal();
   if (summary.device_lost) return kNoDevice;
-  return summary.failed > 0 || !records_are_whole ? kInputFailed : kAllDone;
+  return summary.failed > 0 || summary.stack_failure || !records_are_whole ? kInputFailed : kAllDone;
 }
 
 }  // namespace warpline::app

@@ -8,7 +8,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "app/escape.h"
+#include "core/escape.h"
 
 namespace warpline::app {
 namespace {

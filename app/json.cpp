@@ -1,6 +1,6 @@
 #include "app/json.h"
 
-#include "app/escape.h"
+#include "core/escape.h"
 
 namespace warpline::app {
 namespace {

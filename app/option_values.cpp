@@ -121,6 +121,25 @@ double parse_real(std::string_view option, std::string_view text) {
   return value;
 }
 
+std::vector<double> parse_reals(std::string_view option, std::string_view text) {
+  std::vector<double> values;
+  for (std::string_view word : split(text, ',')) {
+    word.remove_prefix(std::min(word.find_first_not_of(' '), word.size()));
+    if (!std::isfinite(values.emplace_back(parse_number<double>(word).value_or(NAN))))
+      refuse("{} {}: expected one number, or one for each channel, as in 0.485,0.456,0.406", option, text);
+  }
+  return values;
+}
+
+Shard parse_shard(std::string_view text) {
+  const std::vector<std::string_view> parts = split(text, '/');
+  const auto index = parse_number<std::uint64_t>(parts.front());
+  const auto count = parse_number<std::uint64_t>(parts.back());
+  if (parts.size() != 2 || !index || !count || *index >= *count)
+    refuse("--shard {}: expected I/N with I from 0 and below N, as in 0/8 to 7/8", text);
+  return {*index, *count};
+}
+
 Point parse_point(std::string_view option, std::string_view text) {
   const std::vector<std::string_view> parts = split(text, ',');
   const Point point{parse_number<double>(parts.front()).value_or(NAN),

@@ -31,6 +31,12 @@ Size parse_sides(std::string_view option, std::string_view text);
 /// A finite number.
 double parse_real(std::string_view option, std::string_view text);
 
+/// Finite numbers with commas between them.
+std::vector<double> parse_reals(std::string_view option, std::string_view text);
+
+/// `I/N`.
+Shard parse_shard(std::string_view text);
+
 /// `X,Y`, both finite.
 Point parse_point(std::string_view option, std::string_view text);
 

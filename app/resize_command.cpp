@@ -53,6 +53,7 @@ Operation add_resize(CLI::App& parent) {
       "Examples:\n"
       "  warpline resize photos/ -o thumbs/ --size 640x640\n"
       "  warpline resize photos/ -o web/ --size 400x --size 1200x --format jpg\n"
+      "  warpline resize photos/ -o train.npy --stack --size 224x224 --fit cover --channels rgb --dtype f32\n"
       "  warpline resize cat.jpg -o cat.png --size 224x224 --fit cover");
   const auto options = std::make_shared<ResizeOptions>();
   add_resize_flags(*command, *options);

@@ -9,7 +9,7 @@ namespace warpline::math {
 
 /// A change to each pixel on its own. The integer formulas are those of Pillow's `convert` and `paste`.
 struct Conversion {
-  enum class Kind { retype, rechannel, premultiply, unpremultiply, to_linear, from_linear };
+  enum class Kind { retype, normalise, rechannel, premultiply, unpremultiply, to_linear, from_linear };
 
   Kind kind = Kind::retype;
   ElementType from = ElementType::u8;
@@ -21,6 +21,9 @@ struct Conversion {
   /// rechannel: white and opaque, and the colour under dropped alpha, in the samples' own levels.
   double white = 255;
   double background[3] = {};
+  /// normalise, to f32 or f16: (sample / white - mean) / deviation, each step rounded to f32.
+  float mean[4] = {};
+  float deviation[4] = {1, 1, 1, 1};
   /// to_linear, from_linear: whether the last channel is alpha, which is only rescaled.
   bool alpha = false;
   /// to_linear, from_linear: the linear value of each encoded level, in the wider type.
@@ -122,6 +125,29 @@ WARPLINE_PORTABLE void retype_run(const Conversion& conversion, const PixelRun& 
   });
 }
 
+template <typename From, int kChannels>
+WARPLINE_PORTABLE void normalise_run(const Conversion& conversion, const PixelRun& run) {
+  const auto white = static_cast<float>(conversion.white);
+  float mean[kChannels];
+  float deviation[kChannels];
+  for (int c = 0; c < kChannels; ++c) {
+    mean[c] = conversion.mean[c];
+    deviation[c] = conversion.deviation[c];
+  }
+  const auto value = [&](const From* in, int c) {
+    return (static_cast<float>(in[c]) / white - mean[c]) / deviation[c];
+  };
+  if (conversion.to == ElementType::f32) {
+    run.for_each<From, float>(kChannels, kChannels, [&](const From* in, float* out) {
+      for (int c = 0; c < kChannels; ++c) out[c] = value(in, c);
+    });
+  } else {
+    run.for_each<From, Half>(kChannels, kChannels, [&](const From* in, Half* out) {
+      for (int c = 0; c < kChannels; ++c) out[c] = Half::nearest(value(in, c));
+    });
+  }
+}
+
 template <typename T>
 WARPLINE_PORTABLE void rechannel_run(const Conversion& conversion, const PixelRun& run) {
   const T background[3] = {to_sample<T>(conversion.background[0]), to_sample<T>(conversion.background[1]),
@@ -179,6 +205,12 @@ WARPLINE_PORTABLE void convert_run(const Conversion& conversion, const PixelRun&
   switch (conversion.kind) {
     case Kind::retype:
       return retype_run(conversion, run);
+    case Kind::normalise:
+      return visit_sample_type(conversion.from, [&](auto type) {
+        using T = typename decltype(type)::Type;
+        visit_channels(conversion.channels_in,
+                       [&](auto channels) { normalise_run<T, decltype(channels)::kValue>(conversion, run); });
+      });
     case Kind::rechannel:
       return visit_sample_type(
           conversion.from, [&](auto type) { rechannel_run<typename decltype(type)::Type>(conversion, run); });

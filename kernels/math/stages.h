@@ -19,9 +19,7 @@ namespace warpline::math {
 
 /// Stages that run one after another.
 template <typename... Stage>
-struct Stages {
-  static constexpr int kCount = sizeof...(Stage);
-};
+struct Stages {};
 
 struct NothingShared {};
 

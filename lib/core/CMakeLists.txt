@@ -2,10 +2,12 @@ warpline_library(core
   SOURCES
     arena.cpp
     buffer.cpp
+    digest.cpp
     error.cpp
+    escape.cpp
     layout.cpp
     outline.cpp
     paths.cpp
     program.cpp
     timeline.cpp
-  USES fmt::fmt Threads::Threads)
+  USES fmt::fmt PkgConfig::xxhash Threads::Threads)

@@ -14,6 +14,11 @@ namespace warpline {
 using Bytes = std::vector<std::uint8_t>;
 using ByteView = std::span<const std::uint8_t>;
 
+template <typename T>
+ByteView bytes_of(std::span<const T> items) {
+  return {reinterpret_cast<const std::uint8_t*>(items.data()), items.size_bytes()};
+}
+
 /// Host memory with shared ownership: copies refer to the same bytes, and the last one frees them.
 class Buffer {
  public:

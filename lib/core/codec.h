@@ -19,8 +19,15 @@ struct Header {
   int orientation = 1;
   /// The ICC profile of the decoded pixels, or nothing.
   Bytes profile;
-  /// The file has a profile that does not describe the decoded pixels.
-  bool profile_lost = false;
+  /// The four channels are amounts of cyan, magenta, yellow and black ink.
+  bool holds_inks = false;
+};
+
+/// What `--metadata keep` carries. Either may be empty.
+struct Metadata {
+  /// In TIFF's layout, with no prefix.
+  Bytes exif;
+  Bytes xmp;
 };
 
 /// A stretch along the first axis. An array with no axes has one row.
@@ -50,6 +57,9 @@ class Decoder {
   /// Oddities that leave the picture whole; `decode` may add to them.
   const std::vector<std::string>& warnings() const { return warnings_; }
 
+  /// Not called after `decode`.
+  virtual Metadata metadata() const { return {}; }
+
   /// Makes the header's size as small as the format can decode directly, but no less than `least`.
   virtual void reduce(Size /*least*/) {}
   /// Whether decoding any range of an array reads the whole file, so that ranges should be few.
@@ -71,6 +81,13 @@ struct EncodeOptions {
   int quality = 90;
   Subsampling subsampling = Subsampling::s420;
   ByteView profile;
+  /// As in Metadata.
+  ByteView exif;
+  ByteView xmp;
+  /// Takes longer, for a smaller file.
+  bool optimize = false;
+  bool progressive = false;
+  bool lossless = false;
 };
 
 /// Turns one picture, of a layout that the format holds, into the bytes of a file.

@@ -3,13 +3,22 @@ warpline_library(engine
     batch.cpp
     chain.cpp
     devices.cpp
+    embedded.cpp
     file_job.cpp
     file_program.cpp
+    file_sink.cpp
+    file_workload.cpp
+    fingerprint.cpp
     fitter.cpp
+    format_options.cpp
     info.cpp
+    inputs.cpp
     on_host.cpp
     operand_file.cpp
     outputs.cpp
+    resume.cpp
+    stack.cpp
     steps.cpp
+    tally.cpp
   USES warpline_pipeline warpline_io warpline_ops warpline_gpu)
 target_compile_definitions(warpline_engine PRIVATE WARPLINE_VERSION="${PROJECT_VERSION}")

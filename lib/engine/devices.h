@@ -15,8 +15,21 @@ using StartingDevice = std::future<std::shared_ptr<Device>>;
 /// Starts the GPU that `--device` names, if it names one, in the background. Its `get` throws DeviceError.
 StartingDevice start_named_device(const DeviceChoice& choice, std::size_t staging_bytes);
 
-/// Sets the schedule's devices for `--device auto`.
-void choose_devices(const Chain& chain, const std::vector<Input>& inputs, ScheduleOptions& schedule,
-                    BatchObserver& observer);
+/// What `--device auto` may do with a GPU.
+enum class GpuUse {
+  never,
+  /// The bytes are the same on both, so they share the work, if enough of it is left.
+  beside_cpu,
+  /// Floats may differ between devices, so neither timing, a shard nor a resumed run may decide which of them
+  /// computes an input.
+  for_all,
+};
+
+/// From all the inputs of a run.
+GpuUse gpu_use_for(const Chain& chain, const std::vector<Input>& inputs, int threads);
+
+/// Sets the schedule's devices for the inputs that are `left` to do.
+void choose_devices(GpuUse use, const Chain& chain, const std::vector<Input>& inputs, const Indices& left,
+                    ScheduleOptions& schedule, BatchObserver& observer);
 
 }  // namespace warpline

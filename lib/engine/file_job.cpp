@@ -4,10 +4,8 @@
 #include <climits>
 
 #include "core/error.h"
-#include "core/paths.h"
-#include "io/byte_order.h"
-#include "io/metadata.h"
-#include "io/npy.h"
+#include "engine/format_options.h"
+#include "io/color_decoder.h"
 #include "ops/convert/level_check.h"
 
 namespace warpline {
@@ -28,15 +26,10 @@ std::variant<Source, MatchSource> open_source(const std::string& path, const Ste
 
 }  // namespace
 
-EncodeOptions encode_options(const BatchOptions& options) {
-  const EncodeOptions usual;
-  return {options.quality.value_or(usual.quality), options.subsampling.value_or(usual.subsampling), {}};
-}
-
-FileJob::FileJob(const RunPlan& run, const Input& input, std::vector<std::string> paths)
+FileJob::FileJob(const RunPlan& run, const Input& input, std::unique_ptr<Sink> sink)
     : run_(run),
       input_(input),
-      paths_(std::move(paths)),
+      sink_(std::move(sink)),
       source_(open_source(input.path, run.chain.front().traits)),
       file_bytes_(std::visit([](const auto& source) { return source.bytes_to_load(); }, *source_)) {
   file_.format = run.outputs.format_of(input);
@@ -47,9 +40,11 @@ FileJob::FileJob(const RunPlan& run, const Input& input, std::vector<std::string
 Job::Pieces FileJob::load(Allocator& memory) {
   if (source_) loaded_ = std::visit([&](auto& source) { return std::move(source).load(memory); }, *source_);
   source_.reset();
+  loaded_.decoder = with_colors(std::move(loaded_.decoder), run_.options.colors);
   read_header();
   open_operands();
   whole_ = plan_file(file_, run_.chain, run_.options);
+  if (run_.resume != nullptr) notes_.sources = run_.resume->digest_of_sources(input_, loaded_.bytes.view());
   offer_outputs_as_jpeg();
   if (const FormatFacts& format = facts_of(file_.format); run_.options.depth == 16 && !format.holds_16_bits) {
     warn(fmt::format("written with 8 bits, since {} holds no more; --format png keeps 16", format.name));
@@ -67,8 +62,7 @@ void FileJob::read_header() {
   Decoder& decoder = *loaded_.decoder;
   const Header& header = decoder.header();
   file_.orientation = run_.options.orient ? header.orientation : 1;
-  profile_ = header.profile;
-  notes_.dropped_profile = header.profile_lost;
+  embedded_ = Embedded(decoder, facts_of(file_.format), run_.options, notes_.warnings);
   const Link& first = run_.chain.front();
   const Shape& shape = header.layout.shape;
   if (is_picture(header.layout)) notes_.input_pixels = product(shape) / (shape.size() > 2 ? shape.back() : 1);
@@ -99,7 +93,9 @@ void FileJob::open_operands() {
 
 void FileJob::offer_outputs_as_jpeg() {
   const bool previews_outputs = run_.outputs.has_preview() && !whole_.record;
-  if (file_.format != Format::jpg || previews_outputs) return;
+  if (file_.format != Format::jpg || previews_outputs ||
+      !JpegWrapper::suits(encode_options(run_.options, Format::jpg)))
+    return;
   Program& program = whole_.program;
   for (std::size_t i = 0; i < whole_.output_count; ++i)
     program.offer_as_jpeg(i, run_.jpeg.coding_for(program.layout(program.results()[i])));
@@ -177,7 +173,7 @@ void FileJob::close_decoder() {
 }
 
 void FileJob::warn_of_rounding(const std::vector<Payload>& results) {
-  const Layout& stored = results.front().layout;
+  const Layout stored = with_type(results.front().layout, whole_.stored_type);
   const auto check = [&](const math::LevelTally& tally, const Layout& values) {
     if (const auto warning = level_warning(tally, values, stored.type)) warn(*warning);
   };
@@ -195,65 +191,51 @@ void FileJob::encode(std::size_t piece, std::vector<Payload>& results) {
   if (piece == 0) warn_of_rounding(results);
   const bool has_preview = run_.outputs.has_preview();
   Record record = whole_.record ? whole_.record(std::span(results).last(whole_.recorded_count)) : Record();
-  failure_ = record.failure;
+  if (whole_.record) std::tie(record_, failure_) = std::pair(std::move(record.json), record.failure);
   results.resize(failure_ ? 0 : whole_.output_count);
-  for (std::size_t i = 0; failure_ && !paths_.empty() && i < whole_.output_count; ++i) {
-    if (is_taken(paths_.front())) warn(fmt::format("{} is left from an earlier run", paths_.front()));
-    paths_.erase(paths_.begin());
-  }
   const Payload preview =
       has_preview && !whole_.record ? run_.chain.back().step->preview(results) : record.preview;
   const Encoder encoder = facts_of(file_.format).encode;
-  for (Payload& result : results) {
-    const ByteView profile = profile_for(result.layout);
+  // Only an array has further pieces, and it has neither an encoder nor a profile.
+  for (Payload& result : std::span(results).first(piece == 0 ? results.size() : 0)) {
+    const EncodeOptions options = embedded_.add_to(encode_options(run_.options, file_.format), result.layout);
+    notes_.dropped_profile = embedded_.has_dropped_profile();
     if (encoder == nullptr) continue;
-    EncodeOptions options = encode_options(run_.options);
-    options.profile = profile;
     ++(result.jpeg ? notes_.encoded.on_gpu : notes_.encoded.on_cpu);
-    result = {result.layout, Buffer(result.jpeg ? run_.jpeg.wrap(result, profile) : encoder(result, options)),
+    result = {result.layout, Buffer(result.jpeg ? run_.jpeg.wrap(result, options) : encoder(result, options)),
               true};
   }
   if (has_preview)
     results.push_back({preview.layout, Buffer(facts_of(Format::png).encode(preview, {})), true});
-  if (!whole_.record) return;
-  if (paths_.empty()) {
-    notes_.record = std::move(record.json);
-  } else {
-    results.push_back({{}, Buffer(Bytes(record.json.begin(), record.json.end())), true});
-  }
 }
 
-ByteView FileJob::profile_for(const Layout& output) {
-  if (profile_.empty()) return {};
-  if (facts_of(file_.format).holds_profile && profile_fits(profile_, pictures_of(output).channels))
-    return profile_;
-  notes_.dropped_profile = !is_srgb_profile(profile_);
-  return {};
+Layout FileJob::whole_layout(std::size_t output, const Payload& piece) const {
+  Layout layout = piece_count_ == 1 ? piece.layout : whole_.program.layout(whole_.program.results()[output]);
+  // In a stack a gray picture gets its axis of channels, or the stack would read as one picture. So do the
+  // transforms of one.
+  const Yield yield = run_.chain.back().traits.yield;
+  const bool is_of_picture = yield == Yield::pictures || (yield == Yield::floats && file_.decoded.is_image);
+  if (run_.options.stack && is_of_picture && layout.shape.size() == 2) layout.shape.push_back(1);
+  return layout;
 }
 
 void FileJob::write(std::size_t piece, const std::vector<Payload>& results) {
   if (piece == 0) {
-    for (std::size_t i = 0; i < paths_.size(); ++i) {
-      AtomicFile& file = files_.emplace_back(paths_[i]);
-      const Layout whole =
-          piece_count_ == 1 ? results[i].layout : whole_.program.layout(whole_.program.results()[i]);
-      if (!results[i].encoded) file.append(as_bytes(npy_preamble(whole)));
-    }
+    Sink::Contents contents{{}, std::move(record_), failure_.has_value()};
+    for (std::size_t i = 0; i < results.size(); ++i)
+      contents.results.push_back(results[i].encoded ? std::nullopt
+                                                    : std::optional(whole_layout(i, results[i])));
+    sink_->begin(std::move(contents));
   }
-  auto file = files_.begin();
-  for (const Payload& result : results) {
-    (file++)->append(result.encoded ? result.data.view() : result.data.view().first(result.layout.bytes()));
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    const ByteView bytes = results[i].data.view();
+    sink_->append(i, results[i].encoded ? bytes : bytes.first(results[i].layout.bytes()));
   }
 }
 
 void FileJob::commit() {
-  auto path = paths_.begin();
-  for (AtomicFile& file : files_) {
-    const AtomicFile::Commit commit = file.commit(run_.options.overwrite);
-    if (commit == AtomicFile::Commit::replaced) ++notes_.replaced;
-    if (commit != AtomicFile::Commit::refused) notes_.written.push_back(*path);
-    ++path;
-  }
+  sink_->commit(notes_.receipt);
+  for (const std::string& warning : notes_.receipt.warnings) warn(warning);
   if (failure_) throw InputError(*failure_);
 }
 

@@ -1,16 +1,18 @@
 #pragma once
 
 #include <atomic>
-#include <list>
+
 #include <mutex>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "engine/embedded.h"
 #include "engine/file_program.h"
 #include "engine/outputs.h"
-#include "io/atomic_file.h"
+#include "engine/resume.h"
+#include "engine/sink.h"
 #include "io/jpeg_writer.h"
 #include "io/matches.h"
 #include "io/source.h"
@@ -18,15 +20,14 @@
 
 namespace warpline {
 
-/// Without a profile.
-EncodeOptions encode_options(const BatchOptions& options);
-
 /// What all the jobs of a run share.
 struct RunPlan {
   const BatchOptions& options;
   const Chain& chain;
   const Outputs& outputs;
   const JpegWrapper& jpeg;
+  /// Null without `--resume`.
+  const Resume* resume;
   int threads;
   /// More than 1 where there are fewer inputs than threads.
   int threads_per_input;
@@ -36,23 +37,22 @@ struct RunPlan {
   std::uint64_t machine_bytes;
 };
 
-/// One input file and its output files.
+/// One input file, from reading it to handing its results to a sink.
 class FileJob final : public Job {
  public:
   /// What there is to tell of the input once it has ended.
   struct Notes {
-    std::vector<std::string> written;
+    Sink::Receipt receipt;
     std::vector<std::string> warnings;
-    /// If there is no file for it.
-    std::string record;
-    std::size_t replaced = 0;
+    /// Under `--resume`.
+    Digest sources;
     std::uint64_t input_pixels = 0;
     bool dropped_profile = false;
     CodecCounts decoded;
     CodecCounts encoded;
   };
 
-  FileJob(const RunPlan& run, const Input& input, std::vector<std::string> paths);
+  FileJob(const RunPlan& run, const Input& input, std::unique_ptr<Sink> sink);
 
   std::size_t bytes_to_load() const override { return file_bytes_; }
   Pieces load(Allocator& memory) override;
@@ -74,14 +74,14 @@ class FileJob final : public Job {
   bool any_cut_operand(const std::function<bool(const OperandFile&)>& holds) const;
   Pieces cut_into_pieces();
   RowRange range_of(std::size_t piece) const;
-  ByteView profile_for(const Layout& output);
+  Layout whole_layout(std::size_t output, const Payload& piece) const;
   void warn_of_rounding(const std::vector<Payload>& results);
   void warn(const std::string& warning);
   void check_fits_machine(std::size_t bytes) const;
 
   const RunPlan& run_;
   const Input& input_;
-  std::vector<std::string> paths_;
+  std::unique_ptr<Sink> sink_;
   /// Until it is loaded.
   std::optional<std::variant<Source, MatchSource>> source_;
   std::size_t file_bytes_;
@@ -89,14 +89,14 @@ class FileJob final : public Job {
   FileFacts file_;
   /// One for each step, or null.
   std::vector<std::shared_ptr<OperandFile>> operands_;
-  Bytes profile_;
+  Embedded embedded_;
   FileProgram whole_;
   /// In the file, of `file_.decoded`.
   std::int64_t first_row_ = 0;
   std::int64_t rows_per_piece_ = 1;
   std::size_t piece_count_ = 1;
   std::atomic<std::size_t> pieces_decoded_ = 0;
-  std::list<AtomicFile> files_;
+  std::optional<std::string> record_;
   /// What the record tells, which fails the input once that is written.
   std::optional<InputError> failure_;
   std::mutex warnings_mutex_;

@@ -1,9 +1,11 @@
 #include "engine/file_program.h"
 
 #include "core/error.h"
+#include "engine/format_options.h"
 #include "engine/loading.h"
 #include "ops/convert/convert.h"
 #include "ops/convert/level_check.h"
+#include "ops/tensor/transpose.h"
 
 namespace warpline {
 namespace {
@@ -33,6 +35,7 @@ std::optional<ElementType> stored_depth(ElementType type, const FormatFacts& for
 }
 
 int stored_channels(int channels, const FormatFacts& format) {
+  if (channels < 3 && !format.holds_gray) channels += 2;
   if (channels % 2 == 0 && !format.holds_alpha) return channels - 1;
   return channels == 2 && !format.holds_gray_alpha ? 4 : channels;
 }
@@ -53,13 +56,20 @@ Slot plan_exact_type(Program& program, Slot slot, const FormatFacts& format) {
   return type == i32 || type == u32 ? plan_cast(program, slot, f64) : slot;
 }
 
+Slot plan_array(Program& program, Slot slot, const ArrayOptions& options) {
+  if (const auto type = float_type(options))
+    slot = plan_normalise(program, slot, *type, options.mean, options.deviation);
+  return options.order == AxisOrder::chw ? plan_channels_first(program, slot) : slot;
+}
+
 }  // namespace
 
 FileProgram plan_file(const FileFacts& file, const Chain& chain, const BatchOptions& options) {
   FileProgram planned{Program(file.decoded, file.threads), {}, {}};
   Program& program = planned.program;
   const FormatFacts& format = facts_of(file.format);
-  const bool stores_bytes = stored_depth(ElementType::f32, format, options.depth) == ElementType::u8;
+  const std::optional<int> bits = depth_asked(options, file.format, chain.back().traits);
+  const bool stores_bytes = stored_depth(ElementType::f32, format, bits) == ElementType::u8;
   StepPlan last{{plan_loading(program, file.orientation, options)}};
   for (std::size_t i = 0; i < chain.size(); ++i) {
     program.begin_phase();
@@ -84,7 +94,7 @@ FileProgram plan_file(const FileFacts& file, const Chain& chain, const BatchOpti
       check_format_holds(layout, format);
       check_pixel_limit(pictures_of(layout).size(), options.max_pixels, "the output");
     }
-    if (const auto depth = stored_depth(layout.type, format, options.depth)) {
+    if (const auto depth = stored_depth(layout.type, format, bits)) {
       if (is_unbounded(layout)) unrounded.push_back(slot);
       slot = plan_depth(program, slot, *depth);
     }
@@ -92,7 +102,8 @@ FileProgram plan_file(const FileFacts& file, const Chain& chain, const BatchOpti
       slot = plan_channels(program, plan_sample_type(program, slot),
                            stored_channels(pictures_of(layout).channels, format), options.background);
     }
-    program.keep(slot);
+    planned.stored_type = program.layout(slot).type;
+    program.keep(format.encode == nullptr ? plan_array(program, slot, options.array) : slot);
   }
   for (const Slot slot : unrounded) planned.unrounded.push_back(program.keep(slot));
   if (last.tally) planned.tally = program.keep(*last.tally);

@@ -32,6 +32,8 @@ struct FileProgram {
   std::vector<std::size_t> unrounded;
   /// Or, where the step rounded its own result, the math::LevelTally of that.
   std::optional<std::size_t> tally;
+  /// What they were rounded to.
+  ElementType stored_type = ElementType::u8;
   std::size_t output_count = 0;
   /// If there is a record: makes it from the last `recorded_count` results.
   std::function<Record(std::span<const Payload>)> record;

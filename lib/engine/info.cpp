@@ -1,6 +1,7 @@
 #include "warpline/info.h"
 
 #include "gpu/cuda.h"
+#include "io/color_decoder.h"
 #include "io/formats.h"
 #include "io/source.h"
 #include "ops/resize/row_filters.h"
@@ -26,9 +27,10 @@ SystemInfo describe_system() {
 FileInfo describe_file(const std::string& path) {
   Source source(path);
   const std::string format(source.format());
-  const Source::Loaded loaded = std::move(source).load(heap());
-  const Header& header = loaded.decoder->header();
-  return {format, header.layout, header.orientation, !header.profile.empty() || header.profile_lost};
+  std::unique_ptr<Decoder> decoder = std::move(source).load(heap()).decoder;
+  const bool has_profile = !decoder->header().profile.empty();
+  decoder = with_colors(std::move(decoder), Colors::keep);
+  return {format, decoder->header().layout, decoder->header().orientation, has_profile};
 }
 
 }  // namespace warpline

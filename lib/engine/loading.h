@@ -7,13 +7,16 @@
 
 namespace warpline {
 
+/// Not for `keep`.
+inline int channel_count(Channels channels) {
+  return channels == Channels::gray ? 1 : channels == Channels::rgb ? 3 : 4;
+}
+
 /// What is done to a program's input as it is loaded: `--channels`, and turning it upright.
 inline Slot plan_loading(Program& program, int orientation, const BatchOptions& options) {
   Slot slot = Program::kInput;
-  if (options.channels != Channels::keep) {
-    const int channels = options.channels == Channels::gray ? 1 : options.channels == Channels::rgb ? 3 : 4;
-    slot = plan_channels(program, slot, channels, options.background);
-  }
+  if (options.channels != Channels::keep)
+    slot = plan_channels(program, slot, channel_count(options.channels), options.background);
   return plan_orient(program, slot, orientation);
 }
 

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/paths.h"
 #include "engine/loading.h"
+#include "io/color_decoder.h"
 
 namespace warpline {
 
@@ -13,6 +14,7 @@ OperandFile::OperandFile(std::string_view flag, std::string path, const BatchOpt
     : flag_(flag), path_(std::move(path)), is_for_all_inputs_(is_for_all_inputs) {
   blame([&] {
     loaded_ = Source(path_).load(heap());
+    loaded_.decoder = with_colors(std::move(loaded_.decoder), options.colors);
     const Header& header = loaded_.decoder->header();
     loading_ = Program(header.layout);
     Slot slot = Program::kInput;
@@ -84,11 +86,13 @@ std::vector<std::string> OperandSource::paths_for(const Input& input) const {
   return {same, fmt::format("{}{}.npy", folder_of(same), stem_of(same))};
 }
 
-std::shared_ptr<OperandFile> OperandSource::open_for(const Input& input) const {
-  if (file_) return file_;
+std::string OperandSource::path_for(const Input& input) const {
   const std::vector<std::string> paths = paths_for(input);
-  return std::make_shared<OperandFile>(flag_, is_taken(paths.back()) ? paths.back() : paths.front(), options_,
-                                       false);
+  return is_taken(paths.back()) ? paths.back() : paths.front();
+}
+
+std::shared_ptr<OperandFile> OperandSource::open_for(const Input& input) const {
+  return file_ ? file_ : std::make_shared<OperandFile>(flag_, path_for(input), options_, false);
 }
 
 }  // namespace warpline

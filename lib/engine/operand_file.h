@@ -53,6 +53,8 @@ class OperandSource {
   const std::shared_ptr<OperandFile>& file() const { return file_; }
   /// The paths that are tried in turn: in a folder the input's relative path, and then a `.npy` of that name.
   std::vector<std::string> paths_for(const Input& input) const;
+  /// The one of those that is read.
+  std::string path_for(const Input& input) const;
   std::shared_ptr<OperandFile> open_for(const Input& input) const;
 
  private:

@@ -3,7 +3,9 @@
 #include "core/error.h"
 #include "core/paths.h"
 #include "core/text.h"
+#include "engine/format_options.h"
 #include "io/formats.h"
+#include "pipeline/selection.h"
 
 namespace warpline {
 namespace {
@@ -23,7 +25,7 @@ Format format_of_single_file(const BatchOptions& options, const StepTraits& step
       step.yield == Yield::record ? Format::npy : format_named_by(extension_of(path));
   if (!named && step.with_is_reference && lower_case(extension_of(path)) == "json")
     refuse("-o {}: add --no-warp for the JSON alone, or name an image", path);
-  if (!named) refuse("-o {}: that format is not written; use .jpg, .png, .tiff, .bmp or .npy", path);
+  if (!named) refuse("-o {}: that format is not written; use .jpg, .png, .webp, .tiff, .bmp or .npy", path);
   if (options.format && options.format != named)
     refuse("-o {} contradicts --format {}", path, facts_of(*options.format).name);
   if (options.name_template) refuse("--name has no use when -o names a file; give -o a folder");
@@ -44,36 +46,22 @@ void check_output_folder(const std::string& output) {
   }
 }
 
-void check_format_options(const BatchOptions& options, std::optional<Format> format) {
-  if (options.quality && (*options.quality < 1 || *options.quality > 100))
-    refuse("--quality must be from 1 to 100");
-  if (options.depth && *options.depth != 8 && *options.depth != 16) refuse("--depth must be 8 or 16");
-  if (!format) return;
-  const FormatFacts& facts = facts_of(*format);
-  if ((options.quality || options.subsampling) && *format != Format::jpg) {
-    refuse("{} is for JPEG, and the outputs are {}; drop it, or write JPEG",
-           options.quality ? "--quality" : "--subsampling", facts.name);
-  }
-  if (options.depth == 16 && !facts.holds_16_bits)
-    refuse("--depth 16: {} holds 8 bits; write png, tiff or npy", facts.name);
-}
-
-void check_nothing_is_rounded(const BatchOptions& options, Format format, const StepTraits& step) {
-  const bool is_exact = step.yield == Yield::elements ? format != Format::jpg
-                        : step.yield == Yield::floats ? facts_of(format).holds_floats
-                                                      : format == Format::npy;
-  if (options.depth)
-    refuse("{} writes its values as they are, which --depth would round or scale; drop it", step.name);
-  if (is_exact) return;
-  refuse("{} would round the results of {}; write {}{}", facts_of(format).name, step.name,
-         step.yield == Yield::elements ? "npy, png or tiff"
-         : step.yield == Yield::floats ? "npy or tiff"
-                                       : "npy",
-         step.offers_preview ? ", and add --preview for a picture" : "");
+void check_stack(const BatchOptions& options, const StepTraits& step) {
+  if (step.yield == Yield::record) refuse("--stack is for arrays, and a fit is written as JSON");
+  if (format_named_by(extension_of(options.output)) != Format::npy)
+    refuse("--stack writes one array, so -o must name a .npy file, as in -o train.npy");
+  if (step.labels.size() > 1) refuse("--stack takes one size; run once for each");
+  if (step.has_preview) refuse("--stack has no place for --preview");
+  if (options.resume)
+    refuse("--stack cannot be resumed; split a long run with --shard, and repeat those that failed");
 }
 
 std::string tagged(const std::string& path, const std::string& tag) {
   return tag.empty() ? path : std::string(path).insert(path.rfind('.'), "." + tag);
+}
+
+std::string without_extension(const std::string& path) {
+  return path.substr(0, path.rfind('.'));
 }
 
 }  // namespace
@@ -81,20 +69,28 @@ std::string tagged(const std::string& path, const std::string& tag) {
 Outputs::Outputs(const BatchOptions& options, StepTraits last_step)
     : output_(options.output),
       step_(std::move(last_step)),
+      is_stack_(options.stack),
       is_single_file_(names_a_file(output_) || (output_.empty() && step_.yield == Yield::record)),
-      format_(is_single_file_ ? format_of_single_file(options, step_) : options.format),
       name_(options.name_template.value_or(step_.labels.size() > 1 ? "{stem}-{size}" : "{stem}")) {
+  if (is_stack_) check_stack(options, step_);
+  format_ = is_single_file_ ? format_of_single_file(options, step_) : options.format;
   if (!is_single_file_) check_output_folder(output_);
-  if (step_.yield == Yield::record &&
-      (options.format || options.depth || options.quality || options.subsampling))
-    refuse("a fit is written as JSON, so the options of other formats have no use");
+  if (options.resume && output_.empty()) refuse("--resume needs -o");
   if (options.name_template.value_or("").find("{size}") != std::string::npos &&
       step_.labels.front().empty()) {
     refuse("--name: {{size}} stands for --size or --scale, and there is neither");
   }
   if (!format_) format_ = step_.default_format;
-  if (step_.yield != Yield::pictures) check_nothing_is_rounded(options, format_.value_or(Format::npy), step_);
-  check_format_options(options, format_);
+  check_format_options(options, format_, step_);
+  if (is_stack_ && options.shard) output_ = tagged(output_, name_of(*options.shard));
+}
+
+std::string Outputs::folder() const {
+  return is_single_file_ ? std::string(folder_of(output_)) : as_folder(output_);
+}
+
+std::size_t Outputs::label_of(std::size_t output) const {
+  return output < step_.labels.size() * step_.tags.size() ? output / step_.tags.size() : 0;
 }
 
 Format Outputs::format_of(const Input& input) const {
@@ -109,9 +105,10 @@ std::vector<std::string> Outputs::paths_of(const Input& input) const {
   for (const std::string& path : plain) {
     for (const std::string& tag : step_.tags) paths.push_back(tagged(path, tag));
   }
-  const std::string stem = plain[0].substr(0, plain[0].rfind('.'));
+  const std::string stem = without_extension(plain[0]);
   if (step_.has_preview) paths.push_back(stem + ".preview.png");
-  if (step_.has_record)
+  if (is_stack_) paths.push_back(stem + ".index.jsonl");
+  if (step_.has_record && !is_stack_)
     paths.push_back(is_single_file_ && step_.yield == Yield::record ? output_ : stem + ".json");
   return paths;
 }

@@ -19,16 +19,22 @@ class Outputs {
 
   /// Whether `-o` names one file, or none, and not a folder.
   bool is_single_file() const { return is_single_file_; }
+  /// What every output's path starts with: empty, or a folder with its slash.
+  std::string folder() const;
   Format format_of(const Input& input) const;
   bool has_preview() const { return step_.has_preview; }
-  /// One for each label and tag, then the preview, and then the record. None if there is no `-o`.
+  /// One for each label and tag, then the preview, and then the record. None if there is no `-o`. A stack's
+  /// are the same for every input: one for each tag, and then the index.
   std::vector<std::string> paths_of(const Input& input) const;
+  /// Which of the last step's labels that one of the paths is for.
+  std::size_t label_of(std::size_t output) const;
 
  private:
   std::vector<std::string> paths_in_folder(const Input& input) const;
 
   std::string output_;
   StepTraits step_;
+  bool is_stack_;
   bool is_single_file_;
   std::optional<Format> format_;
   NameTemplate name_;

@@ -54,8 +54,7 @@ class ResampleBatch {
  private:
   math::Axis on_device(const Weights& weights) {
     math::Axis axis = weights->axis();
-    const ByteView windows(reinterpret_cast<const std::uint8_t*>(axis.windows),
-                           axis.outputs * sizeof(math::Window));
+    const ByteView windows = bytes_of(std::span(axis.windows, axis.outputs));
     axis.windows = static_cast<const math::Window*>(stream_.constant_copy(weights, kWindows, windows));
     axis.weights = stream_.constant_copy(weights, kWeights, weights->weight_bytes());
     return axis;

@@ -15,11 +15,6 @@
 
 namespace warpline::gpu {
 
-template <typename T>
-ByteView bytes_of(std::span<const T> items) {
-  return {reinterpret_cast<const std::uint8_t*>(items.data()), items.size_bytes()};
-}
-
 /// Throws DeviceOutOfMemory if they are too many, so that the batch is halved.
 inline unsigned grid_size(std::int64_t blocks) {
   if (blocks > INT_MAX) throw DeviceOutOfMemory("the batch needs more blocks than a grid has");

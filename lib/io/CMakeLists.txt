@@ -2,23 +2,38 @@ warpline_library(io
   SOURCES
     atomic_file.cpp
     bmp.cpp
+    color_decoder.cpp
+    file_list.cpp
     formats.cpp
     gif.cpp
+    heif.cpp
     input_file.cpp
     jpeg.cpp
     jpeg_plain.cpp
     jpeg_writer.cpp
+    libtiff.cpp
     match_table.cpp
     matches.cpp
     metadata.cpp
     npy.cpp
     npy_header.cpp
     png.cpp
+    png_writer.cpp
     pnm.cpp
+    profiles.cpp
+    resume_log.cpp
+    resume_records.cpp
     source.cpp
     stb.cpp
     table_columns.cpp
     table_rows.cpp
     text_file.cpp
     tiff.cpp
-  USES warpline_core GIF::GIF JPEG::JPEG PNG::PNG TIFF::TIFF PkgConfig::stb)
+    tiff_samples.cpp
+    tiff_tags.cpp
+    tiff_writer.cpp
+    webp.cpp
+    webp_writer.cpp
+  USES warpline_core GIF::GIF JPEG::JPEG PNG::PNG TIFF::TIFF PkgConfig::deflate PkgConfig::lcms PkgConfig::stb
+    PkgConfig::webp ${CMAKE_DL_LIBS})
+target_include_directories(warpline_io SYSTEM PRIVATE ${heif_INCLUDE_DIRS})

@@ -17,12 +17,16 @@ namespace {
 
 constexpr mode_t kFileMode = 0666;
 
+std::string temporary_prefix(std::string_view owner) {
+  return fmt::format(".warpline-{}.", owner);
+}
+
 /// Short, whatever the final name's length, and unique among machines that share a folder.
-std::string temporary_name(const std::string& folder) {
+std::string temporary_name(const std::string& folder, std::string_view owner) {
   static const std::uint64_t process_tag =
       (std::uint64_t{std::random_device()()} << 32U) | static_cast<unsigned>(::getpid());
   static std::atomic<std::uint64_t> counter = 0;
-  return fmt::format("{}.warpline-{:x}-{:x}.tmp", folder, process_tag, counter++);
+  return fmt::format("{}{}{:x}-{:x}.tmp", folder, temporary_prefix(owner), process_tag, counter++);
 }
 
 /// An unnamed file gets its name through /proc.
@@ -33,14 +37,27 @@ bool can_link_unnamed() {
 
 }  // namespace
 
-AtomicFile::AtomicFile(std::string path, Staging staging)
-    : path_(std::move(path)), folder_(folder_of(path_)) {
+void create_folders(const std::string& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) fail(ErrorCode::write_failed, "cannot create the folder {}: {}", folder, error.message());
+}
+
+void remove_temporary_files(const std::string& folder, std::string_view owner) {
+  const std::string prefix = temporary_prefix(owner);
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
+    const std::string_view name = file_name_of(entry->path().native());
+    if (name.starts_with(prefix) && name.ends_with(".tmp")) ::unlink(entry->path().c_str());
+  }
+}
+
+AtomicFile::AtomicFile(std::string path, std::string_view owner, Staging staging)
+    : path_(std::move(path)), folder_(folder_of(path_)), owner_(owner) {
   if (folder_.empty()) folder_ = "./";
   if (open(staging)) return;
   if (errno != ENOENT) fail_with_errno();
-  std::error_code error;
-  std::filesystem::create_directories(folder_, error);
-  if (error) fail(ErrorCode::write_failed, "cannot create the folder {}: {}", folder_, error.message());
+  create_folders(folder_);
   if (!open(staging)) fail_with_errno();
 }
 
@@ -53,19 +70,24 @@ bool AtomicFile::open(Staging staging) {
     file_ = Descriptor(::open(folder_.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, kFileMode));
     if (file_.is_open() || errno == ENOENT) return file_.is_open();
   }
-  std::string name = temporary_name(folder_);
+  std::string name = temporary_name(folder_, owner_);
   file_ = Descriptor(::open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, kFileMode));
   if (file_.is_open()) temporary_ = std::move(name);
   return file_.is_open();
 }
 
 void AtomicFile::append(ByteView bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = ::write(file_.get(), bytes.data(), bytes.size());
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) fail_with_errno();
-    bytes = bytes.subspan(count);
-  }
+  if (!file_.write(bytes)) fail_with_errno();
+}
+
+void AtomicFile::truncate(std::uint64_t size) {
+  const auto end = static_cast<off_t>(size);
+  if (::ftruncate(file_.get(), end) != 0 || ::lseek(file_.get(), end, SEEK_SET) != end) fail_with_errno();
+}
+
+void AtomicFile::rewrite_start(ByteView bytes) {
+  if (::lseek(file_.get(), 0, SEEK_SET) != 0) fail_with_errno();
+  append(bytes);
 }
 
 bool AtomicFile::link_as(const std::string& name) const {
@@ -85,7 +107,7 @@ AtomicFile::Commit AtomicFile::commit(bool overwrite) {
     fail(ErrorCode::write_failed, "cannot write {}: something other than a file has that name", path_);
   }
   if (temporary_.empty()) {
-    std::string name = temporary_name(folder_);
+    std::string name = temporary_name(folder_, owner_);
     if (!link_as(name)) fail_with_errno();
     temporary_ = std::move(name);
   }

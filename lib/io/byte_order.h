@@ -31,6 +31,21 @@ inline std::optional<std::uint32_t> read_number(ByteView bytes, std::size_t offs
   return value;
 }
 
+/// Stores the low `width` bytes of `value` at `offset`, which must lie within `bytes`.
+inline void write_number(std::span<std::uint8_t> bytes, std::size_t offset, std::size_t width,
+                         std::endian order, std::uint64_t value) {
+  for (std::size_t i = 0; i < width; ++i, value >>= 8U)
+    bytes[offset + (order == std::endian::big ? width - 1 - i : i)] = static_cast<std::uint8_t>(value);
+}
+
+inline void append(Bytes& bytes, ByteView more) {
+  bytes.insert(bytes.end(), more.begin(), more.end());
+}
+
+inline Bytes copy_of(ByteView bytes) {
+  return {bytes.begin(), bytes.end()};
+}
+
 /// Reverses each group of `width` bytes.
 inline void swap_bytes(std::span<std::uint8_t> bytes, std::size_t width) {
   for (std::size_t at = 0; at < bytes.size(); at += width) std::ranges::reverse(bytes.subspan(at, width));

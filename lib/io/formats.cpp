@@ -6,20 +6,22 @@
 #include "core/text.h"
 #include "io/bmp.h"
 #include "io/jpeg_writer.h"
-#include "io/png.h"
-#include "io/tiff.h"
+#include "io/png_writer.h"
+#include "io/tiff_writer.h"
+#include "io/webp_writer.h"
 
 namespace warpline {
 namespace {
 
 // clang-format off
-constexpr std::array<FormatFacts, 5> kWritable = {{
-    //                                  alpha  gray+a 16 bit float  profile
-    {Format::jpg,  "jpg",  encode_jpeg, false, false, false, false, true,  65500},
-    {Format::png,  "png",  encode_png,  true,  true,  true,  false, true,  kMaxSide},
-    {Format::tiff, "tiff", encode_tiff, true,  true,  true,  true,  true,  kMaxSide},
-    {Format::bmp,  "bmp",  encode_bmp,  true,  false, false, false, false, kMaxSide},
-    {Format::npy,  "npy",  nullptr,     true,  true,  true,  true,  false, kMaxSide},
+constexpr std::array<FormatFacts, 6> kWritable = {{
+    //                                  alpha  gray   gray+a 16 bit float  profile metadata
+    {Format::jpg,  "jpg",  encode_jpeg, false, true,  false, false, false, true,   65533,   65500},
+    {Format::png,  "png",  encode_png,  true,  true,  true,  true,  false, true,   1 << 28, kMaxSide},
+    {Format::webp, "webp", encode_webp, true,  false, false, false, false, true,   1 << 28, 16383},
+    {Format::tiff, "tiff", encode_tiff, true,  true,  true,  true,  true,  true,   1 << 28, kMaxSide},
+    {Format::bmp,  "bmp",  encode_bmp,  true,  true,  false, false, false, false,  0,       kMaxSide},
+    {Format::npy,  "npy",  nullptr,     true,  true,  true,  true,  true,  false,  0,       kMaxSide},
 }};
 // clang-format on
 
@@ -52,7 +54,8 @@ constexpr auto kExtensions = std::to_array<Extension>({
     {"npy", kInput | kUncompressed | kMayHoldFloats, Format::npy},
     {"tif", kInput | kMayHoldFloats, Format::tiff},
     {"tiff", kInput | kMayHoldFloats, Format::tiff},
-    {"webp", kInput},
+    {"webp", kInput, Format::webp},
+    {"hif", kInput},
     {"heic", kInput},
     {"heif", kInput},
     {"avif", kInput},

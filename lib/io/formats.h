@@ -16,10 +16,13 @@ struct FormatFacts {
   /// Null for `.npy`, whose data is written as it is.
   Encoder encode;
   bool holds_alpha;
+  bool holds_gray;
   bool holds_gray_alpha;
   bool holds_16_bits;
   bool holds_floats;
   bool holds_profile;
+  /// The most bytes of EXIF, and of XMP, each with its prefix.
+  std::size_t metadata_room;
   std::int64_t longest_side;
 };
 
@@ -28,8 +31,7 @@ std::span<const FormatFacts> writable_formats();
 
 // Extensions are given without the dot, in any case.
 
-/// Whether a walk takes files with this extension. It takes the common photo formats that are not read
-/// too, so that such files fail by name, and are never replaced.
+/// Whether a walk takes files with this extension.
 bool is_input_extension(std::string_view extension);
 /// Whether it names a format that numeric results are written in.
 bool is_numbers_extension(std::string_view extension);

@@ -5,8 +5,6 @@
 #include "io/byte_order.h"
 #include "io/jpeg_plain.h"
 #include "io/metadata.h"
-#include "kernels/math/convert.h"
-
 namespace warpline {
 namespace {
 
@@ -31,12 +29,17 @@ class JpegDecoder final : public Decoder {
     if (jpeg_.output_components == 2 || jpeg_.output_components > 4) {
       fail(ErrorCode::unsupported, "JPEG: {} components make no known colour space", jpeg_.output_components);
     }
-    header_.profile_lost = is_cmyk() && profile != nullptr;
-    if (!is_cmyk()) header_.profile.assign(profile, profile + profile_bytes);
+    header_.holds_inks = jpeg_.output_components == 4;
+    header_.profile.assign(profile, profile + profile_bytes);
     if (const std::string warning = trap_.take_warning(); !warning.empty())
       warnings_.push_back("JPEG: " + warning);
-    read_markers();
+    header_.orientation = exif_orientation(segment_after(kExifPrefix));
+    if (has_several_views(segment_after("MPF\0"sv))) warnings_.emplace_back(kSeveralFrames);
     describe_output();
+  }
+
+  Metadata metadata() const override {
+    return {copy_of(segment_after(kExifPrefix)), copy_of(segment_after(kXmpPrefix))};
   }
 
   void reduce(Size least) override {
@@ -56,22 +59,19 @@ class JpegDecoder final : public Decoder {
   }
 
   void decode(RowRange /*range*/, std::uint8_t* destination) override {
-    Bytes inks(is_cmyk() ? std::size_t{4} * jpeg_.output_width : 0);
+    const std::size_t pitch = std::size_t{jpeg_.output_width} * jpeg_.output_components;
     trap_.guard(jpeg_, [&] {
       jpeg_start_decompress(&jpeg_);
       while (jpeg_.output_scanline < jpeg_.output_height) {
-        if (is_cmyk()) {
-          read_cmyk_row(inks.data(),
-                        destination + std::size_t{3} * jpeg_.output_width * jpeg_.output_scanline);
-        } else {
-          const std::size_t pitch = std::size_t{jpeg_.output_width} * jpeg_.output_components;
-          jpeg_read_scanlines(
-              &jpeg_, row_pointers(destination, pitch, jpeg_.output_scanline, jpeg_.output_height).data(),
-              kRowsAtOnce);
-        }
+        jpeg_read_scanlines(
+            &jpeg_, row_pointers(destination, pitch, jpeg_.output_scanline, jpeg_.output_height).data(),
+            kRowsAtOnce);
       }
       jpeg_finish_decompress(&jpeg_);
     });
+    // Inks are stored inverted, after Adobe's practice.
+    for (std::uint8_t& ink : std::span(destination, header_.holds_inks ? header_.layout.bytes() : 0))
+      ink = ~ink;
     // Bytes left over after the pixels are harmless padding, or a sign that the decoder lost its place.
     if (const std::string warning = trap_.take_warning(); !warning.empty()) {
       warnings_.push_back(fmt::format("JPEG: {}; the picture may be damaged", warning));
@@ -79,31 +79,18 @@ class JpegDecoder final : public Decoder {
   }
 
  private:
-  bool is_cmyk() const { return jpeg_.output_components == 4; }
-
   void describe_output() {
-    header_.layout = image_layout(ElementType::u8, {jpeg_.output_width, jpeg_.output_height},
-                                  jpeg_.output_components == 1 ? 1 : 3);
+    header_.layout =
+        image_layout(ElementType::u8, {jpeg_.output_width, jpeg_.output_height}, jpeg_.output_components);
   }
 
-  void read_markers() {
-    bool has_exif = false;
+  /// The rest of the first segment that starts so, or nothing.
+  ByteView segment_after(std::string_view prefix) const {
     for (jpeg_saved_marker_ptr marker = jpeg_.marker_list; marker != nullptr; marker = marker->next) {
       const ByteView content(marker->data, marker->data_length);
-      if (as_text(content).starts_with("Exif\0\0"sv) && !std::exchange(has_exif, true))
-        header_.orientation = exif_orientation(content);
-      if (as_text(content).starts_with("MPF\0"sv) && has_several_views(content.subspan(4)))
-        warnings_.emplace_back(kSeveralFrames);
+      if (as_text(content).starts_with(prefix)) return content.subspan(prefix.size());
     }
-  }
-
-  /// The inks are stored inverted, after Adobe's practice, so each is already a share of white.
-  void read_cmyk_row(std::uint8_t* inks, std::uint8_t* rgb) {
-    jpeg_read_scanlines(&jpeg_, &inks, 1);
-    for (std::size_t x = 0; x < jpeg_.output_width; ++x) {
-      for (std::size_t c = 0; c < 3; ++c)
-        rgb[3 * x + c] = math::blend<std::uint8_t>(inks[4 * x + c], 0, inks[4 * x + 3], 255);
-    }
+    return {};
   }
 
   Buffer file_;

@@ -6,6 +6,7 @@
 #include "io/byte_order.h"
 #include "io/jpeg.h"
 #include "io/libjpeg.h"
+#include "io/metadata.h"
 
 namespace warpline {
 namespace {
@@ -46,6 +47,14 @@ void append_stuffed(Bytes& file, ByteView scan) {
   }
 }
 
+/// Nothing if there is no content.
+Bytes segment_of(std::string_view prefix, ByteView content) {
+  if (content.empty()) return {};
+  Bytes segment = copy_of(as_bytes(prefix));
+  append(segment, content);
+  return segment;
+}
+
 void set_size(Bytes& headers, Size size) {
   constexpr std::uint8_t kFrameMarker = 0xC0;
   std::size_t marker = 2;
@@ -65,6 +74,7 @@ Bytes encode_jpeg(const Payload& picture, const EncodeOptions& options) {
   ErrorTrap trap(ErrorCode::write_failed);
   Codec<jpeg_compress_struct> jpeg(trap);
   Destination destination(shape.pixels() / 2 + options.profile.size() + 1024);
+  const std::array segments = {segment_of(kExifPrefix, options.exif), segment_of(kXmpPrefix, options.xmp)};
   trap.guard(jpeg, [&] {
     jpeg_create_compress(&jpeg);
     jpeg.dest = &destination;
@@ -78,7 +88,12 @@ Bytes encode_jpeg(const Payload& picture, const EncodeOptions& options) {
       jpeg.comp_info[0].h_samp_factor = options.subsampling == Subsampling::s444 ? 1 : 2;
       jpeg.comp_info[0].v_samp_factor = options.subsampling == Subsampling::s420 ? 2 : 1;
     }
+    jpeg.optimize_coding = options.optimize ? TRUE : FALSE;
+    if (options.progressive) jpeg_simple_progression(&jpeg);
     jpeg_start_compress(&jpeg, TRUE);
+    for (const Bytes& segment : segments) {
+      if (!segment.empty()) jpeg_write_marker(&jpeg, JPEG_APP0 + 1, segment.data(), segment.size());
+    }
     if (!options.profile.empty())
       jpeg_write_icc_profile(&jpeg, options.profile.data(), options.profile.size());
     while (jpeg.next_scanline < jpeg.image_height) {
@@ -95,9 +110,8 @@ Bytes encode_jpeg(const Payload& picture, const EncodeOptions& options) {
 }
 
 JpegWrapper::JpegWrapper(const EncodeOptions& options)
-    : options_{options.quality, options.subsampling, {}},
-      gray_(sample(1, options_)),
-      colour_(sample(3, options_)) {}
+    : gray_(sample(1, {options.quality, options.subsampling})),
+      colour_(sample(3, {options.quality, options.subsampling})) {}
 
 JpegWrapper::Sample JpegWrapper::sample(std::int64_t channels, const EncodeOptions& options) {
   const Payload pixel{image_layout(ElementType::u8, {1, 1}, static_cast<int>(channels)),
@@ -112,11 +126,10 @@ const JpegWrapper::Sample& JpegWrapper::sample_for(const Layout& picture) const 
   return pictures_of(picture).channels == 1 ? gray_ : colour_;
 }
 
-Bytes JpegWrapper::wrap(const Payload& scan, ByteView profile) const {
+Bytes JpegWrapper::wrap(const Payload& scan, const EncodeOptions& options) const {
   const Pictures shape = pictures_of(scan.layout);
-  Bytes file = profile.empty()
-                   ? sample_for(scan.layout).headers
-                   : sample(shape.channels, {options_.quality, options_.subsampling, profile}).headers;
+  const bool is_bare = options.profile.empty() && options.exif.empty() && options.xmp.empty();
+  Bytes file = is_bare ? sample_for(scan.layout).headers : sample(shape.channels, options).headers;
   set_size(file, shape.size());
   file.reserve(file.size() + scan.data.size() + scan.data.size() / 32 + 64);
   append_stuffed(file, scan.data.view());

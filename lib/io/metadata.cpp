@@ -1,43 +1,75 @@
 #include "io/metadata.h"
 
+#include <array>
+
 #include "io/byte_order.h"
+#include "io/tiff_tags.h"
 
 namespace warpline {
-
 namespace {
 
-using namespace std::string_view_literals;
+constexpr std::uint32_t kOrientationTag = 0x0112;
 
-/// A block in TIFF's layout. Whatever lies outside it reads as 0.
-struct TiffBlock {
-  ByteView bytes;
+/// A tag that is absent stays so.
+void set_value(Bytes& exif, std::size_t directory, std::uint32_t tag, std::uint64_t value) {
+  const TiffBlock block{exif};
+  if (const auto field = block.field_of(directory, tag))
+    write_number(exif, field->offset, field->width, block.order(), value);
+}
 
-  std::uint32_t number(std::size_t offset, std::size_t width) const {
-    const bool big = as_text(bytes).starts_with("MM");
-    if (!big && !as_text(bytes).starts_with("II")) return 0;
-    return read_number(bytes, offset, width, big ? std::endian::big : std::endian::little).value_or(0);
+/// It is one digit, as an attribute or as an element.
+void reset_xmp_orientation(Bytes& xmp) {
+  constexpr std::string_view kName = "tiff:Orientation";
+  const std::string_view text = as_text(xmp);
+  for (std::size_t at = text.find(kName); at != std::string_view::npos; at = text.find(kName, at + 1)) {
+    const std::size_t value = text.find_first_not_of("=\"'> \t\r\n", at + kName.size());
+    if (value != std::string_view::npos && text[value] >= '2' && text[value] <= '8') xmp[value] = '1';
   }
-
-  /// A tag's number, or the offset of its data, in the first directory.
-  std::uint32_t value_of(std::uint32_t tag) const {
-    constexpr std::uint32_t kShortType = 3;
-    constexpr std::size_t kEntryBytes = 12;
-    const std::size_t directory = number(4, 4);
-    for (std::size_t index = 0; index < number(directory, 2); ++index) {
-      const std::size_t entry = directory + 2 + index * kEntryBytes;
-      if (number(entry, 2) == tag) return number(entry + 8, number(entry + 2, 2) == kShortType ? 2 : 4);
-    }
-    return 0;
-  }
-};
+}
 
 }  // namespace
 
+ByteView without_exif_prefix(ByteView exif) {
+  return exif.subspan(as_text(exif).starts_with(kExifPrefix) ? kExifPrefix.size() : 0);
+}
+
 int exif_orientation(ByteView exif) {
-  constexpr std::uint32_t kOrientationTag = 0x0112;
-  const std::uint32_t value =
-      TiffBlock{exif.subspan(as_text(exif).starts_with("Exif\0\0"sv) ? 6 : 0)}.value_of(kOrientationTag);
+  const TiffBlock block{without_exif_prefix(exif)};
+  const std::uint32_t value = block.value_of(block.first_directory(), kOrientationTag);
   return value >= 1 && value <= 8 ? static_cast<int>(value) : 1;
+}
+
+void reset_orientation(Metadata& metadata) {
+  set_value(metadata.exif, TiffBlock{metadata.exif}.first_directory(), kOrientationTag, 1);
+  reset_xmp_orientation(metadata.xmp);
+}
+
+void describe_size(Bytes& exif, Size size) {
+  const TiffBlock block{exif};
+  const std::size_t first = block.first_directory();
+  if (first == 0) return;
+  const std::size_t details = block.value_of(first, kExifDirectoryTag);
+  set_value(exif, first, 0x0100, size.width);
+  set_value(exif, first, 0x0101, size.height);
+  set_value(exif, details, 0xA002, size.width);
+  set_value(exif, details, 0xA003, size.height);
+  if (const std::size_t link = block.link_after(first); link + 4 <= exif.size())
+    write_number(exif, link, 4, block.order(), 0);
+}
+
+bool is_descriptive_tag(std::uint32_t tag) {
+  // Description, make, model, resolution (three), software, date, artist and copyright.
+  constexpr auto kTags =
+      std::to_array<std::uint32_t>({0x010E, 0x010F, 0x0110, 0x011A, 0x011B, 0x0128, 0x0131, 0x0132, 0x013B,
+                                    0x8298, kOrientationTag, kExifDirectoryTag, kGpsDirectoryTag});
+  return std::ranges::count(kTags, tag) > 0;
+}
+
+Bytes exif_of_tiff(ByteView file) {
+  Bytes exif;
+  if (const TiffDirectory tags = read_directory({file}, is_descriptive_tag); !tags.empty())
+    set_first_directory(exif, tags);
+  return exif;
 }
 
 bool has_several_views(ByteView index) {
@@ -46,20 +78,9 @@ bool has_several_views(ByteView index) {
   constexpr std::size_t kEntryBytes = 16;
   constexpr std::uint32_t kMultiFrameClass = 2;
   const TiffBlock block{index};
-  const std::uint32_t second_kind = block.number(block.value_of(kEntriesTag) + kEntryBytes, 4);
-  return block.value_of(kCountTag) > 1 && (second_kind >> 16U & 0xFFU) == kMultiFrameClass;
-}
-
-bool profile_fits(ByteView profile, int channels) {
-  constexpr std::size_t kColorSpaceOffset = 16;
-  return profile.size() >= 128 &&
-         as_text(profile).substr(kColorSpaceOffset, 4) == (channels < 3 ? "GRAY" : "RGB ");
-}
-
-bool is_srgb_profile(ByteView profile) {
-  // The description is ASCII in version 2 profiles and UTF-16 in version 4.
-  const std::string_view text = as_text(profile);
-  return text.find("sRGB") != std::string_view::npos || text.find("\0s\0R\0G\0B"sv) != std::string_view::npos;
+  const std::size_t directory = block.first_directory();
+  const std::uint32_t second_kind = block.number(block.value_of(directory, kEntriesTag) + kEntryBytes, 4);
+  return block.value_of(directory, kCountTag) > 1 && (second_kind >> 16U & 0xFFU) == kMultiFrameClass;
 }
 
 }  // namespace warpline

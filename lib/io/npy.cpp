@@ -98,11 +98,12 @@ std::unique_ptr<Decoder> open_npy(InputFile file) {
   return std::make_unique<NpyDecoder>(std::move(file));
 }
 
-std::string npy_preamble(const Layout& layout) {
+std::string npy_preamble(const Layout& layout, std::size_t least_bytes) {
   constexpr std::size_t kFixedBytes = 10;
   constexpr std::size_t kDataAlignment = 64;
   std::string header = format_npy_header(layout);
-  header.resize(round_up(kFixedBytes + header.size() + 1, kDataAlignment) - kFixedBytes, ' ');
+  header.resize(
+      round_up(std::max(kFixedBytes + header.size() + 1, least_bytes), kDataAlignment) - kFixedBytes, ' ');
   header.back() = '\n';
   const std::string version_and_length = {1, 0, static_cast<char>(header.size() % 256),
                                           static_cast<char>(header.size() / 256)};

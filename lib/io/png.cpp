@@ -16,10 +16,7 @@ namespace {
 /// Owns libpng's two structures, and turns its errors into InputError.
 class Libpng {
  public:
-  enum class Mode { read, write };
-
-  explicit Libpng(Mode mode) : mode_(mode) {
-    const auto create = mode == Mode::read ? png_create_read_struct : png_create_write_struct;
+  Libpng() {
     const png_error_ptr on_error = [](png_structp png, png_const_charp message) {
       auto& text = static_cast<Libpng*>(png_get_error_ptr(png))->message_;
       std::snprintf(text.data(), text.size(), "%s", message);
@@ -34,7 +31,7 @@ class Libpng {
       if (text.starts_with("IDAT: ") && !is_surplus && text.find("Too many IDATs") == std::string_view::npos)
         png_error(png, message);
     };
-    png_ = create(PNG_LIBPNG_VER_STRING, this, on_error, on_warning);
+    png_ = png_create_read_struct(PNG_LIBPNG_VER_STRING, this, on_error, on_warning);
     if (png_ == nullptr) throw std::bad_alloc();
     info_ = png_create_info_struct(png_);
     png_set_user_limits(png_, kMaxSide, kMaxSide);
@@ -43,21 +40,17 @@ class Libpng {
   }
   Libpng(const Libpng&) = delete;
   Libpng& operator=(const Libpng&) = delete;
-  ~Libpng() {
-    mode_ == Mode::read ? png_destroy_read_struct(&png_, &info_, nullptr)
-                        : png_destroy_write_struct(&png_, &info_);
-  }
+  ~Libpng() { png_destroy_read_struct(&png_, &info_, nullptr); }
 
   /// libpng leaves `calls` by longjmp, so nothing in it may need a destructor.
   template <typename Calls>
   void guard(Calls calls) {
     if (info_ == nullptr) throw std::bad_alloc();
     if (setjmp(png_jmpbuf(png_)) == 0) return calls(png_, info_);
-    fail(mode_ == Mode::read ? ErrorCode::damaged : ErrorCode::write_failed, "PNG: {}", message_.data());
+    fail(ErrorCode::damaged, "PNG: {}", message_.data());
   }
 
  private:
-  Mode mode_;
   png_structp png_ = nullptr;
   png_infop info_ = nullptr;
   std::array<char, 200> message_{};
@@ -71,6 +64,8 @@ class PngDecoder final : public Decoder {
     bool is_16_bit = false;
     png_bytep profile = nullptr;
     png_uint_32 profile_bytes = 0;
+    png_textp texts = nullptr;
+    int text_count = 0;
     libpng_.guard([&](png_structp png, png_infop info) {
       png_set_read_fn(png, &unread_, read_bytes);
       png_read_info(png, info);
@@ -82,11 +77,18 @@ class PngDecoder final : public Decoder {
       png_charp name = nullptr;
       int compression = 0;
       png_get_iCCP(png, info, &name, &compression, &profile, &profile_bytes);
+      png_get_text(png, info, &texts, &text_count);
     });
+    for (const png_text& text : std::span(texts, text_count)) {
+      if (text.key == kXmpKeyword && text.text != nullptr) xmp_ = as_bytes(text.text);
+    }
     header_.layout = image_layout(is_16_bit ? ElementType::u16 : ElementType::u8, size, channels);
     header_.profile.assign(profile, profile + profile_bytes);
     scan_chunks();
+    header_.orientation = exif_orientation(exif_);
   }
+
+  Metadata metadata() const override { return {copy_of(exif_), copy_of(xmp_)}; }
 
   void decode(RowRange /*range*/, std::uint8_t* destination) override {
     const std::int64_t height = pictures_of(header_.layout).height;
@@ -122,7 +124,7 @@ class PngDecoder final : public Decoder {
       const std::string_view type = as_text(rest.subspan(4, 4));
       const ByteView content = rest.subspan(8, length);
       if (type == "IEND") return;
-      if (type == "eXIf") header_.orientation = exif_orientation(content);
+      if (type == "eXIf") exif_ = without_exif_prefix(content);
       if (type == "acTL" && read_number(content, 0, 4, std::endian::big) > 1U)
         warnings_.emplace_back(kSeveralFrames);
       rest = rest.subspan(length + kFrameBytes);
@@ -131,49 +133,15 @@ class PngDecoder final : public Decoder {
 
   Buffer file_;
   ByteView unread_;
-  Libpng libpng_{Libpng::Mode::read};
+  ByteView exif_;
+  ByteView xmp_;
+  Libpng libpng_;
 };
-
-bool try_append(Bytes& bytes, ByteView more) noexcept try {
-  bytes.insert(bytes.end(), more.begin(), more.end());
-  return true;
-} catch (const std::bad_alloc&) {
-  return false;
-}
 
 }  // namespace
 
 std::unique_ptr<Decoder> open_png(Buffer file) {
   return std::make_unique<PngDecoder>(std::move(file));
-}
-
-Bytes encode_png(const Payload& picture, const EncodeOptions& options) {
-  constexpr std::array kColorTypes = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
-                                      PNG_COLOR_TYPE_RGBA};
-  constexpr int kCompressionLevel = 3;
-  const Pictures shape = pictures_of(picture.layout);
-  const std::size_t pitch = picture.layout.bytes() / shape.height;
-  Bytes bytes;
-  Libpng(Libpng::Mode::write).guard([&](png_structp png, png_infop info) {
-    const png_rw_ptr write = [](png_structp writer, png_bytep data, std::size_t count) {
-      if (!try_append(*static_cast<Bytes*>(png_get_io_ptr(writer)), {data, count}))
-        png_error(writer, "out of memory");
-    };
-    png_set_write_fn(png, &bytes, write, [](png_structp) {});
-    png_set_IHDR(png, info, shape.width, shape.height, picture.layout.type == ElementType::u16 ? 16 : 8,
-                 kColorTypes[shape.channels - 1], PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_BASE,
-                 PNG_FILTER_TYPE_BASE);
-    if (!options.profile.empty()) {
-      png_set_iCCP(png, info, "ICC profile", PNG_COMPRESSION_TYPE_BASE, options.profile.data(),
-                   options.profile.size());
-    }
-    png_set_compression_level(png, kCompressionLevel);
-    png_write_info(png, info);
-    png_set_swap(png);
-    for (std::int64_t y = 0; y < shape.height; ++y) png_write_row(png, picture.data.data() + y * pitch);
-    png_write_end(png, nullptr);
-  });
-  return bytes;
 }
 
 }  // namespace warpline

@@ -6,11 +6,14 @@
 #include "io/bmp.h"
 #include "io/byte_order.h"
 #include "io/gif.h"
+#include "io/heif.h"
 #include "io/jpeg.h"
 #include "io/npy.h"
 #include "io/png.h"
 #include "io/pnm.h"
 #include "io/stb.h"
+#include "io/tiff.h"
+#include "io/webp.h"
 
 namespace warpline {
 namespace {
@@ -20,12 +23,23 @@ using namespace std::string_view_literals;
 struct Signature {
   std::string_view magic;
   std::string_view format;
+  /// Null for a format that is only told by name.
   std::unique_ptr<Decoder> (*open)(Buffer);
+  std::size_t offset = 0;
 };
 
 constexpr auto kImages = std::to_array<Signature>({
     {"\xFF\xD8\xFF", "jpg", open_jpeg},
     {"\x89PNG", "png", open_png},
+    {"II*\0"sv, "tiff", open_tiff},
+    {"MM\0*"sv, "tiff", open_tiff},
+    {"II+\0"sv, "tiff", open_tiff},
+    {"MM\0+"sv, "tiff", open_tiff},
+    {"WEBP", "webp", open_webp, 8},
+    {"ftypavi", "avif", open_heif, 4},
+    {"ftyphe", "heic", open_heif, 4},
+    {"ftypmif", "heic", open_heif, 4},
+    {"ftypmsf", "heic", open_heif, 4},
     {"BM", "bmp", open_bmp},
     {"GIF8", "gif", open_gif},
     {"8BPS", "psd", open_psd},
@@ -39,25 +53,11 @@ constexpr auto kImages = std::to_array<Signature>({
     {"P6", "pnm", open_pnm},
     {"Pf", "pfm", open_pnm},
     {"PF", "pfm", open_pnm},
-});
-
-struct Unread {
-  std::size_t offset;
-  std::string_view magic;
-  std::string_view format;
-};
-
-constexpr auto kUnread = std::to_array<Unread>({
-    {0, "II*\0"sv, "TIFF"},
-    {0, "MM\0*"sv, "TIFF"},
-    {0, "II+\0"sv, "TIFF"},
-    {0, "MM\0+"sv, "TIFF"},
-    {8, "WEBP", "WebP"},
-    {4, "ftyp", "HEIC or AVIF"},
-    {0, "\xFF\x0A", "JPEG XL"},
-    {4, "JXL ", "JPEG XL"},
-    {0, "P7", "PAM"},
-    {0, "PK\3\4", "a zip or .npz archive"},
+    {"\xFF\x0A", "JPEG XL", nullptr},
+    {"JXL ", "JPEG XL", nullptr, 4},
+    {"ftyp", "a video or a camera's raw file", nullptr, 4},
+    {"P7", "PAM", nullptr},
+    {"PK\3\4", "a zip or .npz archive", nullptr},
 });
 
 }  // namespace
@@ -65,7 +65,8 @@ constexpr auto kUnread = std::to_array<Unread>({
 std::vector<std::string> readable_format_names() {
   std::vector<std::string> names;
   for (const Signature& signature : kImages) {
-    if (names.empty() || names.back() != signature.format) names.emplace_back(signature.format);
+    if (signature.open != nullptr && (names.empty() || names.back() != signature.format))
+      names.emplace_back(signature.format);
   }
   // These two are told without that table.
   names.insert(names.end(), {"tga", "npy"});
@@ -83,15 +84,12 @@ Source::Source(const std::string& path) : file_(path) {
     return;
   }
   for (const Signature& signature : kImages) {
-    if (!text.starts_with(signature.magic)) continue;
+    if (!text.substr(std::min(signature.offset, text.size())).starts_with(signature.magic)) continue;
+    if (signature.open == nullptr)
+      fail(ErrorCode::unsupported, "the file is {}, which warpline does not read", signature.format);
     format_ = signature.format;
     open_image_ = signature.open;
     return;
-  }
-  for (const Unread& unread : kUnread) {
-    if (text.size() > unread.offset && text.substr(unread.offset).starts_with(unread.magic)) {
-      fail(ErrorCode::unsupported, "the file is {}, which warpline does not read", unread.format);
-    }
   }
   if (!looks_like_tga(head)) fail(ErrorCode::unsupported, "not an image or array of a known format");
   format_ = "tga";

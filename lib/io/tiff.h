@@ -1,10 +1,13 @@
 #pragma once
 
+#include <memory>
+
 #include "core/codec.h"
 
 namespace warpline {
 
-/// u8, u16, f32 or f64, with 1 to 4 channels, uncompressed.
-Bytes encode_tiff(const Payload& picture, const EncodeOptions& options);
+/// The first page. Unsigned samples of up to 16 bits fill u8 or u16, f64 stays so, and all others become f32
+/// with their values unchanged. The first extra sample is alpha, and is never left premultiplied.
+std::unique_ptr<Decoder> open_tiff(Buffer file);
 
 }  // namespace warpline

@@ -6,5 +6,6 @@ warpline_library(pipeline
     plan_check.cpp
     resources.cpp
     scheduler.cpp
+    selection.cpp
     work_board.cpp
   USES warpline_core)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <memory>
+#include <numeric>
 
 #include "core/paths.h"
 #include "core/text.h"
@@ -43,7 +44,7 @@ unsigned char resolved_type(const std::string& path, unsigned char type) {
 class Walker {
  public:
   Walker(const std::string& output, const ExtensionFilter& is_wanted)
-      : output_(status_of(output)), is_wanted_(is_wanted) {}
+      : output_(output), is_wanted_(is_wanted) {}
 
   void add(const std::string& argument) {
     const auto status = status_of(argument);
@@ -81,18 +82,25 @@ class Walker {
     }
   }
 
+  /// The output is looked up each time, since another shard may create it during the walk.
   bool is_output(const std::string& folder) const {
-    if (!output_) return false;
-    const auto status = status_of(folder);
-    return status && status->id == output_->id;
+    const auto output = status_of(output_);
+    const auto status = output ? status_of(folder) : std::nullopt;
+    return status && status->id == output->id;
   }
 
-  std::optional<FileStatus> output_;
+  const std::string& output_;
   const ExtensionFilter& is_wanted_;
   Discovery found_;
 };
 
 }  // namespace
+
+Indices all_of(const std::vector<Input>& inputs) {
+  Indices all(inputs.size());
+  std::iota(all.begin(), all.end(), 0);
+  return all;
+}
 
 Discovery discover_inputs(const std::vector<std::string>& arguments, const std::string& output,
                           const ExtensionFilter& is_wanted) {

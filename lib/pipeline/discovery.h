@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,9 +15,18 @@ struct Input {
   std::uint32_t relative_start = 0;
   /// The `errno` with which a named file, or the listing of a folder, failed; else 0.
   int error = 0;
+  /// Or the mirrored path itself, where `path` does not end in it.
+  std::shared_ptr<const std::string> mirrored = nullptr;
 
-  std::string_view relative() const { return std::string_view(path).substr(relative_start); }
+  std::string_view relative() const {
+    return mirrored ? std::string_view(*mirrored) : std::string_view(path).substr(relative_start);
+  }
 };
+
+/// Places in a list of inputs.
+using Indices = std::vector<std::size_t>;
+
+Indices all_of(const std::vector<Input>& inputs);
 
 struct Discovery {
   std::vector<Input> inputs;

@@ -1,5 +1,5 @@
-#include "app/escape.h"
 #include "app/option_values.h"
+#include "core/escape.h"
 #include "tests/support/catch.h"
 
 namespace warpline::app {

@@ -1,8 +1,11 @@
 """Test pictures, and what Pillow makes of them."""
 
+import os
 from fractions import Fraction
 
+import cv2
 import numpy as np
+import pytest
 from PIL import Image
 
 FILTERS = ["lanczos", "bicubic", "bilinear", "hamming", "box", "nearest"]
@@ -51,6 +54,21 @@ def assert_same(actual, expected, note=""):
     np.testing.assert_array_equal(actual, expected, err_msg=str(note), strict=True)
 
 
-def tree(folder):
+def tree(folder, with_records=True):
     """The bytes of every file, hidden ones too, by relative path."""
-    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+    paths = [p for p in folder.rglob("*") if p.is_file() and (with_records or p.suffix != ".records")]
+    return {str(p.relative_to(folder)): p.read_bytes() for p in paths}
+
+
+def shard_of(name, count):
+    return pytest.importorskip("xxhash").xxh3_64_intdigest(os.fsencode(name)) % count
+
+
+def from_opencv(path):
+    array = cv2.imread(path, cv2.IMREAD_UNCHANGED)
+    return array if array.ndim == 2 else array[..., [2, 1, 0, 3][: array.shape[2]]]
+
+
+def assert_close(actual, expected, levels, note=""):
+    assert actual.shape == expected.shape, note
+    np.testing.assert_allclose(actual.astype(float), expected, rtol=0, atol=levels, err_msg=str(note))

@@ -21,7 +21,7 @@ def make(folder, *names):
 
 def test_a_walk_mirrors_the_tree_in_order_and_passes_over_the_rest(warpline, inputs, tmp_path):
     make(inputs, "b.JPEG", "a/z.png", "a/deep/y.gif", "c.tar.bmp")
-    make(inputs, ".hidden.png", "._b.jpg", ".git/x.png", "b.preview.png", "notes.txt", "out/old.png")
+    make(inputs, ".hidden.png", "._b.jpg", ".git/x.png", "b.preview.png", "Thumbs.db", "out/old.png")
     make(tmp_path, "elsewhere/direct.txt")
     os.mkfifo(inputs / "pipe.png")
     (inputs / "loop").symlink_to(inputs)
@@ -131,6 +131,15 @@ def test_names_are_literal_bytes(warpline, tmp_path, out):
         ("in -o out --size 8x8 --quality 0", "1 to 100"),
         ("in -o out --size 8x8 --format png --quality 80", "JPEG"),
         ("in -o out --size 8x8 --format jpg --depth 16", "8 bits"),
+        ("in -o out --size 8x8 --format jpg --lossless", "WebP"),
+        ("in -o out --size 8x8 --format webp --progressive", "JPEG"),
+        ("in -o out --size 8x8 --format bmp --optimize", "PNG"),
+        ("in -o out --size 8x8 --format npy --metadata keep", "TIFF"),
+        ("in -o out --size 8x8 --shard 2/2", "below N"),
+        ("in -o out --size 8x8 --shard 1", "0/8"),
+        ("in -o out --size 8x8 --root in", "--files-from"),
+        ("-o out --size 8x8", "INPUT"),
+        ("-o out --size 8x8 --files-from gone", "cannot read"),
         ("in -o out --size 8x8 --device gpu", "cuda"),
         ("in -o out --size 8x8 --threads 0", "--threads"),
         ("in -o out --size 8x8 --frobnicate", "--frobnicate"),

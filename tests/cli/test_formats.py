@@ -7,17 +7,12 @@ import zlib
 import cv2
 import numpy as np
 import pytest
-from pictures import MODES, assert_same, image, noise, pillow_resize, read
-from PIL import Image, ImageCms, ImageOps
+from pictures import MODES, assert_same, from_opencv, image, noise, pillow_resize, read
+from PIL import Image, ImageOps
 
 COPY = ["--scale", 1]
 AS_ARRAYS = [*COPY, "--format", "npy"]
 NOT_READ = {"testorig12.jpg"}
-
-
-def from_opencv(path):
-    array = cv2.imread(path, cv2.IMREAD_UNCHANGED)
-    return array if array.ndim == 2 else array[..., [2, 1, 0, 3][: array.shape[2]]]
 
 
 def as_rgba(array):
@@ -28,7 +23,7 @@ def as_rgba(array):
     return np.concatenate([np.broadcast_to(color, (*array.shape[:2], 3)), alpha], 2)
 
 
-@pytest.mark.parametrize("kind", ["jpeg", "png", "bmp", "gif", "pnm", "tga", "hdr"])
+@pytest.mark.parametrize("kind", ["jpeg", "png", "bmp", "gif", "pnm", "tga", "hdr", "webp"])
 def test_real_files_decode_as_the_references_do(warpline, data, out, kind):
     folder = data / "formats" / kind
     paths = sorted(folder.iterdir())
@@ -79,10 +74,12 @@ def test_psd_and_odd_pnm_files(warpline, inputs, out):
 
 def test_every_format_cut_short_fails_alone(warpline, inputs, out):
     picture = image((90, 70))
-    for name in ["a.jpg", "a.png", "a.bmp", "a.gif", "a.tga", "a.ppm"]:
+    for name in ["a.jpg", "a.png", "a.bmp", "a.gif", "a.tga", "a.ppm", "a.tif", "a.webp", "a.avif"]:
         picture.save(inputs / name)
     picture.save(inputs / "progressive.jpg", progressive=True)
     picture.save(inputs / "rle.tga", compression="tga_rle")
+    picture.save(inputs / "lossless.webp", lossless=True)
+    picture.save(inputs / "lzw.tif", compression="tiff_lzw")
     np.save(inputs / "a.npy", picture)
     cv2.imwrite(inputs / "a.hdr", np.asarray(picture, np.float32))
     cv2.imwrite(inputs / "a.pfm", np.asarray(picture, np.float32))
@@ -92,10 +89,38 @@ def test_every_format_cut_short_fails_alone(warpline, inputs, out):
         for percent in (0, 25, 50, 90, 99):
             (inputs / f"cut{percent}-{path.name}").write_bytes(whole[: len(whole) * percent // 100])
     records = warpline.report("in", "-o", out, *AS_ARRAYS, "--name", "{name}", code=1)
-    assert len(records) == 72
+    assert len(records) == 17 * 6
     for name, record in records.items():
         assert record.get("error_code") == ("damaged" if "cut" in name else None), record
-    assert len(list(out.iterdir())) == 12
+    assert len(list(out.iterdir())) == 17
+
+
+def test_real_files_cut_short_fail_or_lose_no_pixel(warpline, data, inputs, out):
+    """A cut may fall after the first frame, or in what follows the pixels."""
+    paths = [
+        path
+        for path in sorted((data / "formats").glob("*/*"))
+        if path.name not in NOT_READ | {"grayscale.jxl"}
+    ]
+    for path in paths:
+        whole = path.read_bytes()
+        for percent in (25, 50, 90, 100):
+            (inputs / f"{percent}-{path.name}").write_bytes(whole[: len(whole) * percent // 100])
+    records = warpline.report("in", "-o", out, *AS_ARRAYS, "--name", "{name}", code=1)
+    assert len(records) == 4 * len(paths)
+    for name, record in records.items():
+        percent, original = name[3:].split("-", 1)
+        if record["status"] == "ok":
+            assert_same(read(out / f"{name[3:]}.npy"), read(out / f"100-{original}.npy"), name)
+        else:
+            assert (record["error_code"], percent != "100") == ("damaged", True), record
+
+
+def test_the_two_real_files_that_are_not_read_say_why(warpline, data):
+    files = [data / "formats/jxl/grayscale.jxl", data / "formats/jpeg/testorig12.jpg"]
+    jxl, deep = warpline.report(*files, "-o", "out", *COPY, code=1).values()
+    assert "JPEG XL" in jxl["error"]
+    assert "precision 12" in deep["error"]
 
 
 def test_a_bad_checksum_fails_and_stray_bytes_only_warn(warpline, inputs, out):
@@ -287,20 +312,3 @@ def test_arrays_that_are_no_picture(warpline, inputs, array, code, words):
     record = warpline.report("in/a.npy", "-o", "a.png", *COPY, code=1)["in/a.npy"]
     assert record["error_code"] == code
     assert words in record["error"]
-
-
-@pytest.mark.parametrize("extension", ["jpg", "png", "tiff"])
-def test_a_profile_is_carried(warpline, inputs, out, extension):
-    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-    image().save(inputs / "a.jpg", icc_profile=profile)
-    image().save(inputs / "b.png", icc_profile=profile)
-    warpline.resize(inputs, "-o", out, "--size", "9x9", "--format", extension)
-    assert [Image.open(out / f"{stem}.{extension}").info["icc_profile"] for stem in "ab"] == [
-        profile,
-        profile,
-    ]
-
-
-def test_dropped_profiles_are_counted_unless_srgb(warpline, data, out):
-    files = [data / "formats/jpeg/rocket_adobe_rgb.jpg", data / "formats/jpeg/pil_sample_rgb.jpg"]
-    assert ", 1 with a non-sRGB" in warpline.resize(*files, "-o", out, *AS_ARRAYS).stderr

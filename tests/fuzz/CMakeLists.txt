@@ -11,4 +11,6 @@ endfunction()
 add_custom_target(fuzzers)
 # The one file, since all of lib/ops takes minutes to instrument.
 warpline_fuzzer(jpeg "${PROJECT_SOURCE_DIR}/lib/ops/jpeg/jpeg_jobs.cpp")
-warpline_fuzzer(table)
+foreach(name bmp exif npy pnm resume table tiff)
+  warpline_fuzzer(${name})
+endforeach()

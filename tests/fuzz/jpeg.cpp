@@ -14,7 +14,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const EncodeOptions options{static_cast<int>(size % 100) + 1, static_cast<Subsampling>(size % 3), {}};
   const JpegWrapper wrapper(options);
   const Payload picture{file.layout, Buffer(*pixels)};
-  if (wrapper.wrap(test::scan_coded_in_stages(picture, wrapper.coding_for(file.layout)), {}) !=
+  if (wrapper.wrap(test::scan_coded_in_stages(picture, wrapper.coding_for(file.layout)), options) !=
       encode_jpeg(picture, options))
     std::abort();
   return 0;

@@ -2,10 +2,12 @@
 
 import io
 import itertools
+import struct
 import sys
 from pathlib import Path
 
 import numpy as np
+import tifffile
 from PIL import Image
 
 
@@ -38,7 +40,60 @@ def table():
     yield b"0 1 2 3 4\n 1  5 6 7 8"
 
 
-for seeds in [jpeg, table]:
+def picture(mode):
+    return Image.fromarray(np.random.default_rng(1).integers(0, 256, (5, 7, 4), np.uint8)).convert(mode)
+
+
+def bmp():
+    for mode in ["1", "L", "P", "RGB", "RGBA"]:
+        yield saved(picture(mode), "BMP")
+    for bits, compression in [(8, 1), (4, 2)]:
+        header = struct.pack("<2sI4xIIiiHHII8xI4x", b"BM", 0, 62, 40, 6, 3, 1, bits, compression, 0, 2)
+        yield header + bytes([9, 9, 9, 0, 1, 2, 3, 0, 3, 1, 0, 3, 1, 0, 1, 0, 0, 0, 0, 2, 1, 1, 2, 0, 0, 1])
+
+
+def pnm():
+    for mode in ["1", "L", "I", "RGB", "F"]:
+        yield saved(picture(mode), "PPM")
+    yield from [
+        b"P1 2 2 1 0\n01",
+        b"P2 #c\n2 1 15 3 15",
+        b"P3 1 1 1000 0 500 1000",
+        b"PF\n1 1\n1.0\n" + bytes(12),
+    ]
+
+
+def npy():
+    for dtype, order, version in itertools.product(["u1", ">f4", "c16"], "CF", [1, 2]):
+        file = io.BytesIO()
+        np.lib.format.write_array(file, np.ones((2, 3, 4), dtype, order), version=(version, 0))
+        yield file.getvalue()
+
+
+def exif():
+    for endian in "<>":
+        tags = Image.Exif()
+        tags.endian = endian
+        tags.update({0x0112: 6, 0x010F: "Maker", 0x011A: 72.0, 0x8769: {0xA002: 9, 0xA005: {1: "R98"}}})
+        tags[0x8825] = {2: (48.0, 51.0, 30.0)}
+        yield tags.tobytes() + b'tiff:Orientation="6"'
+
+
+def tiff():
+    for mode in ["1", "L", "LA", "P", "RGB", "CMYK", "YCbCr", "I", "F"]:
+        yield saved(picture(mode), "TIFF")
+    file = io.BytesIO()
+    tifffile.imwrite(
+        file, np.ones((3, 20, 20), np.uint16), photometric="rgb", planarconfig="separate", tile=(16, 16)
+    )
+    yield file.getvalue()
+
+
+def resume():
+    yield b"".join(b"%016x %032x\n" % (name, seal) for name, seal in [(7, 1), (2**63, 2**127), (7, 3)])
+
+
+for seeds in [bmp, exif, jpeg, npy, pnm, resume, table, tiff]:
     folder = Path(sys.argv[1]) / seeds.__name__
     folder.mkdir(parents=True, exist_ok=True)
     for number, content in enumerate(seeds()):

@@ -39,7 +39,7 @@ int check_against_libjpeg(Batches& batches, const std::vector<Bytes>& files, con
     }
     const ByteView pixels = task.results[0].data.view();
     CHECK((decoded_by_libjpeg(task.input) == Bytes(pixels.begin(), pixels.end())));
-    CHECK((wrapper.wrap(task.results[1], {}) == encode_jpeg(task.results[0], options)));
+    CHECK((wrapper.wrap(task.results[1], options) == encode_jpeg(task.results[0], options)));
     ++taken;
   }
   return taken;

@@ -11,14 +11,14 @@ TEST_CASE("an atomic file is whole or absent, and leaves nothing behind") {
   const ScratchFolder folder;
   folder.write("old", "before");
   const auto write = [&](const std::string& name, bool overwrite) {
-    AtomicFile file(folder.path(name), staging);
+    AtomicFile file(folder.path(name), "", staging);
     file.append(as_bytes("after"));
     CHECK(folder.read(name) != "after");
     return file.commit(overwrite);
   };
 
   SECTION("discarded") {
-    AtomicFile(folder.path("old"), staging).append(as_bytes("after"));
+    AtomicFile(folder.path("old"), "", staging).append(as_bytes("after"));
     CHECK(folder.read("old") == "before");
     CHECK(folder.entries() == 1);
   }

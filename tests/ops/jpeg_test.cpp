@@ -8,7 +8,7 @@ namespace {
 
 bool encodes_as_libjpeg(const Payload& picture, const EncodeOptions& options) {
   const JpegWrapper wrapper(options);
-  return wrapper.wrap(scan_coded_in_stages(picture, wrapper.coding_for(picture.layout)), options.profile) ==
+  return wrapper.wrap(scan_coded_in_stages(picture, wrapper.coding_for(picture.layout)), options) ==
          encode_jpeg(picture, options);
 }
 

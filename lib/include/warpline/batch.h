@@ -19,9 +19,28 @@
 
 namespace warpline {
 
-enum class Format { jpg, png, tiff, bmp, npy };
+enum class Format { jpg, png, tiff, bmp, npy, webp };
 enum class Subsampling { s420, s422, s444 };
 enum class Channels { keep, gray, rgb, rgba };
+
+enum class Colors { keep, srgb };
+enum class AxisOrder { hwc, chw };
+
+/// How pictures are stored in `.npy`.
+struct ArrayOptions {
+  /// u8, f16 or f32.
+  std::optional<ElementType> type;
+  /// Each is empty, or has one value, or one for each channel. They imply f32.
+  std::vector<double> mean;
+  std::vector<double> deviation;
+  std::optional<AxisOrder> order;
+};
+
+/// The inputs whose relative path has XXH3-64 mod `count` equal to `index`.
+struct Shard {
+  std::uint64_t index = 0;
+  std::uint64_t count = 1;
+};
 
 struct DeviceChoice {
   enum class Kind { automatic, cpu, cuda };
@@ -32,17 +51,29 @@ struct DeviceChoice {
 /// The options of every command; docs/files.md and docs/running.md say what each does.
 struct BatchOptions {
   std::vector<std::string> inputs;
+  /// A file that lists more, or "-" for standard input. They are mirrored relative to `root`.
+  std::optional<std::string> files_from;
+  std::optional<std::string> root;
+  std::optional<Shard> shard;
   /// May be empty where one table is fitted: its `InputResult` then has the record.
   std::string output;
   std::optional<std::string> name_template;
   std::optional<Format> format;
   std::optional<int> quality;
   std::optional<Subsampling> subsampling;
+  bool optimize = false;
+  bool progressive = false;
+  bool lossless = false;
   std::optional<int> depth;
+  ArrayOptions array;
+  bool stack = false;
+  Colors colors = Colors::keep;
+  bool keep_metadata = false;
   Channels channels = Channels::keep;
   Color background;
   bool orient = true;
   bool overwrite = true;
+  bool resume = false;
 
   DeviceChoice device;
   /// 0 takes what affinity and cgroups allow.
@@ -85,7 +116,10 @@ class BatchObserver {
   virtual ~BatchObserver() = default;
   /// The plan holds and the device is there; nothing has been written yet. May throw to refuse the run.
   virtual void planned(std::size_t /*inputs*/) {}
-  /// Called once for every input, in no fixed order, also when the batch ends early.
+  /// One more input needs no more work.
+  virtual void advanced() {}
+  /// Called once for every input, in no fixed order, also when the batch ends early. The rows of a stack
+  /// are told of at the end, since only then is it known whether they were kept.
   virtual void finished(const InputResult& /*result*/) {}
   /// Something about the run as a whole that the user should know.
   virtual void warned(const std::string& /*message*/) {}
@@ -118,6 +152,8 @@ struct BatchSummary {
   std::string device = "cpu";
   /// Why the device that was asked for stopped. The inputs left over count as skipped.
   std::optional<DeviceError> device_lost;
+  /// Why there is no stack, although inputs were good.
+  std::optional<InputError> stack_failure;
   int threads = 0;
   std::size_t device_batches = 0;
   std::size_t device_items = 0;

@@ -99,6 +99,26 @@ Slot plan_depth(Program& program, Slot slot, ElementType type) {
   return add_conversion(program, slot, result, {.kind = Kind::retype, .scale = scale});
 }
 
+Slot plan_normalise(Program& program, Slot slot, ElementType type, std::span<const double> mean,
+                    std::span<const double> deviation) {
+  slot = plan_sample_type(program, slot);
+  const Layout layout = program.layout(slot);
+  const auto channels = static_cast<std::size_t>(pictures_of(layout).channels);
+  const auto spread = [&](std::string_view option, std::span<const double> values, float* each) {
+    if (values.size() > 1 && values.size() != channels) {
+      fail(ErrorCode::mismatch, "{} has {} values, and the picture has {} channel{}; add --channels {}",
+           option, values.size(), channels, channels == 1 ? "" : "s", values.size() == 4 ? "rgba" : "rgb");
+    }
+    for (std::size_t c = 0; c < channels && !values.empty(); ++c)
+      each[c] = static_cast<float>(values[c % values.size()]);
+  };
+  math::Conversion conversion{.kind = Kind::normalise,
+                              .white = is_float(layout.type) ? 1 : white_level(layout)};
+  spread("--mean", mean, conversion.mean);
+  spread("--std", deviation, conversion.deviation);
+  return add_conversion(program, slot, with_type(layout, type), conversion);
+}
+
 Slot plan_channels(Program& program, Slot slot, int channels, Color background) {
   if (pictures_of(program.layout(slot)).channels == channels) return slot;
   slot = plan_sample_type(program, slot);

@@ -41,6 +41,11 @@ Slot plan_sample_type(Program& program, Slot slot);
 /// To u8 or u16. Integer samples and float images are rescaled; other arrays are rounded and clamped.
 Slot plan_depth(Program& program, Slot slot, ElementType type);
 
+/// To f32 or f16: u8 and u16 are divided by their white, and then each channel becomes (x - mean) /
+/// deviation. Each list is empty, or has one value, or one for each channel.
+Slot plan_normalise(Program& program, Slot slot, ElementType type, std::span<const double> mean,
+                    std::span<const double> deviation);
+
 /// To gray (1), gray and alpha (2), RGB (3) or RGBA (4). Dropped alpha is blended over `background`.
 Slot plan_channels(Program& program, Slot slot, int channels, Color background);
 

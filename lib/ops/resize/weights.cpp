@@ -144,8 +144,7 @@ AxisWeights::AxisWeights(const Recipe& recipe) {
 }
 
 ByteView AxisWeights::weight_bytes() const {
-  const auto bytes = real_.empty() ? std::as_bytes(std::span(fixed_)) : std::as_bytes(std::span(real_));
-  return {reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()};
+  return real_.empty() ? bytes_of(std::span(fixed_)) : bytes_of(std::span(real_));
 }
 
 }  // namespace warpline

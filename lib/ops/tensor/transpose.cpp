@@ -33,6 +33,15 @@ void move_tiles(math::Transposition transposition, const std::uint8_t* source, s
   }
 }
 
+std::shared_ptr<const Action> transposing(const Layout& layout, const std::vector<int>& axes) {
+  static SharedCache<TileTables> tables;
+  const auto bytes = static_cast<std::int64_t>(layout.bytes());
+  const Permutation permutation = bytes == 0 ? Permutation() : Permutation::of(layout, axes);
+  if (permutation.moves_nothing())
+    return std::make_shared<RunsAction>(math::Runs{bytes, math::Divisor::of(bytes), bytes});
+  return std::make_shared<TransposeAction>(tables.get(permutation));
+}
+
 class TransposeStep final : public Step {
  public:
   explicit TransposeStep(const TransposeOptions& options) : axes_(options.axes) {
@@ -62,15 +71,7 @@ class TransposeStep final : public Step {
     }
     const Layout result{layout.type, permuted(layout.shape),
                         layout.is_image && (axes_.size() == 2 || axes_.back() == 2)};
-    const auto bytes = static_cast<std::int64_t>(layout.bytes());
-    const Permutation permutation = bytes == 0 ? Permutation() : Permutation::of(layout, axes_);
-    std::shared_ptr<const Action> action;
-    if (permutation.moves_nothing()) {
-      action = std::make_shared<RunsAction>(math::Runs{bytes, math::Divisor::of(bytes), bytes});
-    } else {
-      action = std::make_shared<TransposeAction>(tables_.get(permutation));
-    }
-    return {{program.add(action, input.slot, {result})},
+    return {{program.add(transposing(layout, axes_), input.slot, {result})},
             !axes_.empty() && axes_[0] == 0 ? Cut::input : Cut::never};
   }
 
@@ -83,7 +84,6 @@ class TransposeStep final : public Step {
   }
 
   std::vector<int> axes_;
-  mutable SharedCache<TileTables> tables_;
 };
 
 }  // namespace
@@ -103,6 +103,15 @@ void TransposeAction::run(const HostCall& call) const {
                     end == parts ? transposition.tiles : end * (transposition.tiles / layers));
               });
             });
+}
+
+Slot plan_channels_first(Program& program, Slot slot) {
+  const Layout layout = program.layout(slot);
+  const auto [count, height, width, channels] = pictures_of(layout);
+  const Shape shape =
+      is_batch(layout) ? Shape{count, channels, height, width} : Shape{channels, height, width};
+  return program.add(transposing({layout.type, {count, height, width, channels}}, {0, 3, 1, 2}), slot,
+                     {{layout.type, shape}});
 }
 
 std::unique_ptr<const Step> make_tensor_step(const TransposeOptions& options) {

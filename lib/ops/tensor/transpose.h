@@ -20,4 +20,7 @@ class TransposeAction final : public Action {
   std::shared_ptr<const TileTables> tables_;
 };
 
+/// A picture as (C, H, W), gray too, or a batch as (N, C, H, W).
+Slot plan_channels_first(Program& program, Slot slot);
+
 }  // namespace warpline

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace warpline::app {
+namespace warpline {
 
 /// A JSON string, with its quotes. Bytes that are not UTF-8 become Python's surrogate escapes.
 std::string json_string(std::string_view bytes);
@@ -11,4 +11,4 @@ std::string json_string(std::string_view bytes);
 /// Safe for a terminal: control codes and bytes that are not UTF-8 become \xNN.
 std::string printable(std::string_view bytes);
 
-}  // namespace warpline::app
+}  // namespace warpline

@@ -1,8 +1,8 @@
-#include "app/escape.h"
+#include "core/escape.h"
 
 #include <fmt/core.h>
 
-namespace warpline::app {
+namespace warpline {
 namespace {
 
 unsigned byte_at(std::string_view text, std::size_t index) {
@@ -65,4 +65,4 @@ std::string printable(std::string_view bytes) {
   });
 }
 
-}  // namespace warpline::app
+}  // namespace warpline

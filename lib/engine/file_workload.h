@@ -1,0 +1,64 @@
+#pragma once
+
+#include <atomic>
+
+#include "engine/stack.h"
+#include "engine/tally.h"
+
+namespace warpline {
+
+/// Under `--resume`, goes through the inputs first, and skips those that are done.
+class ResumeCheck final : public Workload {
+ public:
+  ResumeCheck(const Resume& resume, const std::vector<Input>& inputs, Tally& tally)
+      : resume_(resume), inputs_(inputs), tally_(tally), is_done_(inputs.size()) {}
+
+  std::size_t size() const override { return inputs_.size(); }
+  bool is_ordered() const override { return false; }
+  std::unique_ptr<Job> open(std::size_t index) override;
+  void finish(std::size_t index, std::unique_ptr<Job> job, const Outcome& outcome) override;
+
+  /// After the run: the others.
+  Indices left() const;
+
+ private:
+  const Resume& resume_;
+
+  const std::vector<Input>& inputs_;
+  Tally& tally_;
+  Bytes is_done_;
+};
+
+/// The inputs that are `left`, as files.
+class FileWorkload final : public Workload {
+ public:
+  FileWorkload(const RunPlan& run, const std::vector<Input>& inputs, Indices left, Tally& tally);
+
+  std::size_t size() const override { return left_.size(); }
+  bool is_ordered() const override { return stack_.has_value(); }
+  std::unique_ptr<Job> open(std::size_t index) override;
+  void finish(std::size_t index, std::unique_ptr<Job> job, const Outcome& outcome) override;
+
+  /// After the run: keeps the stack, if there is one and no input was left out of it, and tells of its rows.
+  void conclude(BatchSummary& summary);
+
+ private:
+  struct Row {
+    std::size_t input;
+    std::vector<std::string> warnings;
+  };
+
+  bool is_kept_out(const std::vector<std::string>& paths) const;
+
+  const RunPlan& run_;
+  const std::vector<Input>& inputs_;
+  Indices left_;
+  Tally& tally_;
+  std::optional<Stack> stack_;
+  /// Added to in turn, as the rows are written.
+  std::vector<Row> rows_;
+  std::atomic<bool> was_cut_short_ = false;
+  std::atomic<bool> has_told_of_spoiling_ = false;
+};
+
+}  // namespace warpline

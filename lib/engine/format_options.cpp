@@ -1,0 +1,122 @@
+#include "engine/format_options.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/error.h"
+#include "engine/loading.h"
+#include "io/formats.h"
+
+namespace warpline {
+namespace {
+
+/// One of the options of JPEG and WebP that was given and does not apply to `format`, or nothing.
+std::optional<std::string> stray_option(const BatchOptions& options, Format format) {
+  const bool is_jpeg = format == Format::jpg;
+  const bool is_webp = format == Format::webp;
+  if (options.quality && !is_jpeg && !is_webp) return "--quality is for JPEG and WebP";
+  // That is what WebP does.
+  const bool suits_webp = is_webp && !options.lossless && options.subsampling == Subsampling::s420;
+  if (options.subsampling && !is_jpeg && !suits_webp) return "--subsampling is for JPEG";
+  if (options.progressive && !is_jpeg) return "--progressive is for JPEG";
+  if (options.lossless && !is_webp) return "--lossless is for WebP";
+  if (options.optimize && !is_jpeg && !is_webp && format != Format::png)
+    return "--optimize is for JPEG, PNG and WebP";
+  if (options.keep_metadata && facts_of(format).metadata_room == 0)
+    return "--metadata keep is for JPEG, PNG, WebP and TIFF";
+  if (const char* option = given_array_option(options.array); option != nullptr && format != Format::npy)
+    return fmt::format("{} is for npy", option);
+  return std::nullopt;
+}
+
+void check_array_options(const BatchOptions& options, const StepTraits& step) {
+  using enum ElementType;
+  const ArrayOptions& array = options.array;
+  if (const char* option = given_array_option(array); option != nullptr && step.yield != Yield::pictures)
+    refuse("{} is for pictures, such as those of resize; {} writes its results as they are", option,
+           step.name);
+  if (array.type && array.type != u8 && array.type != f16 && array.type != f32)
+    refuse("--dtype must be u8, f16 or f32");
+  if (array.type == u8 && !(array.mean.empty() && array.deviation.empty()))
+    refuse("--mean and --std give floats; drop --dtype u8");
+  if (array.type == u8 && options.depth == 16) refuse("--dtype u8 contradicts --depth 16");
+  const std::size_t channels = options.channels == Channels::keep ? 0 : channel_count(options.channels);
+  for (const auto& [option, values] : {std::pair("--mean", &array.mean), {"--std", &array.deviation}}) {
+    if (values->size() > 4 || (values->size() > 1 && channels > 0 && values->size() != channels))
+      refuse("{} has {} values; give one, or one for each channel", option, values->size());
+    if (!std::ranges::all_of(*values, [](double value) { return std::isfinite(static_cast<float>(value)); }))
+      refuse("{} must be finite in f32", option);
+  }
+  if (array.mean.size() > 1 && array.deviation.size() > 1 && array.mean.size() != array.deviation.size())
+    refuse("--mean has {} values and --std {}; give one, or one for each channel", array.mean.size(),
+           array.deviation.size());
+  if (std::ranges::any_of(array.deviation, [](double value) { return static_cast<float>(value) <= 0; }))
+    refuse("--std must be above 0");
+}
+
+void check_nothing_is_rounded(const BatchOptions& options, Format format, const StepTraits& step) {
+  const bool is_exact = step.yield == Yield::elements ? format != Format::jpg && format != Format::webp
+                        : step.yield == Yield::floats ? facts_of(format).holds_floats
+                                                      : format == Format::npy;
+  if (options.depth)
+    refuse("{} writes its values as they are, which --depth would round or scale; drop it", step.name);
+  if (is_exact) return;
+  refuse("{} would round the results of {}; write {}{}", facts_of(format).name, step.name,
+         step.yield == Yield::elements ? "npy, png or tiff"
+         : step.yield == Yield::floats ? "npy or tiff"
+                                       : "npy",
+         step.offers_preview ? ", and add --preview for a picture" : "");
+}
+
+}  // namespace
+
+void check_format_options(const BatchOptions& options, std::optional<Format> format,
+                          const StepTraits& last_step) {
+  if (last_step.yield == Yield::record &&
+      (options.format || options.depth || stray_option(options, Format::npy)))
+    refuse("a fit is written as JSON, so the options of other formats have no use");
+  if (last_step.yield != Yield::pictures)
+    check_nothing_is_rounded(options, format.value_or(Format::npy), last_step);
+  if (options.quality && (*options.quality < 1 || *options.quality > 100))
+    refuse("--quality must be from 1 to 100");
+  if (options.depth && *options.depth != 8 && *options.depth != 16) refuse("--depth must be 8 or 16");
+  check_array_options(options, last_step);
+  if (!format) return;
+  const FormatFacts& facts = facts_of(*format);
+  if (const auto stray = stray_option(options, *format))
+    refuse("{}, and the outputs are {}; drop it, or change --format", *stray, facts.name);
+  if (options.depth == 16 && !facts.holds_16_bits)
+    refuse("--depth 16: {} holds 8 bits; write png, tiff or npy", facts.name);
+}
+
+const char* given_array_option(const ArrayOptions& options) {
+  return options.type                 ? "--dtype"
+         : !options.mean.empty()      ? "--mean"
+         : !options.deviation.empty() ? "--std"
+         : options.order              ? "--layout"
+                                      : nullptr;
+}
+
+EncodeOptions encode_options(const BatchOptions& options, Format format) {
+  EncodeOptions encoding;
+  const bool is_lossy = format == Format::jpg || format == Format::webp;
+  if (is_lossy) encoding.quality = options.quality.value_or(encoding.quality);
+  if (format == Format::jpg) encoding.subsampling = options.subsampling.value_or(encoding.subsampling);
+  encoding.optimize = options.optimize && (is_lossy || format == Format::png);
+  encoding.progressive = options.progressive && format == Format::jpg;
+  encoding.lossless = options.lossless && format == Format::webp;
+  return encoding;
+}
+
+std::optional<ElementType> float_type(const ArrayOptions& options) {
+  if (options.type) return options.type == ElementType::u8 ? std::nullopt : options.type;
+  return options.mean.empty() && options.deviation.empty() ? std::nullopt : std::optional(ElementType::f32);
+}
+
+std::optional<int> depth_asked(const BatchOptions& options, Format format, const StepTraits& last_step) {
+  if (options.depth || format != Format::npy || float_type(options.array)) return options.depth;
+  return options.array.type || (options.stack && last_step.yield == Yield::pictures) ? std::optional(8)
+                                                                                     : std::nullopt;
+}
+
+}  // namespace warpline

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "core/codec.h"
+
+namespace warpline {
+
+/// A decoder of the same file whose pixels are never inks, and are sRGB if `colors` asks for that. It is
+/// `decoder` itself where they are so already.
+std::unique_ptr<Decoder> with_colors(std::unique_ptr<Decoder> decoder, Colors colors);
+
+}  // namespace warpline

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <tiffio.h>
+
+#include <array>
+#include <cstdarg>
+#include <memory>
+
+#include "core/buffer.h"
+#include "warpline/error.h"
+
+namespace warpline {
+
+/// libtiff on a file in memory, with its errors as InputError.
+class Libtiff {
+ public:
+  /// Reads `file`, which must outlive this.
+  explicit Libtiff(ByteView file);
+  /// Writes into `file`, which must outlive this.
+  Libtiff(Bytes& file, bool is_big_tiff);
+  Libtiff(const Libtiff&) = delete;
+  Libtiff& operator=(const Libtiff&) = delete;
+
+  TIFF* get() const { return tiff_.get(); }
+
+  /// The tag's value, or its default, or else `otherwise`. T must be the tag's own type.
+  template <typename T>
+  T field(std::uint32_t tag, T otherwise = 0) const {
+    TIFFGetFieldDefaulted(get(), tag, &otherwise);
+    return otherwise;
+  }
+  /// A tag that is a count of bytes.
+  ByteView block(std::uint32_t tag) const;
+
+  /// From now on any error fails `check`, and so does a codec's warning: they fill in what they lack.
+  void expect_pixels();
+  void check(bool succeeded) const;
+
+ private:
+  void open(const char* mode);
+  ByteView content() const { return written_ != nullptr ? ByteView(*written_) : read_; }
+  void note(const char* format, std::va_list arguments);
+
+  static tmsize_t read(thandle_t self, void* data, tmsize_t count);
+  static tmsize_t write(thandle_t self, void* data, tmsize_t count) noexcept;
+  static toff_t seek(thandle_t self, toff_t offset, int whence);
+
+  ByteView read_;
+  Bytes* written_ = nullptr;
+  std::uint64_t position_ = 0;
+  bool expects_pixels_ = false;
+  std::array<char, 200> message_{};
+  std::unique_ptr<TIFF, void (*)(TIFF*)> tiff_{nullptr, TIFFClose};
+};
+
+}  // namespace warpline

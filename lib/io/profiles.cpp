@@ -1,0 +1,124 @@
+#include "io/profiles.h"
+
+#include <lcms2.h>
+
+#include <cstdlib>
+#include <mutex>
+
+#include "core/layout.h"
+#include "core/shared_cache.h"
+#include "io/byte_order.h"
+
+namespace warpline {
+namespace {
+
+using Profile = std::unique_ptr<void, cmsBool (*)(cmsHPROFILE)>;
+using Curve = std::unique_ptr<cmsToneCurve, void (*)(cmsToneCurve*)>;
+
+/// Little CMS dates each new profile with `gmtime`.
+std::mutex making_profiles;
+
+Profile owned(cmsHPROFILE profile) {
+  return {profile, cmsCloseProfile};
+}
+
+/// IEC 61966-2-1.
+Curve srgb_curve() {
+  constexpr std::array kParameters = {2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.04045};
+  return {cmsBuildParametricToneCurve(nullptr, 4, kParameters.data()), cmsFreeToneCurve};
+}
+
+cmsUInt32Number pixel_format(ElementType type, int channels, bool holds_inks) {
+  const int extra = !holds_inks && channels % 2 == 0 ? 1 : 0;
+  const int space = holds_inks ? PT_CMYK : channels < 3 ? PT_GRAY : PT_RGB;
+  return FLOAT_SH(is_float(type) ? 1 : 0) | COLORSPACE_SH(space) | EXTRA_SH(extra) |
+         CHANNELS_SH(channels - extra) | BYTES_SH(size_of(type) % 8);
+}
+
+/// What `is_srgb_profile` says of one profile.
+struct SrgbVerdict {
+  using Recipe = std::string;
+
+  explicit SrgbVerdict(const std::string& profile) : profile_bytes(profile.size()) {
+    const int channels = profile_fits(as_bytes(profile), 1) ? 1 : 3;
+    const SrgbTransform transform({profile, ElementType::u8, channels, false});
+    if (!transform.is_usable()) return;
+    // Ramps of gray and of the primaries with some white in them, where a level is not lost in the curve's
+    // toe.
+    Bytes probe;
+    for (int level = 0; level < 256; level += 5) {
+      for (int strong = -1; strong < 3; ++strong) {
+        for (int c = 0; c < 3; ++c) probe.push_back(strong < 0 || c == strong ? level : level / 3);
+      }
+    }
+    Bytes converted(probe.size());
+    transform.apply(probe.data(), converted.data(), probe.size() / channels);
+    is_srgb = std::ranges::equal(probe, converted, [](int a, int b) { return std::abs(a - b) <= 1; });
+  }
+
+  std::size_t bytes() const { return profile_bytes; }
+
+  std::size_t profile_bytes;
+  bool is_srgb = false;
+};
+
+}  // namespace
+
+bool profile_fits(ByteView profile, int channels) {
+  constexpr std::size_t kColorSpaceOffset = 16;
+  return profile.size() >= 128 &&
+         as_text(profile).substr(kColorSpaceOffset, 4) == (channels < 3 ? "GRAY" : "RGB ");
+}
+
+bool is_srgb_profile(ByteView profile) {
+  static SharedCache<SrgbVerdict> verdicts;
+  return verdicts.get(std::string(as_text(profile)))->is_srgb;
+}
+
+Bytes profile_with_primaries(const std::array<double, 8>& chromaticities) {
+  const auto colour = [&](std::size_t i) {
+    return cmsCIExyY{chromaticities[2 * i], chromaticities[2 * i + 1], 1};
+  };
+  const cmsCIExyYTRIPLE primaries{colour(0), colour(1), colour(2)};
+  const cmsCIExyY white = colour(3);
+  const Curve curve = srgb_curve();
+  const std::array curves = {curve.get(), curve.get(), curve.get()};
+  const std::lock_guard lock(making_profiles);
+  const Profile profile = owned(cmsCreateRGBProfile(&white, &primaries, curves.data()));
+  cmsUInt32Number size = 0;
+  if (!profile || cmsSaveProfileToMem(profile.get(), nullptr, &size) == 0) return {};
+  Bytes bytes(size);
+  if (cmsSaveProfileToMem(profile.get(), bytes.data(), &size) == 0) return {};
+  // A fixed date in place of today's, so that outputs repeat.
+  constexpr std::size_t kDateOffset = 24;
+  std::ranges::copy(Bytes{7, 208, 0, 1, 0, 1, 0, 0, 0, 0, 0, 0}, bytes.begin() + kDateOffset);
+  return bytes;
+}
+
+std::shared_ptr<const SrgbTransform> SrgbTransform::of(const Recipe& recipe) {
+  static SharedCache<SrgbTransform> transforms;
+  return transforms.get(recipe);
+}
+
+SrgbTransform::SrgbTransform(const Recipe& recipe) : bytes_(recipe.profile.size() + kMiB / 4) {
+  std::unique_lock lock(making_profiles);
+  const Profile source = owned(cmsOpenProfileFromMem(recipe.profile.data(), recipe.profile.size()));
+  const Profile srgb = owned(recipe.channels < 3 ? cmsCreateGrayProfile(cmsD50_xyY(), srgb_curve().get())
+                                                 : cmsCreate_sRGBProfile());
+  lock.unlock();
+  if (!source || !srgb) return;
+  // For 16 bits it would otherwise interpolate in a coarse table.
+  const bool needs_precision = recipe.type != ElementType::u8 && !recipe.holds_inks;
+  const cmsUInt32Number flags = cmsFLAGS_NOCACHE | (needs_precision ? cmsFLAGS_NOOPTIMIZE : 0) |
+                                (recipe.holds_inks ? 0 : cmsFLAGS_COPY_ALPHA);
+  cmsHTRANSFORM transform = cmsCreateTransform(
+      source.get(), pixel_format(recipe.type, recipe.channels, recipe.holds_inks), srgb.get(),
+      pixel_format(recipe.type, recipe.holds_inks ? 3 : recipe.channels, false), INTENT_PERCEPTUAL, flags);
+  if (transform != nullptr) handle_.reset(transform, cmsDeleteTransform);
+}
+
+void SrgbTransform::apply(const void* source, void* destination, std::uint32_t pixels) const {
+  cmsDoTransform(handle_.get(), source, destination, pixels);
+}
+
+}  // namespace warpline

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <compare>
+#include <memory>
+#include <string>
+
+#include "core/buffer.h"
+
+// ICC profiles, through Little CMS.
+
+namespace warpline {
+
+/// Whether a profile is one for gray (1 or 2 channels), or for RGB (3 or 4), as `channels` needs.
+bool profile_fits(ByteView profile, int channels);
+
+/// Whether a profile gives sRGB's colours to within a level, so that nothing is lost without it.
+bool is_srgb_profile(ByteView profile);
+
+/// A profile with sRGB's curve, from the x and y of red, green, blue and white. Nothing if they make none.
+Bytes profile_with_primaries(const std::array<double, 8>& chromaticities);
+
+/// Converts pixels to sRGB with the perceptual intent, as Pillow's ImageCms does. Gray stays gray, with
+/// sRGB's curve; inks become RGB; alpha is copied. Thread-safe.
+class SrgbTransform {
+ public:
+  struct Recipe {
+    std::string profile;
+    /// u8, u16, f32 or f64; inks are u8 or u16.
+    ElementType type;
+    int channels;
+    bool holds_inks;
+
+    auto operator<=>(const Recipe&) const = default;
+  };
+
+  /// From a cache, since a folder has few profiles and each takes milliseconds.
+  static std::shared_ptr<const SrgbTransform> of(const Recipe& recipe);
+  explicit SrgbTransform(const Recipe& recipe);
+
+  /// False if the profile is broken, or is not for such pixels.
+  bool is_usable() const { return handle_ != nullptr; }
+  /// The two may be the same memory, unless these are inks.
+  void apply(const void* source, void* destination, std::uint32_t pixels) const;
+  std::size_t bytes() const { return bytes_; }
+
+ private:
+  std::shared_ptr<void> handle_;
+  std::size_t bytes_;
+};
+
+}  // namespace warpline

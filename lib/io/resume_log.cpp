@@ -1,0 +1,84 @@
+#include "io/resume_log.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+
+#include "core/error.h"
+#include "core/paths.h"
+#include "io/atomic_file.h"
+#include "io/byte_order.h"
+#include "io/input_file.h"
+
+namespace warpline {
+namespace {
+
+/// Holds the version of the format.
+constexpr std::string_view kSuffix = ".v1.records";
+
+Bytes content_of(const std::string& path) {
+  const InputFile file(path);
+  Bytes bytes(file.size());
+  file.read(0, bytes);
+  return bytes;
+}
+
+bool is_still_at(const Descriptor& file, const std::string& path) {
+  struct stat own {};
+  const auto named = status_of(path);
+  return ::fstat(file.get(), &own) != 0 || (named && named->id == FileId{own.st_dev, own.st_ino});
+}
+
+}  // namespace
+
+std::vector<ResumeRecord> read_resume_records(const std::string& folder) {
+  std::vector<ResumeRecord> records;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
+    try {
+      if (entry->path().native().ends_with(kSuffix))
+        parse_records(as_text(content_of(entry->path())), records);
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): its outputs are made again
+    }
+  }
+  std::ranges::sort(records);
+  return records;
+}
+
+ResumeLog::ResumeLog(const std::string& folder, std::string owner, const std::function<void()>& clean_up)
+    : owner_(std::move(owner)), path_(fmt::format("{}{}{}", folder, owner_, kSuffix)) {
+  create_folders(folder);
+  // Another run may compact the file, and so replace it, before the lock is held.
+  do {
+    file_ = Descriptor(::open(path_.c_str(), O_CREAT | O_RDWR | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0666));
+    if (!file_.is_open()) fail(ErrorCode::write_failed, "cannot write {}: {}", path_, errno_text());
+    if (is_alone() && is_still_at(file_, path_)) clean_up();
+    ::flock(file_.get(), LOCK_SH);
+  } while (!is_still_at(file_, path_));
+}
+
+// On a file system without locks, a run takes itself to be alone.
+bool ResumeLog::is_alone() const {
+  return ::flock(file_.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
+void ResumeLog::append(std::span<const ResumeRecord> records) const {
+  std::string text;
+  for (const ResumeRecord& record : records) format_record(record, text);
+  if (!file_.write(as_bytes(text))) fail(ErrorCode::write_failed, "cannot write {}: {}", path_, errno_text());
+}
+
+void ResumeLog::compact() const {
+  if (!is_alone() || !is_still_at(file_, path_)) return;
+  const Bytes content = content_of(path_);
+  const std::string compacted = compacted_records(as_text(content));
+  if (compacted == as_text(content)) return;
+  AtomicFile file(path_, owner_);
+  file.append(as_bytes(compacted));
+  file.commit();
+}
+
+}  // namespace warpline

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+
+#include "core/buffer.h"
+
+// Directories of tags in the layout of TIFF 6.0, which EXIF shares.
+
+namespace warpline {
+
+/// Whatever lies outside it reads as 0, and so does all of a block that does not start as a TIFF does.
+struct TiffBlock {
+  static constexpr std::size_t kEntryBytes = 12;
+
+  ByteView bytes;
+
+  std::endian order() const;
+  std::uint32_t number(std::size_t offset, std::size_t width) const;
+  std::size_t first_directory() const { return number(4, 4); }
+  /// Where the offset of the following directory is stored.
+  std::size_t link_after(std::size_t directory) const;
+
+  struct Field {
+    std::size_t offset;
+    std::size_t width;
+  };
+
+  /// Where a tag's number, or the offset of its data, is stored. That lies within the block.
+  std::optional<Field> field_of(std::size_t directory, std::uint32_t tag) const;
+  std::uint32_t value_of(std::size_t directory, std::uint32_t tag) const;
+};
+
+inline constexpr std::uint32_t kExifDirectoryTag = 0x8769;
+inline constexpr std::uint32_t kGpsDirectoryTag = 0x8825;
+
+struct TiffEntry;
+using TiffDirectory = std::map<std::uint32_t, TiffEntry>;
+
+struct TiffEntry {
+  std::uint32_t type = 0;
+  std::uint32_t count = 0;
+  /// Little-endian.
+  Bytes values;
+  /// Or, for a tag that leads to one: the EXIF, GPS or interoperability directory.
+  std::shared_ptr<TiffDirectory> directory;
+};
+
+/// The wanted tags of the first directory, with all of those below them. Broken entries are left out.
+TiffDirectory read_directory(const TiffBlock& block, const std::function<bool(std::uint32_t tag)>& is_wanted);
+
+/// Appends `directory` to a little-endian block, or starts one, and makes it the first.
+void set_first_directory(Bytes& block, const TiffDirectory& directory);
+
+}  // namespace warpline

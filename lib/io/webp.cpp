@@ -1,0 +1,71 @@
+#include "io/webp.h"
+
+#include <webp/decode.h>
+#include <webp/demux.h>
+
+#include <cstring>
+
+#include "core/error.h"
+#include "io/byte_order.h"
+#include "io/metadata.h"
+
+namespace warpline {
+namespace {
+
+class WebpDecoder final : public Decoder {
+ public:
+  explicit WebpDecoder(Buffer file) : file_(std::move(file)) {
+    const WebPData data{file_.data(), file_.size()};
+    WebPDemuxState state = WEBP_DEMUX_PARSE_ERROR;
+    chunks_.reset(WebPDemuxPartial(&data, &state));
+    WebPBitstreamFeatures features{};
+    if (!chunks_ || state != WEBP_DEMUX_DONE ||
+        WebPGetFeatures(data.bytes, data.size, &features) != VP8_STATUS_OK ||
+        WebPDemuxGetFrame(chunks_.get(), 1, &frame_) == 0) {
+      const bool is_short = read_number(file_.view(), 4, 4, std::endian::little) > file_.size() - 8;
+      fail(ErrorCode::damaged, "WebP: {}", is_short ? "the file ends early" : "the header is damaged");
+    }
+    header_.layout =
+        image_layout(ElementType::u8, {features.width, features.height}, features.has_alpha != 0 ? 4 : 3);
+    header_.orientation = exif_orientation(chunk("EXIF"));
+    header_.profile = copy_of(chunk("ICCP"));
+    if (frame_.num_frames > 1) warnings_.emplace_back(kSeveralFrames);
+  }
+
+  Metadata metadata() const override {
+    return {copy_of(without_exif_prefix(chunk("EXIF"))), copy_of(chunk("XMP "))};
+  }
+
+  void decode(RowRange /*range*/, std::uint8_t* destination) override {
+    const Pictures shape = pictures_of(header_.layout);
+    const std::size_t bytes = header_.layout.bytes();
+    const std::int64_t pitch = shape.width * shape.channels;
+    if (Size{frame_.width, frame_.height} != shape.size()) std::memset(destination, 0, bytes);
+    // The demuxer has checked that the frame lies on the canvas.
+    const std::size_t start = frame_.y_offset * pitch + frame_.x_offset * shape.channels;
+    const auto decode_into = shape.channels == 4 ? WebPDecodeRGBAInto : WebPDecodeRGBInto;
+    if (start >= bytes || decode_into(frame_.fragment.bytes, frame_.fragment.size, destination + start,
+                                      bytes - start, static_cast<int>(pitch)) == nullptr)
+      fail(ErrorCode::damaged, "WebP: the picture's data is damaged");
+  }
+
+ private:
+  ByteView chunk(const char* name) const {
+    WebPChunkIterator found{};
+    return WebPDemuxGetChunk(chunks_.get(), name, 1, &found) != 0
+               ? ByteView(found.chunk.bytes, found.chunk.size)
+               : ByteView();
+  }
+
+  Buffer file_;
+  std::unique_ptr<WebPDemuxer, void (*)(WebPDemuxer*)> chunks_{nullptr, WebPDemuxDelete};
+  WebPIterator frame_{};
+};
+
+}  // namespace
+
+std::unique_ptr<Decoder> open_webp(Buffer file) {
+  return std::make_unique<WebpDecoder>(std::move(file));
+}
+
+}  // namespace warpline

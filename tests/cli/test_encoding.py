@@ -1,0 +1,90 @@
+"""The options of JPEG, PNG and WebP outputs, against Pillow."""
+
+import io
+
+import cv2
+import numpy as np
+import pytest
+from pictures import MODES, assert_same, from_opencv, image, noise, read, tree
+from PIL import Image
+
+COPY = ["--scale", 1]
+
+
+def saved(picture, kind, **options):
+    file = io.BytesIO()
+    picture.save(file, kind, **options)
+    return file
+
+
+@pytest.mark.parametrize("option", ["optimize", "progressive"])
+def test_jpeg_options_keep_the_pixels_and_shrink_the_file(on_device, inputs, out, option):
+    for mode in ["L", "RGB"]:
+        image((200, 150), mode).save(inputs / f"{mode}.png")
+    on_device.resize(inputs, "-o", out, *COPY, "--format", "jpg", f"--{option}")
+    for mode in ["L", "RGB"]:
+        plain = saved(image((200, 150), mode), "JPEG", quality=90)
+        assert (out / f"{mode}.jpg").stat().st_size < plain.tell()
+        assert_same(read(out / f"{mode}.jpg"), np.asarray(Image.open(plain)))
+        assert ("progressive" in Image.open(out / f"{mode}.jpg").info) == (option == "progressive")
+
+
+def test_lossless_webp_keeps_every_sample(warpline, inputs, out):
+    for mode in MODES:
+        image(mode=mode).save(inputs / f"{mode}.png")
+    warpline.resize(inputs, "-o", out, *COPY, "--format", "webp", "--lossless")
+    for mode in MODES:
+        assert_same(
+            read(out / f"{mode}.webp"), np.asarray(image(mode=mode).convert(mode.replace("L", "RGB")))
+        )
+
+
+@pytest.mark.parametrize(
+    ("flags", "options"), [([], {}), (["--quality", 40, "--optimize"], {"quality": 40, "method": 6})]
+)
+def test_lossy_webp_is_as_good_and_as_small_as_pillows(warpline, data, out, flags, options):
+    photo = Image.open(data / "photos/kodim23.png")
+    warpline.resize(data / "photos/kodim23.png", "-o", out, *COPY, "--format", "webp", *flags)
+    theirs = saved(photo, "WEBP", **{"quality": 90, **options})
+    assert (out / "kodim23.webp").stat().st_size == pytest.approx(theirs.tell(), rel=0.02)
+    quality = [
+        cv2.PSNR(np.asarray(Image.open(file)), np.asarray(photo)) for file in (out / "kodim23.webp", theirs)
+    ]
+    assert quality[0] > quality[1] - 0.1
+
+
+def test_webp_stays_webp_with_its_alpha_and_has_a_longest_side(warpline, inputs, out):
+    image(mode="RGBA").save(inputs / "a.WEBP", "WEBP")
+    image((16384, 1)).save(inputs / "long.webp", "PNG")
+    records = warpline.report("in", "-o", out, *COPY, code=1)
+    assert_same(read(out / "a.WEBP")[..., 3], read(inputs / "a.WEBP")[..., 3])
+    assert "16383" in records["in/long.webp"]["error"]
+
+
+@pytest.mark.parametrize("flags", [[], ["--optimize"]])
+def test_png_holds_any_picture_exactly(warpline, inputs, out, flags):
+    rng = np.random.default_rng(0)
+    arrays = {}
+    for number in range(48):
+        dtype, channels = [np.uint8, np.uint16][number % 2], [1, 3, 4][number % 3]
+        array = noise(rng, (*rng.integers(1, [30, 900]), channels), dtype)
+        # Smooth along either axis, both or neither, so that every filter wins somewhere.
+        for axis in [(), (0,), (1,), (0, 1)][number // 6 % 4]:
+            array = np.cumsum(array % 3, axis, dtype=dtype)
+        arrays[number] = array[..., 0] if channels == 1 else array
+        np.save(inputs / f"{number}.npy", array)
+    np.save(inputs / "48.npy", arrays.setdefault(48, noise(rng, (700, 700, 3))))
+    warpline.resize(inputs, "-o", out, *COPY, "--format", "png", *flags)
+    for number, array in arrays.items():
+        assert_same(from_opencv(out / f"{number}.png"), array, number)
+
+
+def test_png_is_nearly_as_small_as_pillows_and_smaller_if_optimized(warpline, data, tmp_path):
+    for name, flags in [("quick", []), ("small", ["--optimize"])]:
+        warpline.resize(
+            *(data / "photos").glob("*_3mp.jpg"), "-o", name, "--size", "400x", "--format", "png", *flags
+        )
+    small = tree(tmp_path / "small")
+    for name, content in tree(tmp_path / "quick").items():
+        pillows = saved(Image.open(io.BytesIO(content)), "PNG").tell()
+        assert len(small[name]) < len(content) <= 1.15 * pillows, name

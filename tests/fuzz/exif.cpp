@@ -1,0 +1,19 @@
+#include <cstdlib>
+
+#include "io/byte_order.h"
+#include "io/metadata.h"
+
+// Any block can be read, patched and copied, and a copy is small and copies to itself.
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace warpline;
+  const ByteView block = without_exif_prefix({data, size});
+  has_several_views(block);
+  const Bytes copy = exif_of_tiff(block);
+  if (exif_of_tiff(copy) != copy || copy.size() > 16 * size + 64) std::abort();
+
+  Metadata metadata{copy_of(block), copy_of(block)};
+  reset_orientation(metadata);
+  if (exif_orientation(metadata.exif) != 1) std::abort();
+  describe_size(metadata.exif, {640, 70000});
+  return 0;
+}
