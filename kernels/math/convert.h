@@ -3,13 +3,23 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "kernels/math/recolor.h"
 #include "kernels/math/sample.h"
 
 namespace warpline::math {
 
 /// A change to each pixel on its own. The integer formulas are those of Pillow's `convert` and `paste`.
 struct Conversion {
-  enum class Kind { retype, normalise, rechannel, premultiply, unpremultiply, to_linear, from_linear };
+  enum class Kind {
+    retype,
+    normalise,
+    recolor,
+    rechannel,
+    premultiply,
+    unpremultiply,
+    to_linear,
+    from_linear
+  };
 
   Kind kind = Kind::retype;
   ElementType from = ElementType::u8;
@@ -26,7 +36,7 @@ struct Conversion {
   float deviation[4] = {1, 1, 1, 1};
   /// to_linear, from_linear: whether the last channel is alpha, which is only rescaled.
   bool alpha = false;
-  /// to_linear, from_linear: the linear value of each encoded level, in the wider type.
+  /// to_linear, from_linear: the linear value of each encoded level, in the wider type. recolor: ColorTables.
   const void* table = nullptr;
 };
 
@@ -148,6 +158,16 @@ WARPLINE_PORTABLE void normalise_run(const Conversion& conversion, const PixelRu
   }
 }
 
+template <int kChannels>
+WARPLINE_PORTABLE void recolor_run(const Conversion& conversion, const PixelRun& run) {
+  const auto* __restrict__ tables = static_cast<const ColorTables*>(conversion.table);
+  run.for_each<std::uint8_t, std::uint8_t>(kChannels, kChannels,
+                                           [=](const std::uint8_t* in, std::uint8_t* out) {
+                                             tables->convert(in, out);
+                                             if constexpr (kChannels == 4) out[3] = in[3];
+                                           });
+}
+
 template <typename T>
 WARPLINE_PORTABLE void rechannel_run(const Conversion& conversion, const PixelRun& run) {
   const T background[3] = {to_sample<T>(conversion.background[0]), to_sample<T>(conversion.background[1]),
@@ -211,6 +231,8 @@ WARPLINE_PORTABLE void convert_run(const Conversion& conversion, const PixelRun&
         visit_channels(conversion.channels_in,
                        [&](auto channels) { normalise_run<T, decltype(channels)::kValue>(conversion, run); });
       });
+    case Kind::recolor:
+      return conversion.channels_in == 3 ? recolor_run<3>(conversion, run) : recolor_run<4>(conversion, run);
     case Kind::rechannel:
       return visit_sample_type(
           conversion.from, [&](auto type) { rechannel_run<typename decltype(type)::Type>(conversion, run); });

@@ -21,6 +21,8 @@ struct Header {
   Bytes profile;
   /// The four channels are amounts of cyan, magenta, yellow and black ink.
   bool holds_inks = false;
+  /// If set, a math::ColorTables that the decoded pixels are yet to go through, on whichever device has them.
+  std::shared_ptr<const Bytes> color_tables;
 };
 
 /// What `--metadata keep` carries. Either may be empty.

@@ -62,6 +62,7 @@ void FileJob::read_header() {
   Decoder& decoder = *loaded_.decoder;
   const Header& header = decoder.header();
   file_.orientation = run_.options.orient ? header.orientation : 1;
+  file_.color_tables = header.color_tables;
   embedded_ = Embedded(decoder, facts_of(file_.format), run_.options, notes_.warnings);
   const Link& first = run_.chain.front();
   const Shape& shape = header.layout.shape;

@@ -70,7 +70,7 @@ FileProgram plan_file(const FileFacts& file, const Chain& chain, const BatchOpti
   const FormatFacts& format = facts_of(file.format);
   const std::optional<int> bits = depth_asked(options, file.format, chain.back().traits);
   const bool stores_bytes = stored_depth(ElementType::f32, format, bits) == ElementType::u8;
-  StepPlan last{{plan_loading(program, file.orientation, options)}};
+  StepPlan last{{plan_loading(program, file.color_tables, file.orientation, options)}};
   for (std::size_t i = 0; i < chain.size(); ++i) {
     program.begin_phase();
     try {

@@ -11,6 +11,8 @@ namespace warpline {
 /// What the program for one file depends on, besides the options.
 struct FileFacts {
   Layout decoded;
+  /// As in Header.
+  std::shared_ptr<const Bytes> color_tables;
   int orientation = 1;
   /// Upright, where the file was decoded smaller than it is.
   std::optional<Size> full_size;

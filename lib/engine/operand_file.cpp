@@ -20,7 +20,7 @@ OperandFile::OperandFile(std::string_view flag, std::string path, const BatchOpt
     Slot slot = Program::kInput;
     if (header.layout.is_image) {
       check_pixel_limit(pictures_of(header.layout).size(), options.max_pixels, "the image");
-      slot = plan_loading(loading_, options.orient ? header.orientation : 1, options);
+      slot = plan_loading(loading_, header.color_tables, options.orient ? header.orientation : 1, options);
     }
     loading_.keep(slot);
     layout_ = loading_.layout(slot);

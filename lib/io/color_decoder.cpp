@@ -26,10 +26,11 @@ class ColorDecoder final : public Decoder {
     if (header.profile.empty() || is_srgb_profile(header.profile)) return;
     transform_ = SrgbTransform::of({std::string(as_text(header.profile)), header.layout.type,
                                     pictures_of(header.layout).channels, header.holds_inks});
-    if (transform_->is_usable()) return;
-    transform_ = nullptr;
-    warnings_.emplace_back(
-        "the colour profile is broken, or is not for this kind of picture, so it is ignored");
+    if (!transform_->is_usable())
+      warnings_.emplace_back(
+          "the colour profile is broken, or is not for this kind of picture, so it is ignored");
+    header_.color_tables = transform_->tables();
+    if (!transform_->is_usable() || header_.color_tables) transform_ = nullptr;
   }
 
   Metadata metadata() const override { return stored_->metadata(); }

@@ -6,8 +6,8 @@
 
 namespace warpline {
 
-/// A decoder of the same file whose pixels are never inks, and are sRGB if `colors` asks for that. It is
-/// `decoder` itself where they are so already.
+/// A decoder of the same file whose pixels are never inks, and if `colors` asks for that are sRGB, once
+/// through any `color_tables` of its header. It is `decoder` itself where they are so already.
 std::unique_ptr<Decoder> with_colors(std::unique_ptr<Decoder> decoder, Colors colors);
 
 }  // namespace warpline

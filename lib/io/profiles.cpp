@@ -2,12 +2,15 @@
 
 #include <lcms2.h>
 
+#include <cmath>
 #include <cstdlib>
 #include <mutex>
+#include <optional>
 
 #include "core/layout.h"
 #include "core/shared_cache.h"
 #include "io/byte_order.h"
+#include "kernels/math/homography.h"
 
 namespace warpline {
 namespace {
@@ -35,6 +38,49 @@ cmsUInt32Number pixel_format(ElementType type, int channels, bool holds_inks) {
          CHANNELS_SH(channels - extra) | BYTES_SH(size_of(type) % 8);
 }
 
+/// From a profile's linear RGB to XYZ.
+std::optional<math::Matrix3<double>> colorants_of(const Profile& profile) {
+  const auto colorant = [&](cmsTagSignature tag) {
+    return static_cast<const cmsCIEXYZ*>(cmsReadTag(profile.get(), tag));
+  };
+  const cmsCIEXYZ* r = colorant(cmsSigRedColorantTag);
+  const cmsCIEXYZ* g = colorant(cmsSigGreenColorantTag);
+  const cmsCIEXYZ* b = colorant(cmsSigBlueColorantTag);
+  if (r == nullptr || g == nullptr || b == nullptr) return std::nullopt;
+  return math::Matrix3<double>{{r->X, g->X, b->X}, {r->Y, g->Y, b->Y}, {r->Z, g->Z, b->Z}};
+}
+
+std::optional<math::ColorTables> tables_between(const Profile& source, const Profile& srgb) {
+  constexpr double kOne = math::ColorTables::kOne;
+  constexpr std::array kCurveTags = {cmsSigRedTRCTag, cmsSigGreenTRCTag, cmsSigBlueTRCTag};
+  const auto from = colorants_of(source);
+  const auto to = colorants_of(srgb);
+  if (!from || !to || cmsIsCLUT(source.get(), INTENT_PERCEPTUAL, LCMS_USED_AS_INPUT) != 0)
+    return std::nullopt;
+  const math::Matrix3<double> matrix = to->inverse() * *from;
+  math::ColorTables tables{};
+  for (int c = 0; c < 3; ++c) {
+    const auto* curve = static_cast<const cmsToneCurve*>(cmsReadTag(source.get(), kCurveTags[c]));
+    const auto [x, y, z] = std::array{matrix.u, matrix.v, matrix.w}[c];
+    if (curve == nullptr || !(std::abs(x) + std::abs(y) + std::abs(z) < 7.9)) return std::nullopt;
+    std::ranges::transform(std::array{x, y, z}, tables.matrix[c],
+                           [](double factor) { return std::lround(factor * kOne); });
+    for (int level = 0; level < 256; ++level) {
+      const double light = cmsEvalToneCurveFloat(curve, static_cast<float>(level / 255.0));
+      tables.to_light[c][level] = light > 0 ? std::lround(std::min(light, 1.0) * kOne) : 0;
+    }
+  }
+  const Curve encode(cmsReverseToneCurve(srgb_curve().get()), cmsFreeToneCurve);
+  for (int light = 0; light <= math::ColorTables::kOne; ++light)
+    tables.from_light[light] =
+        std::lround(255 * cmsEvalToneCurveFloat(encode.get(), static_cast<float>(light / kOne)));
+  return tables;
+}
+
+bool are_within_a_level(ByteView first, ByteView second) {
+  return std::ranges::equal(first, second, [](int a, int b) { return std::abs(a - b) <= 1; });
+}
+
 /// What `is_srgb_profile` says of one profile.
 struct SrgbVerdict {
   using Recipe = std::string;
@@ -53,7 +99,7 @@ struct SrgbVerdict {
     }
     Bytes converted(probe.size());
     transform.apply(probe.data(), converted.data(), probe.size() / channels);
-    is_srgb = std::ranges::equal(probe, converted, [](int a, int b) { return std::abs(a - b) <= 1; });
+    is_srgb = are_within_a_level(probe, converted);
   }
 
   std::size_t bytes() const { return profile_bytes; }
@@ -114,7 +160,24 @@ SrgbTransform::SrgbTransform(const Recipe& recipe) : bytes_(recipe.profile.size(
   cmsHTRANSFORM transform = cmsCreateTransform(
       source.get(), pixel_format(recipe.type, recipe.channels, recipe.holds_inks), srgb.get(),
       pixel_format(recipe.type, recipe.holds_inks ? 3 : recipe.channels, false), INTENT_PERCEPTUAL, flags);
-  if (transform != nullptr) handle_.reset(transform, cmsDeleteTransform);
+  if (transform == nullptr) return;
+  handle_.reset(transform, cmsDeleteTransform);
+  if (recipe.type != ElementType::u8 || recipe.channels < 3 || recipe.holds_inks) return;
+  if (const auto tables = tables_between(source, srgb); tables && agrees_with(*tables, recipe.channels))
+    tables_ = std::make_shared<Bytes>(copy_of(bytes_of(std::span(&*tables, 1))));
+}
+
+// A profile may have more to it than its curves and matrix, such as a black that is not 0.
+bool SrgbTransform::agrees_with(const math::ColorTables& tables, int channels) const {
+  constexpr int kColors = 16 * 16 * 16;
+  Bytes expected(kColors * channels);
+  Bytes actual(expected.size());
+  for (int color = 0; color < kColors; ++color) {
+    for (int c = 0; c < 3; ++c) expected[color * channels + c] = (color >> (4 * c)) % 16 * 17;
+    tables.convert(&expected[color * channels], &actual[color * channels]);
+  }
+  apply(expected.data(), expected.data(), kColors);
+  return are_within_a_level(actual, expected);
 }
 
 void SrgbTransform::apply(const void* source, void* destination, std::uint32_t pixels) const {

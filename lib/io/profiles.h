@@ -6,6 +6,7 @@
 #include <string>
 
 #include "core/buffer.h"
+#include "kernels/math/recolor.h"
 
 // ICC profiles, through Little CMS.
 
@@ -42,10 +43,16 @@ class SrgbTransform {
   bool is_usable() const { return handle_ != nullptr; }
   /// The two may be the same memory, unless these are inks.
   void apply(const void* source, void* destination, std::uint32_t pixels) const;
+  /// The bytes of a math::ColorTables that does the same to within a level; null unless this is from 8-bit
+  /// RGB with curves and a matrix, as cameras and screens have.
+  const std::shared_ptr<const Bytes>& tables() const { return tables_; }
   std::size_t bytes() const { return bytes_; }
 
  private:
+  bool agrees_with(const math::ColorTables& tables, int channels) const;
+
   std::shared_ptr<void> handle_;
+  std::shared_ptr<const Bytes> tables_;
   std::size_t bytes_;
 };
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import array_bench
 import dct_bench
+import files_bench
 import homography_bench
 import resize_bench
 from folders import FOLDERS
@@ -18,6 +19,10 @@ PARTS = {
     "choice": resize_bench.choice,
     "latency": resize_bench.latency,
     "memory": resize_bench.memory,
+    "png": files_bench.png,
+    "stack": files_bench.stack,
+    "site": files_bench.site,
+    "scale": files_bench.scale,
     "dct-rates": dct_bench.rates,
     "dct-cpu": dct_bench.cpu,
     "dct-sizes": dct_bench.sizes,

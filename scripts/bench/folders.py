@@ -43,14 +43,14 @@ def load(photo: Path) -> NDArray[np.uint8]:
     return np.asarray(ImageOps.exif_transpose(Image.open(photo)).convert("RGB"))
 
 
-def write_crop(photo: Path, size: Size, seed: int, path: Path) -> None:
+def write_crop(photo: Path, size: Size, seed: int, path: Path, profile: bytes = b"") -> None:
     pixels, rng = load(photo), np.random.default_rng(seed)
     for axis, wanted in enumerate(reversed(size)):
         length = pixels.shape[axis]
         start = rng.integers(length - wanted + 1 if length >= wanted else length)
         places = (start + np.arange(wanted)) % (2 * length)
         pixels = pixels.take(np.minimum(places, 2 * length - 1 - places), axis)
-    Image.fromarray(pixels).save(path, quality=90, subsampling="4:2:0")
+    Image.fromarray(pixels).save(path, quality=90, subsampling="4:2:0", icc_profile=profile)
 
 
 def make(folder: Folder, count: int, photos: Path, work: Path) -> Path:

@@ -55,9 +55,10 @@ class Harness:
         shutil.rmtree(self.work / "out", ignore_errors=True)
         return self.work / "out"
 
-    def warpline(self, *arguments: object, env: dict[str, str] | None = None) -> Record:
+    def warpline(self, *arguments: object, env: dict[str, str] | None = None, name: str = "") -> Record:
         """The bench record, and the seconds of the whole process as seen from outside."""
-        command = [self.build / "warpline", *arguments, "-o", self.fresh_output(), "-q", "--bench-json", "-"]
+        output = self.fresh_output() / name
+        command = [self.build / "warpline", *arguments, "-o", output, "-q", "--bench-json", "-"]
         start = time.perf_counter()
         record = json_of(*command, env=env)
         return record | {"process_seconds": time.perf_counter() - start}

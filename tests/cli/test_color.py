@@ -1,6 +1,7 @@
 """Colour profiles and metadata, against Pillow."""
 
 import io
+import json
 import struct
 
 import numpy as np
@@ -78,6 +79,15 @@ def test_srgb_converts_on_load_as_pillow_does(on_device, data, tmp_path, name):
     assert np.abs(np.asarray(whole, int) - photo).max() > 10
     assert_same(read(tmp_path / "small.png"), pillow_resize(whole, (50, 40)))
     assert "icc_profile" not in whole.info
+
+
+def test_every_colour_of_a_wide_profile_is_pillows(on_device, inputs, out, adobe):
+    levels = np.arange(0, 256, 3, np.uint8)
+    cube = Image.fromarray(np.stack(np.meshgrid(levels, levels, levels), -1).reshape(len(levels), -1, 3))
+    cube.save(inputs / "a.jpg", icc_profile=adobe)
+    job = [inputs, "-o", out, *COPY, "--color", "srgb", "--format", "png", "--bench-json", "-"]
+    assert json.loads(on_device.resize(*job).stdout)["decoded"]["gpu"] == (on_device.device == "cuda")
+    assert_close(read(out / "a.png"), np.asarray(in_srgb(Image.open(inputs / "a.jpg"), adobe)), 1)
 
 
 def test_srgb_keeps_alpha_gray_and_16_bits(warpline, inputs, out, adobe):

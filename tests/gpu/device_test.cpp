@@ -4,6 +4,7 @@
 #include "ops/dct/dct_step.h"
 #include "ops/gather/gather.h"
 #include "ops/resize/resize_step.h"
+#include "ops/tensor/transpose.h"
 #include "tests/gpu/batches.h"
 
 namespace warpline::test {
@@ -81,6 +82,23 @@ TEST_CASE("conversions of depth and channels equal the host's") {
     const Slot converted = plan_channels(task.program, Program::kInput, between(random, 1, 4), {10, 200, 90});
     task.program.keep(
         plan_depth(task.program, converted, one_of(random, {ElementType::u8, ElementType::u16})));
+  }
+  Batches().check_against_host(std::move(tasks));
+}
+
+TEST_CASE("normalised pictures, with their channels first too, equal the host's") {
+  using enum ElementType;
+  Random random(8);
+  std::vector<Task> tasks(200);
+  for (Task& task : tasks) {
+    task.input = noise(random, any_layout(random, one_of(random, {u8, u8, u16, i16, f32, f64}), 70));
+    task.program = Program(task.input.layout);
+    std::vector<double> means = {0.485, -0.456, 0.406, 3};
+    means.resize(pictures_of(task.input.layout).channels);
+    const Slot floats =
+        plan_normalise(task.program, Program::kInput, one_of(random, {f16, f32}), means, {{0.229}});
+    task.program.keep(floats);
+    task.program.keep(plan_channels_first(task.program, floats));
   }
   Batches().check_against_host(std::move(tasks));
 }

@@ -119,6 +119,11 @@ Slot plan_normalise(Program& program, Slot slot, ElementType type, std::span<con
   return add_conversion(program, slot, with_type(layout, type), conversion);
 }
 
+Slot plan_recolor(Program& program, Slot slot, std::shared_ptr<const Bytes> tables) {
+  if (!tables) return slot;
+  return add_conversion(program, slot, program.layout(slot), {.kind = Kind::recolor}, std::move(tables));
+}
+
 Slot plan_channels(Program& program, Slot slot, int channels, Color background) {
   if (pictures_of(program.layout(slot)).channels == channels) return slot;
   slot = plan_sample_type(program, slot);

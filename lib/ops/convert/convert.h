@@ -46,6 +46,9 @@ Slot plan_depth(Program& program, Slot slot, ElementType type);
 Slot plan_normalise(Program& program, Slot slot, ElementType type, std::span<const double> mean,
                     std::span<const double> deviation);
 
+/// 8-bit RGB or RGBA, through the bytes of a math::ColorTables, if there is one.
+Slot plan_recolor(Program& program, Slot slot, std::shared_ptr<const Bytes> tables);
+
 /// To gray (1), gray and alpha (2), RGB (3) or RGBA (4). Dropped alpha is blended over `background`.
 Slot plan_channels(Program& program, Slot slot, int channels, Color background);
 
