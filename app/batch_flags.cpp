@@ -1,6 +1,7 @@
 #include "app/batch_flags.h"
 
 #include "app/option_values.h"
+#include "warpline/info.h"
 
 namespace warpline::app {
 namespace {
@@ -126,6 +127,7 @@ void add_reporting_flags(CLI::App& command, BatchRequest& request) {
   command.add_flag("--bench", request.bench, "Print the time spent in each stage");
   add_record("--bench-json", request.bench_json, "The same as JSON");
   add_record("--trace", request.trace, "A timeline for Perfetto or chrome://tracing");
+  command.set_version_flag("--version", "warpline " + version());
   auto* quiet = command.add_flag_callback(
       "-q,--quiet", [&] { request.verbosity = Verbosity::quiet; }, "Show errors only");
   command

@@ -13,6 +13,7 @@ add_executable(warpline_tests
   core/arena_test.cpp
   engine/fitter_test.cpp
   engine/library_test.cpp
+  engine/stack_test.cpp
   io/atomic_file_test.cpp
   io/headers_test.cpp
   io/match_table_test.cpp

@@ -11,6 +11,16 @@
 
 namespace warpline {
 
+/// What the channels of a picture mean.
+enum class ColorModel {
+  /// Gray or RGB, with or without alpha.
+  light,
+  /// Amounts of cyan, magenta, yellow and black.
+  inks,
+  /// CIELAB, as ICC version 4 encodes it, with or without alpha.
+  lab,
+};
+
 /// What a file says of itself before its pixels.
 struct Header {
   /// As stored, before orientation.
@@ -19,8 +29,7 @@ struct Header {
   int orientation = 1;
   /// The ICC profile of the decoded pixels, or nothing.
   Bytes profile;
-  /// The four channels are amounts of cyan, magenta, yellow and black ink.
-  bool holds_inks = false;
+  ColorModel model = ColorModel::light;
   /// If set, a math::ColorTables that the decoded pixels are yet to go through, on whichever device has them.
   std::shared_ptr<const Bytes> color_tables;
 };

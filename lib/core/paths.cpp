@@ -1,6 +1,10 @@
 #include "core/paths.h"
 
+#include <dirent.h>
+
+#include <cerrno>
 #include <filesystem>
+#include <memory>
 
 namespace warpline {
 namespace {
@@ -21,6 +25,18 @@ std::filesystem::path resolve(std::filesystem::path real, const std::filesystem:
 }
 
 }  // namespace
+
+int list_folder(const std::string& folder, const std::function<void(std::string_view, unsigned char)>& take) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream(::opendir(folder.c_str()), ::closedir);
+  if (!stream) return errno;
+  for (;;) {
+    errno = 0;
+    const dirent* entry = ::readdir(stream.get());  // NOLINT(concurrency-mt-unsafe): the stream is ours alone
+    if (entry == nullptr) return errno;
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") take(name, entry->d_type);
+  }
+}
 
 std::string real_path_of(const std::string& path) {
   int links_left = 40;  // Linux's limit; beyond it, writing fails.

@@ -4,6 +4,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -41,6 +42,11 @@ inline std::string as_folder(std::string path) {
 
 /// An absolute path with no link in it, for a file or folder that need not exist yet.
 std::string real_path_of(const std::string& path);
+
+/// Calls `take` with each name in a folder, but "." and "..", and its `d_type`. Returns 0, or the `errno`
+/// that cut the listing short.
+int list_folder(const std::string& folder,
+                const std::function<void(std::string_view name, unsigned char type)>& take);
 
 /// What a path leads to, through any links.
 struct FileId {

@@ -58,7 +58,7 @@ BatchSummary run_batch(const BatchOptions& options, const std::vector<StepOption
   StartingDevice named =
       options.dry_run ? StartingDevice() : start_named_device(options.device, schedule.memory_bytes);
 
-  Discovery found = find_inputs(options, chain, outputs);
+  Discovery found = find_inputs(options, chain, outputs, schedule.threads);
   std::vector<Input>& inputs = found.inputs;
   const bool chooses_device = !options.dry_run && options.device.kind == DeviceChoice::Kind::automatic;
   const GpuUse use = chooses_device ? gpu_use_for(chain, inputs, schedule.threads) : GpuUse::never;

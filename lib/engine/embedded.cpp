@@ -12,7 +12,7 @@ Embedded::Embedded(const Decoder& decoder, const FormatFacts& format, const Batc
     : profile_(decoder.header().profile), can_carry_profile_(format.holds_profile) {
   if (!options.keep_metadata) return;
   metadata_ = decoder.metadata();
-  if (options.orient) reset_orientation(metadata_);
+  if (options.orient && decoder.header().orientation != 1) reset_orientation(metadata_);
   const auto fit = [&](std::string_view name, Bytes& bytes, std::string_view prefix) {
     if (bytes.empty() || prefix.size() + bytes.size() <= format.metadata_room) return;
     warnings.push_back(fmt::format("its {} bytes of {} are dropped, since {} has no room for them",

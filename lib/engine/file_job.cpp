@@ -175,8 +175,9 @@ void FileJob::close_decoder() {
 
 void FileJob::warn_of_rounding(const std::vector<Payload>& results) {
   const Layout stored = with_type(results.front().layout, whole_.stored_type);
+  const std::string_view mend = file_.format == Format::npy ? "--dtype f32" : "--format npy or tiff";
   const auto check = [&](const math::LevelTally& tally, const Layout& values) {
-    if (const auto warning = level_warning(tally, values, stored.type)) warn(*warning);
+    if (const auto warning = level_warning(tally, values, stored.type, mend)) warn(*warning);
   };
   for (const std::size_t index : whole_.unrounded)
     check(tally_levels(results[index], stored.type), results[index].layout);
@@ -197,7 +198,7 @@ void FileJob::encode(std::size_t piece, std::vector<Payload>& results) {
   const Payload preview =
       has_preview && !whole_.record ? run_.chain.back().step->preview(results) : record.preview;
   const Encoder encoder = facts_of(file_.format).encode;
-  // Only an array has further pieces, and it has neither an encoder nor a profile.
+  // Further pieces are parts of an array, which are written as they are.
   for (Payload& result : std::span(results).first(piece == 0 ? results.size() : 0)) {
     const EncodeOptions options = embedded_.add_to(encode_options(run_.options, file_.format), result.layout);
     notes_.dropped_profile = embedded_.has_dropped_profile();

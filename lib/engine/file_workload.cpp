@@ -32,7 +32,7 @@ Indices ResumeCheck::left() const {
 
 FileWorkload::FileWorkload(const RunPlan& run, const std::vector<Input>& inputs, Indices left, Tally& tally)
     : run_(run), inputs_(inputs), left_(std::move(left)), tally_(tally) {
-  if (run.options.stack && !left_.empty()) stack_.emplace(run.outputs.paths_of(inputs.front()), left_.size());
+  if (run.options.stack && !run.options.dry_run) stack_.emplace(run.outputs.paths_of({}), left_.size());
 }
 
 std::unique_ptr<Job> FileWorkload::open(std::size_t index) {
@@ -75,7 +75,7 @@ void FileWorkload::finish(std::size_t index, std::unique_ptr<Job> job, const Out
   if (stack_ && outcome.error && outcome.error->code() == ErrorCode::write_failed &&
       has_told_of_spoiling_.exchange(true))
     result = {result.index, input.path, Status::skipped};
-  if (result.status == Status::skipped || run_.options.fail_fast) was_cut_short_ = true;
+  if (result.status == Status::skipped || (outcome.error && run_.options.fail_fast)) was_cut_short_ = true;
   tally_.tell(result);
 }
 
@@ -90,6 +90,10 @@ void FileWorkload::conclude(BatchSummary& summary) {
   summary.replaced += receipt.replaced;
   if (receipt.written.empty() && !rows_.empty() && !summary.stack_failure)
     tally_.warn("the run stopped early, so no stack is written");
+  for (const std::string& path : stack_->array_paths()) {
+    if (receipt.written.empty() && run_.options.overwrite && is_taken(path))
+      tally_.warn(fmt::format("{} is left from an earlier run", path));
+  }
   for (Row& row : rows_) {
     tally_.tell({row.input, inputs_[row.input].path, receipt.written.empty() ? Status::skipped : Status::ok,
                  receipt.written, std::nullopt, std::move(row.warnings)});

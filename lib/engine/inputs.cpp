@@ -61,7 +61,7 @@ void check_outputs_suit(const Discovery& found, const BatchOptions& options, con
 
 }  // namespace
 
-Discovery find_inputs(const BatchOptions& options, const Chain& chain, const Outputs& outputs) {
+Discovery find_inputs(const BatchOptions& options, const Chain& chain, const Outputs& outputs, int threads) {
   if (options.inputs.empty() && !options.files_from)
     refuse("name an INPUT: a file, a folder, or --files-from LIST");
   if (options.root && !options.files_from) refuse("--root is for the entries of --files-from");
@@ -72,6 +72,9 @@ Discovery find_inputs(const BatchOptions& options, const Chain& chain, const Out
                                     first.table_columns   ? is_table_extension
                                     : first.reads_numbers ? is_numbers_extension
                                                           : is_input_extension);
+  found.passed_over += std::erase_if(found.inputs, [&](const Input& input) {
+    return outputs.is_earlier_stack(input.path) && std::ranges::count(options.inputs, input.path) == 0;
+  });
   if (options.files_from)
     add_listed_inputs(read_file_list(*options.files_from), options.root.value_or("."), found);
   check_some_are_usable(found, options, first);
@@ -83,7 +86,8 @@ Discovery find_inputs(const BatchOptions& options, const Chain& chain, const Out
     return options.stack && std::exchange(has_named, true) ? std::vector<std::string>()
                                                            : outputs.paths_of(input);
   };
-  check_plan(found.inputs, paths_of, other_files_read(options, chain, found.inputs), options.reserved_paths);
+  check_plan(found.inputs, paths_of, other_files_read(options, chain, found.inputs), options.reserved_paths,
+             threads);
   return found;
 }
 

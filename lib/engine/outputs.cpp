@@ -70,6 +70,7 @@ Outputs::Outputs(const BatchOptions& options, StepTraits last_step)
     : output_(options.output),
       step_(std::move(last_step)),
       is_stack_(options.stack),
+      stack_stem_(stem_of(output_)),
       is_single_file_(names_a_file(output_) || (output_.empty() && step_.yield == Yield::record)),
       name_(options.name_template.value_or(step_.labels.size() > 1 ? "{stem}-{size}" : "{stem}")) {
   if (is_stack_) check_stack(options, step_);
@@ -87,6 +88,19 @@ Outputs::Outputs(const BatchOptions& options, StepTraits last_step)
 
 std::string Outputs::folder() const {
   return is_single_file_ ? std::string(folder_of(output_)) : as_folder(output_);
+}
+
+bool Outputs::is_earlier_stack(std::string_view path) const {
+  std::string_view name = stem_of(path);
+  if (!is_stack_ || extension_of(path) != extension_of(output_) || !name.starts_with(stack_stem_))
+    return false;
+  name.remove_prefix(stack_stem_.size());
+  for (const std::string& tag : step_.tags) {
+    if (!tag.empty() && name.ends_with("." + tag)) name.remove_suffix(tag.size() + 1);
+  }
+  const bool is_own = name.empty() ? is_taken(folder() + stack_stem_ + ".index.jsonl")
+                                   : name.starts_with('.') && is_shard_name(name.substr(1));
+  return is_own && real_path_of(std::string(folder_of(path))) == real_path_of(folder());
 }
 
 std::size_t Outputs::label_of(std::size_t output) const {

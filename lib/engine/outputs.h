@@ -26,6 +26,9 @@ class Outputs {
   /// One for each label and tag, then the preview, and then the record. None if there is no `-o`. A stack's
   /// are the same for every input: one for each tag, and then the index.
   std::vector<std::string> paths_of(const Input& input) const;
+  /// Whether that file is an array that this stack, or a shard of it, wrote before. With no index beside it,
+  /// a file of the stack's own name is taken for the user's.
+  bool is_earlier_stack(std::string_view path) const;
   /// Which of the last step's labels that one of the paths is for.
   std::size_t label_of(std::size_t output) const;
 
@@ -35,6 +38,8 @@ class Outputs {
   std::string output_;
   StepTraits step_;
   bool is_stack_;
+  /// The stack's file name, without a shard or the extension.
+  std::string stack_stem_;
   bool is_single_file_;
   std::optional<Format> format_;
   NameTemplate name_;

@@ -12,6 +12,8 @@ namespace {
 std::string_view mend_for(const Layout& row, const Layout& first) {
   if (row.shape == first.shape)
     return "give them one type, with --dtype or --depth, or in a transform --precision";
+  if (row.shape.size() != first.shape.size())
+    return "stack batches apart from single pictures, and arrays by their axes";
   // A picture's channels are its first or its last axis.
   const auto differs_only_at = [&](std::size_t axis) {
     Shape shape = row.shape;
@@ -54,7 +56,7 @@ class Stack::Row final : public Sink {
   void commit(Receipt& receipt) override {
     if (contents_.has_failed) return;
     stack_.end_row(input_, contents_.record);
-    receipt.written.assign(stack_.paths_.begin(), stack_.paths_.end() - 1);
+    receipt.written = stack_.array_paths();
   }
 
  private:
@@ -127,14 +129,19 @@ void Stack::commit(bool overwrite, Sink::Receipt& receipt) {
     drop_partial_row();
     files_.back()->append(as_bytes(pending_index_));
     for (std::size_t i = 0; i < layouts_.size(); ++i) files_[i]->rewrite_start(as_bytes(preamble(i, rows_)));
-    // The index first, so that an array is never there without it.
-    for (std::size_t i = files_.size(); i-- > 0;) {
-      const AtomicFile::Commit commit = files_[i]->commit(overwrite);
-      if (commit == AtomicFile::Commit::refused)
+    std::size_t older = 0;
+    for (std::size_t i = 0; i < files_.size(); ++i) {
+      if (!files_[i]->would_replace()) continue;
+      if (!overwrite)
         fail(ErrorCode::write_failed, "{} appeared during the run, and --no-clobber keeps it", paths_[i]);
-      if (commit == AtomicFile::Commit::replaced) ++receipt.replaced;
+      ++older;
     }
-    receipt.written.assign(paths_.begin(), paths_.end() - 1);
+    // The older index goes first and the new one comes last, so that no kill leaves an index beside other
+    // rows.
+    ::unlink(paths_.back().c_str());
+    for (const auto& file : files_) file->commit();
+    receipt.replaced = older;
+    receipt.written = array_paths();
   });
 }
 

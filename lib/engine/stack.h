@@ -20,6 +20,7 @@ class Stack {
   /// For the row of `input`, which must outlive it, as this must.
   std::unique_ptr<Sink> sink_for(const std::string& input);
 
+  std::vector<std::string> array_paths() const { return {paths_.begin(), paths_.end() - 1}; }
   /// May be called from any thread.
   bool is_spoilt() const { return is_spoilt_; }
   /// Gives the files their names, if there is a row. Throws InputError, also if the stack is spoilt.

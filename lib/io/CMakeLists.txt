@@ -2,6 +2,7 @@ warpline_library(io
   SOURCES
     atomic_file.cpp
     bmp.cpp
+    bmp_writer.cpp
     color_decoder.cpp
     file_list.cpp
     formats.cpp

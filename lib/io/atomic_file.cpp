@@ -45,11 +45,9 @@ void create_folders(const std::string& folder) {
 
 void remove_temporary_files(const std::string& folder, std::string_view owner) {
   const std::string prefix = temporary_prefix(owner);
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
-    const std::string_view name = file_name_of(entry->path().native());
-    if (name.starts_with(prefix) && name.ends_with(".tmp")) ::unlink(entry->path().c_str());
-  }
+  list_folder(folder, [&](std::string_view name, unsigned char /*type*/) {
+    if (name.starts_with(prefix) && name.ends_with(".tmp")) ::unlink(as_folder(folder).append(name).c_str());
+  });
 }
 
 AtomicFile::AtomicFile(std::string path, std::string_view owner, Staging staging)
@@ -95,17 +93,21 @@ bool AtomicFile::link_as(const std::string& name) const {
   return ::linkat(AT_FDCWD, source.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
 }
 
+bool AtomicFile::would_replace() const {
+  struct stat older {};
+  if (::lstat(path_.c_str(), &older) != 0) return false;
+  if (!S_ISREG(older.st_mode) && !S_ISLNK(older.st_mode))
+    fail(ErrorCode::write_failed, "cannot write {}: something other than a file has that name", path_);
+  return true;
+}
+
 AtomicFile::Commit AtomicFile::commit(bool overwrite) {
   // A network file system may report a full disk only on closing.
   if (!temporary_.empty() && !file_.close()) fail_with_errno();
   // A link never replaces anything. It also fails where there are no hard links, hence the look below.
   if (link_as(path_)) return Commit::created;
-  struct stat older {};
-  const bool exists = ::lstat(path_.c_str(), &older) == 0;
-  if (exists && !overwrite) return Commit::refused;
-  if (exists && !S_ISREG(older.st_mode) && !S_ISLNK(older.st_mode)) {
-    fail(ErrorCode::write_failed, "cannot write {}: something other than a file has that name", path_);
-  }
+  if (!overwrite && is_taken(path_)) return Commit::refused;
+  const bool exists = would_replace();
   if (temporary_.empty()) {
     std::string name = temporary_name(folder_, owner_);
     if (!link_as(name)) fail_with_errno();

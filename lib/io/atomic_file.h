@@ -34,6 +34,9 @@ class AtomicFile {
   void truncate(std::uint64_t size);
   /// Replaces the first bytes. Nothing may be appended afterwards.
   void rewrite_start(ByteView bytes);
+  /// Whether something has the name already. Throws if that is not a file or a link, which cannot be
+  /// replaced.
+  bool would_replace() const;
   /// `refused` if something has the name already and `overwrite` is false.
   Commit commit(bool overwrite = true);
 

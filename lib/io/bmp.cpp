@@ -6,13 +6,10 @@
 #include "core/error.h"
 #include "io/byte_order.h"
 #include "io/palette.h"
-#include "io/stb.h"
-
 namespace warpline {
 namespace {
 
-constexpr std::size_t kFileHeaderBytes = 14;
-enum Compression : std::uint32_t { kNone, kRle8, kRle4, kBitFields };
+using namespace bmp;
 
 std::uint32_t field(ByteView file, std::size_t offset, std::size_t width) {
   const auto value = read_number(file, offset, width, std::endian::little);
@@ -43,19 +40,80 @@ struct BmpHeader {
   std::size_t colors;
 };
 
+/// What a version 5 header embeds, or nothing.
+Bytes profile_of(ByteView file, const BmpHeader& bmp) {
+  constexpr std::uint32_t kEmbeddedTag = 0x4D424544;
+  if (bmp.info_bytes < 124 || field(file, 70, 4) != kEmbeddedTag) return {};
+  const std::size_t start = kFileHeaderBytes + field(file, 126, 4);
+  const std::size_t size = field(file, 130, 4);
+  if (start + size > file.size()) fail(ErrorCode::damaged, "BMP: the file ends early");
+  return copy_of(file.subspan(start, size));
+}
+
+class DirectColorDecoder final : public Decoder {
+ public:
+  DirectColorDecoder(Buffer file, const BmpHeader& bmp) : file_(std::move(file)), bmp_(bmp) {
+    const bool has_masks = bmp.compression >= kBitFields;
+    if ((bmp.bits != 16 && bmp.bits != 24 && bmp.bits != 32) || (!has_masks && bmp.compression != kNone))
+      fail(ErrorCode::unsupported, "BMP: {} bits a pixel with compression {} are not read", bmp.bits,
+           bmp.compression);
+    // Without bit fields, the top bit or byte of a pixel is padding.
+    if (bmp.bits == 16) masks_ = {0x7C00, 0x3E0, 0x1F, 0};
+    const int stored_masks = !has_masks                                                   ? 0
+                             : bmp.compression == kAlphaBitFields || bmp.info_bytes >= 56 ? 4
+                                                                                          : 3;
+    for (int c = 0; c < stored_masks; ++c) masks_[c] = field(file_.view(), 54 + 4 * c, 4);
+    header_.layout = image_layout(ElementType::u8, {bmp.width, std::abs(bmp.height)}, masks_[3] != 0 ? 4 : 3);
+    header_.profile = profile_of(file_.view(), bmp);
+  }
+
+  void decode(RowRange /*range*/, std::uint8_t* destination) override {
+    const auto [count, height, width, channels] = pictures_of(header_.layout);
+    const std::size_t step = bmp_.bits / 8;
+    const auto pitch = round_up<std::size_t>(width * step, 4);
+    // Some writers leave out the last row's padding.
+    field(file_.view(), bmp_.pixels_at + (height - 1) * pitch + width * step - 1, 1);
+    for (std::int64_t y = 0; y < height; ++y) {
+      const ByteView row =
+          file_.view().subspan(bmp_.pixels_at + (bmp_.height < 0 ? y : height - 1 - y) * pitch);
+      for (int c = 0; c < channels; ++c)
+        read_channel(row.first(width * step), masks_[c], destination + y * width * channels + c, channels);
+    }
+  }
+
+ private:
+  void read_channel(ByteView row, std::uint32_t mask, std::uint8_t* sample, int channels) const {
+    const std::size_t step = bmp_.bits / 8;
+    const unsigned shift = std::countr_zero(mask) % 32;
+    const std::uint64_t top = std::max(mask >> shift, 1U);
+    if (top == 255 && shift % 8 == 0 && shift < bmp_.bits) {
+      for (std::size_t at = shift / 8; at < row.size(); at += step, sample += channels) *sample = row[at];
+      return;
+    }
+    for (std::size_t at = 0; at < row.size(); at += step, sample += channels)
+      *sample = (((field(row, at, step) & mask) >> shift) * std::uint64_t{255} + top / 2) / top;
+  }
+
+  Buffer file_;
+  BmpHeader bmp_;
+  /// Red, green, blue and alpha.
+  std::array<std::uint32_t, 4> masks_ = {0xFF0000, 0xFF00, 0xFF, 0};
+};
+
 class PaletteDecoder final : public Decoder {
  public:
   PaletteDecoder(Buffer file, const BmpHeader& bmp)
       : file_(std::move(file)), bmp_(bmp), rows_(std::abs(bmp.height)) {
     const bool suits_bits = bmp.compression == kNone ? std::has_single_bit(bmp.bits)
                                                      : bmp.bits == (bmp.compression == kRle8 ? 8 : 4);
-    if (!suits_bits || bmp.width < 1 || rows_ < 1) fail(ErrorCode::damaged, "BMP: the header is damaged");
+    if (!suits_bits) fail(ErrorCode::damaged, "BMP: the header is damaged");
     const std::size_t most = std::size_t{1} << bmp.bits;
     for (std::size_t i = 0; i < (bmp.colors == 0 ? most : std::min(bmp.colors, most)); ++i) {
       const std::size_t at = kFileHeaderBytes + bmp.info_bytes + i * (bmp.is_os2 ? 3 : 4);
       palette_.entries.push_back({byte(at + 2), byte(at + 1), byte(at), 255});
     }
     header_.layout = image_layout(ElementType::u8, {bmp.width, rows_}, palette_.channels());
+    header_.profile = profile_of(file_.view(), bmp);
   }
 
   void decode(RowRange /*range*/, std::uint8_t* destination) override {
@@ -120,50 +178,14 @@ class PaletteDecoder final : public Decoder {
 
 std::unique_ptr<Decoder> open_bmp(Buffer file) {
   const BmpHeader bmp(file.view());
-  if (bmp.compression > kBitFields)
+  // In OS/2's header of 64 bytes, the code of bit fields means a fax's coding.
+  if (bmp.compression > (bmp.info_bytes == 64 ? kRle4 : kBitFields) && bmp.compression != kAlphaBitFields)
     fail(ErrorCode::unsupported, "BMP: compression {} is not read", bmp.compression);
+  if (bmp.width < 1 || bmp.height == 0 || bmp.info_bytes < 12 ||
+      bmp.pixels_at < kFileHeaderBytes + bmp.info_bytes || (bmp.bits <= 8 && bmp.compression >= kBitFields))
+    fail(ErrorCode::damaged, "BMP: the header is damaged");
   if (bmp.bits <= 8) return std::make_unique<PaletteDecoder>(std::move(file), bmp);
-  // Without bit fields, the fourth byte of a pixel is padding.
-  return open_direct_color_bmp(std::move(file), bmp.compression == kBitFields);
-}
-
-// stb_image_write would store gray as 24-bit colour.
-Bytes encode_bmp(const Payload& picture, const EncodeOptions& /*options*/) {
-  const auto [count, height, width, channels] = pictures_of(picture.layout);
-  const std::int64_t row_bytes = width * channels;
-  const std::int64_t pitch = round_up<std::int64_t>(row_bytes, 4);
-  // Alpha needs the masks of the version 4 header.
-  const std::int64_t info_bytes = channels == 4 ? 108 : 40;
-  const std::int64_t palette_entries = channels == 1 ? 256 : 0;
-  const std::int64_t pixels_at = std::int64_t{kFileHeaderBytes} + info_bytes + 4 * palette_entries;
-  const std::int64_t file_bytes = pixels_at + pitch * height;
-  if (file_bytes > UINT32_MAX)
-    fail(ErrorCode::too_large, "a BMP file cannot pass 4 GiB; use --format png or tiff");
-
-  Bytes bytes = {'B', 'M'};
-  bytes.reserve(file_bytes);
-  const auto put = [&](std::initializer_list<std::int64_t> words) {
-    for (const std::int64_t word : words) {
-      for (int shift = 0; shift < 32; shift += 8) bytes.push_back(static_cast<std::uint8_t>(word >> shift));
-    }
-  };
-  constexpr std::int64_t kPixelsPerMetre = 3780;
-  const std::int64_t planes_and_bits = 1 + (std::int64_t{8} * channels << 16);
-  const std::int64_t compression = channels == 4 ? kBitFields : kNone;
-  put({file_bytes, 0, pixels_at});
-  put({info_bytes, width, height, planes_and_bits, compression, pitch * height, kPixelsPerMetre,
-       kPixelsPerMetre, palette_entries, 0});
-  constexpr std::int64_t kSrgbTag = 0x73524742;
-  if (channels == 4) put({0xFF0000, 0xFF00, 0xFF, 0xFF000000, kSrgbTag});
-  for (std::int64_t level = 0; level < palette_entries; ++level) put({level * 0x010101});
-
-  bytes.resize(file_bytes);
-  for (std::int64_t y = 0; y < height; ++y) {
-    std::uint8_t* row = &bytes[pixels_at + (height - 1 - y) * pitch];
-    std::copy_n(picture.data.data() + y * row_bytes, row_bytes, row);
-    for (std::int64_t at = 0; channels > 1 && at < row_bytes; at += channels) std::swap(row[at], row[at + 2]);
-  }
-  return bytes;
+  return std::make_unique<DirectColorDecoder>(std::move(file), bmp);
 }
 
 }  // namespace warpline

@@ -6,11 +6,13 @@
 
 namespace warpline {
 
-/// Files with a palette are decoded here, since stb_image lacks their RLE forms and reads unset memory
-/// for an index beyond the palette. The others go to stb_image.
-std::unique_ptr<Decoder> open_bmp(Buffer file);
+namespace bmp {
+inline constexpr std::size_t kFileHeaderBytes = 14;
+enum Compression : std::uint32_t { kNone, kRle8, kRle4, kBitFields, kAlphaBitFields = 6 };
+}  // namespace bmp
 
-/// 8-bit gray, RGB or RGBA, uncompressed.
-Bytes encode_bmp(const Payload& picture, const EncodeOptions& options);
+/// To 8 bits, with any size of header. stb_image lacks RLE, several of the headers, wide bit fields and
+/// profiles.
+std::unique_ptr<Decoder> open_bmp(Buffer file);
 
 }  // namespace warpline

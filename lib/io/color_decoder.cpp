@@ -23,9 +23,10 @@ class ColorDecoder final : public Decoder {
     const Header& header = stored_->header();
     header_.orientation = header.orientation;
     describe_output();
-    if (header.profile.empty() || is_srgb_profile(header.profile)) return;
+    if (header.model != ColorModel::lab && (header.profile.empty() || is_srgb_profile(header.profile)))
+      return;
     transform_ = SrgbTransform::of({std::string(as_text(header.profile)), header.layout.type,
-                                    pictures_of(header.layout).channels, header.holds_inks});
+                                    pictures_of(header.layout).channels, header.model});
     if (!transform_->is_usable())
       warnings_.emplace_back(
           "the colour profile is broken, or is not for this kind of picture, so it is ignored");
@@ -46,8 +47,8 @@ class ColorDecoder final : public Decoder {
 
   void decode(RowRange range, std::uint8_t* destination) override {
     const Header& stored = stored_->header();
-    const Buffer source = stored.holds_inks ? heap().allocate(stored.layout.bytes())
-                                            : Buffer::borrow(destination, stored.layout.bytes());
+    const Buffer source = holds_inks() ? heap().allocate(stored.layout.bytes())
+                                       : Buffer::borrow(destination, stored.layout.bytes());
     const auto known = static_cast<std::ptrdiff_t>(stored_->warnings().size());
     stored_->decode(range, source.data());
     warnings_.insert(warnings_.end(), stored_->warnings().begin() + known, stored_->warnings().end());
@@ -58,18 +59,19 @@ class ColorDecoder final : public Decoder {
         transform_->apply(source.data() + source.size() / shape.height * y,
                           destination + header_.layout.bytes() / shape.height * y, shape.width);
       }
-    } else if (stored.holds_inks && header_.layout.type == ElementType::u8) {
+    } else if (holds_inks() && header_.layout.type == ElementType::u8) {
       subtract_inks(source.data(), destination, shape.pixels());
-    } else if (stored.holds_inks) {
+    } else if (holds_inks()) {
       subtract_inks(source.as<std::uint16_t>(), reinterpret_cast<std::uint16_t*>(destination),
                     shape.pixels());
     }
   }
 
  private:
+  bool holds_inks() const { return stored_->header().model == ColorModel::inks; }
   void describe_output() {
     const Header& stored = stored_->header();
-    header_.layout = stored.holds_inks ? with_channels(stored.layout, 3) : stored.layout;
+    header_.layout = holds_inks() ? with_channels(stored.layout, 3) : stored.layout;
     if (warnings_.empty()) warnings_ = stored_->warnings();
   }
 
@@ -81,7 +83,7 @@ class ColorDecoder final : public Decoder {
 
 std::unique_ptr<Decoder> with_colors(std::unique_ptr<Decoder> decoder, Colors colors) {
   const Header& header = decoder->header();
-  if (!header.holds_inks && (colors == Colors::keep || header.profile.empty())) return decoder;
+  if (header.model == ColorModel::light && (colors == Colors::keep || header.profile.empty())) return decoder;
   return std::make_unique<ColorDecoder>(std::move(decoder));
 }
 

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "core/text.h"
-#include "io/bmp.h"
+#include "io/bmp_writer.h"
 #include "io/jpeg_writer.h"
 #include "io/png_writer.h"
 #include "io/tiff_writer.h"

@@ -46,7 +46,7 @@ class HeifDecoder final : public Decoder {
     const Bytes exif = block("Exif");
     const std::size_t start = std::size_t{4} + read_number(exif, 0, 4, std::endian::big).value_or(0);
     Metadata found{copy_of(without_exif_prefix(ByteView(exif).subspan(std::min(start, exif.size())))),
-                   block("mime")};
+                   block("mime", "application/rdf+xml")};
     reset_orientation(found);
     return found;
   }
@@ -86,12 +86,19 @@ class HeifDecoder final : public Decoder {
       change_colors(samples, 4, math::unpremultiplied<T>);
   }
   /// The first block of metadata of that type, or nothing.
-  Bytes block(const char* type) const {
-    heif_item_id id = 0;
-    if (heif_.image_handle_get_list_of_metadata_block_IDs(handle_.get(), type, &id, 1) < 1) return {};
-    Bytes bytes(heif_.image_handle_get_metadata_size(handle_.get(), id));
-    if (!bytes.empty()) check(heif_.image_handle_get_metadata(handle_.get(), id, bytes.data()));
-    return bytes;
+  Bytes block(const char* type, std::string_view content_type = "") const {
+    std::array<heif_item_id, 16> ids{};
+    const int count =
+        heif_.image_handle_get_list_of_metadata_block_IDs(handle_.get(), type, ids.data(), ids.size());
+    for (const heif_item_id id : std::span(ids).first(std::min<std::size_t>(count, ids.size()))) {
+      if (!content_type.empty() &&
+          content_type != heif_.image_handle_get_metadata_content_type(handle_.get(), id))
+        continue;
+      Bytes bytes(heif_.image_handle_get_metadata_size(handle_.get(), id));
+      if (!bytes.empty()) check(heif_.image_handle_get_metadata(handle_.get(), id, bytes.data()));
+      return bytes;
+    }
+    return {};
   }
 
   /// A file may name its primaries in place of a profile.

@@ -29,7 +29,7 @@ class JpegDecoder final : public Decoder {
     if (jpeg_.output_components == 2 || jpeg_.output_components > 4) {
       fail(ErrorCode::unsupported, "JPEG: {} components make no known colour space", jpeg_.output_components);
     }
-    header_.holds_inks = jpeg_.output_components == 4;
+    if (jpeg_.output_components == 4) header_.model = ColorModel::inks;
     header_.profile.assign(profile, profile + profile_bytes);
     if (const std::string warning = trap_.take_warning(); !warning.empty())
       warnings_.push_back("JPEG: " + warning);
@@ -39,7 +39,7 @@ class JpegDecoder final : public Decoder {
   }
 
   Metadata metadata() const override {
-    return {copy_of(segment_after(kExifPrefix)), copy_of(segment_after(kXmpPrefix))};
+    return {copy_of(without_exif_prefix(segment_after(kExifPrefix))), copy_of(segment_after(kXmpPrefix))};
   }
 
   void reduce(Size least) override {
@@ -70,8 +70,9 @@ class JpegDecoder final : public Decoder {
       jpeg_finish_decompress(&jpeg_);
     });
     // Inks are stored inverted, after Adobe's practice.
-    for (std::uint8_t& ink : std::span(destination, header_.holds_inks ? header_.layout.bytes() : 0))
-      ink = ~ink;
+    if (header_.model == ColorModel::inks) {
+      for (std::uint8_t& ink : std::span(destination, header_.layout.bytes())) ink = ~ink;
+    }
     // Bytes left over after the pixels are harmless padding, or a sign that the decoder lost its place.
     if (const std::string warning = trap_.take_warning(); !warning.empty()) {
       warnings_.push_back(fmt::format("JPEG: {}; the picture may be damaged", warning));

@@ -53,6 +53,7 @@ class Libheif {
   WARPLINE_HEIF(image_handle_get_nclx_color_profile);
   WARPLINE_HEIF(nclx_color_profile_free);
   WARPLINE_HEIF(image_handle_get_list_of_metadata_block_IDs);
+  WARPLINE_HEIF(image_handle_get_metadata_content_type);
   WARPLINE_HEIF(image_handle_get_metadata_size);
   WARPLINE_HEIF(image_handle_get_metadata);
   WARPLINE_HEIF(decode_image);

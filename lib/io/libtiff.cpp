@@ -1,9 +1,12 @@
 #include "io/libtiff.h"
 
+#include <libdeflate.h>
+
 #include <algorithm>
 #include <cstdio>
 
 #include "core/error.h"
+#include "io/byte_order.h"
 
 namespace warpline {
 namespace {
@@ -17,7 +20,8 @@ bool tells_of_lost_pixels(std::string_view module, std::string_view message) {
     return (message.starts_with("Corrupt") || message.starts_with("Premature")) &&
            message.find("extraneous") == std::string_view::npos;
   }
-  return module.starts_with("Fax");
+  // It only warns of a JPEG that is smaller than its strip, and leaves the rest unset.
+  return module.starts_with("Fax") || message.starts_with("Improper JPEG strip/tile size");
 }
 
 }  // namespace
@@ -70,12 +74,54 @@ ByteView Libtiff::block(std::uint32_t tag) const {
 void Libtiff::expect_pixels() {
   expects_pixels_ = true;
   message_ = {};
+  const auto compression = field<std::uint16_t>(TIFFTAG_COMPRESSION);
+  if (compression == COMPRESSION_ADOBE_DEFLATE || compression == COMPRESSION_DEFLATE) check_deflated_blocks();
+}
+
+// libtiff stops inflating once it has enough bytes, so it never sees the checksum of a damaged block. With
+// libdeflate it then also leaves the last of them unset.
+void Libtiff::check_deflated_blocks() const {
+  const bool is_tiled = TIFFIsTiled(get()) != 0;
+  const std::uint32_t count = is_tiled ? TIFFNumberOfTiles(get()) : TIFFNumberOfStrips(get());
+  const std::uint64_t planes = field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE
+                                   ? field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL)
+                                   : 1;
+  const std::uint64_t nominal = is_tiled ? TIFFTileSize64(get()) : TIFFStripSize64(get());
+  const std::uint64_t needed =
+      is_tiled ? count * nominal
+               : planes * TIFFVStripSize64(get(), field<std::uint32_t>(TIFFTAG_IMAGELENGTH));
+  const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> inflater(
+      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  if (!inflater) throw std::bad_alloc();
+  // A block may be padded, and Deflate cannot expand by more than 1032 times.
+  const Buffer room = heap().allocate(std::min<std::uint64_t>(nominal, 1032 * read_.size()) + 4 * kMiB);
+  const bool is_bit_reversed = field<std::uint16_t>(TIFFTAG_FILLORDER) == FILLORDER_LSB2MSB;
+  std::uint64_t total = 0;
+  for (std::uint32_t block = 0; block < count; ++block) {
+    const std::uint64_t start = TIFFGetStrileOffset(get(), block);
+    const std::uint64_t size = TIFFGetStrileByteCount(get(), block);
+    if (start > read_.size() || size > read_.size() - start)
+      fail(ErrorCode::damaged, "TIFF: the file ends early");
+    Bytes stored = copy_of(read_.subspan(start, size));
+    if (is_bit_reversed) TIFFReverseBits(stored.data(), std::ssize(stored));
+    std::size_t inflated = 0;
+    if (libdeflate_zlib_decompress(inflater.get(), stored.data(), size, room.data(), room.size(),
+                                   &inflated) != LIBDEFLATE_SUCCESS)
+      fail(ErrorCode::damaged, "TIFF: {} {} has a bad code or checksum", is_tiled ? "tile" : "strip", block);
+    total += inflated;
+  }
+  if (total != needed) TIFFSetField(get(), TIFFTAG_DEFLATE_SUBCODEC, DEFLATE_SUBCODEC_ZLIB);
 }
 
 void Libtiff::check(bool succeeded) const {
   if (succeeded && (!expects_pixels_ || message_[0] == 0)) return;
   std::string_view message = message_[0] != 0 ? message_.data() : "the file is broken";
   if (message.starts_with("file: ")) message.remove_prefix(6);
+  // A file in memory has no other way to fail a read.
+  for (const std::string_view words :
+       {"Can not read TIFF", "Cannot read TIFF", "Read error", "Seek error", "IO error"}) {
+    if (message.starts_with(words)) message = "the file ends early";
+  }
   fail(written_ != nullptr ? ErrorCode::write_failed : ErrorCode::damaged, "TIFF: {}", message);
 }
 

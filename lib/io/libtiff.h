@@ -39,6 +39,7 @@ class Libtiff {
  private:
   void open(const char* mode);
   ByteView content() const { return written_ != nullptr ? ByteView(*written_) : read_; }
+  void check_deflated_blocks() const;
   void note(const char* format, std::va_list arguments);
 
   static tmsize_t read(thandle_t self, void* data, tmsize_t count);

@@ -30,7 +30,8 @@ void reset_xmp_orientation(Bytes& xmp) {
 }  // namespace
 
 ByteView without_exif_prefix(ByteView exif) {
-  return exif.subspan(as_text(exif).starts_with(kExifPrefix) ? kExifPrefix.size() : 0);
+  while (as_text(exif).starts_with(kExifPrefix)) exif = exif.subspan(kExifPrefix.size());
+  return exif;
 }
 
 int exif_orientation(ByteView exif) {

@@ -31,9 +31,12 @@ Curve srgb_curve() {
   return {cmsBuildParametricToneCurve(nullptr, 4, kParameters.data()), cmsFreeToneCurve};
 }
 
-cmsUInt32Number pixel_format(ElementType type, int channels, bool holds_inks) {
-  const int extra = !holds_inks && channels % 2 == 0 ? 1 : 0;
-  const int space = holds_inks ? PT_CMYK : channels < 3 ? PT_GRAY : PT_RGB;
+cmsUInt32Number pixel_format(ElementType type, int channels, ColorModel model) {
+  const int extra = model != ColorModel::inks && channels % 2 == 0 ? 1 : 0;
+  const int space = model == ColorModel::inks  ? PT_CMYK
+                    : model == ColorModel::lab ? PT_Lab
+                    : channels < 3             ? PT_GRAY
+                                               : PT_RGB;
   return FLOAT_SH(is_float(type) ? 1 : 0) | COLORSPACE_SH(space) | EXTRA_SH(extra) |
          CHANNELS_SH(channels - extra) | BYTES_SH(size_of(type) % 8);
 }
@@ -87,7 +90,7 @@ struct SrgbVerdict {
 
   explicit SrgbVerdict(const std::string& profile) : profile_bytes(profile.size()) {
     const int channels = profile_fits(as_bytes(profile), 1) ? 1 : 3;
-    const SrgbTransform transform({profile, ElementType::u8, channels, false});
+    const SrgbTransform transform({profile, ElementType::u8, channels, ColorModel::light});
     if (!transform.is_usable()) return;
     // Ramps of gray and of the primaries with some white in them, where a level is not lost in the curve's
     // toe.
@@ -148,21 +151,27 @@ std::shared_ptr<const SrgbTransform> SrgbTransform::of(const Recipe& recipe) {
 
 SrgbTransform::SrgbTransform(const Recipe& recipe) : bytes_(recipe.profile.size() + kMiB / 4) {
   std::unique_lock lock(making_profiles);
-  const Profile source = owned(cmsOpenProfileFromMem(recipe.profile.data(), recipe.profile.size()));
+  const Profile source = owned(recipe.model == ColorModel::lab
+                                   ? cmsCreateLab4Profile(nullptr)
+                                   : cmsOpenProfileFromMem(recipe.profile.data(), recipe.profile.size()));
   const Profile srgb = owned(recipe.channels < 3 ? cmsCreateGrayProfile(cmsD50_xyY(), srgb_curve().get())
                                                  : cmsCreate_sRGBProfile());
   lock.unlock();
   if (!source || !srgb) return;
-  // For 16 bits it would otherwise interpolate in a coarse table.
-  const bool needs_precision = recipe.type != ElementType::u8 && !recipe.holds_inks;
-  const cmsUInt32Number flags = cmsFLAGS_NOCACHE | (needs_precision ? cmsFLAGS_NOOPTIMIZE : 0) |
-                                (recipe.holds_inks ? 0 : cmsFLAGS_COPY_ALPHA);
-  cmsHTRANSFORM transform = cmsCreateTransform(
-      source.get(), pixel_format(recipe.type, recipe.channels, recipe.holds_inks), srgb.get(),
-      pixel_format(recipe.type, recipe.holds_inks ? 3 : recipe.channels, false), INTENT_PERCEPTUAL, flags);
+  const bool holds_inks = recipe.model == ColorModel::inks;
+  const bool is_8_bit_light = recipe.type == ElementType::u8 && recipe.model == ColorModel::light;
+  // Optimising would interpolate 16 bits or Lab in a coarse table. Floats would go far below 0 outside sRGB's
+  // gamut.
+  const cmsUInt32Number flags = cmsFLAGS_NOCACHE | (is_8_bit_light || holds_inks ? 0 : cmsFLAGS_NOOPTIMIZE) |
+                                (holds_inks ? 0 : cmsFLAGS_COPY_ALPHA) |
+                                (is_float(recipe.type) ? cmsFLAGS_NONEGATIVES : 0);
+  cmsHTRANSFORM transform =
+      cmsCreateTransform(source.get(), pixel_format(recipe.type, recipe.channels, recipe.model), srgb.get(),
+                         pixel_format(recipe.type, holds_inks ? 3 : recipe.channels, ColorModel::light),
+                         INTENT_PERCEPTUAL, flags);
   if (transform == nullptr) return;
   handle_.reset(transform, cmsDeleteTransform);
-  if (recipe.type != ElementType::u8 || recipe.channels < 3 || recipe.holds_inks) return;
+  if (!is_8_bit_light || recipe.channels < 3) return;
   if (const auto tables = tables_between(source, srgb); tables && agrees_with(*tables, recipe.channels))
     tables_ = std::make_shared<Bytes>(copy_of(bytes_of(std::span(&*tables, 1))));
 }

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "core/buffer.h"
+#include "core/codec.h"
 #include "kernels/math/recolor.h"
 
 // ICC profiles, through Little CMS.
@@ -22,15 +22,16 @@ bool is_srgb_profile(ByteView profile);
 Bytes profile_with_primaries(const std::array<double, 8>& chromaticities);
 
 /// Converts pixels to sRGB with the perceptual intent, as Pillow's ImageCms does. Gray stays gray, with
-/// sRGB's curve; inks become RGB; alpha is copied. Thread-safe.
+/// sRGB's curve; inks and Lab become RGB; alpha is copied. Thread-safe.
 class SrgbTransform {
  public:
   struct Recipe {
+    /// Lab needs none.
     std::string profile;
-    /// u8, u16, f32 or f64; inks are u8 or u16.
+    /// u8 or u16; light may be f32 or f64 too.
     ElementType type;
     int channels;
-    bool holds_inks;
+    ColorModel model;
 
     auto operator<=>(const Recipe&) const = default;
   };

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <filesystem>
 
 #include "core/error.h"
 #include "core/paths.h"
@@ -36,14 +35,12 @@ bool is_still_at(const Descriptor& file, const std::string& path) {
 
 std::vector<ResumeRecord> read_resume_records(const std::string& folder) {
   std::vector<ResumeRecord> records;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
+  list_folder(folder, [&](std::string_view name, unsigned char /*type*/) {
     try {
-      if (entry->path().native().ends_with(kSuffix))
-        parse_records(as_text(content_of(entry->path())), records);
+      if (name.ends_with(kSuffix)) parse_records(as_text(content_of(folder + std::string(name))), records);
     } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): its outputs are made again
     }
-  }
+  });
   std::ranges::sort(records);
   return records;
 }

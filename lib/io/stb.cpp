@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <climits>
-#include <cstdlib>
 #include <cstring>
 
 #include "core/error.h"
@@ -76,12 +75,11 @@ class StbDecoder final : public Decoder {
     if (file_.size() > INT_MAX) fail(ErrorCode::too_large, "{}: files over 2 GiB are not read", name_);
     const bool is_read =
         stbi_info_from_memory(file_.data(), static_cast<int>(file_.size()), &width, &height, &channels) != 0;
-    if (!is_read || width < 1 || height == 0 || channels < 1 || channels > 4) {
+    if (!is_read || width < 1 || height < 1 || channels < 1 || channels > 4) {
       fail(ErrorCode::damaged, "{}: the header is damaged, or of a kind that is not read", name_);
     }
-    // A top-down BMP has a negative height.
-    header_.layout = image_layout(hints.type, {width, std::abs(std::int64_t{height})},
-                                  hints.channels != 0 ? hints.channels : channels);
+    header_.layout =
+        image_layout(hints.type, {width, height}, hints.channels != 0 ? hints.channels : channels);
   }
 
   void decode(RowRange /*range*/, std::uint8_t* destination) override {
@@ -124,11 +122,6 @@ class StbDecoder final : public Decoder {
 };
 
 }  // namespace
-
-std::unique_ptr<Decoder> open_direct_color_bmp(Buffer file, bool may_have_alpha) {
-  return std::make_unique<StbDecoder>(std::move(file),
-                                      Hints{.name = "BMP", .channels = may_have_alpha ? 0 : 3});
-}
 
 std::unique_ptr<Decoder> open_psd(Buffer file) {
   constexpr std::uint32_t kRgbMode = 3;

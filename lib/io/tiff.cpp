@@ -1,6 +1,7 @@
 #include "io/tiff.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "core/error.h"
 #include "io/byte_order.h"
@@ -8,6 +9,7 @@
 #include "io/palette.h"
 #include "io/samples.h"
 #include "io/tiff_samples.h"
+#include "io/tiff_tags.h"
 
 namespace warpline {
 namespace {
@@ -33,7 +35,8 @@ class TiffDecoder final : public Decoder {
         : photometric_ == PHOTOMETRIC_PALETTE
             ? image_layout(ElementType::u8, samples_.size, read_palette())
             : image_layout(keeps_type ? samples_.type : ElementType::f32, samples_.size, channels());
-    header_.holds_inks = photometric_ == PHOTOMETRIC_SEPARATED;
+    if (photometric_ == PHOTOMETRIC_SEPARATED) header_.model = ColorModel::inks;
+    if (photometric_ == PHOTOMETRIC_CIELAB) header_.model = ColorModel::lab;
     header_.orientation = std::clamp<int>(tiff_.field<std::uint16_t>(TIFFTAG_ORIENTATION), 1, 8);
     header_.profile = copy_of(tiff_.block(TIFFTAG_ICCPROFILE));
     if (TIFFLastDirectory(tiff_.get()) == 0) warnings_.emplace_back(kSeveralFrames);
@@ -68,9 +71,10 @@ class TiffDecoder final : public Decoder {
   }
 
  private:
-  /// YCbCr, Lab and the like, which libtiff turns into 8-bit RGB.
+  /// YCbCr and the like, which libtiff turns into 8-bit RGB. Its Lab would have the wrong white.
   bool is_rendered() const {
-    return photometric_ > PHOTOMETRIC_SEPARATED || photometric_ == PHOTOMETRIC_MASK;
+    return (photometric_ > PHOTOMETRIC_SEPARATED && photometric_ != PHOTOMETRIC_CIELAB) ||
+           photometric_ == PHOTOMETRIC_MASK;
   }
 
   Layout rendered_layout() const {
@@ -111,32 +115,60 @@ class TiffDecoder final : public Decoder {
 
   int channels() {
     const int stored = samples_.per_pixel;
-    if (photometric_ == PHOTOMETRIC_SEPARATED) {
-      if (stored < 4 || tiff_.field<std::uint16_t>(TIFFTAG_INKSET) != INKSET_CMYK ||
-          (samples_.type != ElementType::u8 && samples_.type != ElementType::u16))
-        fail(ErrorCode::unsupported, "TIFF: of separated inks, only CMYK of up to 16 bits is read");
-    } else if (photometric_ == PHOTOMETRIC_RGB ? stored < 3 : stored > 4) {
+    const bool is_gray = photometric_ <= PHOTOMETRIC_MINISBLACK;
+    const bool holds_inks = photometric_ == PHOTOMETRIC_SEPARATED;
+    const bool has_levels = samples_.type == ElementType::u8 || samples_.type == ElementType::u16;
+    if (holds_inks && (!has_levels || tiff_.field<std::uint16_t>(TIFFTAG_INKSET) != INKSET_CMYK))
+      fail(ErrorCode::unsupported, "TIFF: of separated inks, only CMYK of up to 16 bits is read");
+    if (photometric_ == PHOTOMETRIC_CIELAB && (!has_levels || samples_.bits % 8 != 0))
+      fail(ErrorCode::unsupported, "TIFF: Lab is read with 8 or 16 bits only");
+    if (is_gray ? stored > 4 : stored < (holds_inks ? 4 : 3))
       fail(ErrorCode::unsupported, "TIFF: {} samples a pixel make no known picture", stored);
-    }
-    if (stored > 4)
-      warnings_.push_back(fmt::format("of {} samples a pixel, only the first 4 are used", stored));
-    return std::min(stored, 4);
+    const int kept = !is_gray && !holds_inks && has_levels && denies_alpha() ? 3 : std::min(stored, 4);
+    if (kept < stored)
+      warnings_.push_back(fmt::format("of {} samples a pixel, only the first {} are used", stored, kept));
+    return kept;
   }
 
-  bool is_premultiplied() const {
+  std::optional<std::uint16_t> first_extra_sample() const {
     std::uint16_t count = 0;
     const std::uint16_t* kinds = nullptr;
     TIFFGetField(tiff_.get(), TIFFTAG_EXTRASAMPLES, &count, &kinds);
-    return has_alpha(header_.layout) && !header_.holds_inks && count > 0 &&
-           kinds[0] == EXTRASAMPLE_ASSOCALPHA;
+    return count > 0 ? std::optional(kinds[0]) : std::nullopt;
+  }
+
+  /// libtiff also calls a sample unspecified where the file says nothing of it, as OpenCV's do of their
+  /// alpha.
+  bool denies_alpha() const {
+    const TiffBlock block{file_.view()};
+    return first_extra_sample() == EXTRASAMPLE_UNSPECIFIED &&
+           (TIFFIsBigTIFF(tiff_.get()) != 0 || block.field_of(block.first_directory(), TIFFTAG_EXTRASAMPLES));
+  }
+
+  bool is_premultiplied() const {
+    return has_alpha(header_.layout) && header_.model == ColorModel::light &&
+           first_extra_sample() == EXTRASAMPLE_ASSOCALPHA;
+  }
+
+  /// From signed a and b, whose unit in 16 bits is 256, to unsigned ones, where it is 257.
+  template <typename T>
+  static void encode_lab(std::span<T> samples, int channels) {
+    constexpr unsigned kSign = math::kFullScale<T> / 2 + 1;
+    for (std::size_t at = 0; at < samples.size(); at += channels) {
+      for (T& sample : samples.subspan(at + 1, 2))
+        sample = std::min<unsigned>((sample ^ kSign) + (sample ^ kSign) / 256, math::kFullScale<T>);
+    }
   }
 
   template <typename T>
   void interpret(std::span<T> samples, int channels) const {
     if constexpr (std::is_integral_v<T>) {
       fill_range(samples, samples_.bits);
-      if (photometric_ == PHOTOMETRIC_MINISWHITE)
-        change_colors(samples, channels, [](T value, T) { return static_cast<T>(~value); });
+      if (header_.model == ColorModel::lab) encode_lab(samples, channels);
+    }
+    if (photometric_ == PHOTOMETRIC_MINISWHITE) {
+      const T white = std::is_integral_v<T> ? std::numeric_limits<T>::max() : 1;
+      change_colors(samples, channels, [=](T value, T) { return static_cast<T>(white - value); });
     }
     if (is_premultiplied()) change_colors(samples, channels, math::unpremultiplied<T>);
   }

@@ -1,6 +1,7 @@
 #include "io/tiff_tags.h"
 
 #include <array>
+#include <set>
 
 #include "io/byte_order.h"
 
@@ -24,7 +25,7 @@ class DirectoryReader {
  public:
   explicit DirectoryReader(const TiffBlock& block) : block_(block), allowance_(block.bytes.size()) {}
 
-  TiffDirectory read(std::size_t start, int depth, const std::function<bool(std::uint32_t)>& is_wanted) {
+  TiffDirectory read(std::size_t start, const std::function<bool(std::uint32_t)>& is_wanted) {
     TiffDirectory directory;
     for (std::size_t entry = start + 2; entry < block_.link_after(start); entry += TiffBlock::kEntryBytes) {
       const std::uint32_t tag = block_.number(entry, 2);
@@ -32,9 +33,8 @@ class DirectoryReader {
       if (!is_wanted(tag) || directory.contains(tag)) continue;
       if (tag != kExifDirectoryTag && tag != kGpsDirectoryTag && tag != kInteroperabilityTag) {
         if (auto values = read_values(entry)) directory[tag] = std::move(*values);
-      } else if (depth < 2 && block_.number(entry + 8, 4) != 0) {
-        TiffDirectory below =
-            read(block_.number(entry + 8, 4), depth + 1, [](std::uint32_t) { return true; });
+      } else if (block_.number(entry + 8, 4) != 0 && followed_.insert(tag).second) {
+        TiffDirectory below = read(block_.number(entry + 8, 4), [](std::uint32_t) { return true; });
         if (!below.empty())
           directory[tag] = {kLongType, 1, {}, std::make_shared<TiffDirectory>(std::move(below))};
       }
@@ -59,6 +59,8 @@ class DirectoryReader {
   TiffBlock block_;
   /// Entries may all point at the same bytes, which must not multiply them.
   std::size_t allowance_;
+  /// Each kind of directory is read once, so that none can lead back to itself.
+  std::set<std::uint32_t> followed_;
 };
 
 std::size_t append_directory(Bytes& block, const TiffDirectory& directory) {
@@ -109,8 +111,9 @@ std::size_t TiffBlock::link_after(std::size_t directory) const {
 
 std::optional<TiffBlock::Field> TiffBlock::field_of(std::size_t directory, std::uint32_t tag) const {
   const std::size_t end = directory == 0 ? 0 : std::min(link_after(directory), bytes.size());
-  for (std::size_t entry = directory + 2; entry + kEntryBytes <= end; entry += kEntryBytes) {
-    if (number(entry, 2) == tag) return Field{entry + 8, number(entry + 2, 2) == kShortType ? 2U : 4U};
+  for (std::size_t entry = directory + 2; entry < end; entry += kEntryBytes) {
+    const Field field{entry + 8, number(entry + 2, 2) == kShortType ? 2U : 4U};
+    if (number(entry, 2) == tag && field.offset + field.width <= end) return field;
   }
   return std::nullopt;
 }
@@ -122,7 +125,7 @@ std::uint32_t TiffBlock::value_of(std::size_t directory, std::uint32_t tag) cons
 
 TiffDirectory read_directory(const TiffBlock& block, const std::function<bool(std::uint32_t)>& is_wanted) {
   if (block.first_directory() == 0) return {};
-  return DirectoryReader(block).read(block.first_directory(), 0, is_wanted);
+  return DirectoryReader(block).read(block.first_directory(), is_wanted);
 }
 
 void set_first_directory(Bytes& block, const TiffDirectory& directory) {

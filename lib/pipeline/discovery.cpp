@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <memory>
 #include <numeric>
 
 #include "core/paths.h"
@@ -17,19 +16,6 @@ struct Entry {
   std::string name;
   unsigned char type;
 };
-
-/// Returns 0, or the `errno` that cut the listing short.
-int list_folder(const std::string& folder, std::vector<Entry>& entries) {
-  const std::unique_ptr<DIR, int (*)(DIR*)> stream(::opendir(folder.c_str()), ::closedir);
-  if (!stream) return errno;
-  for (;;) {
-    errno = 0;
-    const dirent* entry = ::readdir(stream.get());  // NOLINT(concurrency-mt-unsafe): the stream is ours alone
-    if (entry == nullptr) return errno;
-    const std::string_view name = entry->d_name;
-    if (name != "." && name != "..") entries.push_back({std::string(name), entry->d_type});
-  }
-}
 
 /// DT_DIR for a real folder, DT_REG for a file or a link to one, else something to pass over.
 /// What cannot be examined counts as a file, so that it fails by name instead of vanishing.
@@ -63,7 +49,10 @@ class Walker {
  private:
   void walk(const std::string& folder, std::uint32_t relative_start) {
     std::vector<Entry> entries;
-    if (const int error = list_folder(folder, entries); error != 0)
+    const auto take = [&](std::string_view name, unsigned char type) {
+      entries.push_back({std::string(name), type});
+    };
+    if (const int error = list_folder(folder, take); error != 0)
       found_.inputs.push_back({folder, relative_start, error});
     std::ranges::sort(entries, {}, &Entry::name);
     for (const Entry& entry : entries) {

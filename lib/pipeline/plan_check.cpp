@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/paths.h"
+#include "core/shares.h"
 
 namespace warpline {
 namespace {
@@ -26,13 +27,12 @@ struct Write {
 
 class PlanChecker {
  public:
-  void add_write(const std::string& path, const Input* input) {
-    const Write& write = writes_.emplace_back(Write{place_of(path), input});
-    const auto older = folders_[write.place.folder].exists ? status_of(path_of(write)) : std::nullopt;
-    if (older && older->is_regular) replaced_.emplace_back(older->id, writes_.size() - 1);
-  }
+  explicit PlanChecker(int threads) : threads_(threads) {}
+
+  void add_write(const std::string& path, const Input* input) { writes_.push_back({place_of(path), input}); }
 
   void check(const std::vector<Input>& inputs, const std::vector<Input>& also_read) {
+    find_replaced_files();
     check_no_input_is_replaced(inputs);
     check_no_input_is_replaced(also_read);
     std::ranges::stable_sort(writes_, {}, &Write::place);
@@ -71,16 +71,37 @@ class PlanChecker {
     return found != writes_.end() && found->place == place ? &*found : nullptr;
   }
 
-  void check_no_input_is_replaced(const std::vector<Input>& inputs) {
-    if (replaced_.empty()) return;
+  /// Calls `look(i)` for each i below `count`, on several threads, since each call waits for the file system.
+  template <typename Look>
+  void look_at_all(std::size_t count, Look look) const {
+    constexpr std::size_t kWorthAThread = 256;
+    share_out(static_cast<std::int64_t>(count),
+              static_cast<int>(std::min<std::size_t>(count / kWorthAThread + 1, threads_)),
+              [&](std::int64_t first, std::int64_t end) {
+                for (std::int64_t i = first; i < end; ++i) look(i);
+              });
+  }
+
+  void find_replaced_files() {
+    constexpr std::size_t kNone = SIZE_MAX;
+    replaced_.assign(writes_.size(), {{}, kNone});
+    look_at_all(writes_.size(), [&](std::size_t i) {
+      const auto older =
+          folders_[writes_[i].place.folder].exists ? status_of(path_of(writes_[i])) : std::nullopt;
+      if (older && older->is_regular) replaced_[i] = {older->id, i};
+    });
+    std::erase_if(replaced_, [&](const auto& entry) { return entry.second == kNone; });
     std::ranges::sort(replaced_);
-    for (const Input& input : inputs) {
-      const auto status = status_of(input.path);
-      if (!status) continue;
+  }
+
+  void check_no_input_is_replaced(const std::vector<Input>& inputs) const {
+    look_at_all(replaced_.empty() ? 0 : inputs.size(), [&](std::size_t i) {
+      const auto status = status_of(inputs[i].path);
+      if (!status) return;
       const auto found = std::ranges::lower_bound(replaced_, std::pair(status->id, std::size_t{0}));
       if (found != replaced_.end() && found->first == status->id)
-        refuse_overwrite(writes_[found->second], input);
-    }
+        refuse_overwrite(writes_[found->second], inputs[i]);
+    });
   }
 
   /// A missing input has no identity to compare, yet an output could take its name before it is read.
@@ -107,7 +128,7 @@ class PlanChecker {
 
   [[noreturn]] void refuse_overwrite(const Write& write, const Input& input) const {
     refuse("writing {} would overwrite the input {}; {}", path_of(write), input.path,
-           write.input != nullptr ? "choose another -o, or other names with --name '{stem}-new'"
+           write.input != nullptr ? "choose another -o, or in a folder other names with --name '{stem}-new'"
                                   : "choose another file for the report");
   }
 
@@ -128,6 +149,7 @@ class PlanChecker {
     refuse("{} and {} would both be written to {}; {}", first.input->path, second.input->path, path, mend);
   }
 
+  int threads_;
   std::vector<Folder> folders_;
   std::unordered_map<std::string, std::size_t> by_spelling_;
   std::map<std::string, std::size_t, std::less<>> by_real_path_;
@@ -139,8 +161,8 @@ class PlanChecker {
 }  // namespace
 
 void check_plan(const std::vector<Input>& inputs, const OutputNamer& outputs_of,
-                const std::vector<Input>& also_read, const std::vector<std::string>& reserved) {
-  PlanChecker checker;
+                const std::vector<Input>& also_read, const std::vector<std::string>& reserved, int threads) {
+  PlanChecker checker(threads);
   for (const std::string& path : reserved) checker.add_write(path, nullptr);
   for (const Input& input : inputs) {
     if (input.error != 0) continue;

@@ -14,6 +14,6 @@ using OutputNamer = std::function<std::vector<std::string>(const Input&)>;
 /// written onto an input, by its name or through links. `also_read` and `reserved` are files that are read
 /// besides the inputs, and written besides the outputs.
 void check_plan(const std::vector<Input>& inputs, const OutputNamer& outputs_of,
-                const std::vector<Input>& also_read, const std::vector<std::string>& reserved);
+                const std::vector<Input>& also_read, const std::vector<std::string>& reserved, int threads);
 
 }  // namespace warpline

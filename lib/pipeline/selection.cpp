@@ -7,6 +7,7 @@
 #include "core/digest.h"
 #include "core/error.h"
 #include "core/paths.h"
+#include "core/text.h"
 
 namespace warpline {
 namespace {
@@ -61,6 +62,12 @@ void add_listed_inputs(std::vector<std::string> paths, const std::string& root, 
 
 bool is_in_shard(const Input& input, Shard shard) {
   return hash_of(input.relative()) % shard.count == shard.index;
+}
+
+bool is_shard_name(std::string_view name) {
+  const std::vector<std::string_view> words = split(name, '-');
+  return words.size() == 3 && parse_number<std::uint64_t>(words[0]) && words[1] == "of" &&
+         parse_number<std::uint64_t>(words[2]);
 }
 
 std::string name_of(Shard shard) {

@@ -18,5 +18,6 @@ bool is_in_shard(const Input& input, Shard shard);
 
 /// As in "3-of-8".
 std::string name_of(Shard shard);
+bool is_shard_name(std::string_view name);
 
 }  // namespace warpline

@@ -90,6 +90,15 @@ def test_every_colour_of_a_wide_profile_is_pillows(on_device, inputs, out, adobe
     assert_close(read(out / "a.png"), np.asarray(in_srgb(Image.open(inputs / "a.jpg"), adobe)), 1)
 
 
+def test_floats_outside_the_gamut_stop_at_zero(warpline, inputs, out, adobe):
+    tifffile = pytest.importorskip("tifffile")
+    tifffile.imwrite(
+        inputs / "a.tif", np.asarray(image(), np.float32) / 255, photometric="rgb", iccprofile=adobe
+    )
+    warpline.resize(inputs, "-o", out, *COPY, "--color", "srgb", "--format", "npy")
+    assert_close(np.minimum(255 * read(out / "a.npy"), 255), np.asarray(in_srgb(image(), adobe)), 1)
+
+
 def test_srgb_keeps_alpha_gray_and_16_bits(warpline, inputs, out, adobe):
     image(mode="RGBA").save(inputs / "alpha.png", icc_profile=adobe)
     linear = made_profile(b"mntr", b"GRAY", b"XYZ ", b"kTRC", b"curv" + struct.pack(">4xIH2x", 1, 256))
@@ -179,3 +188,16 @@ def test_metadata_with_no_room_is_dropped_with_a_warning(warpline, inputs, out):
     image().save(inputs / "a.webp", xmp=b" " * 70000)
     record = warpline.report("in", "-o", out, *COPY, "--format", "jpg", "--metadata", "keep")["in/a.webp"]
     assert "70000 bytes of XMP" in record["warnings"][0]
+
+
+def test_an_orientation_that_was_not_applied_is_not_erased(warpline, inputs, out):
+    image().save(inputs / "a.jpg", xmp=XMP)
+    warpline.resize(inputs, "-o", out, *COPY, "--metadata", "keep")
+    assert Image.open(out / "a.jpg").info["xmp"] == XMP
+
+
+def test_exif_that_leads_back_to_itself_is_copied_once(warpline, inputs, out):
+    loop = b"Exif\0\0II*\0" + struct.pack("<IH", 8, 5000) + struct.pack("<HHII", 0x8769, 4, 1, 8) * 5000
+    image().save(inputs / "a.jpg", exif=loop + bytes(4))
+    warpline.resize(inputs, "-o", out, *COPY, "--format", "tiff", "--metadata", "keep")
+    assert_same(read(out / "a.tiff"), read(inputs / "a.jpg"))

@@ -184,6 +184,46 @@ def test_uncommon_layouts_decode_as_in_pillow(warpline, inputs, out):
         assert_same(read(out / f"{path.stem}.npy"), np.asarray(expected), path)
 
 
+def bmp_bytes(pixels, header_bytes, masks=(), profile=b""):
+    """`pixels` has a number of 16 or 32 bits for each, in rows that need no padding."""
+    compression = 0 if not masks else 6 if (len(masks), header_bytes) == (4, 40) else 3
+    info = struct.pack(
+        "<IiiHHI20x", header_bytes, pixels.shape[1], -len(pixels), 1, 8 * pixels.itemsize, compression
+    )
+    info = bytearray((info + struct.pack(f"<{len(masks)}I", *masks)).ljust(header_bytes, b"\0"))
+    if profile:
+        info[56:60], info[112:120] = b"DEBM", struct.pack("<II", len(info) + pixels.nbytes, len(profile))
+    return struct.pack("<2s8xI", b"BM", 14 + len(info)) + info + pixels.tobytes() + profile
+
+
+@pytest.mark.parametrize(
+    ("header_bytes", "dtype", "masks"),
+    [
+        (40, "u2", ()),
+        (64, "u4", ()),
+        (40, "u2", (0xF00, 0xF0, 0xF, 0xF000)),
+        (52, "u4", (0xFF000000, 0xFF0000, 0xFF00)),
+        (56, "u2", (0xF800, 0x7E0, 0x1F, 0)),
+        (56, "u4", (0xFF0000, 0xFF00, 0xFF, 0xFF000000)),
+        (108, "u4", (0x3FF00000, 0xFFC00, 0x3FF, 0xC0000000)),
+    ],
+)
+def test_bmp_headers_and_bit_fields(warpline, inputs, out, header_bytes, dtype, masks):
+    pixels = np.random.default_rng(0).integers(0, np.iinfo(dtype).max, (5, 6), dtype)
+    (inputs / "a.bmp").write_bytes(bmp_bytes(pixels, header_bytes, masks))
+    warpline.resize(inputs, "-o", out, *AS_ARRAYS)
+    masks = masks or {"u2": (0x7C00, 0x3E0, 0x1F), "u4": (0xFF0000, 0xFF00, 0xFF)}[dtype]
+    expected = np.stack([np.round((pixels & mask) / mask * 255) for mask in masks if mask], 2)
+    assert_same(read(out / "a.npy"), expected.astype(np.uint8))
+
+
+def test_a_bmps_profile_is_carried(warpline, data, inputs, out):
+    profile = Image.open(data / "formats/jpeg/rocket_adobe_rgb.jpg").info["icc_profile"]
+    (inputs / "a.bmp").write_bytes(bmp_bytes(np.zeros((2, 2), "u4"), 124, profile=profile))
+    warpline.resize(inputs, "-o", out, *COPY, "--format", "png")
+    assert Image.open(out / "a.png").info["icc_profile"] == profile
+
+
 def test_a_stereo_pair_warns_and_a_gain_map_does_not(warpline, data):
     files = [data / "formats/jpeg/sugarshack.mpo", data / "formats/jpeg/apple_gainmap_old.jpg"]
     assert ["warnings" in record for record in warpline.report(*files, "-o", "out", *COPY).values()] == [

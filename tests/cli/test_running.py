@@ -128,5 +128,6 @@ def test_info(warpline, inputs):
     assert missing["error_code"] == "unreadable"
     assert "30x40, RGB" in warpline.run("info", "in/a.jpg").stdout
     assert warpline.run("info").stdout.startswith(warpline.run("--version").stdout)
+    assert warpline.run("resize", "--version").stdout == warpline.run("--version").stdout
     assert "Example" in warpline.run("resize", "--help").stdout
     assert "resize" in warpline.run(code=2).stderr

@@ -101,7 +101,7 @@ def test_another_shape_fails_alone_with_the_mend(warpline, inputs, out):
     assert "--channels rgb" in warpline.report("in", *STACK, *SIZE, *NORMALISE, code=1)["in/c.png"]["error"]
 
 
-def test_an_input_that_fails_within_its_row_leaves_no_trace(warpline, inputs, out):
+def test_large_rows_stream_in_pieces_among_inputs_that_fail(warpline, inputs, out):
     good = np.zeros((200, 8, 4))
     for name in "abcde":
         np.save(inputs / name, good + ord(name))
@@ -151,7 +151,22 @@ def test_each_shard_writes_its_own_stack(warpline, inputs, out):
         assert_same(read(out / f"all.{shard}-of-2.npy"), np.stack([resized(inputs / name) for name in own]))
 
 
-@pytest.mark.parametrize("fault", ["disk", "index", "fail-fast", "no-clobber"])
+def test_earlier_stacks_among_the_inputs_are_passed_over(warpline, inputs):
+    for seed in range(6):
+        image(seed=seed).save(inputs / f"{seed}.png")
+    for flags in [["--shard", "0/2"], ["--shard", "1/2"], [], []]:
+        warpline.resize("in", "-o", "./in/all.npy", "--stack", *SIZE, *flags)
+    assert len(read(inputs / "all.npy")) == 6
+
+
+def test_an_older_stack_that_no_row_replaces_is_pointed_out(warpline, inputs):
+    image().save(inputs / "a.png")
+    warpline.resize("in", *STACK, *SIZE)
+    (inputs / "a.png").write_bytes(b"")
+    assert "out/all.npy is left from an earlier run" in warpline.resize("in", *STACK, *SIZE, code=1).stderr
+
+
+@pytest.mark.parametrize("fault", ["disk", "all.index.jsonl", "fail-fast", "no-clobber"])
 def test_a_failed_stack_leaves_the_older_one_and_claims_no_row(warpline, inputs, out, fault):
     for seed in range(20):
         image(seed=seed).save(inputs / f"{seed}.png")
@@ -159,9 +174,9 @@ def test_a_failed_stack_leaves_the_older_one_and_claims_no_row(warpline, inputs,
     flags, options = [], {}
     if fault == "disk":
         options["preexec_fn"] = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))
-    elif fault == "index":
-        (out / "all.index.jsonl").unlink()
-        (out / "all.index.jsonl").mkdir()
+    elif fault == "all.index.jsonl":
+        (out / fault).unlink()
+        (out / fault).mkdir()
     else:
         (inputs / "5.png").write_bytes(b"")
         flags = [f"--{fault}"]

@@ -1,7 +1,10 @@
 """Reading TIFF, against tifffile and Pillow."""
 
+import io
 import itertools
+import os
 
+import cv2
 import numpy as np
 import pytest
 from pictures import assert_close, assert_same, image, noise, read
@@ -93,6 +96,56 @@ def test_a_strip_that_ends_early_fails(warpline, inputs, compression):
         counts = file.pages[0].tags["StripByteCounts"]
         counts.overwrite([count // 2 for count in counts.value])
     assert warpline.report("in", "-o", "out", *AS_ARRAYS, code=1)["in/a.tif"]["error_code"] == "damaged"
+
+
+def test_damage_that_libtiff_lets_through_fails(warpline, inputs):
+    file = io.BytesIO()
+    tifffile.imwrite(file, np.asarray(image((300, 200))) // 16, compression="zlib")
+    whole = file.getvalue()
+    for at in range(2000, len(whole) - 2000, 5000):
+        (inputs / f"{at}.tif").write_bytes(whole[:at] + bytes(512) + whole[at + 512 :])
+    image((64, 64), "L").save(inputs / "narrow-jpeg.tif", compression="jpeg")
+    with tifffile.TiffFile(inputs / "narrow-jpeg.tif", mode="r+b") as narrow:
+        narrow.pages[0].tags["ImageWidth"].overwrite(99)
+    assert {r.get("error_code") for r in warpline.report("in", "-o", "out", *AS_ARRAYS, code=1).values()} == {
+        "damaged"
+    }
+
+
+def test_uncommon_meanings_of_samples(warpline, inputs, out):
+    rgba, ramp = np.asarray(image(mode="RGBA")), np.linspace(0, 1, 12, dtype=np.float32).reshape(3, 4)
+    tifffile.imwrite(inputs / "spare.tif", rgba, photometric="rgb", extrasamples=["unspecified"])
+    cv2.imwrite(inputs / "opencv.tif", rgba[..., [2, 1, 0, 3]])
+    tifffile.imwrite(inputs / "negative.tif", ramp, photometric="miniswhite")
+    tifffile.imwrite(inputs / "padded.tif", np.full((64, 64), 7, np.uint8), compression="zlib")
+    with tifffile.TiffFile(inputs / "padded.tif", mode="r+b") as padded:
+        padded.pages[0].tags["ImageLength"].overwrite(60)
+    records = warpline.report("in", "-o", out, *AS_ARRAYS, env={**os.environ, "MALLOC_PERTURB_": "17"})
+    assert_same(read(out / "spare.tif.npy"), rgba[..., :3])
+    assert "first 3" in records["in/spare.tif"]["warnings"][0]
+    assert_same(read(out / "opencv.tif.npy"), rgba)
+    assert_same(read(out / "negative.tif.npy"), 1 - ramp)
+    assert_same(read(out / "padded.tif.npy"), np.full((60, 64), 7, np.uint8))
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_lab_has_the_right_white(warpline, inputs, out, dtype):
+    top, unit = np.iinfo(dtype).max, np.iinfo(dtype).max // 256 + 1
+    lab = np.array([[[100, 0, 0], [60, 0, 0], [60, 30, -20], [80, -20, 40]]])
+    tifffile.imwrite(
+        inputs / "a.tif",
+        np.round(lab * [top / 100, unit, unit]).astype(int).astype(dtype),
+        photometric="cielab",
+    )
+    warpline.resize(inputs, "-o", out, *AS_ARRAYS, "--depth", 8)
+    xyz = ((lab[..., :1] + 16) / 116 + lab[..., [1, 0, 2]] * [1 / 500, 0, -1 / 200]) ** 3 * [
+        0.9642,
+        1,
+        0.8249,
+    ]
+    srgb_under_d50 = np.array([[0.4361, 0.3851, 0.1431], [0.2225, 0.7169, 0.0606], [0.0139, 0.0971, 0.7141]])
+    light = xyz @ np.linalg.inv(srgb_under_d50).T
+    assert_close(read(out / "a.tif.npy"), 255 * (1.055 * light ** (1 / 2.4) - 0.055), 1)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

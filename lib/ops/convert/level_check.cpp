@@ -27,21 +27,21 @@ math::LevelTally tally_levels(const Payload& values, ElementType type) {
 }
 
 std::optional<std::string> level_warning(const math::LevelTally& tally, const Layout& values,
-                                         ElementType type) {
+                                         ElementType type, std::string_view mend) {
   // Filters overshoot a little at edges, which is no cause for a warning.
   constexpr std::size_t kMuchClampedPercent = 5;
   const double top = values.is_image ? 1 : white_level({type});
   const std::size_t count = values.bytes() / size_of(values.type);
   if (100 * tally.clamped > kMuchClampedPercent * count) {
-    return fmt::format(
-        "{}% of the values are not within 0..{} and were clamped; keep them with --format npy or tiff{}",
-        100 * tally.clamped / count, top, top == 255 ? ", or if they are 16-bit levels add --depth 16" : "");
+    return fmt::format("{}% of the values are not within 0..{} and were clamped; keep them with {}{}",
+                       100 * tally.clamped / count, top, mend,
+                       top == 255 ? ", or if they are 16-bit levels add --depth 16" : "");
   }
   if (!values.is_image && tally.above_zero > 0 && tally.from_two == 0) {
     return fmt::format(
         "all values are below 2, so the picture is black: arrays are in levels; "
-        "multiply by {} first, or keep them with --format npy",
-        top);
+        "multiply by {} first, or keep them with {}",
+        top, mend);
   }
   return std::nullopt;
 }

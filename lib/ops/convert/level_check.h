@@ -18,8 +18,9 @@ bool is_unbounded(const Layout& layout);
 /// What writing `values` as `type` (u8 or u16) does to them.
 math::LevelTally tally_levels(const Payload& values, ElementType type);
 
-/// A warning that names the mend, if rounding `values` to `type` clamped much or left all black.
+/// A warning, if rounding `values` to `type` clamped much or left all black. `mend` is the option that keeps
+/// them.
 std::optional<std::string> level_warning(const math::LevelTally& tally, const Layout& values,
-                                         ElementType type);
+                                         ElementType type, std::string_view mend);
 
 }  // namespace warpline
