@@ -1,0 +1,211 @@
+"""The manual and `--help`: their examples run, their links resolve, and they name the same options.
+
+Of an `sh` block, the lines that begin with `warpline`, `find` or `[` are run, unless they name `cuda`; so
+those that build, install or submit are not. A `python` block is run unless it is a notebook's cell, with a
+line that begins with `!` or `%`. The fixture `example_files` makes the files that the examples name.
+"""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import cv2
+import numpy as np
+import pytest
+from conftest import BINARY, ROOT, Warpline
+from matches import synthetic
+from pictures import image
+from PIL import Image
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# These name the options of compilers and scripts too.
+DEVELOPERS_PAGES = {"architecture", "development", "install", "library", "performance"}
+SHARED_PAGES = ["files", "training", "large-runs", "running", "scripting"]
+COMMANDS = ["resize", "dct", "idct", "polar", "homography", "tensor", "run", "info"]
+TENSOR_OPERATIONS = ["slice", "transpose", "argmax", "multiply", "pick", "boxes"]
+HELPS = ["", *COMMANDS, *(f"tensor {name}" for name in TENSOR_OPERATIONS)]
+FENCED = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.DOTALL | re.MULTILINE)
+OPTION = re.compile(r"(?<![\w-])--[a-z][a-z-]*")
+
+
+def page(stem):
+    return ROOT / f"docs/{stem}.md"
+
+
+def blocks(path, language):
+    return [text for kind, text in FENCED.findall(path.read_text()) if kind == language]
+
+
+def prose(path):
+    return FENCED.sub("", path.read_text())
+
+
+def calls(script):
+    lines = (line.strip() for line in script.replace("\\\n", " ").splitlines())
+    return [line for line in lines if re.match(r"(warpline|find|\[) ", line) and "cuda" not in line]
+
+
+def shell_examples(path):
+    return [line for text in blocks(path, "sh") for line in calls(text)]
+
+
+def slowdown_check():
+    (text,) = blocks(page("scripting"), "python")
+    return text
+
+
+def python_examples(path):
+    """The check for a slowdown has a test of its own, which no timing decides."""
+    texts = blocks(path, "python")
+    return [text for text in texts if not re.search(r"^[!%]", text, re.M) and text != slowdown_check()]
+
+
+def help_of(command):
+    return Warpline(ROOT).run(*command.split(), "--help").stdout
+
+
+def help_options(command):
+    lines = help_of(command).splitlines()
+    return {name for line in lines if re.match(r" +-", line) for name in OPTION.findall(line.split()[0])}
+
+
+@pytest.fixture(scope="module")
+def example_files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("examples")
+    for name in ["photos", "scans", "tables", "raw", "frames", "coef"]:
+        (folder / name).mkdir()
+    for name in [
+        "photos/a.jpg",
+        "photos/b.png",
+        "a.jpg",
+        "a.png",
+        "cat.jpg",
+        "eye.png",
+        "iris.png",
+        "page.jpg",
+    ]:
+        image((160, 120)).save(folder / name)
+    (folder / "changed").write_text("photos/a.jpg\0")
+
+    rng = np.random.default_rng(0)
+    form = cv2.resize(rng.integers(0, 256, (40, 50), np.uint8), (300, 240), interpolation=cv2.INTER_CUBIC)
+    Image.fromarray(form).save(folder / "form.png")
+    Image.fromarray(form).rotate(4).save(folder / "scans/a.png")
+    for name in ["matches.csv", "tables/a.csv"]:
+        np.savetxt(folder / name, synthetic(50, 40), delimiter=",")
+
+    shapes = {
+        **dict.fromkeys(["x", "y", "frames/a", "window", "coef/a"], (12, 16)),
+        **dict.fromkeys(["anchors", "deltas", "boxes"], (9, 4)),
+        **dict.fromkeys(["raw/a", "out", "scores"], (9, 8)),
+        **dict.fromkeys(["signal", "spectrum"], (20,)),
+        "batch": (2, 6, 8, 3),
+    }
+    for name, shape in shapes.items():
+        np.save(folder / name, rng.random(shape, np.float32))
+    np.save(folder / "indices", [2, 0])
+    return folder
+
+
+@pytest.fixture
+def examples(example_files, tmp_path):
+    """Runs a program among the files that the examples name, with `warpline` on the PATH."""
+    shutil.copytree(example_files, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/warpline").symlink_to(BINARY)
+    environment = {**os.environ, "PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"}
+    return lambda *words: subprocess.run(
+        words, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=300
+    )
+
+
+def assert_all_succeed(examples, interpreter, texts):
+    for text in texts:
+        done = examples(*interpreter, "-c", text)
+        assert done.returncode == 0, f"{text}\n{done.stderr}"
+
+
+BASH = ["bash", "-e", "-o", "pipefail"]
+
+
+@pytest.mark.parametrize(
+    "path", [p for p in PAGES if shell_examples(p) or python_examples(p)], ids=lambda path: path.stem
+)
+def test_the_examples_of_a_page_run_in_order(examples, path):
+    assert_all_succeed(examples, BASH, shell_examples(path))
+    assert_all_succeed(examples, [sys.executable], python_examples(path))
+
+
+@pytest.mark.parametrize("command", HELPS)
+def test_each_help_has_examples_that_run(examples, command):
+    lines = calls(help_of(command).partition("Example")[2])
+    assert any(line.startswith(f"warpline {command}") for line in lines)
+    assert_all_succeed(examples, BASH, lines)
+
+
+def test_no_command_is_left_out_here():
+    for parent, names in [("", COMMANDS), ("tensor", TENSOR_OPERATIONS)]:
+        listing = help_of(parent).partition("Subcommands:")[2].partition("Example")[0]
+        assert re.findall(r"^  (\w+)", listing, re.M) == names
+
+
+@pytest.mark.parametrize("command", HELPS)
+def test_each_option_is_on_its_commands_page_or_a_shared_one(command):
+    own = [name.replace("idct", "dct") for name in command.split()[:1]]
+    manual = "".join(prose(page(stem)) for stem in [*own, *SHARED_PAGES])
+    assert help_options(command) - set(OPTION.findall(manual)) == set()
+
+
+def test_each_option_in_the_manual_exists():
+    known = set().union(*map(help_options, HELPS))
+    ours = re.compile("|".join(["--", "-[a-z] ", "warpline", *COMMANDS, *TENSOR_OPERATIONS]))
+    for path in PAGES:
+        if path.stem not in DEVELOPERS_PAGES:
+            spans = filter(ours.match, re.findall(r"`([^`]+)`", prose(path)))
+            assert set(OPTION.findall(" ".join(spans))) - known == set(), path.name
+
+
+def anchors(path):
+    headings = re.findall(r"^#+ (.*)", prose(path), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links(path):
+    return [link for link in re.findall(r"\]\(([^)\s]+)\)", prose(path)) if "://" not in link]
+
+
+@pytest.mark.parametrize("path", list(filter(links, PAGES)), ids=lambda path: path.stem)
+def test_links_resolve(path):
+    for link in links(path):
+        name, _, anchor = link.partition("#")
+        target = path.parent / name if name else path
+        assert target.exists(), link
+        assert not anchor or anchor in anchors(target), link
+
+
+def test_the_readme_lists_every_page():
+    assert {f"docs/{path.name}" for path in PAGES[1:]} - set(links(PAGES[0])) == set()
+
+
+@pytest.mark.parametrize(
+    ("changes", "complaint"),
+    [
+        ({"images_per_second": 150}, ""),
+        ({"images_per_second": 85}, ""),
+        ({"images_per_second": 75}, "slower"),
+        ({"device": "cuda:0"}, "device"),
+        ({"files": 1}, "files"),
+    ],
+)
+def test_the_example_for_ci_fails_on_a_slowdown(examples, tmp_path, changes, complaint):
+    assert_all_succeed(examples, BASH, shell_examples(page("scripting")))
+    baseline = {**json.loads((tmp_path / "bench.json").read_text()), "images_per_second": 100}
+    (tmp_path / "baseline.json").write_text(json.dumps(baseline))
+    (tmp_path / "bench.json").write_text(json.dumps({**baseline, **changes}))
+    done = examples(sys.executable, "-c", slowdown_check())
+    assert done.returncode == (1 if complaint else 0), done.stderr
+    assert complaint in done.stderr
+    assert "Traceback" not in done.stderr
