@@ -2,6 +2,7 @@ warpline_library(app
   SOURCES
     batch_flags.cpp
     batch_run.cpp
+    command_line.cpp
     console.cpp
     dct_command.cpp
     homography_command.cpp
@@ -22,3 +23,9 @@ warpline_library(app
 
 add_executable(warpline main.cpp)
 target_link_libraries(warpline PRIVATE warpline_app)
+
+add_executable(warpline_describe manual/completion.cpp manual/main.cpp manual/man_page.cpp)
+target_link_libraries(warpline_describe PRIVATE warpline_app)
+set(manual "${PROJECT_BINARY_DIR}/warpline.1" "${PROJECT_BINARY_DIR}/warpline.bash")
+add_custom_command(OUTPUT ${manual} COMMAND warpline_describe ${manual} DEPENDS warpline_describe VERBATIM)
+add_custom_target(warpline_manual ALL DEPENDS ${manual})

@@ -57,7 +57,9 @@ bool Program::runs_in_place(std::size_t node) const {
 }
 
 void Program::read_operands(Allocator& memory) {
-  for (OperandSlot& operand : operands_) operand.value = operand.source.read(memory);
+  for (OperandSlot& operand : operands_) {
+    if (operand.source.on_device == nullptr) operand.value = operand.source.read(memory);
+  }
 }
 
 std::vector<Payload> Program::run(Payload input, Allocator& memory, std::span<double> phase_seconds) const {

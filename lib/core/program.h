@@ -52,6 +52,8 @@ struct Operand {
   Layout layout;
   /// Throws InputError.
   std::function<Value(Allocator&)> read;
+  /// Set if the elements lie on the device that will run the program, and so need no reading.
+  const void* on_device = nullptr;
 };
 
 /// Names one value of a program.

@@ -11,8 +11,10 @@ warpline_library(engine
     fingerprint.cpp
     fitter.cpp
     format_options.cpp
+    in_memory.cpp
     info.cpp
     inputs.cpp
+    on_gpu.cpp
     on_host.cpp
     operand_file.cpp
     outputs.cpp

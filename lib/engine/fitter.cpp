@@ -123,21 +123,26 @@ constexpr std::size_t kMemoryBytes = 512 * kMiB;
 
 }  // namespace
 
+struct HomographyFitter::State {
+  std::shared_ptr<Device> device;
+  int threads;
+};
+
 HomographyFitter::HomographyFitter(DeviceChoice device, int threads)
-    : device_(device.kind == DeviceChoice::Kind::cuda ? start_cuda_device(device.index, kMemoryBytes)
-                                                      : nullptr),
-      threads_(threads > 0 ? threads : available_resources().threads) {}
+    : state_(std::make_shared<State>(
+          State{device.kind == DeviceChoice::Kind::cuda ? start_cuda_device(device.index, kMemoryBytes) : nullptr,
+                threads > 0 ? threads : available_resources().threads})) {}
 
 std::vector<HomographyFit> HomographyFitter::fit(std::span<const ArrayView> tables,
                                                  const FitOptions& options) const {
   fit_settings(options);
   if (!options.columns.empty()) refuse("`columns` is for batches; pass tables of four columns");
-  TablesWorkload workload(tables, options, threads_);
+  TablesWorkload workload(tables, options, state_->threads);
   ScheduleOptions schedule;
-  schedule.threads = static_cast<int>(std::clamp<std::size_t>(workload.size(), 1, threads_));
+  schedule.threads = static_cast<int>(std::clamp<std::size_t>(workload.size(), 1, state_->threads));
   schedule.memory_bytes = kMemoryBytes;
   schedule.fail_fast = true;
-  schedule.required_device = device_;
+  schedule.required_device = state_->device;
   Timeline timeline(false);
   if (const auto loss = run_schedule(workload, schedule, timeline).device_error) throw DeviceError(*loss);
   if (workload.error) throw InputError(*workload.error);

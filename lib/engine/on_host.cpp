@@ -1,7 +1,7 @@
-// The library's operations on the caller's memory.
+// The library's operations on the caller's host memory.
 
 #include "core/error.h"
-#include "engine/steps.h"
+#include "engine/in_memory.h"
 #include "gpu/cuda.h"
 #include "ops/align/align_step.h"
 #include "ops/polar/host_field.h"
@@ -16,17 +16,12 @@ Buffer borrowed(const ArrayView& array) {
 /// The values of the step's outputs, or of the slots that it records.
 std::vector<Payload> compute(const ArrayView& input, const StepOptions& options,
                              const std::optional<ArrayView>& second, std::vector<Slot> StepPlan::*wanted) {
-  const std::unique_ptr<const Step> step = make_step(options, UINT64_MAX);
-  StepInput given;
+  const std::unique_ptr<const Step> step = make_step_in_memory(options, second.has_value());
+  std::optional<Operand> operand;
   if (second) {
-    step->check_operand(second->layout);
-    given.operand = {second->layout, [&](Allocator& /*memory*/) {
-                       return Operand::Value{borrowed(*second), {}};
-                     }};
+    operand = {second->layout, [&](Allocator& /*memory*/) { return Operand::Value{borrowed(*second), {}}; }};
   }
-  Program program(input.layout);
-  const StepPlan plan = step->plan(program, given);
-  for (const Slot slot : plan.*wanted) program.keep(slot);
+  Program program = plan_in_memory(*step, input.layout, std::move(operand), wanted);
   program.read_operands(heap());
   return program.run({input.layout, borrowed(input)}, heap());
 }
@@ -37,13 +32,6 @@ std::vector<Array> run_on_host(const ArrayView& input, const StepOptions& option
   for (const Payload& result : compute(input, options, second, &StepPlan::outputs))
     arrays.push_back({result.layout, {result.data.data(), result.data.data() + result.layout.bytes()}});
   return arrays;
-}
-
-/// Marks options as having a second array, which here comes from memory.
-template <typename Options>
-Options with_second(Options options) {
-  options.with = "the second array";
-  return options;
 }
 
 /// False if there is nothing to do.
@@ -72,8 +60,7 @@ Array dct(const ArrayView& input, const DctOptions& options) {
 
 std::vector<Array> polar(const ArrayView& input, const PolarOptions& options,
                          const std::optional<ArrayView>& second) {
-  if (!second && !options.with.empty()) refuse("`with` is for batches; pass the second array itself");
-  return run_on_host(input, second ? with_second(options) : options, second);
+  return run_on_host(input, options, second);
 }
 
 Array unwrap(const ArrayView& input, const UnwrapOptions& options) {
@@ -87,7 +74,7 @@ Array warp_perspective(const ArrayView& input, const PerspectiveOptions& options
 HomographyFit find_homography(const ArrayView& picture, const ArrayView& reference,
                               const FitOptions& options) {
   const std::vector<Payload> values =
-      compute(picture, AlignOptions{.reference = "the second array", .fit = options, .warps = false},
+      compute(picture, AlignOptions{.fit = options, .warps = false},
               reference, &StepPlan::recorded);
   return read_alignment(values.front(), options.mask ? &values.back() : nullptr);
 }
@@ -113,15 +100,15 @@ std::vector<Array> argmax(const ArrayView& input, const ArgmaxOptions& options) 
 }
 
 Array multiply(const ArrayView& input, const ArrayView& factors) {
-  return std::move(run_on_host(input, with_second(MultiplyOptions{}), factors).front());
+  return std::move(run_on_host(input, MultiplyOptions{}, factors).front());
 }
 
 Array pick(const ArrayView& input, const ArrayView& indices, int axis) {
-  return std::move(run_on_host(input, with_second(PickOptions{.axis = axis}), indices).front());
+  return std::move(run_on_host(input, PickOptions{.axis = axis}, indices).front());
 }
 
 Array boxes(const ArrayView& deltas, const ArrayView& anchors, const BoxesOptions& options) {
-  return std::move(run_on_host(deltas, with_second(options), anchors).front());
+  return std::move(run_on_host(deltas, options, anchors).front());
 }
 
 }  // namespace warpline

@@ -2,6 +2,7 @@ if(WARPLINE_HAS_CUDA)
   warpline_library(gpu
     SOURCES
       align.cpp
+      caller_stream.cpp
       convert.cpp
       cuda_device.cpp
       cuda_lane.cpp

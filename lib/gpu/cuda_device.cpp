@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
+
 #include "gpu/cuda.h"
 #include "gpu/cuda_lane.h"
 #include "ops/jpeg/jpeg_jobs.h"
@@ -68,6 +70,9 @@ CudaDevice::CudaDevice(int index, std::size_t staging_bytes)
   multiprocessors_ = attribute_of(index, cudaDevAttrMultiProcessorCount);
   shared_bytes_per_block_ = attribute_of(index, cudaDevAttrMaxSharedMemoryPerBlock);
   most_shared_bytes_per_block_ = attribute_of(index, cudaDevAttrMaxSharedMemoryPerBlockOptin);
+  // So that a large GPU can be tested as a Turing, which allows the least.
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets it
+  if (std::getenv("WARPLINE_SMALL_SHARED_MEMORY") != nullptr) most_shared_bytes_per_block_ = 64 * 1024;
 
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;

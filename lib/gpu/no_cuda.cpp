@@ -16,6 +16,10 @@ std::shared_ptr<Device> start_cuda_device(int index, std::size_t /*staging_bytes
   throw DeviceError(fmt::format("cuda:{} is not available: {}", index, cuda_gpus().why_none));
 }
 
+std::unique_ptr<CallerStream> borrow_stream(void* /*stream*/) {
+  throw DeviceError(cuda_gpus().why_none);
+}
+
 void queue_field_conversion(const FieldConversion& /*conversion*/, void* /*stream*/) {
   throw DeviceError(cuda_gpus().why_none);
 }

@@ -4,10 +4,12 @@
 
 namespace warpline::gpu {
 
-void ProgramBatch::add(Stream& stream, const Program& program, const void* input) {
+void ProgramBatch::add(Stream& stream, const Program& program, const void* input, const Places& places) {
   std::vector<DeviceArray>& slots = items_.emplace_back(Item{&program, {}}).slots;
   for (Slot slot = 0; slot < program.slot_count(); ++slot) slots.push_back({program.layout(slot)});
+  for (const auto& [slot, data] : places) slots[slot].data = data;
   const auto place = [&](Slot slot, const void* source, const std::shared_ptr<const void>& shared_as) {
+    if (places.contains(slot)) return;
     const std::size_t bytes = slots[slot].layout.bytes();
     const Stream::Constant copy =
         shared_as ? stream.constant(shared_as, 0, bytes) : Stream::Constant{stream.allocate(bytes), true};
@@ -20,7 +22,7 @@ void ProgramBatch::add(Stream& stream, const Program& program, const void* input
     place(operand.slot, operand.value.data.data(), operand.value.shared_as);
   for (std::size_t index = 0; index < program.nodes().size(); ++index) {
     const Program::Node& node = program.nodes()[index];
-    if (program.runs_in_place(index)) slots[node.first_output].data = slots[node.input].data;
+    if (program.runs_in_place(index) && !places.contains(node.input) && !places.contains(node.first_output)) slots[node.first_output].data = slots[node.input].data;
     for (DeviceArray& output : std::span(slots).subspan(node.first_output, node.output_count)) {
       if (output.data == nullptr) output.data = stream.allocate(output.layout.bytes());
     }

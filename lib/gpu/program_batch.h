@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "gpu/launchers.h"
@@ -9,10 +10,13 @@ namespace warpline::gpu {
 /// The programs of several items, run together so that like actions share a launch.
 class ProgramBatch {
  public:
-  /// Allocates every slot of `program`, which must outlive this, for the stream's current batch. Its operands
-  /// must have been read. `input` is the host's copy of its input, or null if the caller fills that in on the
-  /// device.
-  void add(Stream& stream, const Program& program, const void* input);
+  /// Device memory of the caller's for some slots. Nothing but a slot's own value is written there.
+  using Places = std::map<Slot, void*>;
+
+  /// Allocates every other slot of `program`, which must outlive this, for the stream's current batch. Its
+  /// operands must have been read. `input` is the host's copy of its input, or null if the caller fills that
+  /// in on the device.
+  void add(Stream& stream, const Program& program, const void* input, const Places& places = {});
 
   /// Queues the copies of the inputs, and of the operands that the device does not hold already.
   void upload(Stream& stream) const;

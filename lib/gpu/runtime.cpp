@@ -32,6 +32,12 @@ void Event::wait() const {
   check(cudaEventSynchronize(event_.get()), "waiting for the device");
 }
 
+bool Event::is_reached() const {
+  const cudaError_t status = cudaEventQuery(event_.get());
+  if (status != cudaErrorNotReady) check(status, "asking after the device's work");
+  return status == cudaSuccess;
+}
+
 double Event::seconds_since(const Event& earlier) const {
   float milliseconds = 0;
   check(cudaEventElapsedTime(&milliseconds, earlier.event_.get(), event_.get()), "reading an event's time");

@@ -33,6 +33,7 @@ class Event {
   void record(cudaStream_t stream);
   /// Sleeps, leaving the core to the decoders.
   void wait() const;
+  bool is_reached() const;
   /// Both events must have been reached.
   double seconds_since(const Event& earlier) const;
 

@@ -7,9 +7,8 @@
 namespace warpline::gpu {
 
 Stream::Stream(CudaDevice& device) : device_(device) {
-  cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
-  stream_.reset(stream);
+  check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
+  owned_.reset(stream_);
 }
 
 Stream::~Stream() {
@@ -93,19 +92,31 @@ const void* Stream::constant_copy(const std::shared_ptr<const void>& owner, int 
   return copy.data;
 }
 
-void Stream::end_batch(bool succeeded) noexcept {
+void Stream::free_device_memory(bool with_constants) noexcept {
   // Besides the largest, which may be a run's reference.
   constexpr std::size_t kMostConstantBytes = 32 * kMiB;
   for (void* data : batch_memory_) check_later(cudaFreeAsync(data, get()));
   batch_memory_.clear();
   slab_ = {};
-  if (!succeeded || constant_bytes_ > largest_constant_ + kMostConstantBytes) {
+  if (with_constants || constant_bytes_ > largest_constant_ + kMostConstantBytes) {
     for (const auto& [key, data] : constants_) check_later(cudaFreeAsync(data, get()));
     constants_.clear();
     constant_bytes_ = largest_constant_ = 0;
   }
+  }
+
+void Stream::end_batch(bool succeeded) noexcept {
+  free_device_memory(!succeeded);
   check_later(cudaStreamSynchronize(get()));
   staged_.clear();
+  in_flight_.clear();
+}
+
+void Stream::end_batch_unwaited() {
+  free_device_memory(false);
+  while (!in_flight_.empty() && in_flight_.front().end.is_reached()) in_flight_.pop_front();
+  in_flight_.emplace_back().staged.swap(staged_);
+  in_flight_.back().end.record(get());
 }
 
 }  // namespace warpline::gpu

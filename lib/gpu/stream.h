@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
@@ -26,11 +27,13 @@ inline unsigned grid_size(std::int64_t blocks) {
 class Stream {
  public:
   explicit Stream(CudaDevice& device);
+  /// Works on a stream that outlives this.
+  Stream(CudaDevice& device, cudaStream_t borrowed) : device_(device), stream_(borrowed) {}
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
   ~Stream();
 
-  cudaStream_t get() const { return stream_.get(); }
+  cudaStream_t get() const { return stream_; }
   CudaDevice& device() const { return device_; }
   CufftPlans& cufft() { return cufft_; }
 
@@ -105,17 +108,28 @@ class Stream {
   /// some may not have been filled.
   void end_batch(bool succeeded) noexcept;
 
+ /// The same for a batch that has succeeded so far, without waiting: its pinned memory goes in a later call.
+  void end_batch_unwaited();
+
  private:
+  struct InFlight {
+    Event end;
+    std::vector<Buffer> staged;
+  };
+
   void* allocate_unowned(std::size_t bytes);
+  void free_device_memory(bool with_constants) noexcept;
 
   CudaDevice& device_;
-  OwnedStream stream_;
+  OwnedStream owned_;
+  cudaStream_t stream_ = nullptr;
   Event reached_;
   CufftPlans cufft_;
   std::vector<void*> batch_memory_;
   /// What is left of the slab that small allocations are cut from.
   std::span<std::uint8_t> slab_;
   std::vector<Buffer> staged_;
+  std::deque<InFlight> in_flight_;
   /// The key keeps its owner alive, so that the owner's address cannot come to mean something else.
   std::map<std::pair<std::shared_ptr<const void>, int>, void*> constants_;
   std::size_t constant_bytes_ = 0;

@@ -1,63 +1,102 @@
-"""Times warpline beside its peers, and prints Markdown tables."""
+"""Times warpline beside its peers, and writes the tables and charts of the performance page."""
 
 import argparse
+import sys
+import time
+import traceback
 from pathlib import Path
 
-import array_bench
-import dct_bench
-import files_bench
-import homography_bench
-import resize_bench
+import cv2
+import machine
+import page
+import results
+import tables
 from folders import FOLDERS
 from harness import Harness
+from parts import PARTS
+from results import Result, Results
 
 ROOT = Path(__file__).resolve().parents[2]
-# Kernels come last: a process that has started CUDA must not fork the peers' workers.
-PARTS = {
-    "resize-rates": resize_bench.rates,
-    "flat": resize_bench.flat,
-    "choice": resize_bench.choice,
-    "latency": resize_bench.latency,
-    "memory": resize_bench.memory,
-    "png": files_bench.png,
-    "stack": files_bench.stack,
-    "site": files_bench.site,
-    "scale": files_bench.scale,
-    "dct-rates": dct_bench.rates,
-    "dct-cpu": dct_bench.cpu,
-    "dct-sizes": dct_bench.sizes,
-    "gradient-rates": array_bench.rates,
-    "polar-cpu": array_bench.cpu,
-    "fits": homography_bench.fits,
-    "align-rates": homography_bench.align_rates,
-    "resize-kernels": resize_bench.kernels,
-    "dct-kernels": dct_bench.kernels,
-    "array-kernels": array_bench.kernels,
-    "warp-kernels": homography_bench.kernels,
-}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter, allow_abbrev=False
+    )
+    add = parser.add_argument
+    add("--only", nargs="+", choices=PARTS, default=list(PARTS), metavar="PART", help="what to measure")
+    add("--folders", nargs="+", choices=FOLDERS, default=list(FOLDERS), help="for resize-rates")
+    add("--effort", type=float, default=1.0, help="multiplies the counts of files")
+    add("--photos", type=Path, default=ROOT.parent / "shared/data/photos", help="JPEGs to crop")
+    add("--work", type=Path, default=Path("/dev/shm/warpline-bench"), help="best in tmpfs")
+    add("--build", type=Path, default=ROOT / "build", help="where the binaries are")
+    add("--page", type=Path, default=ROOT / "docs/performance.md", help="its charts go in charts/ beside it")
+    add("--no-page", action="store_true", help="leave the page and the charts alone")
+    source = parser.add_mutually_exclusive_group().add_argument
+    source("--save", type=Path, metavar="FILE", help="keep the tables as JSON, after each part")
+    source(
+        "--load", type=Path, nargs="+", metavar="FILE", help="measure nothing; of these files the last wins"
+    )
+    arguments = parser.parse_args()
+    if arguments.effort <= 0:
+        parser.error("--effort must be above 0")
+    return arguments
+
+
+def measure(harness: Harness, names: list[str], save: Path | None) -> tuple[Results, list[str]]:
+    """The results, and the names of the parts that failed."""
+    # The peers have a process on each core.
+    cv2.setNumThreads(0)
+    description = machine.describe(harness.system)
+    print(description, end="\n\n", flush=True)
+    measured: Results = {}
+    failed = []
+    harness.emptied(harness.scratch)
+    for name in names:
+        start = time.perf_counter()
+        try:
+            made = PARTS[name](harness)
+            harness.emptied(harness.out)
+        except Exception:
+            traceback.print_exc()
+            failed.append(name)
+            made = []
+        if made:
+            print(*map(tables.markdown, made), sep="\n\n", end="\n\n", flush=True)
+            measured[name] = Result(description, made)
+        if save:
+            results.save(measured, save)
+        outcome = "failed" if name in failed else "done" if made else "needs a GPU"
+        print(f"{name}: {outcome}, {time.perf_counter() - start:.1f} s", file=sys.stderr, flush=True)
+    harness.emptied(harness.scratch)
+    return measured, failed
+
+
+def publish(measured: Results, path: Path) -> None:
+    text = page.updated(path.read_text(), measured)
+    path.write_text(text)
+    # Imported here, so that a machine that only measures needs no matplotlib.
+    import charts
+
+    charts.write(page.read(text), path.parent / "charts")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
-    )
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS), help="what to measure")
-    parser.add_argument(
-        "--folders", nargs="+", choices=FOLDERS, default=list(FOLDERS), help="for resize-rates"
-    )
-    parser.add_argument(
-        "--photos", type=Path, default=ROOT.parent / "shared/data/photos", help="JPEGs to crop"
-    )
-    parser.add_argument("--work", type=Path, default=Path("/dev/shm/warpline-bench"), help="best in tmpfs")
-    parser.add_argument("--build", type=Path, default=ROOT / "build", help="where the binaries are")
-    arguments = parser.parse_args()
-    harness = Harness(arguments.build, arguments.photos, arguments.work, arguments.folders)
-    names = (gpu["name"] for gpu in harness.system["gpus"])
-    print(f"{harness.cores} cores ({harness.system['simd']})", *names, sep=", ", end="\n\n")
-    for name, part in PARTS.items():
-        if name in arguments.only:
-            part(harness)
-    harness.fresh_output()
+    arguments = parse_arguments()
+    names = [name for name in PARTS if name in arguments.only]
+    if arguments.load:
+        saved = {name: result for path in arguments.load for name, result in results.load(path).items()}
+        measured, failed = {name: saved[name] for name in names if name in saved}, list[str]()
+    else:
+        work = arguments.work.resolve()
+        harness = Harness(
+            arguments.build.resolve(), arguments.photos, work, arguments.folders, arguments.effort
+        )
+        measured, failed = measure(harness, names, arguments.save)
+    if not arguments.no_page:
+        publish(measured, arguments.page)
+    if failed:
+        sys.exit(f"These parts failed, and their old tables stand: {' '.join(failed)}")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,6 @@
 """`dct` and `idct` beside SciPy, CuPy, JAX and cuFFT."""
 
 import os
-import shutil
-import sys
 import tempfile
 import timeit
 from functools import partial
@@ -11,9 +9,10 @@ from pathlib import Path
 import folders
 import numpy as np
 import scipy.fft
-from folders import FOLDERS, label
-from harness import Harness, print_table
+from folders import HD, label
+from harness import Harness, file_by_file, optional, rates_header
 from PIL import Image
+from tables import Table, figure
 
 CASES = [(64, (1024, 1024)), (48, (1920, 1080)), (6, (4032, 3024)), (4, (4096, 4096)), (64, (1013, 1009))]
 HD_COEFFICIENTS = b"\1" * (1920 * 1080 * 3 * 4)
@@ -27,21 +26,19 @@ def write_alone(source: Path, target: Path) -> None:
     target.write_bytes(HD_COEFFICIENTS)
 
 
-def fresh_inputs(harness: Harness) -> Path:
-    inputs = harness.work / "dct-inputs"
-    shutil.rmtree(inputs, ignore_errors=True)
-    inputs.mkdir(parents=True)
-    return inputs
+def rates(harness: Harness) -> list[Table]:
+    inputs, gpu, per_core = partial(folders.make, harness, HD), 1280, 24
+    harness.touch_memory(max(harness.count(d, gpu, per_core) for d in harness.devices) * len(HD_COEFFICIENTS))
+    rows = [
+        rates_header("hd JPEGs to 25 MB coefficient files"),
+        *harness.warpline_rows(inputs, "dct", gpu=gpu, per_core=per_core),
+        *harness.peer_rows(inputs, {"Pillow and SciPy": file_by_file(scipy_script)}, per_core=8),
+        *harness.peer_rows(inputs, {"Writing the files alone": file_by_file(write_alone)}, per_core),
+    ]
+    return [rows]
 
 
-def rates(harness: Harness) -> None:
-    count = 40 * harness.cores
-    inputs = folders.make(FOLDERS["hd"], count, harness.photos, harness.work)
-    rows = harness.rates_of("dct", inputs, write_alone, {"Pillow and SciPy": scipy_script})
-    print_table([[f"{count} hd JPEGs to coefficients", "Images a second"], *rows])
-
-
-def cpu(harness: Harness) -> None:
+def cpu(harness: Harness) -> list[Table]:
     """The transform alone: warpline's compute stage over a folder, and SciPy on one array of it all."""
     settings = {
         "One array, one core": (False, 1),
@@ -49,12 +46,12 @@ def cpu(harness: Harness) -> None:
         "The batch, all cores": (True, harness.cores),
     }
     rows = [
-        ["f32 on the CPU, ms: warpline / SciPy", *(f"{count} of {label(size)}" for count, size in CASES)],
+        ["ms: warpline / SciPy", *(f"{count} of {label(size)}" for count, size in CASES)],
         *([name] for name in settings),
     ]
     for count, (width, height) in CASES:
         batch = np.random.default_rng(0).random((count, height, width), np.float32)
-        inputs = fresh_inputs(harness)
+        inputs = harness.emptied(harness.scratch / "dct")
         for index, array in enumerate(batch):
             np.save(inputs / f"{index}.npy", array)
         for row, (is_batch, threads) in zip(rows[1:], settings.values(), strict=True):
@@ -63,17 +60,17 @@ def cpu(harness: Harness) -> None:
             ours = min(run["stages"]["compute"]["busy_seconds"] for run in runs) / min(threads, len(data))
             peer = partial(scipy.fft.dctn, data, axes=(1, 2), norm="ortho", workers=threads)
             row.append(f"{ours * 1e3:.1f} / {min(timeit.repeat(peer, repeat=3, number=1)) * 1e3:.1f}")
-    print_table(rows)
+    return [rows]
 
 
-def sizes(harness: Harness) -> None:
-    if "cuda" not in harness.devices:
-        return
-    photo = Image.open(next(folders.make(FOLDERS["hd"], 1, harness.photos, harness.work).iterdir()))
-    rows = [["500 JPEGs near 500x375, cold driver cache", "Whole process", "Peak device memory"]]
+def sizes(harness: Harness) -> list[Table]:
+    if not harness.has_gpu:
+        return []
+    photo = Image.open(folders.crops(harness, HD)[0])
+    rows = [["500 JPEGs near 500x375", "The whole process", "Peak device memory"]]
     mixed = [(475 + i % 50, 350 + (i // 50 * 5 + i) % 50) for i in range(500)]
     for name, boxes in {"One size": [(500, 375)] * 500, f"{len(set(mixed))} sizes": mixed}.items():
-        inputs = fresh_inputs(harness)
+        inputs = harness.emptied(harness.scratch / "dct")
         for index, box in enumerate(boxes):
             photo.crop((0, 0, *box)).save(inputs / f"{index}.jpg", quality=90)
         runs = []
@@ -86,36 +83,27 @@ def sizes(harness: Harness) -> None:
                 )
         run = sorted(runs, key=lambda record: record["process_seconds"])[1]
         rows.append([name, f"{run['process_seconds']:.2f} s", f"{run['peak_device_bytes'] / 1e6:.0f} MB"])
-    print_table(rows)
+    return [rows]
 
 
-def kernels(harness: Harness) -> None:
-    if "cuda" not in harness.devices:
-        return
-    ours = [
-        *((count, f"f32:{height},{width}", "") for count, (width, height) in CASES),
-        (16, "f32:1080,1920,3", ""),
-        (64, "f32:1024,1024", " --block 8"),
-    ]
-    rows = [
-        [
-            "f32, multiples of the floor",
-            *(f"{count} of {label(size)}" for count, size in CASES),
-            "16 of 1920x1080, RGB",
-            "`--block 8`",
-        ]
-    ]
+def kernels(harness: Harness) -> list[Table]:
+    if not harness.has_gpu:
+        return []
+    planes = [*CASES, (64, (1000, 1000))]
+    columns = {f"{n} of {label(size)}": (n, f"f32:{size[1]},{size[0]}", "") for n, size in planes} | {
+        "16 of 1920x1080, RGB": (16, "f32:1080,1920,3", ""),
+        "64 of 1024x1024, `--block 8`": (64, "f32:1024,1024", " --block 8"),
+    }
+    rows = [["Multiples of the floor", *columns]]
     for command in ("dct", "idct"):
-        records = [harness.kernel(count, array, command + flags) for count, array, flags in ours]
-        rows.append([f"warpline `{command}`", *(f"{record['times_floor']:.2f}" for record in records)])
-    try:
+        records = [harness.kernel(count, array, command + flags) for count, array, flags in columns.values()]
+        rows.append([f"warpline `{command}`", *(figure(record["times_floor"]) for record in records)])
+    floors = [record["floor_seconds"] for record in records[: len(planes)]]
+    with optional("torch, with CuPy and JAX,"):
         import gpu_peers
 
         for name, peer in gpu_peers.TRANSFORMS.items():
-            times = [
-                peer(*case) / record["floor_seconds"] for case, record in zip(CASES, records, strict=False)
-            ]
-            rows.append([name, *(f"{time:.1f}" for time in times), "", ""])
-    except ImportError as error:
-        print(f"some GPU peers are left out: {error}", file=sys.stderr)
-    print_table(rows)
+            with optional(name):
+                cells = [figure(peer(*case) / floor) for case, floor in zip(planes, floors, strict=True)]
+                rows.append([name, *cells, *[""] * (len(columns) - len(planes))])
+    return [rows]

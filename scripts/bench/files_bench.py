@@ -1,19 +1,18 @@
-"""Real folders: writing PNG, training arrays, a site's pictures, and a million files."""
+"""Real folders: writing PNG, training arrays, and a site's pictures."""
 
 import io
-import shutil
-import subprocess
+import os
 import time
-from concurrent.futures import ThreadPoolExecutor
-from multiprocessing import Pool
+from functools import partial
 from pathlib import Path
 
 import folders
 import numpy as np
-from folders import FOLDERS
-from harness import Harness, json_of, print_table
-from numpy.typing import NDArray
+import workers
+from folders import CAMERA, SMALL
+from harness import Harness, file_by_file, rates_header
 from PIL import Image, ImageCms, ImageDraw, ImageFont
+from tables import Table, figure
 
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 WIDTHS = (1600, 800, 400)
@@ -27,68 +26,66 @@ def page_of_text(seed: int) -> Image.Image:
     return page
 
 
-def png(harness: Harness) -> None:
+def png(harness: Harness) -> list[Table]:
     """The encoder alone, on one thread."""
-    photos = [Image.open(path).convert("RGB") for path in sorted(harness.photos.glob("*_3mp.jpg"))]
-    rows = [["PNG against Pillow's default", "Speed", "Size", "Speed with `--optimize`", "Size"]]
+    photos = [Image.open(path).convert("RGB") for path in folders.photos(harness, "*_3mp.jpg")]
+    rows = [
+        ["PNG against Pillow's default", "Speed", "Size", "Speed with `--optimize`", "Size with `--optimize`"]
+    ]
     for name, pictures in {
-        "Photos of 3 MP": photos,
-        "The same at a third": [photo.reduce(3) for photo in photos],
-        "Pages of text": [page_of_text(seed) for seed in range(10)],
+        "Photos of 3 MP": photos[::4],
+        "Photos reduced to a third": [photo.reduce(3) for photo in photos],
+        "Pages of text": [page_of_text(seed) for seed in range(3)],
     }.items():
-        inputs = harness.work / "png"
-        shutil.rmtree(inputs, ignore_errors=True)
-        inputs.mkdir(parents=True)
+        inputs = harness.emptied(harness.scratch / "png")
         seconds, size = 0.0, 0
         for index, picture in enumerate(pictures):
             np.save(inputs / str(index), np.asarray(picture))
             file, start = io.BytesIO(), time.perf_counter()
             picture.save(file, "PNG")
             seconds, size = seconds + time.perf_counter() - start, size + file.tell()
-        rows.append([name])
+        rows.append([f"{name}, {len(pictures)} files"])
         for flags in ([], ["--optimize"]):
             record = harness.warpline(
-                "resize", inputs, "--scale", 1, "--format", "png", "--threads", 1, *flags
+                "resize", inputs, "--scale", 1, "--format", "png", "--device", "cpu", "--threads", 1, *flags
             )
-            ours = sum(path.stat().st_size for path in (harness.work / "out").iterdir())
+            ours = sum(path.stat().st_size for path in harness.out.iterdir())
             rows[-1] += [
                 f"{seconds / record['stages']['encode']['busy_seconds']:.1f}x",
                 f"{ours / size:.2f}x",
             ]
-    print_table(rows)
+    return [rows]
 
 
-def pillow_row(source: Path) -> NDArray[np.float32]:
-    pixels = np.asarray(Image.open(source).resize((224, 224), Image.Resampling.LANCZOS), np.float32)
-    normalised: NDArray[np.float32] = (pixels / np.float32(255) - np.array(MEAN, "f")) / np.array(STD, "f")
-    return np.ascontiguousarray(normalised.transpose(2, 0, 1))
+def pillow_rows(sources: list[Path], out: Path) -> None:
+    """Writes each picture at its place in the one file, which its name gives."""
+    with open(os.open(out / "all.npy", os.O_WRONLY | os.O_CREAT), "wb") as file:
+        for source in sources:
+            pixels = np.asarray(Image.open(source).resize((224, 224), Image.Resampling.LANCZOS), np.float32)
+            planes = np.ascontiguousarray(pixels.transpose(2, 0, 1)) / np.float32(255)
+            row = (planes - np.array(MEAN, "f")[:, None, None]) / np.array(STD, "f")[:, None, None]
+            os.pwrite(file.fileno(), row.data, int(source.stem) * row.nbytes)
 
 
-def stack(harness: Harness) -> None:
-    inputs = folders.make(FOLDERS["small"], 1000 * harness.cores, harness.photos, harness.work)
+def stack(harness: Harness) -> list[Table]:
+    inputs = partial(folders.make, harness, SMALL)
+    counts = {device: harness.count(device, gpu=16_000, per_core=400) for device in harness.devices}
+    job = ["--stack", "--size", "224x224", "--fit", "fill"]
     normalise = ["--mean", ",".join(map(str, MEAN)), "--std", ",".join(map(str, STD)), "--layout", "chw"]
-    variants = {"u8": [], "normalised f16": [*normalise, "--dtype", "f16"], "normalised f32": normalise}
-    rows = [["small files a second, into one array of 224x224", *variants]]
-
-    def rate(device: str, flags: list[str]) -> str:
-        job = ["resize", inputs, "--stack", "--size", "224x224", "--fit", "fill", "--device", device, *flags]
-        record = harness.warpline(*job, name="all.npy")
-        return f"{record['files'] / record['process_seconds']:,.0f}"
-
-    # Memory that has never been touched is slow in a virtual machine.
-    rate(harness.devices[-1], normalise)
-    rows += [
-        [f"warpline `--device {d}`", *(rate(d, flags) for flags in variants.values())]
-        for d in harness.devices
-    ]
-    sources = sorted(inputs.iterdir())[: 250 * harness.cores]
-    harness.fresh_output().mkdir()
-    with Pool(harness.cores) as pool, (harness.work / "out/all.npy").open("wb") as file:
-        start = time.perf_counter()
-        for row in pool.imap(pillow_row, sources, 8):
-            file.write(row.data)
-        rows.append(["Pillow and NumPy", "", "", f"{len(sources) / (time.perf_counter() - start):,.0f}"])
-    print_table(rows)
+    variants = {"u8": [], "Normalised f16": [*normalise, "--dtype", "f16"], "Normalised f32": normalise}
+    rows = [["small files a second, into one array of 224x224", *variants, "Files"]]
+    harness.touch_memory(max(counts.values()) * 224 * 224 * 3 * 4)
+    for device, count in counts.items():
+        runs = [
+            harness.warpline("resize", inputs(count), *job, *flags, "--device", device, name="all.npy")
+            for flags in variants.values()
+        ]
+        rows.append(
+            [f"warpline `--device {device}`", *(figure(r["process_rate"]) for r in runs), f"{count:,}"]
+        )
+    for name, *cells in harness.peer_rows(inputs, {"Pillow and NumPy": pillow_rows}, per_core=150):
+        rows.append([name, "", "", *cells])
+    return [rows]
 
 
 def pillow_sizes(source: Path, target: Path) -> None:
@@ -101,75 +98,18 @@ def pillow_sizes(source: Path, target: Path) -> None:
         small.save(target.with_stem(f"{target.stem}-{width}"), quality=90)
 
 
-def site(harness: Harness) -> None:
+def site(harness: Harness) -> list[Table]:
     """A phone's photos, in Display P3, to three sizes in sRGB."""
     profile = Image.open(harness.photos.parent / "formats/jpeg/apple_gainmap_old.jpg").info["icc_profile"]
-    harness.work.mkdir(exist_ok=True)
-    phone = []
-    for seed, photo in enumerate(sorted(harness.photos.glob("*.jpg"))):
-        phone.append(harness.work / f"phone-{seed}.jpg")
-        folders.write_crop(photo, FOLDERS["camera"].source, seed, phone[-1], profile)
+    sources, folder = folders.photos(harness), harness.emptied(harness.scratch / "phone")
+    phone = [folder / photo.name for photo in sources]
+    tasks = [(photo, CAMERA.pictures[0], seed, phone[seed], profile) for seed, photo in enumerate(sources)]
+    workers.call_each(folders.write_crop, tasks, harness.cores)
+    inputs = partial(folders.link, harness, "phone", phone)
     sizes = [word for width in WIDTHS for word in ("--size", f"{width}x")]
-    rows = [["12 MP photos a second, from Display P3 to three sizes in sRGB", ""]]
-    for device in harness.devices:
-        inputs = folders.link(
-            phone, harness.cores * (200 if device == "cuda" else 12), harness.work / "phone"
-        )
-        record = harness.warpline("resize", inputs, *sizes, "--color", "srgb", "--device", device)
-        rows.append([f"warpline `--device {device}`", f"{record['files'] / record['process_seconds']:,.0f}"])
-    sources = sorted(inputs.iterdir())[: 3 * harness.cores]
-    print_table([*rows, ["Pillow", f"{harness.peer_rate(pillow_sizes, sources):,.0f}"]])
-
-
-def small_files(inputs: Path, first: int, end: int) -> None:
-    """Folders of 1,000 distinct JPEGs of 64x48."""
-    file = io.BytesIO()
-    Image.effect_mandelbrot((64, 48), (-2, -1, 1, 1), 50).convert("RGB").save(file, "JPEG")
-
-    for folder in range(first // 1000, end // 1000):
-        (inputs / f"class{folder:04}").mkdir(parents=True)
-        for index in range(1000):
-            content = b"%s%d %d" % (file.getvalue(), folder, index)
-            (inputs / f"class{folder:04}/photo_{index:04}.jpg").write_bytes(content)
-
-
-def seconds_to_read(harness: Harness, *trees: Path) -> float:
-    """With `cat`, on every core."""
-    read = ["sh", "-c", 'find "$@" -type f -exec cat {} + >/dev/null', "sh"]
-    parts = [part for tree in trees for part in tree.iterdir()]
-    start = time.perf_counter()
-    with ThreadPoolExecutor(harness.cores) as pool:
-        shares = [parts[core :: harness.cores] for core in range(min(harness.cores, len(parts)))]
-        list(pool.map(lambda share: subprocess.run([*read, *map(str, share)], check=True), shares))
-    return time.perf_counter() - start
-
-
-def scale(harness: Harness) -> None:
-    inputs, counts = harness.work / "many", (100_000, 1_000_000)
-    shutil.rmtree(inputs, ignore_errors=True)
-    columns = []
-    for first, count in zip((0, *counts), counts, strict=False):
-        small_files(inputs, first, count)
-        job = ["resize", inputs, "--size", "16x16", "--resume"]
-        run = harness.warpline(*job)
-        start = time.perf_counter()
-        again = json_of(
-            harness.build / "warpline", *job, "-o", harness.work / "out", "-q", "--bench-json", "-"
-        )
-        seconds = time.perf_counter() - start
-        assert (run["files"], again["skipped"]) == (count, count)
-        reading = seconds_to_read(harness, inputs, harness.work / "out")
-        columns.append(
-            {
-                "Planning, s": f"{run['startup_seconds']:.2f}",
-                "The whole run, s": f"{run['process_seconds']:.1f}",
-                "Peak memory, bytes a file": f"{run['peak_host_bytes'] / count:,.0f}",
-                "Again, unchanged: planning, s": f"{again['startup_seconds']:.2f}",
-                "The whole of that run, s": f"{seconds:.1f}",
-                "Its peak memory, bytes a file": f"{again['peak_host_bytes'] / count:,.0f}",
-                "`cat` of the inputs and outputs, s": f"{reading:.1f}",
-            }
-        )
-    shutil.rmtree(inputs)
-    rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
-    print_table([["JPEGs of 64x48, with `--resume`", *(f"{count:,}" for count in counts)], *rows])
+    rows = [
+        rates_header("12 MP photos in Display P3 to three sizes in sRGB"),
+        *harness.warpline_rows(inputs, "resize", *sizes, "--color", "srgb", gpu=3200, per_core=6),
+        *harness.peer_rows(inputs, {"Pillow with `ImageCms`": file_by_file(pillow_sizes)}, per_core=1),
+    ]
+    return [rows]

@@ -1,12 +1,14 @@
 """The benchmark folders: crops of real photos, mirror-tiled where too small, as JPEG 90 with 4:2:0."""
 
-import shutil
+import os
+import random
 from dataclasses import dataclass
 from functools import lru_cache
-from multiprocessing import Pool
 from pathlib import Path
 
 import numpy as np
+import workers
+from harness import Harness
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
@@ -14,24 +16,52 @@ Size = tuple[int, int]
 
 
 @dataclass(frozen=True)
+class Picture:
+    size: Size
+    suffix: str = ".jpg"
+    progressive: bool = False
+
+
+@dataclass(frozen=True)
 class Folder:
     name: str
-    source: Size
+    pictures: list[Picture]
+    # The box that the results fit inside.
     target: Size
-    files_per_core: int
     gpu_files: int
-    peer_batch: int
-    distinct: int = 600
+    files_per_core: int
+    peer_files_per_core: int
+    # Of the GPU peers, which need pictures of one size.
+    peer_batch: int = 0
+
+    @property
+    def is_alike(self) -> bool:
+        return len(set(self.pictures)) == 1
+
+    @property
+    def source(self) -> Size:
+        assert self.is_alike
+        return self.pictures[0].size
 
 
-FOLDERS = {
-    folder.name: folder
-    for folder in [
-        Folder("small", (500, 375), (224, 168), files_per_core=2000, gpu_files=400_000, peer_batch=200),
-        Folder("hd", (1920, 1080), (640, 360), files_per_core=300, gpu_files=140_000, peer_batch=50),
-        Folder("camera", (4032, 3024), (1024, 768), files_per_core=48, gpu_files=26_000, peer_batch=20),
+def mixture() -> list[Picture]:
+    """Each size in both orientations, and of each 60% baseline JPEG, 30% progressive JPEG and 10% PNG."""
+    sizes = [(160, 120), (500, 375), (800, 600), (1280, 720), (1920, 1080), (2048, 1536), (3264, 2448)]
+    pictures = [
+        picture
+        for width, height in [*sizes, (4032, 3024)]
+        for size in ((width, height), (height, width))
+        for picture in [Picture(size)] * 6 + [Picture(size, progressive=True)] * 3 + [Picture(size, ".png")]
     ]
-}
+    random.Random(0).shuffle(pictures)
+    return pictures
+
+
+SMALL = Folder("small", [Picture((500, 375))] * 600, (224, 168), 260_000, 900, 160, peer_batch=200)
+HD = Folder("hd", [Picture((1920, 1080))] * 600, (640, 360), 96_000, 105, 18, peer_batch=50)
+CAMERA = Folder("camera", [Picture((4032, 3024))] * 120, (1024, 768), 18_000, 21, 3, peer_batch=20)
+MIXED = Folder("mixed", mixture(), (640, 640), 3200, 60, 10)
+FOLDERS = {folder.name: folder for folder in (SMALL, HD, CAMERA, MIXED)}
 
 
 def label(size: Size) -> str:
@@ -43,37 +73,57 @@ def load(photo: Path) -> NDArray[np.uint8]:
     return np.asarray(ImageOps.exif_transpose(Image.open(photo)).convert("RGB"))
 
 
-def write_crop(photo: Path, size: Size, seed: int, path: Path, profile: bytes = b"") -> None:
+def write_crop(photo: Path, picture: Picture, seed: int, path: Path, profile: bytes = b"") -> None:
     pixels, rng = load(photo), np.random.default_rng(seed)
-    for axis, wanted in enumerate(reversed(size)):
+    for axis, wanted in enumerate(reversed(picture.size)):
         length = pixels.shape[axis]
         start = rng.integers(length - wanted + 1 if length >= wanted else length)
         places = (start + np.arange(wanted)) % (2 * length)
         pixels = pixels.take(np.minimum(places, 2 * length - 1 - places), axis)
-    Image.fromarray(pixels).save(path, quality=90, subsampling="4:2:0", icc_profile=profile)
+    image = Image.fromarray(pixels)
+    if picture.suffix == ".png":
+        image.save(path, compress_level=3)
+    else:
+        image.save(
+            path, quality=90, subsampling="4:2:0", progressive=picture.progressive, icc_profile=profile
+        )
 
 
-def make(folder: Folder, count: int, photos: Path, work: Path) -> Path:
-    """A folder of `count` hard links to the distinct crops, which are kept between runs."""
-    crops = work / f"{folder.name}-crops"
-    paths = [crops / f"{index}.jpg" for index in range(folder.distinct)]
-    if not all(path.exists() for path in paths):
-        sources = sorted(photos.glob("*.jpg"))
-        if not sources:
-            raise SystemExit(f"no JPEG photos in {photos}; name a folder of them with --photos")
-        crops.mkdir(parents=True, exist_ok=True)
+def photos(harness: Harness, pattern: str = "*.jpg") -> list[Path]:
+    if found := sorted(harness.photos.glob(pattern)):
+        return found
+    raise FileNotFoundError(f"no {pattern} in {harness.photos}; name a folder of photos with --photos")
+
+
+def crops(harness: Harness, folder: Folder) -> list[Path]:
+    """The distinct files, which are kept between runs."""
+    kept = harness.work / f"{folder.name}-{len(folder.pictures)}-crops"
+    names = [f"{index:03}{picture.suffix}" for index, picture in enumerate(folder.pictures)]
+    if not kept.exists():
+        sources, partial = photos(harness), harness.emptied(harness.scratch / "crops")
         tasks = [
-            (sources[index % len(sources)], folder.source, index, path) for index, path in enumerate(paths)
+            (sources[index % len(sources)], picture, index, partial / names[index])
+            for index, picture in enumerate(folder.pictures)
         ]
-        with Pool() as pool:
-            pool.starmap(write_crop, sorted(tasks))
-    return link(paths, count, work / folder.name)
+        # In the order of the photos, so that a worker seldom loads another.
+        workers.call_each(write_crop, sorted(tasks, key=lambda task: task[0]), harness.cores)
+        partial.rename(kept)
+    return [kept / name for name in names]
 
 
-def link(paths: list[Path], count: int, inputs: Path) -> Path:
-    """Fills the folder `inputs` with `count` hard links to `paths`."""
-    shutil.rmtree(inputs, ignore_errors=True)
-    inputs.mkdir()
-    for index in range(count):
-        (inputs / f"{index:06}.jpg").hardlink_to(paths[index % len(paths)])
+def make(harness: Harness, folder: Folder, count: int) -> Path:
+    return link(harness, folder.name, crops(harness, folder), count)
+
+
+def link(harness: Harness, name: str, paths: list[Path], count: int) -> Path:
+    """A folder of `count` hard links to `paths` in turn. A run makes it once for each name and count."""
+    inputs = harness.scratch / f"{name}-{count}"
+    if not inputs.exists():
+        partial = harness.emptied(harness.scratch / "links")
+        # Strings, since making a Path takes longer than making the link.
+        prefix, sources = str(partial), [(str(path), path.suffix) for path in paths]
+        for index in range(count):
+            source, suffix = sources[index % len(sources)]
+            os.link(source, f"{prefix}/{index:06}{suffix}")
+        partial.rename(inputs)
     return inputs

@@ -5,6 +5,7 @@ import os
 import statistics
 import timeit
 from collections.abc import Callable
+from functools import partial
 
 import torch
 from folders import Size
@@ -109,6 +110,13 @@ def npp_call_seconds(
                 raise RuntimeError(f"NPP returned {status}")
 
     return median_seconds(work)
+
+
+RESIZERS: dict[str, Callable[[int, Size, Size], float]] = {
+    "NPP, super-sampling (a box filter)": partial(npp_seconds, interpolation=NPP_SUPER_SAMPLING),
+    "NPP, Lanczos": partial(npp_seconds, interpolation=NPP_LANCZOS),
+    "torch, antialiased bicubic through float": torch_seconds,
+}
 
 
 def planes(count: int, size: Size) -> torch.Tensor:

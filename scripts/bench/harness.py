@@ -1,35 +1,55 @@
-"""What every benchmark needs: the binaries, a work folder, and Markdown tables."""
+"""What every benchmark needs: the binaries, scratch folders, and ways to time warpline and a peer."""
 
 import json
-import shutil
+import math
+import os
 import subprocess
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
-from multiprocessing import Pool
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-import cv2
+import workers
+from tables import Row, figure
 
-Row = list[str]
 Record = dict[str, Any]
-Peer = Callable[[Path, Path], None]
+# Given files, and the folder for their results.
+Peer = Callable[[list[Path], Path], None]
+
+MEBIBYTE = b"\1" * (1 << 20)
 
 
-def json_of(*command: object, **options: Any) -> Record:  # noqa: ANN401
-    return dict(
-        json.loads(
-            subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE, **options).stdout
-        )
-    )
+def json_of(*command: object, env: dict[str, str] | None = None) -> Record:
+    done = subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE, env=env)
+    return dict(json.loads(done.stdout))
 
 
-def print_table(rows: list[Row]) -> None:
-    for row in [rows[0], ["---"] * len(rows[0]), *rows[1:]]:
-        print("|", " | ".join(row), "|")
-    print(flush=True)
+def convert_each(convert: Callable[[Path, Path], None], sources: list[Path], out: Path) -> None:
+    for source in sources:
+        convert(source, out / f"{source.stem}.jpg")
+
+
+def file_by_file(convert: Callable[[Path, Path], None]) -> Peer:
+    """The peer that calls `convert(source, target)`."""
+    return partial(convert_each, convert)
+
+
+@contextmanager
+def optional(peer: str) -> Iterator[None]:
+    """A peer that is missing or fails is named, and costs only its own figures."""
+    try:
+        yield
+    except Exception as error:
+        print(f"{peer} is left out: {type(error).__name__}: {error}", file=sys.stderr)
+
+
+def write_mebibytes(path: Path, count: int) -> None:
+    with path.open("wb") as file:
+        file.writelines([MEBIBYTE] * count)
 
 
 @dataclass
@@ -38,6 +58,7 @@ class Harness:
     photos: Path
     work: Path
     folders: list[str]
+    effort: float
 
     @cached_property
     def system(self) -> Record:
@@ -48,52 +69,95 @@ class Harness:
         return int(self.system["threads"])
 
     @property
+    def has_gpu(self) -> bool:
+        return bool(self.system["gpus"])
+
+    @property
     def devices(self) -> list[str]:
-        return ["cpu", "cuda"] if self.system["gpus"] else ["cpu"]
+        return ["cuda", "cpu"] if self.has_gpu else ["cpu"]
 
-    def fresh_output(self) -> Path:
-        shutil.rmtree(self.work / "out", ignore_errors=True)
-        return self.work / "out"
+    @property
+    def scratch(self) -> Path:
+        """For what lasts no longer than the run."""
+        return self.work / "scratch"
 
-    def warpline(self, *arguments: object, env: dict[str, str] | None = None, name: str = "") -> Record:
-        """The bench record, and the seconds of the whole process as seen from outside."""
-        output = self.fresh_output() / name
+    @property
+    def out(self) -> Path:
+        return self.scratch / "out"
+
+    def scaled(self, count: int) -> int:
+        return math.ceil(count * self.effort)
+
+    def per_core(self, count: int) -> int:
+        return self.scaled(count) * self.cores
+
+    def count(self, device: str, gpu: int, per_core: int) -> int:
+        return self.per_core(per_core) if device == "cpu" else self.scaled(gpu)
+
+    def emptied(self, folder: Path) -> Path:
+        """Deletes on every core: one alone takes longer to free the outputs than warpline to write them."""
+        folder.mkdir(parents=True, exist_ok=True)
+        if names := os.listdir(os.fsencode(folder)):
+            each = math.ceil(len(names) / self.cores)
+            command = ["xargs", "-0", f"-P{self.cores}", f"-n{each}", "rm", "-rf", "--"]
+            subprocess.run(command, input=b"\0".join(names), cwd=folder, check=True)
+        return folder
+
+    def touch_memory(self, size: float) -> None:
+        """Writes `size` bytes, since memory that has never been touched is slow in a virtual machine."""
+        out, each = self.emptied(self.out), math.ceil(size / self.cores / len(MEBIBYTE))
+        tasks = [(out / str(core), each) for core in range(self.cores)]
+        workers.call_each(write_mebibytes, tasks, self.cores)
+
+    def warpline(
+        self, *arguments: object, env: dict[str, str] | None = None, name: str = "", again: bool = False
+    ) -> Record:
+        """The bench record, with the seconds and the rate of the whole process as seen from outside.
+
+        The output is `name` in the output folder, which is emptied first unless `again` is set.
+        """
+        output = (self.out if again else self.emptied(self.out)) / name
         command = [self.build / "warpline", *arguments, "-o", output, "-q", "--bench-json", "-"]
         start = time.perf_counter()
         record = json_of(*command, env=env)
-        return record | {"process_seconds": time.perf_counter() - start}
+        seconds = time.perf_counter() - start
+        return record | {"process_seconds": seconds, "process_rate": record["files"] / seconds}
 
     def kernel(self, *arguments: object) -> Record:
         return json_of(self.build / "warpline_kernel_bench", *arguments)
 
-    def peer_rate(self, peer: Peer, sources: list[Path]) -> float:
-        """Files a second from `peer(source, target)`, with a process for each core. Start-up is left out."""
-        out = self.fresh_output()
-        out.mkdir()
-        tasks = [(source, out / source.name) for source in sources]
-        cv2.setNumThreads(0)
-        with Pool(self.cores) as pool:
-            pool.starmap(
-                peer, [(source, out / f"warm-{source.name}") for source in sources[: self.cores]], chunksize=1
-            )
-            start = time.perf_counter()
-            pool.starmap(peer, tasks, chunksize=max(1, len(tasks) // (self.cores * 50)))
-            return len(tasks) / (time.perf_counter() - start)
+    def peer_rate(self, peer: Peer, inputs: Path) -> float:
+        """Files a second, with a process on each core."""
+        out = self.emptied(self.out)
+        # Dealt out by size, the shares take about as long as each other.
+        sources = sorted(inputs.iterdir(), key=lambda path: (path.stat().st_size, path.name))
+        return workers.rate(partial(run_peer, peer, out), sources, self.cores)[0]
 
-    def rates_of(
-        self, command: str, inputs: Path, write_alone: Peer, peers: dict[str, Peer], every: int = 1
+    def warpline_rows(
+        self, inputs: Callable[[int], Path], command: str, *flags: object, gpu: int, per_core: int
     ) -> list[Row]:
-        """Files a second on each device, of `peers` on 1 / `every` of the files, and of writing alone."""
-        sources = sorted(inputs.iterdir())
-        # Memory that has never been touched is slow in a virtual machine, so nobody timed goes first.
-        self.peer_rate(write_alone, sources)
-        measured = {
-            f"warpline `--device {device}`": len(sources)
-            / self.warpline(command, inputs, "--device", device)["process_seconds"]
-            for device in self.devices
-        }
-        measured |= {
-            name: self.peer_rate(peer, sources[: len(sources) // every]) for name, peer in peers.items()
-        }
-        measured["Writing the files alone"] = self.peer_rate(write_alone, sources)
-        return [[name, f"{rate:,.0f}"] for name, rate in measured.items()]
+        """The name, the rate and the count of files for each device. `inputs` makes a folder of so many."""
+        rows = []
+        for device in self.devices:
+            folder = inputs(self.count(device, gpu, per_core))
+            record = self.warpline(command, folder, *flags, "--device", device)
+            rate, files = record["process_rate"], record["files"]
+            rows.append([f"warpline `--device {device}`", figure(rate), f"{files:,}"])
+        return rows
+
+    def peer_rows(self, inputs: Callable[[int], Path], peers: dict[str, Peer], per_core: int) -> list[Row]:
+        """As `warpline_rows`, for each peer."""
+        rows, count = [], self.per_core(per_core)
+        for name, peer in peers.items():
+            with optional(name):
+                rows.append([name, figure(self.peer_rate(peer, inputs(count))), f"{count:,}"])
+        return rows
+
+
+def run_peer(peer: Peer, out: Path, sources: list[Path]) -> None:
+    peer(sources, out)
+
+
+def rates_header(job: str) -> Row:
+    """For `warpline_rows` and `peer_rows`."""
+    return [job, "Images a second", "Files"]

@@ -1,18 +1,17 @@
 """`homography` beside OpenCV."""
 
-import sys
-import time
 from functools import cache, partial
-from multiprocessing import Pool
 from pathlib import Path
 from typing import Any
 
 import cv2
 import folders
 import numpy as np
-from harness import Harness, json_of, print_table
+import workers
+from harness import Harness, file_by_file, json_of, optional, rates_header
 from numpy.typing import NDArray
 from PIL import Image
+from tables import Row, Table, figure
 
 MATCHES = 2000
 TRUTH = np.array([[0.9, 0.1, 30], [-0.15, 1.05, 20], [1e-4, -5e-5, 1]])
@@ -37,36 +36,43 @@ def magsac(seed: int, share: float) -> bool:
     return bool(np.linalg.norm(errors, axis=-1).max() < 1.5)
 
 
-def magsac_cell(harness: Harness, share: float) -> str:
-    tasks = [(i % 200, share) for i in range(400 * harness.cores)]
-    for task in tasks:
-        table(*task)
-    cv2.setNumThreads(0)
-    with Pool(harness.cores) as pool:
-        pool.starmap(magsac, tasks[: harness.cores], chunksize=1)
-        start = time.perf_counter()
-        solved = pool.starmap(magsac, tasks, chunksize=20)
-        return f"{len(tasks) / (time.perf_counter() - start):,.0f} ({np.mean(solved):.1%} solved)"
+def count_solved(share: float, seeds: list[int]) -> int:
+    return sum(magsac(seed, share) for seed in seeds)
 
 
-def fits(harness: Harness) -> None:
+def fit_cells(rate: float, solved: float) -> Row:
+    return [figure(rate), f"{solved:.2%}"]
+
+
+def magsac_cells(harness: Harness, share: float) -> Row:
+    seeds = [index % 200 for index in range(harness.per_core(300))]
+    # Drawn before the workers are forked, so that they are not timed.
+    for seed in seeds:
+        table(seed, share)
+    rate, solved = workers.rate(partial(count_solved, share), seeds, harness.cores)
+    return fit_cells(rate, sum(solved) / len(seeds))
+
+
+def fits(harness: Harness) -> list[Table]:
     binary, shares = harness.build / "warpline_fit_bench", (0.5, 0.15)
-    rows = [[f"Fits of {MATCHES:,} matches a second", *(f"{share:.0%} inliers" for share in shares)]]
+    rows = [["Fits a second", *(cell for share in shares for cell in (f"{share:.0%} inliers", "Solved"))]]
     for device in harness.devices:
-        count = 40_000 if device == "cuda" else 250 * harness.cores
-        records = [json_of(binary, device, count, MATCHES, share, 100_000) for share in shares]
-        rows.append(
-            [
-                f"warpline, {device}",
-                *(f"{count / r['seconds']:,.0f} ({r['solved'] / count:.1%} solved)" for r in records),
-            ]
-        )
-    rows.append(["OpenCV `USAC_MAGSAC`", *(magsac_cell(harness, share) for share in shares)])
-    print_table(rows)
-    if "cuda" in harness.devices:
-        hard = json_of(binary, "cuda", 1, MATCHES, 0.03, 10_000_000)
-        outcome = "solved" if hard["solved"] else "NOT solved"
-        print(f"3% inliers, 10,000,000 iterations: {outcome} in {hard['seconds'] * 1e3:.1f} ms\n")
+        count = harness.count(device, gpu=40_000, per_core=125)
+        rows.append([f"warpline on the {'CPU' if device == 'cpu' else 'GPU'}"])
+        for share in shares:
+            record = json_of(binary, device, count, MATCHES, share, 100_000)
+            rows[-1] += fit_cells(count / record["seconds"], record["solved"] / count)
+    rows.append(
+        ["OpenCV `USAC_MAGSAC`", *(cell for share in shares for cell in magsac_cells(harness, share))]
+    )
+    if not harness.has_gpu:
+        return [rows]
+    hard = json_of(binary, "cuda", 1, MATCHES, 0.03, 10_000_000)
+    alone = [
+        ["One table with 3% inliers, 10,000,000 iterations", "Time", "Solved"],
+        ["warpline on the GPU", f"{figure(hard['seconds'] * 1e3)} ms", "Yes" if hard["solved"] else "No"],
+    ]
+    return [rows, alone]
 
 
 @cache
@@ -104,45 +110,40 @@ def write_view(photo: Path, seed: int, path: Path) -> None:
     Image.fromarray(view).save(path, quality=90)
 
 
-def align_rates(harness: Harness) -> None:
-    views = [harness.work / "views" / f"{seed}.jpg" for seed in range(65)]
-    views[0].parent.mkdir(parents=True, exist_ok=True)
-    cv2.setNumThreads(0)
-    with Pool() as pool:
-        pool.starmap(write_view, [(harness.photos / "van_3mp.jpg", *view) for view in enumerate(views)])
-    rows = [["Aligning 1920x1080 JPEGs", "Images a second"]]
-    for device in harness.devices:
-        count = 6000 if device == "cuda" else 20 * harness.cores
-        inputs = folders.link(views[1:], count, harness.work / "align")
-        record = harness.warpline("homography", inputs, "--reference", views[0], "--device", device)
-        rows.append(
-            [f"warpline `--device {device}`, {count:,} files", f"{count / record['process_seconds']:,.1f}"]
-        )
-    rate = harness.peer_rate(partial(opencv_align, views[0]), views[1 : 1 + 4 * harness.cores])
-    print_table([*rows, ["OpenCV: SIFT, MAGSAC and warp", f"{rate:,.1f}"]])
+def align_rates(harness: Harness) -> list[Table]:
+    folder, photo = harness.emptied(harness.scratch / "views"), folders.photos(harness, "van_3mp.jpg")[0]
+    reference, *views = (folder / f"{seed}.jpg" for seed in range(65))
+    workers.call_each(write_view, [(photo, *view) for view in enumerate([reference, *views])], harness.cores)
+    inputs = partial(folders.link, harness, "views", views)
+    # Found before the workers are forked, so that they share it.
+    features_of(reference)
+    peers = {"OpenCV: SIFT, `USAC_MAGSAC`, `warpPerspective`": file_by_file(partial(opencv_align, reference))}
+    rows = [
+        rates_header("Aligning hd JPEGs"),
+        *harness.warpline_rows(inputs, "homography", "--reference", reference, gpu=6000, per_core=8),
+        *harness.peer_rows(inputs, peers, per_core=1),
+    ]
+    return [rows]
 
 
-def kernels(harness: Harness) -> None:
-    if "cuda" not in harness.devices:
-        return
+def kernels(harness: Harness) -> list[Table]:
+    if not harness.has_gpu:
+        return []
+    slight = "0.98,0.05,-20,-0.04,1.01,30,1e-5,-1e-5,1"
     matrices = {
-        "A slight warp": "0.98,0.05,-20,-0.04,1.01,30,1e-5,-1e-5,1",
-        "Antialiased, to half the size": "0.5,0.02,0,-0.02,0.5,0,1e-5,0,1 --size 960x540",
+        "A slight warp": slight,
+        "To half the size, antialiased": "0.5,0.02,0,-0.02,0.5,0,1e-5,0,1 --size 960x540",
     }
-    rows = [["128 of 1920x1080, RGB8, bilinear", "warpline, multiple of the floor", "NPP"]]
     records = [
         harness.kernel(128, "u8:1080,1920,3", f"homography --matrix {matrix}") for matrix in matrices.values()
     ]
-    rows += [
-        [name, f"{record['times_floor']:.2f}", ""] for name, record in zip(matrices, records, strict=True)
+    rows = [
+        ["Multiples of the floor", *matrices],
+        ["warpline", *(figure(record["times_floor"]) for record in records)],
     ]
-    try:
+    with optional("NPP"):
         import gpu_peers
 
-        seconds = gpu_peers.npp_warp_seconds(
-            128, (1920, 1080), list(map(float, matrices["A slight warp"].split(",")))
-        )
-        rows[1][-1] = f"{seconds / records[0]['floor_seconds']:.2f}"
-    except (ImportError, OSError) as error:
-        print(f"NPP is left out: {error}", file=sys.stderr)
-    print_table(rows)
+        seconds = gpu_peers.npp_warp_seconds(128, (1920, 1080), list(map(float, slight.split(","))))
+        rows.append(["NPP", figure(seconds / records[0]["floor_seconds"]), ""])
+    return [rows]

@@ -15,10 +15,12 @@ from pathlib import Path
 import torch
 import torchvision
 from folders import FOLDERS, Folder
+from harness import optional
 
 NVJPEG_BACKEND_HARDWARE = 3
 NVJPEG_OUTPUT_RGBI = 5
 THREADS = 4
+SECONDS = 1.5
 
 Batch = list[Path]
 
@@ -33,15 +35,19 @@ def rate(make_worker: Callable[[], Callable[[Batch], None]], batches: list[Batch
     for worker, batch in itertools.product(workers, batches[:3]):
         worker(batch)
 
-    def serve(number: int) -> None:
+    def serve(number: int) -> int:
         torch.cuda.synchronize()  # Gives this thread the context, which nvJPEG needs to allocate.
-        for batch in batches[number::threads]:
+        files, turns = 0, itertools.islice(itertools.cycle(batches), number, None)
+        while time.perf_counter() - start < SECONDS:
+            batch = next(turns)
             workers[number](batch)
+            files += len(batch)
+        return files
 
     start = time.perf_counter()
     with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(serve, range(threads)))
-    return sum(map(len, batches)) / (time.perf_counter() - start)
+        files = sum(pool.map(serve, range(threads)))
+    return files / (time.perf_counter() - start)
 
 
 def nvjpeg_worker(folder: Folder, files: dict[Path, bytes], count: int) -> Callable[[Batch], None]:
@@ -89,20 +95,18 @@ def main() -> None:
     parser.add_argument("out", type=Path)
     arguments = parser.parse_args()
     folder = FOLDERS[arguments.folder]
-    arguments.out.mkdir()
-    paths = sorted(arguments.inputs.iterdir())[: folder.distinct]
+    paths = sorted(arguments.inputs.iterdir())
     files = {path: path.read_bytes() for path in paths}
     count = folder.peer_batch
     batches = [paths[first : first + count] for first in range(0, len(paths) - count + 1, count)]
-    repeats = folder.gpu_files // folder.distinct // 8
-    rates = {
-        "torchvision on the GPU, bicubic": rate(
-            lambda: torchvision_worker(folder, arguments.out), batches * max(repeats // 10, 1), 1
-        ),
-        "nvJPEG's hardware, decoding alone": rate(
-            lambda: nvjpeg_worker(folder, files, count), batches * repeats, THREADS
-        ),
+    peers = {
+        "torchvision on the GPU, bicubic": (lambda: torchvision_worker(folder, arguments.out), 1),
+        "nvJPEG's hardware, decoding alone": (lambda: nvjpeg_worker(folder, files, count), THREADS),
     }
+    rates = {}
+    for name, (make_worker, threads) in peers.items():
+        with optional(name):
+            rates[name] = rate(make_worker, batches, threads)
     print(json.dumps(rates))
 
 

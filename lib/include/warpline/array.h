@@ -7,6 +7,7 @@
 
 #include "warpline/element_type.h"
 
+#pragma GCC visibility push(default)
 namespace warpline {
 
 std::size_t size_of(ElementType type);
@@ -27,7 +28,7 @@ struct Layout {
   bool operator==(const Layout&) const = default;
 };
 
-/// Host memory that the caller owns.
+/// Memory that the caller owns: the host's, but for a GpuOperation.
 struct ArrayView {
   Layout layout;
   const void* data = nullptr;
@@ -50,3 +51,4 @@ struct Color {
 };
 
 }  // namespace warpline
+#pragma GCC visibility pop

@@ -17,6 +17,7 @@
 #include "warpline/tensor.h"
 #include "warpline/timings.h"
 
+#pragma GCC visibility push(default)
 namespace warpline {
 
 enum class Format { jpg, png, tiff, bmp, npy, webp };
@@ -175,3 +176,4 @@ BatchSummary run_batch(const BatchOptions& options, const std::vector<StepOption
                        BatchObserver& observer);
 
 }  // namespace warpline
+#pragma GCC visibility pop

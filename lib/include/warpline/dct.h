@@ -6,6 +6,7 @@
 
 #include "warpline/array.h"
 
+#pragma GCC visibility push(default)
 namespace warpline {
 
 enum class Norm { ortho, backward, forward };
@@ -36,3 +37,4 @@ struct DctOptions {
 Array dct(const ArrayView& input, const DctOptions& options);
 
 }  // namespace warpline
+#pragma GCC visibility pop

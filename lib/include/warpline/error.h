@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#pragma GCC visibility push(default)
 namespace warpline {
 
 /// Why one input failed. The names are the `error_code` values of a report.
@@ -34,3 +35,4 @@ class DeviceError : public std::runtime_error {
 };
 
 }  // namespace warpline
+#pragma GCC visibility pop

@@ -4,6 +4,7 @@
 
 #include "warpline/element_type.h"
 
+#pragma GCC visibility push(default)
 namespace warpline {
 
 /// Angles lie in [0, 2 pi), or if signed in (-pi, pi], with the bounds rounded to the result's type.
@@ -47,3 +48,4 @@ void convert_field(const FieldConversion& conversion);
 void convert_field_on_gpu(const FieldConversion& conversion, void* stream);
 
 }  // namespace warpline
+#pragma GCC visibility pop

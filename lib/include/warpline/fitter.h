@@ -6,9 +6,8 @@
 
 #include "warpline/batch.h"
 
+#pragma GCC visibility push(default)
 namespace warpline {
-
-class Device;
 
 /// Fits tables of matches that are in host memory, many at a time. It keeps its device from call to call.
 class HomographyFitter {
@@ -21,8 +20,9 @@ class HomographyFitter {
   std::vector<HomographyFit> fit(std::span<const ArrayView> tables, const FitOptions& options = {}) const;
 
  private:
-  std::shared_ptr<Device> device_;
-  int threads_;
+  struct State;
+  std::shared_ptr<const State> state_;
 };
 
 }  // namespace warpline
+#pragma GCC visibility pop

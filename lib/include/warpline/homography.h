@@ -12,6 +12,7 @@
 
 // Fitting homographies to matches, and warping by them; see docs/homography.md.
 
+#pragma GCC visibility push(default)
 namespace warpline {
 
 /// By rows. It maps the input's (x, y, 1) to the output's.
@@ -89,3 +90,4 @@ HomographyFit find_homography(const ArrayView& picture, const ArrayView& referen
 Array warp_perspective(const ArrayView& input, const PerspectiveOptions& options);
 
 }  // namespace warpline
+#pragma GCC visibility pop

@@ -6,6 +6,7 @@
 
 #include "warpline/array.h"
 
+#pragma GCC visibility push(default)
 namespace warpline {
 
 std::string version();
@@ -47,3 +48,4 @@ struct FileInfo {
 FileInfo describe_file(const std::string& path);
 
 }  // namespace warpline
+#pragma GCC visibility pop

@@ -9,6 +9,7 @@
 #include "warpline/field.h"
 #include "warpline/warp.h"
 
+#pragma GCC visibility push(default)
 namespace warpline {
 
 enum class PolarMode { values, gradient, spectrum };
@@ -54,3 +55,4 @@ std::vector<Array> polar(const ArrayView& input, const PolarOptions& options,
 Array unwrap(const ArrayView& input, const UnwrapOptions& options);
 
 }  // namespace warpline
+#pragma GCC visibility pop

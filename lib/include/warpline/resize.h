@@ -7,6 +7,7 @@
 
 #include "warpline/array.h"
 
+#pragma GCC visibility push(default)
 namespace warpline {
 
 enum class Fit { inside, outside, fill, cover, contain };
@@ -45,3 +46,4 @@ struct ResizeOptions {
 std::vector<Array> resize(const ArrayView& input, const ResizeOptions& options);
 
 }  // namespace warpline
+#pragma GCC visibility pop

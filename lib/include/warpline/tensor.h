@@ -10,6 +10,7 @@
 // Operations on arrays of up to 8 axes, with NumPy's results; see docs/tensor.md. Negative axes and indices
 // count from the end. In a batch, `with` is the file or folder of the second array.
 
+#pragma GCC visibility push(default)
 namespace warpline {
 
 struct SliceOptions {
@@ -56,3 +57,4 @@ Array pick(const ArrayView& input, const ArrayView& indices, int axis = 0);
 Array boxes(const ArrayView& deltas, const ArrayView& anchors, const BoxesOptions& options);
 
 }  // namespace warpline
+#pragma GCC visibility pop

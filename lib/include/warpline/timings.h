@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#pragma GCC visibility push(default)
 namespace warpline {
 
 enum class Stage { read, decode, upload, compute, download, encode, write };
@@ -43,3 +44,4 @@ struct TraceEvent {
 };
 
 }  // namespace warpline
+#pragma GCC visibility pop

@@ -3,6 +3,7 @@
 #include "warpline/array.h"
 #include "warpline/resize.h"
 
+#pragma GCC visibility push(default)
 namespace warpline {
 
 /// What lies beyond a picture's edge: the background, its last pixel, or its mirror image (cba|abc).
@@ -24,3 +25,4 @@ struct Point {
 };
 
 }  // namespace warpline
+#pragma GCC visibility pop

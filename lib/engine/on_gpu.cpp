@@ -1,0 +1,93 @@
+// The library's operations on the caller's device memory.
+
+#include "core/error.h"
+#include "engine/in_memory.h"
+#include "gpu/cuda.h"
+#include "ops/align/align_step.h"
+#include "ops/homography/fit_report.h"
+#include "warpline/gpu.h"
+
+namespace warpline {
+
+struct GpuOperation::State {
+  bool fits() const {
+    return std::holds_alternative<FitOptions>(options) || std::holds_alternative<AlignOptions>(options);
+  }
+
+  Program plan(const Layout& input, const std::optional<ArrayView>& second, bool is_for_fit) {
+    if (is_for_fit != fits()) refuse("`fit` is for FitOptions and AlignOptions, and `run` for all others");
+    std::unique_ptr<const Step>& step = second ? step_with_second : step_alone;
+    if (!step) step = make_step_in_memory(options, second.has_value());
+    std::optional<Operand> operand;
+    if (second) {
+      // Only a step that must see the array on the host reads it.
+      const auto read = [this, array = *second](Allocator& /*memory*/) {
+        return Operand::Value{stream->fetch(array), {}};
+      };
+      operand = {second->layout, read, second->data};
+    }
+    return plan_in_memory(*step, input, std::move(operand), is_for_fit ? &StepPlan::recorded : &StepPlan::outputs);
+  }
+
+  /// The search is not safe from numbers that are not finite, and a table is small, so the host looks.
+  void check_matches(const ArrayView& matches) const {
+    if (precision_for(matches.layout.type) != matches.layout.type)
+      fail(ErrorCode::mismatch, "matches must be f32 or f64, and these are {}", name_of(matches.layout.type));
+    const Buffer copy = stream->fetch(matches);
+    const auto count = static_cast<std::size_t>(product(matches.layout.shape));
+    const std::vector<double> numbers = matches.layout.type == ElementType::f64
+                                            ? std::vector<double>(copy.as<double>(), copy.as<double>() + count)
+                                            : std::vector<double>(copy.as<float>(), copy.as<float>() + count);
+    if (const auto row = first_row_not_finite(numbers))
+      fail(ErrorCode::damaged, "row {}: a coordinate is not finite", *row);
+  }
+
+  StepOptions options;
+  std::unique_ptr<CallerStream> stream;
+  std::unique_ptr<const Step> step_alone;
+  std::unique_ptr<const Step> step_with_second;
+};
+
+GpuOperation::GpuOperation(const StepOptions& options, void* stream)
+    : state_(std::make_unique<State>(State{options, borrow_stream(stream)})) {
+  if (auto* align = std::get_if<AlignOptions>(&state_->options)) align->warps = align->preview = false;
+}
+
+GpuOperation::GpuOperation(GpuOperation&& other) noexcept = default;
+GpuOperation& GpuOperation::operator=(GpuOperation&& other) noexcept = default;
+GpuOperation::~GpuOperation() = default;
+
+std::vector<Layout> GpuOperation::result_layouts(const Layout& input, const std::optional<Layout>& second) const {
+  const Program program = state_->plan(input, second ? std::optional(ArrayView{*second}) : std::nullopt, false);
+  std::vector<Layout> layouts;
+  for (const Slot slot : program.results()) layouts.push_back(program.layout(slot));
+  return layouts;
+}
+
+void GpuOperation::run(const ArrayView& input, const std::vector<GpuBuffer>& results,
+                       const std::optional<ArrayView>& second) {
+  Program program = state_->plan(input.layout, second, false);
+  if (results.size() != program.results().size())
+    refuse("there are {} results, and {} buffers for them", program.results().size(), results.size());
+  std::vector<void*> addresses;
+  for (const GpuBuffer& buffer : results) {
+    const std::size_t bytes = program.layout(program.results()[addresses.size()]).bytes();
+    if (buffer.bytes < bytes)
+      refuse("result {} takes {} bytes, and its buffer has {}", addresses.size(), bytes, buffer.bytes);
+    addresses.push_back(buffer.data);
+  }
+  program.read_operands(heap());
+  state_->stream->queue(program, input.data, addresses);
+}
+
+std::vector<HomographyFit> GpuOperation::fit(const ArrayView& input, const std::optional<ArrayView>& second) {
+  Program program = state_->plan(input.layout, second, true);
+  if (!second) state_->check_matches(input);
+  program.read_operands(heap());
+  const std::vector<Payload> values = state_->stream->run(program, input.data);
+  const Payload* mask = values.size() > 1 ? &values.back() : nullptr;
+  if (second) return {read_alignment(values.front(), mask)};
+  return read_fits(dynamic_cast<const FitAction&>(*program.nodes().back().action), values.front(), mask);
+}
+
+}  // namespace warpline

@@ -1,0 +1,41 @@
+"""The parts of the benchmark, in the order they run. Each has a block of its name in the performance page."""
+
+from collections.abc import Callable
+
+import array_bench
+import dct_bench
+import files_bench
+import homography_bench
+import polar_bench
+import process_bench
+import resize_bench
+import scale_bench
+from harness import Harness
+from tables import Table
+
+# A part returns no tables if it needs a GPU and has none.
+PARTS: dict[str, Callable[[Harness], list[Table]]] = {
+    "resize-rates": resize_bench.rates,
+    "flat": resize_bench.flat,
+    "choice": process_bench.choice,
+    "latency": process_bench.latency,
+    "memory": process_bench.memory,
+    "png": files_bench.png,
+    "stack": files_bench.stack,
+    "site": files_bench.site,
+    "dct-rates": dct_bench.rates,
+    "dct-cpu": dct_bench.cpu,
+    "dct-sizes": dct_bench.sizes,
+    "gradient-rates": polar_bench.gradient_rates,
+    "spectrum-rates": polar_bench.spectrum_rates,
+    "unwrap-rates": polar_bench.unwrap_rates,
+    "polar-cpu": polar_bench.cpu,
+    "fits": homography_bench.fits,
+    "align-rates": homography_bench.align_rates,
+    # From here on no part may fork workers: the kernels' peers start CUDA in this process.
+    "resize-kernels": resize_bench.kernels,
+    "warp-kernels": homography_bench.kernels,
+    "dct-kernels": dct_bench.kernels,
+    "array-kernels": array_bench.kernels,
+    "scale": scale_bench.scale,
+}
