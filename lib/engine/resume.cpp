@@ -64,6 +64,7 @@ void Resume::open_for_writing(const std::vector<Input>& inputs) {
   log_.emplace(records_folder, owner_, [&] {
     std::set<std::string, std::less<>> folders = {records_folder};
     for (const Input& input : inputs) {
+      if (input.error != 0) continue;
       for (const std::string& path : outputs_.paths_of(input)) {
         if (!folders.contains(folder_of(path))) folders.emplace(folder_of(path));
       }
@@ -73,7 +74,7 @@ void Resume::open_for_writing(const std::vector<Input>& inputs) {
 }
 
 bool Resume::is_done(const Input& input) const try {
-  if (records_.empty()) return false;
+  if (records_.empty() || input.error != 0) return false;
   const std::vector<std::string> paths = outputs_.paths_of(input);
   const auto has_record = [&](const std::string& path) {
     return std::ranges::binary_search(records_, name_of_output(path), {}, &ResumeRecord::name);

@@ -192,3 +192,12 @@ def test_fifty_kills_and_then_the_tree_of_a_clean_run(on_device, inputs, out, tm
         killed += process.returncode != 0
     on_device.run("resize", "in", "-o", "out", *flags)
     assert tree(out) == tree(tmp_path / "clean")
+
+
+def test_a_folder_that_cannot_be_read_does_not_stop_the_records(warpline):
+    warpline.save("in/a.npy", np.zeros((4, 4), np.uint8))
+    call = ("missing/", "in", "-o", "out", "--size", "2x2", "--resume")
+    for status in ("ok", "skipped"):
+        report = warpline.report(*call, code=1)
+        assert report["missing/"]["error_code"] == "unreadable"
+        assert report["in/a.npy"]["status"] == status
