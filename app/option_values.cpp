@@ -41,12 +41,14 @@ Components decimal_components(std::string_view list) {
 Color parse_color(std::string_view text) {
   // CSS's values, which are Pillow's too.
   static const std::map<std::string_view, Color> names = {
-      {"white", {255, 255, 255}},    {"black", {0, 0, 0}},        {"gray", {128, 128, 128}},
-      {"grey", {128, 128, 128}},     {"silver", {192, 192, 192}}, {"red", {255, 0, 0}},
-      {"green", {0, 128, 0}},        {"lime", {0, 255, 0}},       {"blue", {0, 0, 255}},
-      {"yellow", {255, 255, 0}},     {"cyan", {0, 255, 255}},     {"magenta", {255, 0, 255}},
-      {"orange", {255, 165, 0}},     {"navy", {0, 0, 128}},       {"purple", {128, 0, 128}},
-      {"transparent", {0, 0, 0, 0}}, {"none", {0, 0, 0, 0}}};
+      {"white", {255, 255, 255}}, {"black", {0, 0, 0}},        {"gray", {128, 128, 128}},
+      {"grey", {128, 128, 128}},  {"silver", {192, 192, 192}}, {"red", {255, 0, 0}},
+      {"green", {0, 128, 0}},     {"lime", {0, 255, 0}},       {"blue", {0, 0, 255}},
+      {"yellow", {255, 255, 0}},  {"cyan", {0, 255, 255}},     {"magenta", {255, 0, 255}},
+      {"orange", {255, 165, 0}},  {"navy", {0, 0, 128}},       {"purple", {128, 0, 128}},
+      {"maroon", {128, 0, 0}},    {"olive", {128, 128, 0}},    {"teal", {0, 128, 128}},
+      {"aqua", {0, 255, 255}},    {"fuchsia", {255, 0, 255}},  {"transparent", {0, 0, 0, 0}},
+      {"none", {0, 0, 0, 0}}};
   std::string folded = lower_case(text);
   std::erase(folded, ' ');
   if (const auto named = names.find(folded); named != names.end()) return named->second;

@@ -6,6 +6,11 @@ namespace warpline::app {
 
 TEST_CASE("colours") {
   CHECK(parse_color("Black") == Color{0, 0, 0});
+  for (const char* basic : {"black", "silver", "gray", "white", "maroon", "red", "purple", "fuchsia", "green",
+                            "lime", "olive", "yellow", "navy", "blue", "teal", "aqua"}) {
+    CHECK_NOTHROW(parse_color(basic));
+  }
+  CHECK(parse_color("teal") == Color{0, 128, 128});
   CHECK(parse_color("#f80") == Color{255, 136, 0});
   CHECK(parse_color("102030") == Color{16, 32, 48});
   CHECK(parse_color("#10203040") == Color{16, 32, 48, 64});
