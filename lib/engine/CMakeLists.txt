@@ -19,6 +19,7 @@ warpline_library(engine
     operand_file.cpp
     outputs.cpp
     resume.cpp
+    resume_check.cpp
     stack.cpp
     steps.cpp
     tally.cpp

@@ -7,6 +7,7 @@
 #include "engine/file_workload.h"
 #include "engine/format_options.h"
 #include "engine/inputs.h"
+#include "engine/resume_check.h"
 #include "pipeline/resources.h"
 #include "pipeline/selection.h"
 

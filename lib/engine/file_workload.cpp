@@ -11,25 +11,6 @@ namespace warpline {
 
 using Status = InputResult::Status;
 
-std::unique_ptr<Job> ResumeCheck::open(std::size_t index) {
-  is_done_[index] = resume_.is_done(inputs_[index]) ? 1 : 0;
-  return nullptr;
-}
-
-void ResumeCheck::finish(std::size_t index, std::unique_ptr<Job> /*job*/, const Outcome& /*outcome*/) {
-  if (is_done_[index] == 0) return;
-  tally_.advance({}, false);
-  tally_.tell({index, inputs_[index].path, Status::skipped});
-}
-
-Indices ResumeCheck::left() const {
-  Indices left;
-  for (std::size_t index = 0; index < is_done_.size(); ++index) {
-    if (is_done_[index] == 0) left.push_back(index);
-  }
-  return left;
-}
-
 FileWorkload::FileWorkload(const RunPlan& run, const std::vector<Input>& inputs, Indices left, Tally& tally)
     : run_(run), inputs_(inputs), left_(std::move(left)), tally_(tally) {
   if (run.options.stack && !run.options.dry_run) stack_.emplace(run.outputs.paths_of({}), left_.size());
