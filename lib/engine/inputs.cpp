@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/paths.h"
+#include "core/text.h"
 #include "engine/format_options.h"
 #include "io/file_list.h"
 #include "io/formats.h"
@@ -14,6 +15,14 @@
 
 namespace warpline {
 namespace {
+
+/// Whether a walk takes a file of this name.
+bool is_wanted(std::string_view name, const StepTraits& first) {
+  const auto is_read = first.table_columns   ? is_table_extension
+                       : first.reads_numbers ? is_numbers_extension
+                                             : is_input_extension;
+  return is_read(extension_of(name)) && !lower_case(name).ends_with(kPreviewSuffix);
+}
 
 std::vector<Input> other_files_read(const BatchOptions& options, const Chain& chain,
                                     const std::vector<Input>& inputs) {
@@ -69,9 +78,7 @@ Discovery find_inputs(const BatchOptions& options, const Chain& chain, const Out
     refuse("--shard I/N counts from 0, so I must be below N");
   const StepTraits& first = chain.front().traits;
   Discovery found = discover_inputs(options.inputs, options.output,
-                                    first.table_columns   ? is_table_extension
-                                    : first.reads_numbers ? is_numbers_extension
-                                                          : is_input_extension);
+                                    [&](std::string_view name) { return is_wanted(name, first); });
   found.passed_over += std::erase_if(found.inputs, [&](const Input& input) {
     return outputs.is_earlier_stack(input.path) && std::ranges::count(options.inputs, input.path) == 0;
   });

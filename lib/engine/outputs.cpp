@@ -120,7 +120,7 @@ std::vector<std::string> Outputs::paths_of(const Input& input) const {
     for (const std::string& tag : step_.tags) paths.push_back(tagged(path, tag));
   }
   const std::string stem = without_extension(plain[0]);
-  if (step_.has_preview) paths.push_back(stem + ".preview.png");
+  if (step_.has_preview) paths.push_back(stem + std::string(kPreviewSuffix));
   if (is_stack_) paths.push_back(stem + ".index.jsonl");
   if (step_.has_record && !is_stack_)
     paths.push_back(is_single_file_ && step_.yield == Yield::record ? output_ : stem + ".json");

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/step.h"
@@ -10,6 +11,8 @@
 #include "warpline/batch.h"
 
 namespace warpline {
+
+inline constexpr std::string_view kPreviewSuffix = ".preview.png";
 
 /// Where each input's results go, and in what format. That depends on paths and options alone.
 class Outputs {

@@ -7,7 +7,6 @@
 #include <numeric>
 
 #include "core/paths.h"
-#include "core/text.h"
 
 namespace warpline {
 namespace {
@@ -29,8 +28,7 @@ unsigned char resolved_type(const std::string& path, unsigned char type) {
 
 class Walker {
  public:
-  Walker(const std::string& output, const ExtensionFilter& is_wanted)
-      : output_(output), is_wanted_(is_wanted) {}
+  Walker(const std::string& output, const NameFilter& is_wanted) : output_(output), is_wanted_(is_wanted) {}
 
   void add(const std::string& argument) {
     const auto status = status_of(argument);
@@ -61,8 +59,7 @@ class Walker {
                                                              : resolved_type(path, entry.type);
       if (type == DT_DIR && !is_output(path)) {
         walk(path + '/', relative_start);
-      } else if (type == DT_REG && is_wanted_(extension_of(path)) &&
-                 !lower_case(entry.name).ends_with(".preview.png")) {
+      } else if (type == DT_REG && is_wanted_(entry.name)) {
         path.shrink_to_fit();
         found_.inputs.push_back({std::move(path), relative_start});
       } else {
@@ -79,7 +76,7 @@ class Walker {
   }
 
   const std::string& output_;
-  const ExtensionFilter& is_wanted_;
+  const NameFilter& is_wanted_;
   Discovery found_;
 };
 
@@ -92,7 +89,7 @@ Indices all_of(const std::vector<Input>& inputs) {
 }
 
 Discovery discover_inputs(const std::vector<std::string>& arguments, const std::string& output,
-                          const ExtensionFilter& is_wanted) {
+                          const NameFilter& is_wanted) {
   Walker walker(output, is_wanted);
   for (const std::string& argument : arguments) walker.add(argument);
   return walker.take();

@@ -34,10 +34,10 @@ struct Discovery {
   bool walked_a_folder = false;
 };
 
-using ExtensionFilter = std::function<bool(std::string_view extension)>;
+using NameFilter = std::function<bool(std::string_view file_name)>;
 
 /// Takes files as they are named, and walks folders depth first in byte order, keeping out of `output`.
 Discovery discover_inputs(const std::vector<std::string>& arguments, const std::string& output,
-                          const ExtensionFilter& is_wanted);
+                          const NameFilter& is_wanted);
 
 }  // namespace warpline
