@@ -52,10 +52,9 @@ Homography matrix_in_array(InputFile file) {
 Homography matrix_in_file(const std::string& path) {
   InputFile file(path);
   if (file.size() > 64 * kMiB) fail(ErrorCode::too_large, "the file is too large to be a matrix");
-  Bytes bytes(file.size());
-  file.read(0, bytes);
-  if (as_text(bytes).starts_with(kNpyMagic)) return matrix_in_array(std::move(file));
-  std::string text = text_of(bytes);
+  const Buffer bytes = file.read_all(heap());
+  if (as_text(bytes.view()).starts_with(kNpyMagic)) return matrix_in_array(std::move(file));
+  std::string text = text_of(bytes.view());
   if (const Json record = Json::parse(text, nullptr, false); record.is_object()) {
     if (record.contains("reliable") && record["reliable"] == false)
       fail(ErrorCode::unreliable, "that fit is not reliable, so it has no matrix");

@@ -31,4 +31,10 @@ void InputFile::read(std::uint64_t offset, std::span<std::uint8_t> destination) 
   }
 }
 
+Buffer InputFile::read_all(Allocator& memory) const {
+  Buffer bytes = memory.allocate(size_);
+  read(0, {bytes.data(), bytes.size()});
+  return bytes;
+}
+
 }  // namespace warpline

@@ -16,6 +16,7 @@ class InputFile {
   std::uint64_t size() const { return size_; }
   /// Fills all of `destination`.
   void read(std::uint64_t offset, std::span<std::uint8_t> destination) const;
+  Buffer read_all(Allocator& memory) const;
 
  private:
   Descriptor file_;

@@ -96,8 +96,7 @@ std::size_t MatchSource::bytes_to_load() const {
 
 Source::Loaded MatchSource::load(Allocator& memory) && {
   if (is_array_) return {{}, std::make_unique<ArrayDecoder>(open_npy(std::move(file_)), columns_)};
-  const Buffer bytes = memory.allocate(file_.size());
-  file_.read(0, {bytes.data(), bytes.size()});
+  const Buffer bytes = file_.read_all(memory);
   return {{}, std::make_unique<TableDecoder>(read_match_table(text_of(bytes.view()), columns_))};
 }
 

@@ -18,13 +18,6 @@ namespace {
 /// Holds the version of the format.
 constexpr std::string_view kSuffix = ".v1.records";
 
-Bytes content_of(const std::string& path) {
-  const InputFile file(path);
-  Bytes bytes(file.size());
-  file.read(0, bytes);
-  return bytes;
-}
-
 bool is_still_at(const Descriptor& file, const std::string& path) {
   struct stat own {};
   const auto named = status_of(path);
@@ -36,8 +29,9 @@ bool is_still_at(const Descriptor& file, const std::string& path) {
 std::vector<ResumeRecord> read_resume_records(const std::string& folder) {
   std::vector<ResumeRecord> records;
   list_folder(folder, [&](std::string_view name, unsigned char /*type*/) {
+    if (!name.ends_with(kSuffix)) return;
     try {
-      if (name.ends_with(kSuffix)) parse_records(as_text(content_of(folder + std::string(name))), records);
+      parse_records(as_text(InputFile(folder + std::string(name)).read_all(heap()).view()), records);
     } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): its outputs are made again
     }
   });
@@ -70,9 +64,9 @@ void ResumeLog::append(std::span<const ResumeRecord> records) const {
 
 void ResumeLog::compact() const {
   if (!is_alone() || !is_still_at(file_, path_)) return;
-  const Bytes content = content_of(path_);
-  const std::string compacted = compacted_records(as_text(content));
-  if (compacted == as_text(content)) return;
+  const Buffer content = InputFile(path_).read_all(heap());
+  const std::string compacted = compacted_records(as_text(content.view()));
+  if (compacted == as_text(content.view())) return;
   AtomicFile file(path_, owner_);
   file.append(as_bytes(compacted));
   file.commit();

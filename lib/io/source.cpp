@@ -98,8 +98,7 @@ Source::Source(const std::string& path) : file_(path) {
 
 Source::Loaded Source::load(Allocator& memory) && {
   if (open_image_ == nullptr) return {{}, open_npy(std::move(file_))};
-  const Buffer bytes = memory.allocate(file_.size());
-  file_.read(0, {bytes.data(), bytes.size()});
+  const Buffer bytes = file_.read_all(memory);
   return {bytes, open_image_(bytes)};
 }
 
