@@ -14,7 +14,7 @@
 namespace warpline::app {
 namespace {
 
-/// The nine numbers between any blanks, commas, semicolons and brackets, outside lines that begin with #.
+/// The nine numbers between any blanks, commas, semicolons and brackets. A # comments out the rest of a line.
 std::optional<Homography> numbers_of(std::string text) {
   std::ranges::replace_if(
       text, [](char c) { return std::string_view("\t\r,;[]()").find(c) != std::string_view::npos; }, ' ');

@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "engine/format_options.h"
 #include "engine/loading.h"
+#include "io/formats.h"
 #include "ops/convert/convert.h"
 #include "ops/convert/level_check.h"
 #include "ops/tensor/transpose.h"

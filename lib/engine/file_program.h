@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "engine/chain.h"
-#include "io/formats.h"
 
 namespace warpline {
 
@@ -24,8 +23,8 @@ struct FileFacts {
   std::vector<std::optional<Operand>> operands;
 };
 
-/// From the decoded pixels to what the encoder takes: orientation, `--channels`, the steps, and the
-/// conversions that the output format needs. Result i is output i, and step i is phase i + 1.
+/// From the decoded pixels to what the encoder takes: `--color`, `--channels`, orientation, the steps, and
+/// the conversions that the output format needs. Result i is output i, and step i is phase i + 1.
 struct FileProgram {
   Program program;
   /// One for each step.

@@ -1,7 +1,5 @@
 #include "engine/operand_file.h"
 
-#include <algorithm>
-
 #include "core/error.h"
 #include "core/paths.h"
 #include "engine/loading.h"

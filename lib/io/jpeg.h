@@ -6,7 +6,7 @@
 
 namespace warpline {
 
-/// Decodes as Pillow does: libjpeg-turbo's defaults, and CMYK to RGB without its profile.
+/// Decodes with libjpeg-turbo's defaults, as Pillow does. CMYK comes as inks.
 std::unique_ptr<Decoder> open_jpeg(Buffer file);
 
 }  // namespace warpline

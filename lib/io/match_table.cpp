@@ -1,7 +1,5 @@
 #include "io/match_table.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <map>

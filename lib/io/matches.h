@@ -14,7 +14,7 @@ class MatchSource {
   /// `columns` is `--columns`, or empty.
   MatchSource(const std::string& path, std::vector<std::string> columns);
 
-  /// At most what `load` takes.
+  /// The most memory that `load` takes.
   std::size_t bytes_to_load() const;
   /// Its decoder gives finite f64, of the shape (N, 4) or (B, N, 4).
   Source::Loaded load(Allocator& memory) &&;

@@ -28,7 +28,7 @@ struct Signature {
   std::size_t offset = 0;
 };
 
-constexpr auto kImages = std::to_array<Signature>({
+constexpr auto kSignatures = std::to_array<Signature>({
     {"\xFF\xD8\xFF", "jpg", open_jpeg},
     {"\x89PNG", "png", open_png},
     {"II*\0"sv, "tiff", open_tiff},
@@ -64,7 +64,7 @@ constexpr auto kImages = std::to_array<Signature>({
 
 std::vector<std::string> readable_format_names() {
   std::vector<std::string> names;
-  for (const Signature& signature : kImages) {
+  for (const Signature& signature : kSignatures) {
     if (signature.open != nullptr && (names.empty() || names.back() != signature.format))
       names.emplace_back(signature.format);
   }
@@ -83,7 +83,7 @@ Source::Source(const std::string& path) : file_(path) {
     format_ = "npy";
     return;
   }
-  for (const Signature& signature : kImages) {
+  for (const Signature& signature : kSignatures) {
     if (!text.substr(std::min(signature.offset, text.size())).starts_with(signature.magic)) continue;
     if (signature.open == nullptr)
       fail(ErrorCode::unsupported, "the file is {}, which warpline does not read", signature.format);

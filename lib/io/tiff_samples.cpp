@@ -15,7 +15,7 @@ ElementType type_of(unsigned format, unsigned bits) {
     if (bits == 32 || bits == 64) return bits == 32 ? u32 : u64;
   }
   for (const ElementType type : {i8, i16, i32, i64, f16, f32, f64}) {
-    const unsigned own_format = type == f16 || is_float(type) ? SAMPLEFORMAT_IEEEFP : SAMPLEFORMAT_INT;
+    const unsigned own_format = is_float(type) ? SAMPLEFORMAT_IEEEFP : SAMPLEFORMAT_INT;
     if (format == own_format && bits == 8 * size_of(type)) return type;
   }
   fail(ErrorCode::unsupported, "TIFF: samples of {} bits in format {} are not read", bits, format);
