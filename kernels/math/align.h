@@ -151,7 +151,9 @@ WARPLINE_PORTABLE void check_alignment(const Team& team, const AlignProblem& pro
       result.fit.verdict = Verdict::features_disagree;
       team.for_each(fit.count, [&](int i) { fit.mask[i] = 0; });
     }
-  } else if (lesser(problem.features->count, problem.reference_features->count) < kLeastSupport) {
+  } else if (problem.reference_features->count < kLeastSupport) {
+    result.fit.verdict = Verdict::no_reference_features;
+  } else if (problem.features->count < kLeastSupport) {
     result.fit.verdict = Verdict::no_features;
   }
   team.sync();

@@ -39,6 +39,7 @@ enum class Verdict : std::int64_t {
   flattened,
   /// The rest are for matches between images.
   no_features,
+  no_reference_features,
   extrapolated,
   features_disagree
 };

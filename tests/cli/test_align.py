@@ -236,8 +236,13 @@ def test_a_periodic_grid_is_right_or_refused(on_device, period, shape):
     "picture", [np.full((200, 300), 200, np.uint8), np.zeros((1, 1), np.uint8), texture(1)[:5]]
 )
 def test_a_blank_or_tiny_picture_is_refused(on_device, picture):
-    for pictures in [(picture, texture(1)), (texture(1), picture)]:
-        assert "no features" in fit_of_arrays(on_device, *pictures)["reason"]
+    for culprit, pictures in [
+        ("image", (picture, texture(1))),
+        ("reference", (texture(1), picture)),
+        ("reference", (picture, picture)),
+    ]:
+        reason = fit_of_arrays(on_device, *pictures)["reason"]
+        assert reason.startswith(f"the {culprit} has next to no features")
 
 
 def test_a_mirror_image_is_refused(on_device):

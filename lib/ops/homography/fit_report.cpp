@@ -17,7 +17,9 @@ std::string reason_for(const math::FitResult& result, std::int64_t matches) {
     case not_finite:
       return "a coordinate is not a finite number";
     case no_features:
-      return "the image or the reference has next to no features: it is blank, blurred or tiny";
+      return "the image has next to no features: it is blank, blurred or tiny";
+    case no_reference_features:
+      return "the reference has next to no features: it is blank, blurred or tiny";
     case features_disagree:
       return support + ", and under 8 of them, or under half, agree with it in direction and size";
     case extrapolated:
