@@ -37,6 +37,11 @@ struct Alignment {
   std::int64_t matches;
   /// The sign of w at the inliers.
   double front;
+
+  /// The matrix between the fit's normalised points, with w > 0 at the inliers.
+  WARPLINE_PORTABLE Matrix3<double> normalised(const FitState& state) const {
+    return state.to.normalise() * fit.matrix * state.from.restore() * front;
+  }
 };
 
 struct AlignState {
@@ -52,7 +57,6 @@ struct AlignState {
   /// Of that model, and of the one that the features alone gave.
   Doubt doubt;
   Doubt features_doubt;
-  Matrix3<double> features_model;
   /// Of the patches under `model`; see `uncertainty_of`.
   double uncertainty;
   double patch_weight;
@@ -140,11 +144,11 @@ WARPLINE_PORTABLE void check_alignment(const Team& team, const AlignProblem& pro
       totals[1] += std::copysign(1.0, dot(h.w, {from.x, from.y, 1.0}));
     });
     result.front = std::copysign(1.0, sums[1]);
-    const Matrix3<double> model = fit.state().to.normalise() * h * fit.state().from.restore() * result.front;
+    const Matrix3<double> model = result.normalised(fit.state());
     const Doubt doubt = Doubt::without_lone_matches(team, fit.matches<double>(), model, fit.state().threshold,
                                                     AlignState::kLeastError * fit.state().to.scale);
     if (team.is_leader()) {
-      state.model = state.features_model = model;
+      state.model = model;
       state.doubt = state.features_doubt = doubt;
     }
     if (sums[0] < greater(kLeastSupport, static_cast<double>(result.fit.support) / 2)) {

@@ -84,13 +84,13 @@ WARPLINE_PORTABLE bool slide_patch(const Team& team, const Patch& patch, const P
 }
 
 /// The expected squared error, in pixels, of a model at one of the reference's points. It is negative where
-/// the picture does not reach.
+/// the picture does not reach. `inverse` is the model's.
 WARPLINE_PORTABLE double doubt_at(const AlignProblem& problem, const Matrix3<double>& model,
-                                  const Doubt& doubt, double x, double y) {
+                                  const Matrix3<double>& inverse, const Doubt& doubt, double x, double y) {
   const Frame& from = problem.fit->state().from;
   const Frame& to = problem.fit->state().to;
   const Transfer<double> source =
-      Transfer<double>::of(model.inverse(), {(x - to.x) * to.scale, (y - to.y) * to.scale, 0, 0, 0});
+      Transfer<double>::of(inverse, {(x - to.x) * to.scale, (y - to.y) * to.scale, 0, 0, 0});
   if (!(source.per_w > 0 && problem.picture.holds(static_cast<float>(source.u / from.scale + from.x),
                                                   static_cast<float>(source.v / from.scale + from.y), 0)))
     return -1;
@@ -103,8 +103,10 @@ template <typename Team>
 WARPLINE_PORTABLE bool covers_picture(const Team& team, const AlignProblem& problem,
                                       const Matrix3<double>& model, const Doubt& doubt) {
   const FeatureSet& features = *problem.reference_features;
+  const Matrix3<double> inverse = model.inverse();
   const auto sums = team.template sum<2>(features.count, [&](int i, double(&totals)[2]) {
-    const double squared = doubt_at(problem, model, doubt, features.features[i].x, features.features[i].y);
+    const double squared =
+        doubt_at(problem, model, inverse, doubt, features.features[i].x, features.features[i].y);
     if (squared < 0) return;
     totals[0] += squared;
     totals[1] += 1;
@@ -131,10 +133,11 @@ WARPLINE_PORTABLE Match<double> match_of_patch(const Team& team, const AlignProb
       slot < kEach ? problem.target_of(state.inliers[choice]) : problem.reference_features->features[choice];
   const double x = std::rint(feature.x);
   const double y = std::rint(feature.y);
-  if (!(doubt_at(problem, state.model, state.doubt, x, y) < kMostDoubt)) return {};
+  const Matrix3<double> inverse = state.model.inverse();
+  if (!(doubt_at(problem, state.model, inverse, state.doubt, x, y) < kMostDoubt)) return {};
   const Frame& from = problem.fit->state().from;
   const Frame& to = problem.fit->state().to;
-  const Matrix3<double> back = from.restore() * state.model.inverse() * to.normalise();
+  const Matrix3<double> back = from.restore() * inverse * to.normalise();
   const double w = dot(back.w, {x, y, 1.0});
   // Where the picture is coarser than the reference, the patch takes about one sample to each of its pixels.
   const double spacing = greater(std::rint(std::sqrt(w * w * w / back.determinant())), 1.0);
@@ -214,7 +217,7 @@ WARPLINE_PORTABLE void finish_alignment(const Team& team, const AlignProblem& pr
         Transfer<double>::of(model, matches.at(i)).squared_error <= state.threshold * state.threshold ? 1 : 0;
   })[0];
   const bool features_cover =
-      covers_picture(team, problem, problem.state->features_model, problem.state->features_doubt);
+      covers_picture(team, problem, result.normalised(state), problem.state->features_doubt);
   const bool is_surer =
       problem.state->uncertainty < (features_cover ? uncertainty_of(rms * rms, before) : HUGE_VAL);
   if (!(is_surer && kept >= kLeastKept * before &&
