@@ -54,26 +54,31 @@ double UnwrapStep::radius_in(Size disc) const {
   return options_.radius.value_or(static_cast<double>(std::min(disc.width, disc.height)) / 2);
 }
 
-Size UnwrapStep::result_size(Size source) const {
+Size UnwrapStep::disc_size(Size source) const {
+  if (!options_.inverse) return source;
   if (size_) return *size_;
-  if (!options_.inverse) return unwrapped_size(radius_in(source));
   const std::int64_t side = options_.radius ? side_of(2 * *options_.radius) : wrapped_side(source);
-  if (!options_.center) return {side, side};
-  const double reach = static_cast<double>(side + 1) / 2;
+  return {side, side};
+}
+
+Size UnwrapStep::result_size(Size disc) const {
+  if (size_) return *size_;
+  if (!options_.inverse) return unwrapped_size(radius_in(disc));
+  if (!options_.center) return disc;
+  const double reach = static_cast<double>(disc.width + 1) / 2;
   return {side_of(std::ceil(options_.center->x + reach)), side_of(std::ceil(options_.center->y + reach))};
 }
 
 StepPlan UnwrapStep::plan(Program& program, const StepInput& input) const {
   const Layout layout = program.layout(input.slot);
   const Size source = pictures_of(layout).size();
-  const Size size = result_size(source);
+  const Size disc = disc_size(source);
+  const Size size = result_size(disc);
   if (std::max(size.width, size.height) > kMaxSide)
     fail(ErrorCode::too_large, "the output would have a side over {}; give a --size", kMaxSide);
   check_pixel_limit(size, max_pixels_, "the output");
-  const Size disc = options_.inverse ? size : source;
-  const bool is_sized_by_center = options_.inverse && options_.center && !size_;
   const Size unwrapped = options_.inverse ? source : size;
-  const double radius = radius_in(is_sized_by_center ? Size{wrapped_side(source), kMaxSide} : disc);
+  const double radius = radius_in(disc);
   if (options_.log && radius <= 1)
     fail(ErrorCode::mismatch, "--log needs a radius above 1, and {}x{} gives {}; set --radius", disc.width,
          disc.height, radius);

@@ -14,7 +14,9 @@ class UnwrapStep final : public Step {
   StepPlan plan(Program& program, const StepInput& input) const override;
 
  private:
-  Size result_size(Size source) const;
+  /// Of the picture that holds the disc, before a `--center` moves its far corner. It gives the defaults.
+  Size disc_size(Size source) const;
+  Size result_size(Size disc) const;
   double radius_in(Size disc) const;
 
   UnwrapOptions options_;
