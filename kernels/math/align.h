@@ -110,7 +110,6 @@ WARPLINE_PORTABLE void gather_matches(const Team& team, const AlignProblem& prob
 /// Whether the matrix turns and scales a feature into its match, to about 30 degrees and a factor of 2. No
 /// mirror image does.
 WARPLINE_PORTABLE bool carries(const Matrix3<double>& h, const Feature& from, const Feature& to) {
-  constexpr float kTurn = 6.2831853F;
   const Transfer<double> at = Transfer<double>::of(h, {from.x, from.y, 0, 0, 0});
   const Vector3<double> first = (h.u - h.w * at.u) * at.per_w;
   const Vector3<double> second = (h.v - h.w * at.v) * at.per_w;

@@ -70,7 +70,6 @@ template <typename Team>
 WARPLINE_PORTABLE double chance_of_fitting(const Team& team, const Matches<double>& matches,
                                            const Matrix3<double>& model, double threshold, double area) {
   constexpr int kPairs = 1 << 15;
-  constexpr double kPi = 3.141592653589793;
   // Added to the count of nearby targets, so that one hit among a few says little.
   constexpr double kDoubt = 20;
   const double squared = threshold * threshold;

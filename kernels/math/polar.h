@@ -12,8 +12,6 @@
 
 namespace warpline::math {
 
-inline constexpr double kPi = 3.14159265358979323846;
-
 template <typename Real>
 struct alignas(2 * sizeof(Real)) Pair {
   Real first;

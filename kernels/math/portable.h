@@ -15,6 +15,8 @@
 
 namespace warpline::math {
 
+inline constexpr double kPi = 3.14159265358979323846;
+
 /// Carries a type, or a number, into a generic lambda.
 template <typename T>
 struct Tag {

@@ -27,7 +27,6 @@ struct SiftScratch {
 template <int kSide, typename Team>
 WARPLINE_PORTABLE void sample_gradients(const Team& team, const ScaleSpace& space, const SiftPoint& point,
                                         float spacing, float angle, float window, SiftScratch& scratch) {
-  constexpr float kTurn = 6.2831853F;
   constexpr int kPitch = kSide + 1;
   const Plane plane = space.level(point.octave, point.level);
   const float along = spacing * std::cos(angle * kTurn);

@@ -9,6 +9,9 @@
 
 namespace warpline::math {
 
+/// In radians.
+inline constexpr float kTurn = static_cast<float>(2 * kPi);
+
 /// In the picture's pixels. The angle is in turns, from x towards y.
 struct Feature {
   float x;

@@ -60,7 +60,7 @@ void launch_align(Stream& stream, std::span<const Call> calls) {
   // The items of a batch come from one step, so they have its settings.
   const math::FitSettings& settings = fits.front().settings;
   check(launch(kernels::FitBatch{tables, batch.count, settings.is_f64, settings.most_samples,
-                                 32 * stream.device().multiprocessors()},
+                                 plenty_of_blocks(stream)},
                stream.get()),
         "launching a kernel");
   check(launch_refinement(batch, stream.get()), "launching a kernel");

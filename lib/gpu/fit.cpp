@@ -25,7 +25,7 @@ void launch_fit(Stream& stream, std::span<const Call> calls) {
     if (problems.empty()) continue;
     const kernels::FitBatch batch{stream.upload_all<math::FitProblem>(problems),
                                   static_cast<int>(problems.size()), is_f64, most_samples,
-                                  32 * stream.device().multiprocessors()};
+                                  plenty_of_blocks(stream)};
     check(launch(batch, stream.get()), "launching a kernel");
   }
 }

@@ -24,6 +24,11 @@ struct Call {
   const void* second_data() const { return second != nullptr ? second->data : nullptr; }
 };
 
+/// Enough blocks for the last round of them to matter little.
+inline int plenty_of_blocks(const Stream& stream) {
+  return 32 * stream.device().multiprocessors();
+}
+
 /// Queues calls whose actions are all of one type, in few launches.
 using Launcher = void (*)(Stream& stream, std::span<const Call> calls);
 

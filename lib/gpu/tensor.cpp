@@ -17,11 +17,6 @@
 namespace warpline::gpu {
 namespace {
 
-/// Enough blocks for the last round of them to matter little.
-std::int64_t plenty_of_blocks(const Stream& stream) {
-  return std::int64_t{32} * stream.device().multiprocessors();
-}
-
 kernels::StagedArgmaxJob staged_job(const kernels::ArgmaxArrays& arrays, std::int64_t slab_bytes) {
   // The stage starts at a multiple of 16 bytes, and the slabs may not.
   const std::int64_t slabs =
@@ -40,8 +35,9 @@ kernels::StridedArgmaxJob strided_job(const Stream& stream, const kernels::Argma
   kernels::StridedArgmaxJob job{arrays};
   const std::int64_t length = arrays.reduction.length;
   const std::int64_t least = std::max(kLeastSegmentElements / arrays.reduction.inners, kLeastSegmentLength);
-  job.segment_length = std::clamp(divide_up(length, divide_up(plenty_of_blocks(stream), job.blocks())), least,
-                                  kMostSegmentLength);
+  job.segment_length =
+      std::clamp(divide_up(length, divide_up<std::int64_t>(plenty_of_blocks(stream), job.blocks())), least,
+                 kMostSegmentLength);
   // Rows of one column then start on whole cache lines.
   job.segment_length = round_up<std::int64_t>(job.segment_length, 32);
   job.segments = static_cast<unsigned>(divide_up(length, job.segment_length));
