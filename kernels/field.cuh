@@ -1,7 +1,6 @@
 #pragma once
 
 #include "kernels/field.h"
-#include "kernels/math/element.h"
 
 namespace warpline::kernels {
 

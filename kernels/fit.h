@@ -1,6 +1,7 @@
 #pragma once
 
-#include "kernels/grid.h"
+#include <cuda_runtime_api.h>
+
 #include "kernels/math/fit_problem.h"
 
 namespace warpline::kernels {

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "kernels/math/fit_search.h"
+#include "kernels/math/fit_problem.h"
+#include "kernels/math/team.h"
 #include "kernels/warp_sums.cuh"
 
 // A warp and a block, as the teams that math/team.h describes. Their sums are taken in a fixed order.

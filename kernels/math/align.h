@@ -3,7 +3,6 @@
 #include <climits>
 
 #include "kernels/math/fit_doubt.h"
-#include "kernels/math/fit_verdict.h"
 #include "kernels/math/sift_points.h"
 
 // Aligns a picture to a reference, once both have their features: matches them, and checks the fit of those

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/math/align.h"
+#include "kernels/math/fit_verdict.h"
 
 // Features are found on a blurred picture, often at half its size. Small patches of the reference, laid on
 // the full picture through the fitted model and slid until they fit (Lucas and Kanade, 1981), are matches

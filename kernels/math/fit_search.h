@@ -4,7 +4,6 @@
 #include <cstdint>
 
 #include "kernels/math/fit_refine.h"
-#include "kernels/math/half.h"
 
 // Sampling in rounds of growing size: RANSAC (Fischler and Bolles, 1981), MSAC (Torr and Zisserman, 2000)
 // with local optimisation (Lebeda, Matas and Chum, 2012), and least median of squares (Rousseeuw, 1984).
@@ -23,12 +22,6 @@ struct Round {
 
   WARPLINE_PORTABLE Round next() const { return {end, end < 1U << 30U ? 4 * end : UINT32_MAX}; }
 };
-
-/// Rises with the score, and among equal scores falls with the sample's number.
-WARPLINE_PORTABLE unsigned long long candidate_key(float score, std::uint32_t sample) {
-  return score > 0 ? static_cast<unsigned long long>(with_same_bits<std::uint32_t>(score)) << 32U | ~sample
-                   : 0;
-}
 
 /// A sample depends on the seed and its number alone, so samples can be drawn in any order, by any thread.
 /// Matches are drawn by their weights, so that repeated rows, such as padding, do not crowd out the others.

@@ -4,7 +4,6 @@
 #include <cstdint>
 
 #include "kernels/math/fit_problem.h"
-#include "kernels/math/half.h"
 
 // What a set of matches amounts to: how many distinct points it has, and how they are spread.
 

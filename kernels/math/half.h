@@ -1,18 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 
 #include "kernels/math/portable.h"
 
 namespace warpline::math {
-
-template <typename To, typename From>
-WARPLINE_PORTABLE To with_same_bits(From from) {
-  To to;
-  std::memcpy(&to, &from, sizeof(to));
-  return to;
-}
 
 /// An IEEE 754 binary16 number.
 struct Half {

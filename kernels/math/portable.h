@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstring>
+
 // Headers in this folder hold arithmetic that the host compiler and nvcc both compile, so that the two
 // devices give the same bytes and tests without a GPU reach it.
 
@@ -36,6 +38,13 @@ WARPLINE_PORTABLE T lesser(T a, T b) {
 template <typename T>
 WARPLINE_PORTABLE T greater(T a, T b) {
   return a < b ? b : a;
+}
+
+template <typename To, typename From>
+WARPLINE_PORTABLE To with_same_bits(From from) {
+  To to;
+  std::memcpy(&to, &from, sizeof(to));
+  return to;
 }
 
 /// Calls `visit(Count<channels>{})`, for 1 to 4 channels.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "kernels/math/half.h"
 #include "kernels/math/homography.h"
 #include "kernels/math/scale_space.h"
 #include "kernels/math/team.h"

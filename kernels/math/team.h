@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "kernels/math/portable.h"
 
 // Code that takes a team is run by a block or a warp on a GPU, and by one thread on a CPU. Every member
@@ -32,5 +34,11 @@ struct Sums {
 
   WARPLINE_PORTABLE double operator[](int i) const { return values[i]; }
 };
+
+/// Rises with the score, and among equal scores falls with the number.
+WARPLINE_PORTABLE unsigned long long candidate_key(float score, std::uint32_t number) {
+  return score > 0 ? static_cast<unsigned long long>(with_same_bits<std::uint32_t>(score)) << 32U | ~number
+                   : 0;
+}
 
 }  // namespace warpline::math

@@ -8,7 +8,8 @@
 
 #include <utility>
 
-#include "kernels/math/fit_search.h"
+#include "kernels/math/fit_problem.h"
+#include "kernels/math/team.h"
 #include "ops/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();

@@ -6,7 +6,6 @@
 
 #include "core/error.h"
 #include "core/layout.h"
-#include "ops/convert/level_check.h"
 
 namespace warpline {
 namespace {
@@ -76,6 +75,14 @@ void ConvertAction::run(const HostCall& call) const {
 double white_level(const Layout& layout) {
   if (layout.type == ElementType::u16) return 65535;
   return is_float(layout.type) && layout.is_image ? 1 : 255;
+}
+
+bool is_unbounded(const Layout& layout) {
+  return layout.type != ElementType::u8 && layout.type != ElementType::u16;
+}
+
+bool is_in_levels(const Layout& layout) {
+  return !layout.is_image && is_unbounded(layout);
 }
 
 Slot plan_cast(Program& program, Slot slot, ElementType type) {

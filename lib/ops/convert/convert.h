@@ -29,6 +29,12 @@ class ConvertAction final : public Action {
 /// The value of white: an integer type's largest, 1 in a float image, 255 in a float array.
 double white_level(const Layout& layout);
 
+/// Whether writing `layout` as integers takes its values as levels, unscaled, and so may lose them.
+bool is_in_levels(const Layout& layout);
+
+/// Whether `layout` can hold values that u8 and u16 cannot.
+bool is_unbounded(const Layout& layout);
+
 // Each function below appends a conversion of the value in `slot` and returns the slot of the result,
 // which is `slot` itself where there is nothing to do.
 

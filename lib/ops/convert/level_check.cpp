@@ -6,14 +6,6 @@
 
 namespace warpline {
 
-bool is_unbounded(const Layout& layout) {
-  return layout.type != ElementType::u8 && layout.type != ElementType::u16;
-}
-
-bool is_in_levels(const Layout& layout) {
-  return !layout.is_image && is_unbounded(layout);
-}
-
 math::LevelTally tally_levels(const Payload& values, ElementType type) {
   const double top = white_level({type});
   const double scale = is_in_levels(values.layout) ? 1 : top;

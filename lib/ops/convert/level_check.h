@@ -9,12 +9,6 @@
 
 namespace warpline {
 
-/// Whether writing `layout` as integers takes its values as levels, unscaled, and so may lose them.
-bool is_in_levels(const Layout& layout);
-
-/// Whether `layout` can hold values that u8 and u16 cannot.
-bool is_unbounded(const Layout& layout);
-
 /// What writing `values` as `type` (u8 or u16) does to them.
 math::LevelTally tally_levels(const Payload& values, ElementType type);
 

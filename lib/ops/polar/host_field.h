@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/buffer.h"
 #include "kernels/math/gradient.h"
 #include "warpline/field.h"
 

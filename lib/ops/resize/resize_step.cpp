@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/error.h"
 #include "ops/convert/convert.h"
 #include "ops/gather/gather.h"
+#include "ops/resize/geometry.h"
 #include "ops/resize/options.h"
 #include "ops/resize/resample.h"
 

@@ -4,7 +4,6 @@
 
 #include "core/shared_cache.h"
 #include "core/step.h"
-#include "ops/resize/geometry.h"
 #include "ops/resize/weights.h"
 #include "warpline/resize.h"
 
