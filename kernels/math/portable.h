@@ -3,7 +3,7 @@
 #include <cstring>
 
 // Headers in this folder hold arithmetic that the host compiler and nvcc both compile, so that the two
-// devices give the same bytes and tests without a GPU reach it.
+// devices compute alike and tests without a GPU reach it.
 
 #ifdef __CUDACC__
 #define WARPLINE_PORTABLE __host__ __device__ __forceinline__

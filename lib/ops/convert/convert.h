@@ -26,7 +26,7 @@ class ConvertAction final : public Action {
   std::shared_ptr<const Bytes> table_;
 };
 
-/// The value of white: an integer type's largest, 1 in a float image, 255 in a float array.
+/// The value of white: 65535 in u16, 1 in a float image, and 255 in anything else.
 double white_level(const Layout& layout);
 
 /// Whether writing `layout` as integers takes its values as levels, unscaled, and so may lose them.
