@@ -16,17 +16,17 @@ enum class Signed { neither, left, right };
       : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3]) \
       : "r"(left.x), "r"(left.y), "r"(left.z), "r"(left.w), "r"(right.x), "r"(right.y))
 #else
-// Turing has only the 8x8x16 product; four of them take the same registers.
-#define WARPLINE_MMA(types)                                                              \
-  asm("mma.sync.aligned.m8n8k16.row.col.s32." types                                      \
-      ".s32 {%0,%1}, {%4}, {%8}, {%0,%1};"                                               \
-      "mma.sync.aligned.m8n8k16.row.col.s32." types                                      \
-      ".s32 {%2,%3}, {%5}, {%8}, {%2,%3};"                                               \
-      "mma.sync.aligned.m8n8k16.row.col.s32." types                                      \
-      ".s32 {%0,%1}, {%6}, {%9}, {%0,%1};"                                               \
-      "mma.sync.aligned.m8n8k16.row.col.s32." types ".s32 {%2,%3}, {%7}, {%9}, {%2,%3};" \
-      : "+&r"(sums[0]), "+&r"(sums[1]), "+&r"(sums[2]), "+&r"(sums[3])                   \
-      : "r"(left.x), "r"(left.y), "r"(left.z), "r"(left.w), "r"(right.x), "r"(right.y))
+// Turing has only the 8x8x16 product; four of them take the same registers. Each is a statement of its own,
+// since together they would need early clobbers, which nvcc 12.0 refuses.
+#define WARPLINE_QUARTER(types, first, a, b)                                             \
+  asm("mma.sync.aligned.m8n8k16.row.col.s32." types ".s32 {%0,%1}, {%2}, {%3}, {%0,%1};" \
+      : "+r"(sums[first]), "+r"(sums[(first) + 1])                                       \
+      : "r"(a), "r"(b))
+#define WARPLINE_MMA(types)                    \
+  WARPLINE_QUARTER(types, 0, left.x, right.x); \
+  WARPLINE_QUARTER(types, 2, left.y, right.x); \
+  WARPLINE_QUARTER(types, 0, left.z, right.y); \
+  WARPLINE_QUARTER(types, 2, left.w, right.y)
 #endif
 
 /// sums += left * right. The whole warp must call it together.
@@ -42,6 +42,7 @@ __device__ __forceinline__ void multiply_add(int (&sums)[4], uint4 left, uint2 r
 }
 
 #undef WARPLINE_MMA
+#undef WARPLINE_QUARTER
 
 /// Four numbers, each clamped to 0..255, as the bytes of a word from the lowest up.
 __device__ __forceinline__ std::uint32_t pack_bytes(int first, int second, int third, int fourth) {
