@@ -101,6 +101,12 @@ def test_another_shape_fails_alone_with_the_mend(warpline, inputs, out):
     assert "--channels rgb" in warpline.report("in", *STACK, *SIZE, *NORMALISE, code=1)["in/c.png"]["error"]
 
 
+def test_two_means_for_three_channels_are_not_sent_to_channels(warpline, inputs):
+    image((40, 30), "RGB").save(inputs / "a.png")
+    error = warpline.report("in", *STACK, *SIZE, "--mean", "0.4,0.5", code=1)["in/a.png"]["error"]
+    assert "give one, or one for each channel" in error
+
+
 def test_large_rows_stream_in_pieces_among_inputs_that_fail(warpline, inputs, out):
     good = np.zeros((200, 8, 4))
     for name in "abcde":

@@ -113,8 +113,11 @@ Slot plan_normalise(Program& program, Slot slot, ElementType type, std::span<con
   const auto channels = static_cast<std::size_t>(pictures_of(layout).channels);
   const auto spread = [&](std::string_view option, std::span<const double> values, float* each) {
     if (values.size() > 1 && values.size() != channels) {
-      fail(ErrorCode::mismatch, "{} has {} values, and the picture has {} channel{}; add --channels {}",
-           option, values.size(), channels, channels == 1 ? "" : "s", values.size() == 4 ? "rgba" : "rgb");
+      const char* mend = values.size() == 4   ? "add --channels rgba"
+                         : values.size() == 3 ? "add --channels rgb"
+                                              : "give one, or one for each channel";
+      fail(ErrorCode::mismatch, "{} has {} values, and the picture has {} channel{}; {}", option,
+           values.size(), channels, channels == 1 ? "" : "s", mend);
     }
     for (std::size_t c = 0; c < channels && !values.empty(); ++c)
       each[c] = static_cast<float>(values[c % values.size()]);
