@@ -56,11 +56,11 @@ def measure(harness: Harness, names: list[str], save: Path | None) -> tuple[Resu
         start = time.perf_counter()
         try:
             made = PARTS[name](harness)
-            harness.emptied(harness.out)
         except Exception:
             traceback.print_exc()
             failed.append(name)
             made = []
+        harness.emptied(harness.out)
         if made:
             print(*map(tables.markdown, made), sep="\n\n", end="\n\n", flush=True)
             measured[name] = Result(description, made)
@@ -87,6 +87,8 @@ def main() -> None:
     if arguments.load:
         saved = {name: result for path in arguments.load for name, result in results.load(path).items()}
         measured, failed = {name: saved[name] for name in names if name in saved}, list[str]()
+    elif not (arguments.build / "warpline").is_file():
+        sys.exit(f"There is no warpline in {arguments.build}; build it, or name its folder with --build")
     else:
         work = arguments.work.resolve()
         harness = Harness(

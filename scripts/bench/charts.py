@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -12,7 +13,7 @@ from tables import Row, Table, number_in
 
 # The background is left clear, so these are of middle brightness: legible on white and on black.
 INK, OURS, PEER, FLOOR = "#767f8a", "#2f81f7", "#d9822b", "#8c959f"
-STYLE = {
+STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "warpline",
     "font.size": 10,

@@ -27,7 +27,7 @@ def write_alone(source: Path, target: Path) -> None:
 
 
 def rates(harness: Harness) -> list[Table]:
-    inputs, gpu, per_core = partial(folders.make, harness, HD), 1280, 24
+    inputs, gpu, per_core = partial(folders.make, harness, HD), 960, 24
     harness.touch_memory(max(harness.count(d, gpu, per_core) for d in harness.devices) * len(HD_COEFFICIENTS))
     rows = [
         rates_header("hd JPEGs to 25 MB coefficient files"),

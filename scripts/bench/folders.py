@@ -57,10 +57,10 @@ def mixture() -> list[Picture]:
     return pictures
 
 
-SMALL = Folder("small", [Picture((500, 375))] * 600, (224, 168), 260_000, 900, 160, peer_batch=200)
-HD = Folder("hd", [Picture((1920, 1080))] * 600, (640, 360), 96_000, 105, 18, peer_batch=50)
-CAMERA = Folder("camera", [Picture((4032, 3024))] * 120, (1024, 768), 18_000, 21, 3, peer_batch=20)
-MIXED = Folder("mixed", mixture(), (640, 640), 3200, 60, 10)
+SMALL = Folder("small", [Picture((500, 375))] * 600, (224, 168), 260_000, 600, 160, peer_batch=200)
+HD = Folder("hd", [Picture((1920, 1080))] * 600, (640, 360), 96_000, 75, 18, peer_batch=50)
+CAMERA = Folder("camera", [Picture((4032, 3024))] * 120, (1024, 768), 18_000, 15, 3, peer_batch=20)
+MIXED = Folder("mixed", mixture(), (640, 640), 2400, 40, 10)
 FOLDERS = {folder.name: folder for folder in (SMALL, HD, CAMERA, MIXED)}
 
 

@@ -20,7 +20,7 @@ from harness import optional
 NVJPEG_BACKEND_HARDWARE = 3
 NVJPEG_OUTPUT_RGBI = 5
 THREADS = 4
-SECONDS = 1.5
+SECONDS = 1.0
 
 Batch = list[Path]
 

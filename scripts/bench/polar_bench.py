@@ -39,7 +39,7 @@ def write_alone(source: Path, target: Path) -> None:
 
 
 def gradient_rates(harness: Harness) -> list[Table]:
-    inputs, gpu, per_core = partial(folders.make, harness, HD), 3200, 60
+    inputs, gpu, per_core = partial(folders.make, harness, HD), 2000, 48
     peers = {
         "OpenCV: `imread`, `cvtColor`, `Sobel`, `cartToPolar`": file_by_file(opencv_gradient),
         "The same, decoding luma alone (other numbers)": file_by_file(opencv_luma_gradient),
@@ -71,6 +71,9 @@ def spectrum_rates(harness: Harness) -> list[Table]:
         "OpenCV: `dft`, `cartToPolar`": file_by_file(opencv_spectrum),
         "SciPy's `fft2`, NumPy's `abs` and `angle`": file_by_file(scipy_spectrum),
     }
+    if harness.has_gpu:
+        # cuFFT is slow on its first start.
+        harness.warpline("polar", inputs(1), *flags, "--device", "cuda")
     harness.touch_memory(max(harness.count(d, gpu, per_core) for d in harness.devices) * len(HD_FIELD))
     rows = [
         rates_header("hd JPEGs to 17 MB spectra of their gray"),
@@ -90,7 +93,7 @@ def unwrap_rates(harness: Harness) -> list[Table]:
     inputs, flags = partial(folders.make, harness, HD), ["--mode", "unwrap", "--no-antialias"]
     rows = [
         rates_header("hd JPEGs unwrapped to 540x1696 JPEGs, bilinear"),
-        *harness.warpline_rows(inputs, "polar", *flags, gpu=20_000, per_core=36),
+        *harness.warpline_rows(inputs, "polar", *flags, gpu=20_000, per_core=24),
         *harness.peer_rows(inputs, {"OpenCV `warpPolar`": file_by_file(opencv_unwrap)}, per_core=36),
     ]
     return [rows]

@@ -57,15 +57,12 @@ def folder_rates(harness: Harness, folder: Folder) -> dict[str, str]:
         # A result takes under half a byte a pixel, and a file at least a page or two more.
         harness.touch_memory(gpu_files * (math.prod(folder.target) / 2 + 8192))
         measure(gpu_files, "--device cuda")
-        measure(gpu_files, "--device auto")
     measure(cpu_files, "--device cpu")
     measure(cpu_files, "--device cpu --draft", ", shrinking on load")
     if harness.has_gpu and folder.is_alike:
         with optional("nvJPEG, with torchvision,"):
-            script, crops = (
-                Path(__file__).with_name("jpeg_peers.py"),
-                folders.crops(harness, folder)[0].parent,
-            )
+            script = Path(__file__).with_name("jpeg_peers.py")
+            crops = folders.crops(harness, folder)[0].parent
             measured |= json_of(sys.executable, script, folder.name, crops, harness.emptied(harness.out))
     for name, peer in resize_peers.peers(folder.target).items():
         with optional(name):
@@ -86,7 +83,7 @@ def flat(harness: Harness) -> list[Table]:
     rows = [["White images a second, `--device cuda`", "The standard codes", "Optimised codes", "Files"]]
     whites = harness.emptied(harness.scratch / "white")
     for folder in (HD, CAMERA):
-        count, cells = harness.scaled(folder.gpu_files // 3), []
+        count, cells = harness.scaled(folder.gpu_files // 4), []
         for optimize in (False, True):
             white = whites / f"white-{folder.name}-{optimize}.jpg"
             Image.new("RGB", folder.source, "white").save(white, quality=90, optimize=optimize)

@@ -81,7 +81,7 @@ def peers(box: Size) -> dict[str, Peer]:
         "Pillow, Lanczos (the same pixels)": file_by_file(partial(pillow, box)),
         "OpenCV, area": file_by_file(partial(opencv, box)),
         "libvips `resize`, Lanczos": file_by_file(partial(vips_resize, box)),
-        "libvips `thumbnail`, shrinking on load": file_by_file(partial(vips_thumbnail, box)),
+        "libvips `thumbnail`, shrinking on load from 4x": file_by_file(partial(vips_thumbnail, box)),
         "ImageMagick, Lanczos": partial(mogrify, box, []),
         "ImageMagick `jpeg:size`, shrinking on load": partial(mogrify, box, shrink),
     }
