@@ -9,5 +9,6 @@ warpline_library(core
     outline.cpp
     paths.cpp
     program.cpp
+    shares.cpp
     timeline.cpp
   USES fmt::fmt PkgConfig::xxhash Threads::Threads)

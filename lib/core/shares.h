@@ -2,26 +2,18 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <future>
-#include <vector>
+#include <functional>
 
 // Spreads one item's work over the threads that have no item of their own.
 
 namespace warpline {
 
-/// Starting a thread pays from about a quarter of a million elements.
-inline int useful_threads(std::int64_t elements, int offered) {
-  return static_cast<int>(std::clamp<std::int64_t>(elements >> 18, 1, offered));
-}
+/// How many of the `offered` threads pay for being woken.
+int useful_threads(std::int64_t elements, int offered);
 
-/// Calls `work(share)` for each share at once, the first on this thread.
-template <typename Work>
-void run_shares(int shares, const Work& work) {
-  std::vector<std::future<void>> helpers;
-  for (int share = 1; share < shares; ++share) helpers.push_back(std::async([&work, share] { work(share); }));
-  work(0);
-  for (auto& helper : helpers) helper.get();
-}
+/// Calls `work(share)` for each share, on this thread and on helpers that outlive the call. A thread may take
+/// several, so no share may wait for another. Rethrows the first exception, once all have ended.
+void run_shares(int shares, const std::function<void(int)>& work);
 
 /// Deals [0, count) into at most `threads` runs, and calls `work(first, end)` for each at once.
 template <typename Work>
