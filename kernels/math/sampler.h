@@ -47,32 +47,14 @@ class Sampler {
   WARPLINE_PORTABLE Sampler(const Sampling& sampling, const T* picture) : s_(sampling), picture_(picture) {}
 
   WARPLINE_PORTABLE void sample(Footprint at, T* out) const {
-    const bool is_nearest = s_.filter == Filter::nearest;
-    if (is_nearest) at = {std::rint(at.x), std::rint(at.y), 0, 0, 0};
+    if (s_.filter == Filter::nearest) at = {std::rint(at.x), std::rint(at.y), 0, 0, 0};
     if (!s_.antialias) at.xx = at.xy = at.yy = 0;
-    const Real coverage = coverage_of(at);
-    if (!(coverage > 0)) {
-      for (int c = 0; c < kChannels; ++c) out[c] = static_cast<T>(s_.background[c]);
-      return;
-    }
-    const Position x = position_of(at.x, s_.width, s_.border == Border::reflect ? 2 : 0);
-    const Position y = position_of(at.y, s_.height, s_.is_disc || s_.border == Border::reflect ? 2 : 0);
-    if (is_nearest) {
-      const T* pixel = row_at(y.whole) + column_at(x.whole);
-      for (int c = 0; c < kChannels; ++c) out[c] = pixel[c];
-      return;
-    }
-    Sum sum{};
     const bool shrinks = at.xx + at.yy > 2 || (1 - at.xx) * (1 - at.yy) < at.xy * at.xy;
-    if (s_.filter == Filter::bilinear && !shrinks && std::is_integral_v<T>) {
-      add_four(sum, x, y);
-    } else {
-      const Stretch stretch = shrinks ? stretch_of(at) : Stretch{1, 0, 1, 1};
-      s_.filter == Filter::bilinear  ? add_taps<1>(sum, x, y, stretch)
-      : s_.filter == Filter::bicubic ? add_taps<2>(sum, x, y, stretch)
-                                     : add_taps<3>(sum, x, y, stretch);
-    }
-    store(sum, coverage, out);
+    const bool has_four_taps = std::is_integral_v<T> && s_.filter == Filter::bilinear && !shrinks;
+    if (has_four_taps && !has_alpha() && at.x >= 0 && at.x < s_.width - 1 && at.y >= 0 &&
+        at.y < s_.height - 1)
+      return blend_inside(at, out);
+    sample_anywhere(at, shrinks, has_four_taps, out);
   }
 
  private:
@@ -105,6 +87,51 @@ class Sampler {
   };
 
   WARPLINE_PORTABLE bool has_alpha() const { return kChannels % 2 == 0 && s_.has_alpha; }
+
+  /// Most pixels of most warps: four taps of integers, with no edge and no alpha to mind.
+  WARPLINE_PORTABLE void blend_inside(const Footprint& at, T* out) const {
+    // Adding 2^23 pushes the fraction out, which rounds as `to_sample` does.
+    constexpr Real kNoFraction = 0x1p23;
+    const int x = static_cast<int>(at.x);
+    const int y = static_cast<int>(at.y);
+    const auto right = static_cast<Real>(at.x - x);
+    const auto below = static_cast<Real>(at.y - y);
+    const T* upper = picture_ + (std::int64_t{y} * s_.width + x) * kChannels;
+    const T* lower = upper + s_.width * kChannels;
+    const auto across = [&](const T* left) {
+      return static_cast<Real>(left[0]) + right * static_cast<Real>(left[kChannels] - left[0]);
+    };
+    for (int c = 0; c < kChannels; ++c) {
+      const Real top = across(upper + c);
+      out[c] = static_cast<T>((top + below * (across(lower + c) - top) + kNoFraction) - kNoFraction);
+    }
+  }
+
+  WARPLINE_PORTABLE void sample_anywhere(const Footprint& at, bool shrinks, bool has_four_taps,
+                                         T* out) const {
+    const Real coverage = coverage_of(at);
+    if (!(coverage > 0)) {
+      for (int c = 0; c < kChannels; ++c) out[c] = static_cast<T>(s_.background[c]);
+      return;
+    }
+    const Position x = position_of(at.x, s_.width, s_.border == Border::reflect ? 2 : 0);
+    const Position y = position_of(at.y, s_.height, s_.is_disc || s_.border == Border::reflect ? 2 : 0);
+    if (s_.filter == Filter::nearest) {
+      const T* pixel = row_at(y.whole) + column_at(x.whole);
+      for (int c = 0; c < kChannels; ++c) out[c] = pixel[c];
+      return;
+    }
+    Sum sum{};
+    if (has_four_taps) {
+      add_four(sum, x, y);
+    } else {
+      const Stretch stretch = shrinks ? stretch_of(at) : Stretch{1, 0, 1, 1};
+      s_.filter == Filter::bilinear  ? add_taps<1>(sum, x, y, stretch)
+      : s_.filter == Filter::bicubic ? add_taps<2>(sum, x, y, stretch)
+                                     : add_taps<3>(sum, x, y, stretch);
+    }
+    store(sum, coverage, out);
+  }
 
   /// The part of the footprint that is inside, which is laid over the background. That equals bilinear taps
   /// on the background, and for wider filters it keeps the background from ringing into the picture.
