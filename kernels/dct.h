@@ -1,7 +1,8 @@
 #pragma once
 
 #include "kernels/grid.h"
-#include "kernels/math/dct.h"
+#include "kernels/math/element.h"
+#include "kernels/math/fixed_dct.h"
 #include "kernels/math/level_tally.h"
 
 namespace warpline::kernels {
@@ -16,19 +17,19 @@ struct DctData {
 };
 
 /// Types 2 and 3, whole in shared memory. A block takes `pairs_per_block` pairs of lines.
-template <typename Real>
-struct PairedDctJob {
+struct LinePairs {
   /// Up to this many interleaved lines are a pixel's channels. A line is then paired with the same channel
   /// of the next row, and else with its neighbour; either way a block's accesses are contiguous.
   static constexpr int kMostChannels = 4;
 
-  math::PairedDct<Real> dct;
   math::Lines lines;
   DctData data;
   int pairs_per_block = 1;
   unsigned first_block = 0;
 
   WARPLINE_PORTABLE bool pairs_rows() const { return lines.inners <= kMostChannels; }
+  /// Whether the two lines' elements are aligned neighbours throughout.
+  WARPLINE_PORTABLE bool pairs_neighbours() const { return !pairs_rows() && lines.inners % 2 == 0; }
   WARPLINE_PORTABLE std::int64_t pairs_across() const {
     return pairs_rows() ? lines.inners : (lines.inners + 1) / 2;
   }
@@ -38,6 +39,12 @@ struct PairedDctJob {
   /// Must be below 2^31.
   WARPLINE_PORTABLE std::int64_t pairs() const { return lines.groups * pairs_down() * pairs_across(); }
   std::int64_t blocks() const { return (pairs() + pairs_per_block - 1) / pairs_per_block; }
+};
+
+template <typename Real>
+struct PairedDctJob : LinePairs {
+  math::PairedDct<Real> dct;
+
   /// A pair's slots, and one more that marks its lines as not finite.
   std::int64_t bytes_per_pair() const {
     return (std::int64_t{dct.fft.slots} + 1) * sizeof(math::Complex<Real>);
@@ -49,8 +56,6 @@ template <typename Real>
 inline constexpr int kMostPairedThreads = sizeof(Real) == 4 ? 1024 : 256;
 
 struct PairedShape {
-  /// Which of math::for_each_common_plan all the jobs have, from 1; its team size fixes `threads`. Or 0.
-  int common_plan;
   int threads;
   int shared_bytes;
   /// The most that the device allows a block.
@@ -59,6 +64,33 @@ struct PairedShape {
 
 cudaError_t launch(const Grid<PairedDctJob<float>>& grid, const PairedShape& shape, cudaStream_t stream);
 cudaError_t launch(const Grid<PairedDctJob<double>>& grid, const PairedShape& shape, cudaStream_t stream);
+
+/// The same in f32, for lines of one segment that span under 2^31 elements and have a math::FixedPlan.
+struct FixedDctJob : LinePairs {
+  math::FixedDct dct;
+  /// Between the slots of neighbouring pairs: more than the plan's, for the mark.
+  int pair_pitch;
+  /// `pairs()`, `pairs_per_block`, `pairs_across()` and `pairs_down()`, ready for use: a thread has too few
+  /// points to pay for working them out.
+  unsigned count;
+  math::Divisor in_block;
+  math::Divisor across;
+  math::Divisor down;
+};
+
+struct FixedKernel {
+  /// Only type 2 reads bytes, and only type 3 writes them. Each further case in one kernel would spill
+  /// registers.
+  enum Form { kType2, kType3, kType3ToBytes };
+
+  /// Its place in math::for_each_fixed_plan.
+  int plan;
+  Form form;
+};
+
+/// A block has exactly the plan's team for each of its pairs.
+cudaError_t launch(const Grid<FixedDctJob>& grid, const FixedKernel& which, const PairedShape& shape,
+                   cudaStream_t stream);
 
 /// Both axes of 8x8 tiles in f32, as two matrix products.
 struct BlockDctJob {

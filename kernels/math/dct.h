@@ -33,6 +33,31 @@ struct Lines {
   }
 };
 
+/// Values at a frequency k, and at its mirror, N - k.
+template <typename V>
+struct Mirrored {
+  Complex<V> low;
+  Complex<V> high;
+};
+
+/// Two lines' type 2 coefficients, from the spectrum of their reordered samples as one complex line.
+template <typename V, typename Real>
+WARPLINE_PORTABLE Mirrored<V> coefficients_of(const Complex<V>& low, const Complex<V>& high,
+                                              const Complex<Real>& turn) {
+  const Complex<V> a = (low + conjugate(high)) * turn;
+  const Complex<V> b = times_minus_i(low - conjugate(high)) * turn;
+  return {{a.re, b.re}, {-a.im, -b.im}};
+}
+
+/// The way back, to the conjugate of that spectrum.
+template <typename V, typename Real>
+WARPLINE_PORTABLE Mirrored<V> spectrum_of(const Complex<V>& low, const Complex<V>& high,
+                                          const Complex<Real>& turn) {
+  const Complex<V> a = Complex<V>{low.re, high.re} * turn;
+  const Complex<V> b = Complex<V>{low.im, high.im} * turn;
+  return {a + times_minus_i(b), conjugate(a) + times_minus_i(conjugate(b))};
+}
+
 /// Types 2 and 3 through an FFT of the same length (Makhoul, "A fast cosine transform in one and two
 /// dimensions", 1980), with two real lines as the parts of one complex line. A sine transform is the cosine
 /// transform with every other sample negated and the coefficients reversed.
@@ -66,12 +91,6 @@ struct PairedDct {
   WARPLINE_PORTABLE int coefficient(int k) const { return is_sine ? fft.length - 1 - k : k; }
   WARPLINE_PORTABLE int mirrored(int k) const { return k == 0 ? 0 : fft.length - k; }
 
-  template <typename V>
-  struct Mirrored {
-    Complex<V> low;
-    Complex<V> high;
-  };
-
   template <typename V, typename Team, typename Kind, typename Read, typename Check>
   WARPLINE_PORTABLE void put_samples(const FftRun<Real, V, Team>& run, Kind kind, Read& read,
                                      Check& check) const {
@@ -84,12 +103,7 @@ struct PairedDct {
   template <typename V, typename Team, typename Kind, typename Write>
   WARPLINE_PORTABLE void get_coefficients(const FftRun<Real, V, Team>& run, Kind kind, Write& write) const {
     const auto fetch = [&](int k) {
-      const Complex<V> own = run.get(kind, k);
-      const Complex<V> other = conjugate(run.get(kind, mirrored(k)));
-      const Complex<Real> turn = entry(turns, k);
-      const Complex<V> a = (own + other) * turn;
-      const Complex<V> b = times_minus_i(own - other) * turn;
-      return Mirrored<V>{{a.re, b.re}, {-a.im, -b.im}};
+      return coefficients_of(run.get(kind, k), run.get(kind, mirrored(k)), entry(turns, k));
     };
     in_batches<4>(run.team, fft.length / 2 + 1, fetch, [&](int k, const Mirrored<V>& values) {
       write(coefficient(k), values.low);
@@ -106,11 +120,9 @@ struct PairedDct {
     in_batches<4>(run.team, fft.length / 2 + 1, fetch, [&](int k, const Mirrored<V>& values) {
       const Complex<V> low = check(values.low);
       const Complex<V> high = k == 0 ? Complex<V>{} : check(values.high);
-      const Complex<Real> turn = entry(turns, k);
-      const Complex<V> a = Complex<V>{low.re, high.re} * turn;
-      const Complex<V> b = Complex<V>{low.im, high.im} * turn;
-      run.put(kind, k, a + times_minus_i(b));
-      if (mirrored(k) != k) run.put(kind, fft.length - k, conjugate(a) + times_minus_i(conjugate(b)));
+      const Mirrored<V> spectrum = spectrum_of(low, high, entry(turns, k));
+      run.put(kind, k, spectrum.low);
+      if (mirrored(k) != k) run.put(kind, fft.length - k, spectrum.high);
     });
   }
 

@@ -51,6 +51,8 @@ struct Fft {
   /// Bluestein's: exp(-i pi n^2 / length), and by slot the scaled spectrum of its conjugate. Else null.
   const Complex<Real>* chirp;
   const Complex<Real>* filter;
+
+  WARPLINE_PORTABLE bool convolves() const { return chirp != nullptr; }
 };
 
 /// Reads an entry of a table, which on a GPU is in global memory.
@@ -77,47 +79,25 @@ WARPLINE_PORTABLE void in_batches(const Team& team, int end, Fetch&& fetch, Use&
   }
 }
 
-/// Finds positions and stages in the tables, and so serves any length.
-struct TablePlan {
-  template <typename Real>
-  WARPLINE_PORTABLE static bool convolves(const Fft<Real>& fft) {
-    return fft.chirp != nullptr;
-  }
-
-  template <typename Real>
-  WARPLINE_PORTABLE static int input_position(const Fft<Real>& fft, int n) {
-    return entry(fft.input_positions, n);
-  }
-
-  template <typename Real>
-  WARPLINE_PORTABLE static int output_position(const Fft<Real>& fft, int k) {
-    return entry(fft.output_positions, k);
-  }
-
-  template <typename Real>
-  WARPLINE_PORTABLE static FftButterfly butterfly_of(const Fft<Real>& fft, const FftStage& stage, int index) {
-    return entry(fft.butterflies, stage.first_butterfly + index);
-  }
-
-  template <bool kTransposed, typename Run>
-  WARPLINE_PORTABLE static void run_stages(const Run& run) {
-    for (int s = 0; s < run.fft.stage_count; ++s) {
-      const FftStage stage = entry(run.fft.stages, kTransposed ? run.fft.stage_count - 1 - s : s);
-      for_each_count<2, kLargestRadix + 1>([&](auto radix) {
-        constexpr int kRadix = decltype(radix)::kValue;
-        if constexpr (is_radix(kRadix, Run::kOnGpu ? kLargestRadix : kLargestHostRadix)) {
-          if (stage.radix == kRadix) run.template run_butterflies<kRadix, kTransposed>(stage);
-        }
-      });
-      run.team.sync();
+/// Multiplies x[j] by `table[(j - 1) * columns]`. A GPU has more arithmetic to spare than cache, so there
+/// most twiddles are the product of two others.
+template <bool kOnGpu, int kRadix, typename V, typename Real>
+WARPLINE_PORTABLE void apply_twiddles(Complex<V> (&x)[kRadix], const Complex<Real>* table, int columns) {
+  Complex<Real> powers[kRadix];
+  for_each_count<1, kRadix>([&](auto power) {
+    constexpr int kJ = decltype(power)::kValue;
+    if constexpr (kOnGpu && kJ > 4 && kJ % 4 != 0) {
+      powers[kJ] = powers[kJ % 4] * powers[kJ / 4 * 4];
+    } else {
+      powers[kJ] = entry(table, (kJ - 1) * columns);
     }
-  }
-};
+    x[kJ] = x[kJ] * powers[kJ];
+  });
+}
 
 /// The threads that share a transform. This one's share of any work is the items `first`, `first + step`,
 /// and so on, and `sync` waits for the others. On the CPU a thread is its own team.
 struct SoloTeam {
-  using Plan = TablePlan;
   static constexpr bool kOnGpu = false;
   static constexpr int first = 0;
   static constexpr int step = 1;
@@ -131,7 +111,7 @@ struct SoloTeam {
 template <typename Real, typename V, typename Team>
 struct FftRun {
   using Point = Complex<V>;
-  using Plan = typename Team::Plan;
+
   static constexpr bool kOnGpu = Team::kOnGpu;
 
   const Fft<Real>& fft;
@@ -143,69 +123,69 @@ struct FftRun {
   /// Calls `visit(Count<1>{})` for a convolution, else `visit(Count<0>{})`: the tag for `put` and `get`.
   template <typename Visitor>
   WARPLINE_PORTABLE void visit_kind(Visitor&& visit) const {
-    Plan::convolves(fft) ? visit(Count<1>{}) : visit(Count<0>{});
+    fft.convolves() ? visit(Count<1>{}) : visit(Count<0>{});
   }
 
   template <int kConvolves>
   WARPLINE_PORTABLE void put(Count<kConvolves> /*kind*/, int n, Point value) const {
     if constexpr (kConvolves != 0) value = value * entry(fft.chirp, n);
-    slot(Plan::input_position(fft, n)) = value;
+    slot(entry(fft.input_positions, n)) = value;
   }
 
   template <int kConvolves>
   WARPLINE_PORTABLE Point get(Count<kConvolves> /*kind*/, int k) const {
     if constexpr (kConvolves != 0) {
-      return conjugate(slot(Plan::input_position(fft, k))) * entry(fft.chirp, k);
+      return conjugate(slot(entry(fft.input_positions, k))) * entry(fft.chirp, k);
     } else {
-      return slot(Plan::output_position(fft, k));
+      return slot(entry(fft.output_positions, k));
     }
   }
 
   WARPLINE_PORTABLE void run() const {
-    if (Plan::convolves(fft)) {
+    if (fft.convolves()) {
       for (int n = fft.length + team.first; n < fft.points; n += team.step)
-        slot(Plan::input_position(fft, n)) = Point{};
+        slot(entry(fft.input_positions, n)) = Point{};
     }
     team.sync();
-    Plan::template run_stages<false>(*this);
-    if (!Plan::convolves(fft)) return;
+    run_stages<false>();
+    if (!fft.convolves()) return;
     // An inverse transform is the conjugate of the forward transform of the conjugate.
     in_batches<6>(
         team, fft.slots, [&](int at) { return entry(fft.filter, at); },
         [&](int at, const Complex<Real>& gain) { slot(at) = conjugate(slot(at) * gain); });
     team.sync();
-    Plan::template run_stages<true>(*this);
+    run_stages<true>();
+  }
+
+ private:
+  template <bool kTransposed>
+  WARPLINE_PORTABLE void run_stages() const {
+    for (int s = 0; s < fft.stage_count; ++s) {
+      const FftStage stage = entry(fft.stages, kTransposed ? fft.stage_count - 1 - s : s);
+      for_each_count<2, kLargestRadix + 1>([&](auto radix) {
+        constexpr int kRadix = decltype(radix)::kValue;
+        if constexpr (is_radix(kRadix, kOnGpu ? kLargestRadix : kLargestHostRadix)) {
+          if (stage.radix == kRadix) run_butterflies<kRadix, kTransposed>(stage);
+        }
+      });
+      team.sync();
+    }
   }
 
   template <int kRadix, bool kTransposed>
   WARPLINE_PORTABLE void run_butterflies(const FftStage& stage) const {
     const int stride = stage.stride * team.spacing;
     for (int index = team.first; index < stage.butterflies; index += team.step) {
-      const FftButterfly place = Plan::butterfly_of(fft, stage, index);
+      const FftButterfly place = entry(fft.butterflies, stage.first_butterfly + index);
       Point* points = &slot(place.position);
       Point x[kRadix];
       for_each_count<0, kRadix>([&](auto j) { x[j.kValue] = points[j.kValue * stride]; });
       if (!kTransposed) butterfly<Real>(x);
-      if (stage.twiddle_columns != 0) twiddle(x, stage.first_twiddle + place.twiddle, stage.twiddle_columns);
+      if (stage.twiddle_columns != 0)
+        apply_twiddles<kOnGpu>(x, fft.twiddles + stage.first_twiddle + place.twiddle, stage.twiddle_columns);
       if (kTransposed) butterfly<Real>(x);
       for_each_count<0, kRadix>([&](auto j) { points[j.kValue * stride] = x[j.kValue]; });
     }
-  }
-
- private:
-  /// A GPU has more arithmetic to spare than cache, so there most twiddles are the product of two others.
-  template <int kRadix>
-  WARPLINE_PORTABLE void twiddle(Point (&x)[kRadix], int first, int columns) const {
-    Complex<Real> powers[kRadix];
-    for_each_count<1, kRadix>([&](auto power) {
-      constexpr int kJ = decltype(power)::kValue;
-      if constexpr (kOnGpu && kJ > 4 && kJ % 4 != 0) {
-        powers[kJ] = powers[kJ % 4] * powers[kJ / 4 * 4];
-      } else {
-        powers[kJ] = entry(fft.twiddles, first + (kJ - 1) * columns);
-      }
-      x[kJ] = x[kJ] * powers[kJ];
-    });
   }
 };
 

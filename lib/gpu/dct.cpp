@@ -6,7 +6,6 @@
 
 #include "core/layout.h"
 #include "gpu/launchers.h"
-#include "kernels/math/fixed_fft.h"
 #include "ops/dct/dct_action.h"
 
 namespace warpline::gpu {
@@ -15,7 +14,7 @@ namespace {
 using Part = DctAction::Part;
 
 /// The device's constants that derive from one LineTransform.
-enum Variant { kPairedF32, kPairedF64, kGeneral, kMatrix };
+enum Variant { kPairedF32, kPairedF64, kFixed, kGeneral, kMatrix };
 
 /// Whether a part is for the kernel that works in shared memory; else it goes through cuFFT.
 bool is_paired(const Part& part, ElementType precision, const CudaDevice& device) {
@@ -39,32 +38,62 @@ bool is_for_block_kernel(const DctAction& action) {
          std::ranges::all_of(action.passes(), is_spatial);
 }
 
-struct Kernel {
-  /// As in kernels::PairedShape.
-  int common_plan = 0;
-  int threads = 0;
+/// The jobs of one pass whose lengths have kernels of their own.
+class FixedLaunches {
+ public:
+  /// False if the part is not for them.
+  bool add(Stream& stream, const Part& part, const kernels::DctData& data) {
+    const auto plan = fixed_plan_for(part.lines.length);
+    if (!plan || part.lines.segments != 1 || part.lines.axis_length * part.lines.inners > INT32_MAX)
+      return false;
+    const bool is_type_2 = part.transform->recipe().type == 2;
+    if (is_type_2 ? data.tally != nullptr : data.reads_bytes) return false;
+    const Kernel::Form form = is_type_2               ? Kernel::kType2
+                              : data.tally == nullptr ? Kernel::kType3
+                                                      : Kernel::kType3ToBytes;
+    const auto& tables = part.transform->tables<FixedTables>();
+    Job job{{part.lines, data},
+            tables.bind(stream.constant_copy(part.transform, kFixed, tables.blob.bytes()))};
+    const int pairs = job.pairs_per_block =
+        pairs_per_block(job, *plan, stream.device().most_shared_bytes_per_block());
+    // The 16 threads that reach shared memory together have the pairs in turn, and then meet different banks.
+    job.pair_pitch = round_up(plan->slots, kBanks) + divide_up(kBanks, pairs);
+    job.count = static_cast<unsigned>(job.pairs());
+    job.in_block = math::Divisor::of(pairs);
+    job.across = math::Divisor::of(job.pairs_across());
+    job.down = math::Divisor::of(job.pairs_down());
+    jobs_[{plan->number, form, pairs * plan->team_size}].push_back(job);
+    return true;
+  }
 
-  auto operator<=>(const Kernel&) const = default;
+  void launch(Stream& stream) {
+    for (auto& [key, jobs] : jobs_) {
+      const auto [plan, form, threads] = key;
+      const int bytes = jobs.front().pairs_per_block * jobs.front().pair_pitch * kSlotBytes;
+      stream.run(jobs, Kernel{plan, form},
+                 kernels::PairedShape{threads, bytes, stream.device().most_shared_bytes_per_block()});
+    }
+  }
+
+ private:
+  using Job = kernels::FixedDctJob;
+  using Kernel = kernels::FixedKernel;
+  static constexpr int kSlotBytes = sizeof(math::Complex<float>);
+  static constexpr int kBanks = 16;
+
+  static int pairs_per_block(const Job& job, const FixedPlanFacts& plan, int shared_limit) {
+    const int most =
+        std::min(plan.most_threads / plan.team_size, shared_limit / ((plan.slots + 2 * kBanks) * kSlotBytes));
+    if (job.pairs_rows()) return std::min(static_cast<int>(job.lines.inners), most);
+    // Eight pairs of columns move 64 bytes of a row. A convolution gains more from a second block beside it.
+    return static_cast<int>(std::bit_floor<unsigned>(std::min(plan.convolves ? 4 : 8, most)));
+  }
+
+  /// By plan, form and threads.
+  std::map<std::tuple<int, Kernel::Form, int>, std::vector<Job>> jobs_;
 };
 
-template <typename Real>
-Kernel kernel_for(const math::Fft<Real>& fft, int pairs) {
-  constexpr int kPointsPerThread = 16;
-  constexpr int kMostThreads = kernels::kMostPairedThreads<Real>;
-  Kernel kernel{0,
-                std::clamp(round_up(divide_up(pairs * fft.points, kPointsPerThread), 64), 128, kMostThreads)};
-  int number = 0;
-  math::for_each_common_plan([&](auto common) {
-    using Plan = typename decltype(common)::Plan;
-    ++number;
-    const bool matches = Plan::kPoints == fft.points && Plan::kConvolves == math::TablePlan::convolves(fft);
-    if (matches && std::is_same_v<Real, float> && pairs * common.kTeamSize <= kMostThreads)
-      kernel = {number, pairs * common.kTeamSize};
-  });
-  return kernel;
-}
-
-/// The paired jobs of one pass and one precision.
+/// The other paired jobs of one pass and one precision.
 template <typename Real>
 class PairedLaunches {
  public:
@@ -72,18 +101,18 @@ class PairedLaunches {
 
   void add(Stream& stream, const Part& part, const kernels::DctData& data) {
     const auto& tables = part.transform->tables<PairedTables<Real, math::kLargestRadix>>();
-    Job job{tables.bind(stream.constant_copy(part.transform, sizeof(Real) == 4 ? kPairedF32 : kPairedF64,
-                                             tables.blob.bytes())),
-            part.lines, data};
+    Job job{{part.lines, data},
+            tables.bind(stream.constant_copy(part.transform, sizeof(Real) == 4 ? kPairedF32 : kPairedF64,
+                                             tables.blob.bytes()))};
     job.pairs_per_block = pairs_per_block(job, stream.device().most_shared_bytes_per_block());
-    jobs_[kernel_for(job.dct.fft, job.pairs_per_block)].push_back(job);
+    jobs_[threads_for(job)].push_back(job);
   }
 
   void launch(Stream& stream) {
-    for (auto& [kernel, jobs] : jobs_) {
+    for (auto& [threads, jobs] : jobs_) {
       std::int64_t bytes = 0;
       for (const Job& job : jobs) bytes = std::max(bytes, job.pairs_per_block * job.bytes_per_pair());
-      stream.run(jobs, kernels::PairedShape{kernel.common_plan, kernel.threads, static_cast<int>(bytes),
+      stream.run(jobs, kernels::PairedShape{threads, static_cast<int>(bytes),
                                             stream.device().most_shared_bytes_per_block()});
     }
   }
@@ -103,7 +132,14 @@ class PairedLaunches {
         {contiguous * multiple, kMostPairs, static_cast<int>(shared_limit / job.bytes_per_pair())});
   }
 
-  std::map<Kernel, std::vector<Job>> jobs_;
+  static int threads_for(const Job& job) {
+    constexpr int kPointsPerThread = 16;
+    return std::clamp(round_up(divide_up(job.pairs_per_block * job.dct.fft.points, kPointsPerThread), 64),
+                      128, kernels::kMostPairedThreads<Real>);
+  }
+
+  /// By the threads of a block.
+  std::map<int, std::vector<Job>> jobs_;
 };
 
 void run_through_cufft(Stream& stream, const Part& part, const kernels::DctData& data, bool is_f64) {
@@ -119,7 +155,7 @@ void run_through_cufft(Stream& stream, const Part& part, const kernels::DctData&
   const Stream::Scratch memory = stream.scratch(bytes);
   auto* spectra = static_cast<math::Complex<double>*>(memory.get());
   const std::int64_t lines = part.lines.groups * part.lines.per_group();
-  if (lines < count) check(cudaMemsetAsync(spectra, 0, bytes, stream.get()), "clearing");
+  if (lines < count) stream.clear(spectra, bytes);
   for (std::int64_t first = 0; first < lines; first += count) {
     const kernels::GeneralDctChunk chunk{
         dct,    part.lines, data,
@@ -167,6 +203,7 @@ struct Staged {
 };
 
 void launch_pass(Stream& stream, const std::vector<Staged>& calls, std::size_t pass) {
+  FixedLaunches fixed;
   PairedLaunches<float> singles;
   PairedLaunches<double> doubles;
   for (const Staged& call : calls) {
@@ -177,11 +214,12 @@ void launch_pass(Stream& stream, const std::vector<Staged>& calls, std::size_t p
         run_through_cufft(stream, part, call.data_of(pass), precision == ElementType::f64);
       } else if (precision == ElementType::f64) {
         doubles.add(stream, part, call.data_of(pass));
-      } else {
+      } else if (!fixed.add(stream, part, call.data_of(pass))) {
         singles.add(stream, part, call.data_of(pass));
       }
     }
   }
+  fixed.launch(stream);
   singles.launch(stream);
   doubles.launch(stream);
 }
@@ -205,7 +243,7 @@ void launch_dct(Stream& stream, std::span<const Call> calls) {
   for (const Call& call : calls) {
     const auto& action = static_cast<const DctAction&>(*call.action);
     auto* tally = action.rounds() ? static_cast<math::LevelTally*>(call.outputs[1].data) : nullptr;
-    if (tally != nullptr) check(cudaMemsetAsync(tally, 0, sizeof(*tally), stream.get()), "clearing");
+    if (tally != nullptr) stream.clear(tally, sizeof(*tally));
     if (action.floats().bytes() == 0) continue;
     const kernels::DctData data{call.input->data, call.outputs[0].data,
                                 call.input->layout.type == ElementType::u8, tally};

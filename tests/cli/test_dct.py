@@ -71,7 +71,10 @@ def test_types_and_norms_on_pictures(on_device, inputs, out, command, norm, kind
         assert_close(read(out / name), expected, array.dtype, array.shape)
 
 
-@pytest.mark.parametrize("length", [479, 512, 1013, 1024, 1080, 1920, 2039, 2048, 3024, 4032, 4096])
+@pytest.mark.parametrize(
+    "length",
+    [257, 479, 512, 720, 1013, 1022, 1024, 1080, 1280, 1920, 2039, 2048, 2160, 3024, 3840, 4032, 4096],
+)
 def test_lengths_with_kernels_of_their_own(on_device, inputs, tmp_path, length):
     arrays = save_random(inputs, [(length, 22), (length, 7, 3), (5, length), (3, length, 3), (4, length, 4)])
     for command, basis in itertools.product(["dct", "idct"], ["cos", "sin"]):
@@ -167,17 +170,21 @@ def test_keep_zeroes_the_high_coefficients(on_device, inputs, out, block):
     )
 
 
+@pytest.mark.parametrize("command", ["dct", "idct"])
 @pytest.mark.parametrize("axis", [0, 1])
-def test_a_nan_stays_in_its_own_line(on_device, inputs, out, axis):
-    array = np.random.default_rng(0).normal(size=(70, 70))
-    array[3, 9], array[40, 20] = np.nan, np.inf
-    np.save(inputs / "a.npy", array)
-    transform(on_device, "dct", inputs, "-o", out, "--axes", axis)
-    result, clean = read(out / "a.npy"), np.isfinite(array).all(axis)
-    assert not np.isfinite(result.compress(~clean, 1 - axis)).any()
-    assert_close(
-        result.compress(clean, 1 - axis), reference(array.compress(clean, 1 - axis), [axis]), np.float64
-    )
+def test_a_nan_stays_in_its_own_line(on_device, inputs, out, axis, command):
+    arrays = {}
+    for side, dtype in [(70, np.float64), (70, np.float32), (479, np.float32), (512, np.float32)]:
+        array = np.random.default_rng(0).normal(size=(side, side)).astype(dtype)
+        array[3, 9], array[40, 20] = np.nan, np.inf
+        np.save(inputs / f"{len(arrays)}.npy", array)
+        arrays[f"{len(arrays)}.npy"] = array
+    transform(on_device, command, inputs, "-o", out, "--axes", axis, "--format", "npy")
+    for name, array in arrays.items():
+        result, clean = read(out / name), np.isfinite(array).all(axis)
+        assert not np.isfinite(result.compress(~clean, 1 - axis)).any()
+        expected = reference(array.compress(clean, 1 - axis), [axis], command=command)
+        assert_close(result.compress(clean, 1 - axis), expected, array.dtype)
 
 
 @pytest.mark.parametrize("flags", [[], ["--block", 8], ["--type", 4]])

@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "kernels/math/recolor.h"
 #include "ops/convert/convert.h"
 #include "ops/dct/dct_step.h"
 #include "ops/gather/gather.h"
@@ -17,6 +18,17 @@ Task resize_task(const Payload& input, const ResizeOptions& options, int orienta
   const Slot upright = plan_orient(task.program, Program::kInput, orientation);
   for (const Slot slot : ResizeStep(options, UINT64_MAX).plan(task.program, {upright}).outputs)
     task.program.keep(slot);
+  return task;
+}
+
+/// Of noise, in either basis, and with an inverse's results as floats or as bytes.
+Task dct_task(Random& random, const Layout& layout, DctOptions options) {
+  options.bases = {one_of(random, {Basis::cos, Basis::sin})};
+  Task task;
+  task.input = noise(random, layout);
+  task.program = Program(layout);
+  task.program.keep(
+      DctStep(options).plan(task.program, {.is_stored_as_bytes = random() % 2 == 0}).outputs.front());
   return task;
 }
 
@@ -106,31 +118,52 @@ TEST_CASE("normalised pictures, with their channels first too, equal the host's"
 TEST_CASE("mixed batches of transforms agree with the host's") {
   Batches batches;
   Random random(10);
-  // The first round also has the lengths with kernels of their own, along each axis.
-  std::vector<Shape> common;
-  for (const int length : {479, 512, 1013, 1024, 1080, 1920, 2039, 2048, 3024, 4032, 4096}) {
-    common.insert(common.end(), {{length, 10}, {3, length, 3}});
-  }
+
   for (int round = 0; round < 6; ++round) {
     std::vector<Task> tasks(30);
     for (Task& task : tasks) {
-      Layout layout =
+      const Layout layout =
           any_layout(random, one_of(random, {ElementType::u8, ElementType::f32, ElementType::f64}), 150);
-      DctOptions options{.inverse = random() % 2 == 0, .bases = {one_of(random, {Basis::cos, Basis::sin})}};
-      if (common.empty()) {
-        options.type = one_of(random, {2, 2, 2, 2, 3, 3, 3, 4});
-        options.block = one_of(random, {0, 0, 8, 11});
-      } else {
-        layout = {one_of(random, {ElementType::u8, ElementType::f32}), common.back()};
-        common.pop_back();
-      }
-      task.input = noise(random, layout);
-      task.program = Program(layout);
-      task.program.keep(
-          DctStep(options).plan(task.program, {.is_stored_as_bytes = random() % 2 == 0}).outputs.front());
+      task = dct_task(random, layout,
+                      {.inverse = random() % 2 == 0,
+                       .type = one_of(random, {2, 2, 2, 2, 3, 3, 3, 4}),
+                       .block = one_of(random, {0, 0, 8, 11})});
     }
     batches.check_against_host(std::move(tasks), nearly_same);
   }
+}
+
+TEST_CASE("transforms of the lengths with kernels of their own agree with the host's") {
+  Random random(11);
+  std::vector<Task> tasks;
+  for (const int length :
+       {257, 479, 512, 720, 1013, 1022, 1024, 1080, 1280, 1920, 2039, 2048, 2160, 3024, 3840, 4032, 4096}) {
+    for (const Shape& shape : {Shape{length, 10}, {length, 7}, {3, length}, {3, length, 3}}) {
+      for (const bool inverse : {false, true})
+        tasks.push_back(
+            dct_task(random, {one_of(random, {ElementType::u8, ElementType::f32}), shape}, {inverse}));
+    }
+  }
+  Batches().check_against_host(std::move(tasks), nearly_same);
+}
+
+TEST_CASE("colours through a profile's tables equal the host's") {
+  Random random(12);
+  math::ColorTables tables{{{19000, -3000, 384}, {-700, 17500, -416}, {-300, -1300, 17984}}};
+  for (auto& curve : tables.to_light)
+    std::ranges::generate(curve, [&] { return between(random, 0, math::ColorTables::kOne); });
+  std::ranges::generate(tables.from_light, [&] { return between(random, 0, 255); });
+  const auto bytes = std::make_shared<Bytes>(sizeof(tables));
+  std::memcpy(bytes->data(), &tables, sizeof(tables));
+  std::vector<Task> tasks(20);
+  for (Task& task : tasks) {
+    task.input = noise(
+        random,
+        {ElementType::u8, {between(random, 1, 90), between(random, 1, 90), between(random, 3, 4)}, true});
+    task.program = Program(task.input.layout);
+    task.program.keep(plan_recolor(task.program, Program::kInput, bytes));
+  }
+  Batches().check_against_host(std::move(tasks));
 }
 
 TEST_CASE("a lane still works after a batch that did not fit the device") {

@@ -1,8 +1,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "kernels/math/fixed_fft.h"
-#include "ops/fft/fft_tables.h"
+#include "ops/dct/line_transform.h"
 #include "tests/support/catch.h"
 #include "tests/support/instruction_sets.h"
 #include "tests/support/pictures.h"
@@ -12,19 +11,16 @@ namespace warpline::test {
 namespace {
 
 /// One thread that takes the GPU's radices, twiddle products and batches.
-template <typename TeamPlan>
 struct LoneGpuThread : math::SoloTeam {
-  using Plan = TeamPlan;
   static constexpr bool kOnGpu = true;
 };
 
-template <typename Plan>
 void check_fft(int length) {
   TableBlob blob;
   const FftTables<double> tables(length, math::kLargestRadix, blob);
   const math::Fft<double> fft = tables.bind(blob.bytes().data());
   std::vector<math::Complex<double>> slots(fft.slots);
-  const math::FftRun<double, double, LoneGpuThread<Plan>> run{fft, slots.data(), {}};
+  const math::FftRun<double, double, LoneGpuThread> run{fft, slots.data(), {}};
   Random random(length);
   std::vector<math::Complex<double>> input(length);
   for (auto& point : input) point = {between(random, -99, 99) / 7.0, between(random, -99, 99) / 7.0};
@@ -45,18 +41,87 @@ void check_fft(int length) {
   });
 }
 
+struct WholeTeam {
+  template <int kCount, typename Work>
+  void share(Work work) const {
+    for (int i = 0; i < kCount; ++i) work(i);
+  }
+  void sync() const {}
+};
+
+struct PairInMemory {
+  std::vector<math::Complex<float>>& points;
+
+  math::Complex<float>& at(std::size_t n, bool backwards) const {
+    return points.at(backwards ? points.size() - 1 - n : n);
+  }
+
+  template <int kCount, typename Place>
+  void read(math::Complex<float> (&values)[kCount], bool backwards, const Place& place) const {
+    for (int j = 0; j < kCount; ++j)
+      values[j] = std::cmp_less(place(j), 0) ? math::Complex<float>{} : at(place(j), backwards);
+  }
+
+  template <int kCount, typename Place>
+  void write(math::Complex<float> (&values)[kCount], bool backwards, const Place& place) const {
+    for (int j = 0; j < kCount; ++j) {
+      if (!std::cmp_less(place(j), 0)) at(place(j), backwards) = values[j];
+    }
+  }
+};
+
+template <typename Plan>
+void check_fixed_dct(const LineRecipe& recipe) {
+  Random random(recipe.length);
+  std::vector<math::Complex<double>> input(recipe.length);
+  std::vector<math::Complex<float>> points;
+  for (auto& point : input) {
+    points.push_back(
+        {static_cast<float>(between(random, -99, 255)), static_cast<float>(between(random, -99, 99))});
+    point = {points.back().re, points.back().im};
+  }
+  const FixedTables tables(recipe);
+  const math::FixedDct fixed = tables.bind(tables.blob.bytes().data());
+  std::vector<math::Complex<float>> slots(Plan::kSlots);
+  const math::FixedDctRun<Plan, WholeTeam, PairInMemory> run{fixed, slots.data(), {}, {points}};
+  recipe.type == 2 ? run.type_2() : run.type_3();
+
+  const Array result = dct({{ElementType::f64, {recipe.length, 2}}, input.data()},
+                           {.type = recipe.type, .norm = recipe.norm, .bases = {recipe.basis}, .axes = {0}});
+  const auto* expected = reinterpret_cast<const double*>(result.data.data());
+  double error = 0;
+  double norm = 0;
+  for (int k = 0; k < recipe.length; ++k, expected += 2) {
+    error += std::pow(points[k].re - expected[0], 2) + std::pow(points[k].im - expected[1], 2);
+    norm += std::pow(expected[0], 2) + std::pow(expected[1], 2);
+  }
+  INFO("length " << recipe.length << ", type " << recipe.type
+                 << (recipe.basis == Basis::sin ? ", sine" : ""));
+  CHECK(std::sqrt(error / norm) < 3e-7);
+}
+
 }  // namespace
 
-TEST_CASE("the GPU's FFT plans equal the direct sum") {
-  for (int length = 1; length <= 260; ++length) check_fft<math::TablePlan>(length);
-  math::for_each_common_plan([](auto common) {
-    using Plan = typename decltype(common)::Plan;
-    std::vector<int> radices(Plan::kStages);
-    for (int s = 0; s < Plan::kStages; ++s) radices[s] = Plan::radix(s);
-    // Lengths 511, 1023 and 2047 have large prime factors.
-    const int length = Plan::kConvolves ? Plan::kPoints / 2 - 1 : Plan::kPoints;
-    REQUIRE(radices == fft_radices(length, math::kLargestRadix));
-    check_fft<Plan>(length);
+TEST_CASE("the GPU's FFT equals the direct sum") {
+  for (int length = 1; length <= 260; ++length) check_fft(length);
+}
+
+TEST_CASE("the GPU's transforms of fixed lengths equal the CPU's in f64") {
+  int number = 0;
+  math::for_each_fixed_plan([&](auto plan) {
+    using Plan = decltype(plan);
+    // The shortest, an even one and the longest.
+    const std::vector<int> convolved = {Plan::kPoints / 4 + 1, Plan::kPoints / 2 - 2, Plan::kPoints / 2 - 1};
+    for (const int length : Plan::kConvolves ? convolved : std::vector{Plan::kPoints}) {
+      if (Plan::kConvolves && is_smooth(length)) continue;
+      REQUIRE(fixed_plan_for(length).value().number == number);
+      for (const int type : {2, 3}) {
+        check_fixed_dct<Plan>({length, type, Basis::cos, Norm::ortho});
+        check_fixed_dct<Plan>({length, type, Basis::sin, Norm::ortho});
+        check_fixed_dct<Plan>({length, type, Basis::cos, Norm::forward});
+      }
+    }
+    ++number;
   });
 }
 

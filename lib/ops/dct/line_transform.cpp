@@ -46,6 +46,19 @@ struct Definition {
   }
 };
 
+/// Of the first coefficient in the paired form, which computes a sine transform as a cosine transform.
+double first_weight(const LineRecipe& recipe) {
+  const LineRecipe cosine{recipe.length, recipe.type, Basis::cos, recipe.norm};
+  return recipe.type == 2 ? Definition{cosine}.output_weight(0) : Definition{cosine}.input_weight(0);
+}
+
+Complexes turns_of(const LineRecipe& recipe, int count) {
+  const math::Complex<double> scale{Definition{recipe}.scale(), 0};
+  Complexes turns(count);
+  for (int k = 0; k < count; ++k) turns[k] = turn(k, 4 * std::int64_t{recipe.length}) * scale;
+  return turns;
+}
+
 }  // namespace
 
 LineRecipe LineRecipe::inverse() const {
@@ -58,14 +71,8 @@ LineRecipe LineRecipe::inverse() const {
 template <typename Real, int kLargestRadix>
 PairedTables<Real, kLargestRadix>::PairedTables(const LineRecipe& recipe)
     : line(recipe), fft(recipe.length, kLargestRadix, blob) {
-  const LineRecipe cosine{recipe.length, recipe.type, Basis::cos, recipe.norm};
-  const Definition definition{cosine};
-  const double first_weight = recipe.type == 2 ? definition.output_weight(0) : definition.input_weight(0);
-  Complexes table;
-  for (int k = 0; k <= recipe.length / 2; ++k) {
-    table.push_back(turn(k, 4 * std::int64_t{recipe.length}) *
-                    math::Complex<double>{definition.scale() * (k == 0 ? first_weight : 1), 0});
-  }
+  Complexes table = turns_of(recipe, recipe.length / 2 + 1);
+  table[0].re *= first_weight(recipe);
   turns = append_rounded<Real>(blob, table);
 }
 
@@ -79,6 +86,48 @@ template struct PairedTables<float, math::kLargestRadix>;
 template struct PairedTables<double, math::kLargestRadix>;
 template struct PairedTables<float, math::kLargestHostRadix>;
 template struct PairedTables<double, math::kLargestHostRadix>;
+
+std::optional<FixedPlanFacts> fixed_plan_for(int length) {
+  std::optional<FixedPlanFacts> found;
+  int number = 0;
+  math::for_each_fixed_plan([&](auto plan) {
+    using Plan = decltype(plan);
+    const bool serves = Plan::kConvolves
+                            ? 4 * length > Plan::kPoints && 2 * length < Plan::kPoints && !is_smooth(length)
+                            : length == Plan::kPoints;
+    if (serves) {
+      found = {number,           Plan::kFirstRadix, Plan::kMiddleRadix, Plan::kPoints,
+               Plan::kConvolves, Plan::kSlots,      Plan::kTeamSize,    Plan::kMostThreads};
+    }
+    ++number;
+  });
+  return found;
+}
+
+FixedTables::FixedTables(const LineRecipe& recipe) : line(recipe) {
+  const FixedPlanFacts plan = fixed_plan_for(recipe.length).value();
+  const auto twiddles_of = [&](int radix, int span) {
+    Complexes twiddles;
+    append_twiddles(twiddles, radix, span);
+    return append_rounded<float>(blob, twiddles);
+  };
+  first_twiddles = twiddles_of(plan.first_radix, plan.points);
+  middle_twiddles = twiddles_of(plan.middle_radix, plan.points / plan.first_radix);
+  turns = append_rounded<float>(blob, turns_of(recipe, plan.points / 2));
+  if (!plan.convolves) return;
+  Complexes table = chirp_of(recipe.length);
+  filter = append_rounded<float>(blob, filter_of(table, plan.points));
+  table.resize(plan.points / 2);
+  chirp = append_rounded<float>(blob, table);
+}
+
+math::FixedDct FixedTables::bind(const void* base) const {
+  const auto at = [&](std::size_t offset) { return TableBlob::at<math::Complex<float>>(base, offset); };
+  return {line.length,        line.basis == Basis::sin,
+          at(first_twiddles), at(middle_twiddles),
+          at(turns),          static_cast<float>(first_weight(line)),
+          at(chirp),          at(filter)};
+}
 
 GeneralTables::GeneralTables(const LineRecipe& recipe) : period(recipe.period()) {
   const Definition definition{recipe};

@@ -3,10 +3,10 @@
 #include <compare>
 #include <memory>
 #include <mutex>
-
+#include <optional>
 #include <tuple>
 
-#include "kernels/math/dct.h"
+#include "kernels/math/fixed_dct.h"
 #include "ops/fft/fft_tables.h"
 #include "warpline/dct.h"
 
@@ -36,6 +36,34 @@ struct PairedTables {
   TableBlob blob;
   FftTables<Real> fft;
   std::size_t turns;
+};
+
+/// One of math::for_each_fixed_plan, as values.
+struct FixedPlanFacts {
+  int number;
+  int first_radix;
+  int middle_radix;
+  int points;
+  bool convolves;
+  int slots;
+  int team_size;
+  int most_threads;
+};
+
+std::optional<FixedPlanFacts> fixed_plan_for(int length);
+
+/// The tables of a math::FixedDct. The length must have a plan.
+struct FixedTables {
+  explicit FixedTables(const LineRecipe& recipe);
+  math::FixedDct bind(const void* base) const;
+
+  LineRecipe line;
+  TableBlob blob;
+  std::size_t first_twiddles;
+  std::size_t middle_twiddles;
+  std::size_t turns;
+  std::size_t chirp = 0;
+  std::size_t filter = 0;
 };
 
 /// The tables of a math::GeneralDct.
@@ -94,7 +122,8 @@ class LineTransform {
   mutable std::tuple<
       Lazy<PairedTables<float, math::kLargestRadix>>, Lazy<PairedTables<double, math::kLargestRadix>>,
       Lazy<PairedTables<float, math::kLargestHostRadix>>, Lazy<PairedTables<double, math::kLargestHostRadix>>,
-      Lazy<GeneralTables>, Lazy<PeriodTables<float>>, Lazy<PeriodTables<double>>, Lazy<MatrixTables>>
+      Lazy<FixedTables>, Lazy<GeneralTables>, Lazy<PeriodTables<float>>, Lazy<PeriodTables<double>>,
+      Lazy<MatrixTables>>
       tables_;
 };
 

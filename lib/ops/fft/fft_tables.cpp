@@ -1,7 +1,6 @@
 #include "ops/fft/fft_tables.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <numbers>
 #include <optional>
@@ -73,13 +72,42 @@ math::Complex<double> turn(std::int64_t numerator, std::int64_t denominator) {
   return result;
 }
 
+bool is_smooth(int length) {
+  return has_only_factors(length, {2, 3, 5, 7, 11, 13});
+}
+
+void append_twiddles(Complexes& twiddles, int radix, int span) {
+  for (std::int64_t j = 1; j < radix; ++j) {
+    for (int column = 0; column < span / radix; ++column) twiddles.push_back(turn(j * column, span));
+  }
+}
+
+Complexes chirp_of(int length) {
+  Complexes chirp(length);
+  for (std::int64_t n = 0; n < length; ++n) chirp[n] = turn(n * n, 2 * std::int64_t{length});
+  return chirp;
+}
+
+Complexes filter_of(const Complexes& chirp, int points) {
+  TableBlob blob;
+  const FftTables<double> tables(points, math::kLargestHostRadix, blob);
+  const math::Fft<double> fft = tables.bind(blob.bytes().data());
+  Complexes slots(fft.slots);
+  const math::FftRun<double, double, math::SoloTeam> run{fft, slots.data(), {}};
+  for (int n = 0; n < std::ssize(chirp); ++n) {
+    const math::Complex<double> tap{chirp[n].re / points, -chirp[n].im / points};
+    run.put(math::Count<0>{}, n, tap);
+    run.put(math::Count<0>{}, (points - n) % points, tap);
+  }
+  run.run();
+  Complexes filter(points);
+  for (int k = 0; k < points; ++k) filter[k] = run.get(math::Count<0>{}, k);
+  return filter;
+}
+
 Radices fft_radices(int length, int largest_radix) {
-  if (has_only_factors(length, {2, 3, 5, 7, 11, 13})) return smooth_radices(length, largest_radix);
+  if (is_smooth(length)) return smooth_radices(length, largest_radix);
   const std::int64_t least = 2 * std::int64_t{length} - 1;
-  // The GPU has kernels of their own for these, which are over 1.5 times as fast for each point.
-  const auto power = static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(least));
-  if (largest_radix == math::kLargestRadix && power >= 1024 && power <= 4096 && 2 * power <= 3 * least)
-    return smooth_radices(power, largest_radix);
   Radices best;
   std::int64_t best_cost = INT64_MAX;
   for (std::int64_t points = least; best.empty() || points <= least + std::min<std::int64_t>(least / 5, 4096);
@@ -118,9 +146,7 @@ FftTables<Real>::FftTables(int length, int largest_radix, TableBlob& blob) {
       for (int column = 0; column < columns; ++column)
         butterflies.push_back({positions[start + column], column});
     }
-    for (std::int64_t j = 1; j < radix && columns > 1; ++j) {
-      for (int column = 0; column < columns; ++column) twiddles.push_back(turn(j * column, span));
-    }
+    if (columns > 1) append_twiddles(twiddles, radix, span);
   }
   stages_ = blob.append(stages);
   butterflies_ = blob.append(butterflies);
@@ -132,29 +158,12 @@ FftTables<Real>::FftTables(int length, int largest_radix, TableBlob& blob) {
     return;
   }
 
-  Complexes chirp;
-  for (std::int64_t n = 0; n < length; ++n) chirp.push_back(turn(n * n, 2 * std::int64_t{length}));
+  const Complexes chirp = chirp_of(length);
   chirp_ = append_rounded<Real>(blob, chirp);
-  filter_ = append_rounded<Real>(blob, chirp_spectrum(chirp, outputs));
-}
-
-template <typename Real>
-Complexes FftTables<Real>::chirp_spectrum(const Complexes& chirp, const std::vector<int>& positions) const {
-  const int points = sizes_.points;
-  TableBlob blob;
-  const FftTables<double> tables(points, math::kLargestHostRadix, blob);
-  const math::Fft<double> fft = tables.bind(blob.bytes().data());
-  Complexes slots(fft.slots);
-  const math::FftRun<double, double, math::SoloTeam> run{fft, slots.data(), {}};
-  for (int n = 0; n < sizes_.length; ++n) {
-    const math::Complex<double> tap{chirp[n].re / points, -chirp[n].im / points};
-    run.put(math::Count<0>{}, n, tap);
-    run.put(math::Count<0>{}, (points - n) % points, tap);
-  }
-  run.run();
-  Complexes spectrum(sizes_.slots);
-  for (int k = 0; k < points; ++k) spectrum[positions[k]] = run.get(math::Count<0>{}, k);
-  return spectrum;
+  const Complexes filter = filter_of(chirp, points);
+  Complexes by_slot(sizes_.slots);
+  for (int k = 0; k < points; ++k) by_slot[outputs[k]] = filter[k];
+  filter_ = append_rounded<Real>(blob, by_slot);
 }
 
 template <typename Real>

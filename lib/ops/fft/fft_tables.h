@@ -24,6 +24,16 @@ std::size_t append_rounded(TableBlob& blob, const std::vector<math::Complex<doub
   return blob.append(rounded);
 }
 
+/// Whether an FFT of this length needs no convolution.
+bool is_smooth(int length);
+
+/// Appends the twiddles of a stage that splits `span` points by `radix`, as [radix - 1][span / radix].
+void append_twiddles(std::vector<math::Complex<double>>& twiddles, int radix, int span);
+
+/// Bluestein's chirp, and the filter that goes with it in a convolution over `points`, in natural order.
+std::vector<math::Complex<double>> chirp_of(int length);
+std::vector<math::Complex<double>> filter_of(const std::vector<math::Complex<double>>& chirp, int points);
+
 /// The radices for a transform of `length`: its own if it is smooth, else those of its convolution.
 std::vector<int> fft_radices(int length, int largest_radix);
 
@@ -40,9 +50,6 @@ class FftTables {
   math::Fft<Real> bind(const void* base) const;
 
  private:
-  std::vector<math::Complex<double>> chirp_spectrum(const std::vector<math::Complex<double>>& chirp,
-                                                    const std::vector<int>& positions) const;
-
   math::Fft<Real> sizes_{};
   std::size_t stages_ = 0;
   std::size_t butterflies_ = 0;
