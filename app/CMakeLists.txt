@@ -9,6 +9,7 @@ warpline_library(app
     info_command.cpp
     json.cpp
     matrix_value.cpp
+    mistakes.cpp
     operation.cpp
     option_values.cpp
     polar_command.cpp

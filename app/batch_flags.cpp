@@ -79,7 +79,7 @@ void add_output_flags(CLI::App& command, BatchOptions& options, bool needs_outpu
 }
 
 void add_pixel_flags(CLI::App& command, BatchOptions& options) {
-  command.option_defaults()->group("Pixels");
+  command.option_defaults()->group(kPixelsGroup);
   add_choice<Channels>(
       command, "--channels", options.channels,
       {{"keep", Channels::keep}, {"gray", Channels::gray}, {"rgb", Channels::rgb}, {"rgba", Channels::rgba}},

@@ -13,6 +13,8 @@
 
 namespace warpline::app {
 
+inline constexpr const char* kPixelsGroup = "Pixels";
+
 /// Adds the inputs and the options that every batch command has. `request` must outlive the parser.
 void add_batch_flags(CLI::App& command, BatchRequest& request, bool needs_output = true);
 

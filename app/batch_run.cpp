@@ -46,7 +46,7 @@ class Reporter final : public BatchObserver {
   }
 
   void finished(const InputResult& result) override {
-    std::fputs(result.record.c_str(), stdout);
+    print(result.record);
     for (const std::string& warning : result.warnings)
       log_warning(fmt::format("{}: {}", result.input, warning));
     if (result.error) log_error(fmt::format("{}: {}", result.input, result.error->what()));
@@ -69,7 +69,7 @@ class Reporter final : public BatchObserver {
     for (auto* record : {&report_, &bench_json_, &trace_}) {
       if (*record && !(*record)->finish()) is_whole = false;
     }
-    if (request_.bench) std::fputs(bench_table(summary, process).c_str(), text_stream());
+    if (request_.bench) print(bench_table(summary, process), text_stream());
     return is_whole;
   }
 
@@ -84,8 +84,7 @@ class Reporter final : public BatchObserver {
       if (report_) report_->write(report_line(next.mapped()));
       if (!request_.options.dry_run) continue;
       for (const std::string& output : next.mapped().outputs) {
-        std::fputs((printable(next.mapped().input) + " -> " + printable(output) + "\n").c_str(),
-                   text_stream());
+        print(printable(next.mapped().input) + " -> " + printable(output) + "\n", text_stream());
       }
     }
   }
@@ -122,6 +121,7 @@ int run_request(const BatchRequest& request, const std::vector<StepOptions>& ste
   BatchOptions options = request.options;
   options.trace = request.trace.has_value();
   options.stop = &stop_flag();
+  if (options.output.empty() && !options.overwrite) throw UsageError("--no-clobber has no use without -o");
   if (records_on_stdout(request) > 1)
     throw UsageError(
         "only one of --report, --bench-json, --trace and a fit with no -o can go to standard output");

@@ -1,5 +1,6 @@
 #include "app/command_line.h"
 
+#include "app/mistakes.h"
 #include "app/operation.h"
 #include "core/error.h"
 #include "warpline/info.h"
@@ -16,17 +17,22 @@ CommandLine::CommandLine()
 }
 
 int CommandLine::run(int argc, char** argv) {
+  std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
+  if (!words.empty() && words.front() == "help") {
+    words.erase(words.begin());
+    words.emplace_back("--help");
+  }
+  check_for_mistakes(parser_, words);
   try {
-    parser_.parse(argc, argv);
+    parser_.parse(std::vector(words.rbegin(), words.rend()));
   } catch (const CLI::Success& request) {
     return parser_.exit(request);
   } catch (const CLI::ParseError& error) {
     check_operation_is_named(parser_);
-    const bool is_stray_option =
-        parser_.got_subcommand("run") && dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr;
+    const bool lacks_output = std::string_view(error.what()).starts_with("--output is required");
     refuse(
-        "{}; {}see '{} --help'", error.what(),
-        is_stray_option ? "a step's options go inside its quotes, as in --step 'resize --size 64x64'; " : "",
+        "{}{}; see '{} --help'", error.what(),
+        lacks_output ? ": every other path is an input, so type -o before the folder or file to write" : "",
         chosen_command(parser_));
   }
   check_operation_is_named(parser_);

@@ -13,6 +13,8 @@
 namespace warpline::app {
 namespace {
 
+int stdout_error = 0;
+
 bool is_bar_showing = false;
 
 std::string_view environment(const char* name) {
@@ -45,6 +47,17 @@ std::size_t terminal_columns() {
 }
 
 }  // namespace
+
+void print(const std::string& text, std::FILE* stream) {
+  if (std::fputs(text.c_str(), stream) == EOF && stream == stdout) stdout_error = errno;
+}
+
+bool finish_printing() {
+  if (std::fflush(stdout) != 0) stdout_error = errno;
+  if (stdout_error == 0 || stdout_error == EPIPE) return true;
+  log_error("cannot write to standard output: " + std::generic_category().message(stdout_error));
+  return false;
+}
 
 void set_verbosity(Verbosity verbosity) {
   logger().set_level(verbosity == Verbosity::quiet    ? spdlog::level::err

@@ -2,9 +2,11 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdio>
+#include <string>
 #include <string_view>
 
-// Messages and the progress bar, both on stderr. For one thread at a time.
+// Results on stdout, and messages and the progress bar on stderr. For one thread at a time.
 
 namespace warpline::app {
 
@@ -17,6 +19,12 @@ void log_error(std::string_view message);
 void log_warning(std::string_view message);
 void log_note(std::string_view message);
 void log_detail(std::string_view message);
+
+/// Writes to stdout or stderr, and remembers why stdout failed.
+void print(const std::string& text, std::FILE* stream = stdout);
+/// False, with a message, if anything printed was lost. A reader that has seen enough, as `head` does, is no
+/// failure.
+bool finish_printing();
 
 /// Shows only on a terminal, and only once a run has taken a moment. A message erases it.
 class ProgressBar {

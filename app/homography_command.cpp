@@ -107,6 +107,10 @@ struct Flags {
 StepOptions read_options(const CLI::App& command, Flags flags, const BatchOptions& batch) {
   PerspectiveOptions& perspective = flags.perspective;
   perspective.warp.background = fill_color(batch);
+  for (const char* flag : {"--iterations", "--confidence", "--seed"}) {
+    if (flags.align.fit.method == FitMethod::lsq && command.count(flag) > 0)
+      refuse("{} has no use with --method lsq, which draws no samples", flag);
+  }
   if (command.count("--reference") > 0) {
     refuse_group(command, kGivenGroup, "has no use with --reference, which finds the matrix");
     if (!flags.align.warps) refuse_group(command, kWarpingGroup, "has no use with --no-warp");
@@ -126,6 +130,7 @@ StepOptions read_options(const CLI::App& command, Flags flags, const BatchOption
   }
   refuse_group(command, kGivenGroup, "needs --matrix or --corners");
   refuse_group(command, kWarpingGroup, "needs --matrix or --corners, or --reference");
+  refuse_group(command, kPixelsGroup, "is for pictures, and has no use with tables of matches");
   return flags.align.fit;
 }
 

@@ -87,14 +87,14 @@ int describe_files(const std::vector<std::string>& paths, bool as_json) {
   int code = kAllDone;
   for (const std::string& path : paths) {
     try {
-      std::fputs((as_json ? file_json : file_text)(path, describe_file(path)).c_str(), stdout);
+      print((as_json ? file_json : file_text)(path, describe_file(path)));
     } catch (const InputError& error) {
       log_error(fmt::format("{}: {}", path, error.what()));
       const Json record = {{"version", kJsonVersion},
                            {"input", path},
                            {"error", error.what()},
                            {"error_code", name_of(error.code())}};
-      if (as_json) std::fputs(json_line(record).c_str(), stdout);
+      if (as_json) print(json_line(record));
       code = kInputFailed;
     }
   }
@@ -112,7 +112,7 @@ Command add_info_command(CLI::App& program) {
       command->add_flag("--json")->description("A JSON line for the system, or for each file");
   return {command, [paths, json]() -> int {
             if (!paths->empty()) return describe_files(*paths, json->count() > 0);
-            std::fputs((json->count() > 0 ? system_json : system_text)(describe_system()).c_str(), stdout);
+            print((json->count() > 0 ? system_json : system_text)(describe_system()));
             return kAllDone;
           }};
 }

@@ -1,6 +1,4 @@
 #include <algorithm>
-#include <cerrno>
-#include <cstdio>
 
 #include "app/command_line.h"
 #include "app/console.h"
@@ -24,10 +22,7 @@ int main(int argc, char** argv) {
   prepare_process();
   try {
     const int code = CommandLine().run(argc, argv);
-    // A reader that has seen enough, as `head` does, is no failure.
-    if (std::fflush(stdout) == 0 || errno == EPIPE) return code;
-    log_error("cannot write to standard output: " + warpline::errno_text());
-    return std::max<int>(code, kInputFailed);
+    return finish_printing() ? code : std::max<int>(code, kInputFailed);
   } catch (const warpline::UsageError& error) {
     return report(error, kWrongCall);
   } catch (const warpline::DeviceError& error) {

@@ -1,6 +1,7 @@
 #include "app/step_text.h"
 
 #include "app/batch_flags.h"
+#include "app/mistakes.h"
 #include "app/operation.h"
 
 namespace warpline::app {
@@ -63,6 +64,7 @@ StepOptions parse_step(std::string_view text, const BatchOptions& batch) {
     if (name.starts_with('-') && is_batch_flag(name))
       refuse("{} is an option of every command, so it goes on run, outside the quotes", name);
   }
+  check_for_mistakes(parser, words);
   refuse("{}; see '{} --help'", problem, chosen_command(parser));
 }
 

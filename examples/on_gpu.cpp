@@ -34,7 +34,8 @@ float first_coefficient(cudaStream_t stream) {
 
   float first = 0;
   check(cudaMemcpyAsync(&first, coefficients.data, sizeof(first), cudaMemcpyDeviceToHost, stream));
-  for (const GpuBuffer& buffer : {picture, thumbnail, coefficients}) check(cudaFreeAsync(buffer.data, stream));
+  for (const GpuBuffer& buffer : {picture, thumbnail, coefficients})
+    check(cudaFreeAsync(buffer.data, stream));
   check(cudaStreamSynchronize(stream));
   return first;
 }

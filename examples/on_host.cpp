@@ -35,7 +35,8 @@ int main() try {
   show<std::int64_t>("argmax", argmax(square, {.axis = 1}).front());
   show<float>("multiply", multiply(square, square));
   show<float>("pick", pick(square, {{ElementType::i32, {}}, &last}));
-  show<float>("boxes", boxes(box, box, {.net_width = 9, .net_height = 9, .image_width = 9, .image_height = 9}));
+  show<float>("boxes",
+              boxes(box, box, {.net_width = 9, .net_height = 9, .image_width = 9, .image_height = 9}));
 
   const std::vector<double> matches = {0, 0, 7, 0, 90, 0, 97, 0, 90, 90, 97, 90, 0, 90, 7, 90};
   const ArrayView table{{ElementType::f64, {4, 4}}, matches.data()};

@@ -11,8 +11,8 @@ foreach(part core io ops pipeline gpu engine)
   target_sources(warpline_shared PRIVATE $<TARGET_OBJECTS:warpline_${part}>)
 endforeach()
 target_link_libraries(warpline_shared PRIVATE warpline_engine)
-# The caller may have a CUDA runtime of its own, so ours stays hidden.
-target_link_options(warpline_shared PRIVATE LINKER:--exclude-libs,ALL)
+# The caller may have a CUDA runtime of its own, so ours stays hidden. Helper threads outlive a dlclose.
+target_link_options(warpline_shared PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
 target_compile_features(warpline_shared INTERFACE cxx_std_20)
 target_include_directories(warpline_shared INTERFACE "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
 # Option structs grow, so a program is built again for each minor release; its source stays valid.

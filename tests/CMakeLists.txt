@@ -11,6 +11,7 @@ endif()
 add_executable(warpline_tests
   app/values_test.cpp
   core/arena_test.cpp
+  core/shares_test.cpp
   engine/fitter_test.cpp
   engine/library_test.cpp
   engine/stack_test.cpp
@@ -27,6 +28,7 @@ target_link_libraries(warpline_tests PRIVATE warpline_app warpline_test_main)
 add_test(NAME host COMMAND warpline_tests)
 
 add_executable(warpline_gpu_tests gpu/arrays_test.cpp gpu/device_test.cpp gpu/homography_test.cpp gpu/jpeg_test.cpp)
+target_sources(warpline_gpu_tests PRIVATE $<$<BOOL:${WARPLINE_HAS_CUDA}>:gpu/operation_test.cpp>)
 target_compile_definitions(warpline_gpu_tests PRIVATE $<$<BOOL:${WARPLINE_HAS_CUDA}>:WARPLINE_HAS_CUDA>)
 target_link_libraries(warpline_gpu_tests PRIVATE warpline_engine warpline_test_main)
 add_test(NAME gpu COMMAND warpline_gpu_tests)

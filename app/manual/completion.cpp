@@ -29,8 +29,9 @@ std::string case_of(const NamedCommand& command) {
     if (const std::vector<std::string> choices = choices_of(*option); !choices.empty())
       values += fmt::format("        {}) words='{}' ;;\n", option->get_name(), fmt::join(choices, " "));
   }
-  return fmt::format("    '{}'*)\n      flags='{}' words='{}'\n{}      ;;\n", command.name, fmt::join(flags, " "),
-                     fmt::join(names, " "), values.empty() ? "" : "      case $3 in\n" + values + "      esac\n");
+  return fmt::format("    '{}'*)\n      flags='{}' words='{}'\n{}      ;;\n", command.name,
+                     fmt::join(flags, " "), fmt::join(names, " "),
+                     values.empty() ? "" : "      case $3 in\n" + values + "      esac\n");
 }
 
 }  // namespace

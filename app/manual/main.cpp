@@ -16,7 +16,8 @@ void list_commands(const CLI::App& parser, const std::string& name, CommandList&
 }
 
 void write(const char* path, const std::string& text) {
-  if (!(std::ofstream(path) << text << std::flush)) throw std::runtime_error(std::string("cannot write ") + path);
+  if (!(std::ofstream(path) << text << std::flush))
+    throw std::runtime_error(std::string("cannot write ") + path);
 }
 
 }  // namespace

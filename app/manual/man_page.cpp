@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <span>
 
 #include "app/batch_flags.h"
 #include "app/manual/manual.h"

@@ -238,6 +238,10 @@ void FileJob::write(std::size_t piece, const std::vector<Payload>& results) {
 void FileJob::commit() {
   sink_->commit(notes_.receipt);
   for (const std::string& warning : notes_.receipt.warnings) warn(warning);
+  for (const auto& operand : operands_) {
+    if (operand)
+      std::ranges::for_each(operand->warnings(), [this](const std::string& warning) { warn(warning); });
+  }
   if (failure_) throw InputError(*failure_);
 }
 

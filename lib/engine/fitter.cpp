@@ -129,9 +129,9 @@ struct HomographyFitter::State {
 };
 
 HomographyFitter::HomographyFitter(DeviceChoice device, int threads)
-    : state_(std::make_shared<State>(
-          State{device.kind == DeviceChoice::Kind::cuda ? start_cuda_device(device.index, kMemoryBytes) : nullptr,
-                threads > 0 ? threads : available_resources().threads})) {}
+    : state_(std::make_shared<State>(State{
+          device.kind == DeviceChoice::Kind::cuda ? start_cuda_device(device.index, kMemoryBytes) : nullptr,
+          threads > 0 ? threads : available_resources().threads})) {}
 
 std::vector<HomographyFit> HomographyFitter::fit(std::span<const ArrayView> tables,
                                                  const FitOptions& options) const {

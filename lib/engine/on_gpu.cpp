@@ -26,7 +26,8 @@ struct GpuOperation::State {
       };
       operand = {second->layout, read, second->data};
     }
-    return plan_in_memory(*step, input, std::move(operand), is_for_fit ? &StepPlan::recorded : &StepPlan::outputs);
+    return plan_in_memory(*step, input, std::move(operand),
+                          is_for_fit ? &StepPlan::recorded : &StepPlan::outputs);
   }
 
   /// The search is not safe from numbers that are not finite, and a table is small, so the host looks.
@@ -35,9 +36,10 @@ struct GpuOperation::State {
       fail(ErrorCode::mismatch, "matches must be f32 or f64, and these are {}", name_of(matches.layout.type));
     const Buffer copy = stream->fetch(matches);
     const auto count = static_cast<std::size_t>(product(matches.layout.shape));
-    const std::vector<double> numbers = matches.layout.type == ElementType::f64
-                                            ? std::vector<double>(copy.as<double>(), copy.as<double>() + count)
-                                            : std::vector<double>(copy.as<float>(), copy.as<float>() + count);
+    const std::vector<double> numbers =
+        matches.layout.type == ElementType::f64
+            ? std::vector<double>(copy.as<double>(), copy.as<double>() + count)
+            : std::vector<double>(copy.as<float>(), copy.as<float>() + count);
     if (const auto row = first_row_not_finite(numbers))
       fail(ErrorCode::damaged, "row {}: a coordinate is not finite", *row);
   }
@@ -57,8 +59,10 @@ GpuOperation::GpuOperation(GpuOperation&& other) noexcept = default;
 GpuOperation& GpuOperation::operator=(GpuOperation&& other) noexcept = default;
 GpuOperation::~GpuOperation() = default;
 
-std::vector<Layout> GpuOperation::result_layouts(const Layout& input, const std::optional<Layout>& second) const {
-  const Program program = state_->plan(input, second ? std::optional(ArrayView{*second}) : std::nullopt, false);
+std::vector<Layout> GpuOperation::result_layouts(const Layout& input,
+                                                 const std::optional<Layout>& second) const {
+  const Program program =
+      state_->plan(input, second ? std::optional(ArrayView{*second}) : std::nullopt, false);
   std::vector<Layout> layouts;
   for (const Slot slot : program.results()) layouts.push_back(program.layout(slot));
   return layouts;

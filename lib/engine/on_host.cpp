@@ -74,8 +74,7 @@ Array warp_perspective(const ArrayView& input, const PerspectiveOptions& options
 HomographyFit find_homography(const ArrayView& picture, const ArrayView& reference,
                               const FitOptions& options) {
   const std::vector<Payload> values =
-      compute(picture, AlignOptions{.fit = options, .warps = false},
-              reference, &StepPlan::recorded);
+      compute(picture, AlignOptions{.fit = options, .warps = false}, reference, &StepPlan::recorded);
   return read_alignment(values.front(), options.mask ? &values.back() : nullptr);
 }
 

@@ -52,6 +52,14 @@ std::shared_ptr<const Buffer> OperandFile::read_whole() {
   return whole_;
 }
 
+std::vector<std::string> OperandFile::warnings() {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::string> named;
+  for (const std::string& warning : loaded_.decoder->warnings())
+    named.push_back(fmt::format("{} {}: {}", flag_, path_, warning));
+  return named;
+}
+
 Operand OperandFile::whole() {
   return {layout_, [self = shared_from_this()](Allocator& /*memory*/) {
             const auto data = self->read_whole();

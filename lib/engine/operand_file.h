@@ -24,6 +24,9 @@ class OperandFile : public std::enable_shared_from_this<OperandFile> {
   /// Some of an array, which is read when needed, so that it streams beside an input.
   Operand rows(RowRange range);
 
+  /// Its decoder's so far, each naming this file.
+  std::vector<std::string> warnings();
+
   /// Runs `work`, naming this file in any InputError.
   void blame(const std::function<void()>& work) const;
 

@@ -22,7 +22,8 @@ void ProgramBatch::add(Stream& stream, const Program& program, const void* input
     place(operand.slot, operand.value.data.data(), operand.value.shared_as);
   for (std::size_t index = 0; index < program.nodes().size(); ++index) {
     const Program::Node& node = program.nodes()[index];
-    if (program.runs_in_place(index) && !places.contains(node.input) && !places.contains(node.first_output)) slots[node.first_output].data = slots[node.input].data;
+    if (program.runs_in_place(index) && !places.contains(node.input) && !places.contains(node.first_output))
+      slots[node.first_output].data = slots[node.input].data;
     for (DeviceArray& output : std::span(slots).subspan(node.first_output, node.output_count)) {
       if (output.data == nullptr) output.data = stream.allocate(output.layout.bytes());
     }

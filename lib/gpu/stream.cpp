@@ -103,7 +103,7 @@ void Stream::free_device_memory(bool with_constants) noexcept {
     constants_.clear();
     constant_bytes_ = largest_constant_ = 0;
   }
-  }
+}
 
 void Stream::end_batch(bool succeeded) noexcept {
   free_device_memory(!succeeded);

@@ -108,7 +108,7 @@ class Stream {
   /// some may not have been filled.
   void end_batch(bool succeeded) noexcept;
 
- /// The same for a batch that has succeeded so far, without waiting: its pinned memory goes in a later call.
+  /// The same for a batch that has succeeded so far, without waiting: its pinned memory goes in a later call.
   void end_batch_unwaited();
 
  private:

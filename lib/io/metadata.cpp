@@ -13,8 +13,11 @@ constexpr std::uint32_t kOrientationTag = 0x0112;
 /// A tag that is absent stays so.
 void set_value(Bytes& exif, std::size_t directory, std::uint32_t tag, std::uint64_t value) {
   const TiffBlock block{exif};
-  if (const auto field = block.field_of(directory, tag))
-    write_number(exif, field->offset, field->width, block.order(), value);
+  const auto field = block.field_of(directory, tag);
+  // A side that its field cannot hold is better unknown than wrong.
+  if (field)
+    write_number(exif, field->offset, field->width, block.order(),
+                 field->width == 2 && value > UINT16_MAX ? 0 : value);
 }
 
 /// It is one digit, as an attribute or as an element.

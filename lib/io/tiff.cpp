@@ -30,6 +30,11 @@ class TiffDecoder final : public Decoder {
       photometric_ = PHOTOMETRIC_RGB;
     }
     const bool keeps_type = math::is_sample_type(samples_.type);
+    if (photometric_ == PHOTOMETRIC_MINISWHITE && !keeps_type && !is_float(samples_.type)) {
+      warnings_.emplace_back(
+          "its least value is white, but signed and 32-bit samples are read as they are stored");
+      photometric_ = PHOTOMETRIC_MINISBLACK;
+    }
     header_.layout =
         is_rendered() ? rendered_layout()
         : photometric_ == PHOTOMETRIC_PALETTE

@@ -175,3 +175,10 @@ def test_numeric_results_come_back_from_tiff(on_device, inputs, out, tmp_path):
     on_device.on("polar", on_device.save("field.npy", field), "-o", "polar.tiff")
     on_device.on("polar", "polar.tiff", "-o", "xy.npy", "--inverse")
     assert_close(read(tmp_path / "xy.npy"), field, 1e-3)
+
+
+def test_signed_samples_are_not_inverted(warpline, inputs, out):
+    values = np.array([[-300, 0, 7]], np.int16)
+    tifffile.imwrite(inputs / "a.tif", values, photometric="miniswhite")
+    assert "as they are stored" in warpline.resize(inputs, "-o", out, "--scale", 1, "--format", "npy").stderr
+    assert np.array_equal(np.load(out / "a.npy"), values)
