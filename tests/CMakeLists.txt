@@ -16,6 +16,7 @@ add_executable(warpline_tests
   engine/library_test.cpp
   engine/stack_test.cpp
   io/atomic_file_test.cpp
+  io/flat_deflate_test.cpp
   io/headers_test.cpp
   io/match_table_test.cpp
   ops/fft_test.cpp

@@ -4,7 +4,9 @@ warpline_library(io
     bmp.cpp
     bmp_writer.cpp
     color_decoder.cpp
+    deflate_blocks.cpp
     file_list.cpp
+    flat_deflate.cpp
     formats.cpp
     gif.cpp
     heif.cpp

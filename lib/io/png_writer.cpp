@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "io/byte_order.h"
+#include "io/flat_deflate.h"
 #include "io/metadata.h"
 
 namespace warpline {
@@ -129,8 +130,10 @@ Bytes encode_png(const Payload& picture, const EncodeOptions& options) {
   constexpr int kQuickLevel = 2;
   constexpr int kThoroughLevel = 10;
   const Pictures shape = pictures_of(picture.layout);
-  const Buffer pixels = compressed(filtered_rows(picture, options.optimize).view(),
-                                   options.optimize ? kThoroughLevel : kQuickLevel);
+  const Buffer rows = filtered_rows(picture, options.optimize);
+  const Buffer pixels = options.optimize       ? compressed(rows.view(), kThoroughLevel)
+                        : is_flat(rows.view()) ? Buffer(deflate_flat(rows.view()))
+                                               : compressed(rows.view(), kQuickLevel);
 
   Bytes file = copy_of(as_bytes("\x89PNG\r\n\x1A\n"));
   file.reserve(pixels.size() + pixels.size() / 4096 + options.profile.size() + options.exif.size() +

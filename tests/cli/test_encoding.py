@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 from pictures import MODES, assert_same, from_opencv, image, noise, read, tree
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 COPY = ["--scale", 1]
 
@@ -88,3 +88,20 @@ def test_png_is_nearly_as_small_as_pillows_and_smaller_if_optimized(warpline, da
     for name, content in tree(tmp_path / "quick").items():
         pillows = saved(Image.open(io.BytesIO(content)), "PNG").tell()
         assert len(small[name]) < len(content) <= 1.15 * pillows, name
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB", "RGBA"])
+def test_png_of_text_and_shapes_is_exact_and_nearly_as_small_as_pillows(warpline, inputs, out, mode):
+    rng = np.random.default_rng(0)
+    pages = {name: Image.new(mode, (900, 700), "white") for name in ["blank", "text", "shapes"]}
+    for top in range(0, 700, 22):
+        line = "".join(rng.choice(list("abcdefghijklmnopqrstuvwxyz     "), 90))
+        ImageDraw.Draw(pages["text"]).text((9, top), line, "navy", ImageFont.load_default(16))
+        left, color = int(rng.integers(800)), f"#{rng.integers(1 << 24):06x}"
+        ImageDraw.Draw(pages["shapes"]).ellipse((left, top, left + 250, top + 150), color)
+    for name, page in pages.items():
+        page.save(inputs / f"{name}.png")
+    warpline.resize(inputs, "-o", out, *COPY)
+    for name, content in tree(out).items():
+        assert_same(read(out / name), read(inputs / name), name)
+        assert len(content) <= 1.15 * (inputs / name).stat().st_size, name
