@@ -161,8 +161,7 @@ CLI::Option* add_values(CLI::App& command, const std::string& name,
 
 CLI::Option* add_paths(CLI::App& command, const std::string& name, std::vector<std::string>& paths,
                        const std::string& help) {
-  // An ordinary list would read a file named "[a,b]" as two, and would end at "--". This one is never
-  // full, and is content with what it gets.
+  // An ordinary list would end at "--". This one is never full, and is content with what it gets.
   constexpr int kUnbounded = CLI::detail::expected_max_vector_size;
   return command.add_option(name, paths, help)
       ->type_name("")

@@ -1,6 +1,6 @@
 #include "app/batch_run.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdio>

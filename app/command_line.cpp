@@ -1,19 +1,46 @@
 #include "app/command_line.h"
 
+#include <algorithm>
+
 #include "app/mistakes.h"
 #include "app/operation.h"
 #include "core/error.h"
 #include "warpline/info.h"
 
 namespace warpline::app {
+namespace {
+
+// CLI11 reads a file named "[a,b]" as two. A NUL, which no argument has, hides the bracket while it parses.
+
+std::string shielded(const std::string& word) {
+  return word.starts_with('[') && word.ends_with(']') ? word + '\0' : word;
+}
+
+void unshield_values(CLI::App& command) {
+  for (CLI::Option* option :
+       command.get_options([](const CLI::Option* any) { return any->get_items_expected_max() > 0; }))
+    option->transform([](const std::string& value) { return value.substr(0, value.find('\0')); });
+  for (CLI::App* below : command.get_subcommands({})) unshield_values(*below);
+}
+
+/// Newer releases of CLI11 would break the examples' lines.
+template <typename Formatter>
+void keep_footers_whole(Formatter& formatter) {
+  if constexpr (requires { formatter.enable_footer_formatting(false); })
+    formatter.enable_footer_formatting(false);
+}
+
+}  // namespace
 
 CommandLine::CommandLine()
     : parser_("Batch image processing on the GPU or the CPU, with the same bytes on both.", "warpline") {
   parser_.set_version_flag("--version", "warpline " + version());
   parser_.footer("Example:\n  warpline resize photos/ -o thumbs/ --size 640x640");
+  keep_footers_whole(*parser_.get_formatter());
   parser_.require_subcommand(0, 1);
   commands_ = add_operation_commands(parser_);
   commands_.insert(commands_.end(), {add_run_command(parser_), add_info_command(parser_)});
+  unshield_values(parser_);
 }
 
 int CommandLine::run(int argc, char** argv) {
@@ -23,6 +50,7 @@ int CommandLine::run(int argc, char** argv) {
     words.emplace_back("--help");
   }
   check_for_mistakes(parser_, words);
+  std::ranges::transform(words, words.begin(), shielded);
   try {
     parser_.parse(std::vector(words.rbegin(), words.rend()));
   } catch (const CLI::Success& request) {

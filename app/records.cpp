@@ -1,6 +1,6 @@
 #include "app/records.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,6 @@
 #include "core/escape.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace warpline {
 namespace {

@@ -1,6 +1,6 @@
 #include "engine/embedded.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/metadata.h"
 #include "io/profiles.h"

@@ -1,6 +1,6 @@
 #include "engine/file_sink.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/paths.h"
 #include "io/byte_order.h"

@@ -1,6 +1,6 @@
 #include "engine/fingerprint.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <ranges>
 

@@ -1,6 +1,6 @@
 #include "gpu/cuda_device.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 

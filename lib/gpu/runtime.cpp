@@ -1,6 +1,6 @@
 #include "gpu/runtime.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/device.h"
 

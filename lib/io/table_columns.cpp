@@ -1,6 +1,7 @@
 #include "io/table_columns.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,6 @@
 // Times the library's fits of synthetic matches from host memory, and checks them. Prints one JSON line.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

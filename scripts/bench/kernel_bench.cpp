@@ -1,6 +1,6 @@
 // Times one step on arrays that are already on the GPU, and checks it against the CPU. Prints one JSON line.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>

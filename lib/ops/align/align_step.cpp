@@ -94,8 +94,9 @@ StepPlan AlignStep::plan(Program& program, const StepInput& input) const {
     const Size size = size_.value_or(form.size);
     check_pixel_limit(size, max_pixels_, "the output");
     const auto [source, sampling] = plan_sampling(program, input.slot, options_.warp);
-    planned.outputs = {program.add(std::make_shared<AlignedWarpAction>(sampling, size), source,
-                                   {with_size(program.layout(source), size)}, planned.recorded.front())};
+    planned.outputs.push_back(program.add(std::make_shared<AlignedWarpAction>(sampling, size), source,
+                                          {with_size(program.layout(source), size)},
+                                          planned.recorded.front()));
   }
   if (options_.preview) {
     planned.recorded.insert(planned.recorded.end(), {gray, reference});

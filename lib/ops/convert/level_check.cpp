@@ -1,6 +1,6 @@
 #include "ops/convert/level_check.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ops/convert/convert.h"
 

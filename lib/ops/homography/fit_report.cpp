@@ -1,6 +1,7 @@
 #include "ops/homography/fit_report.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bit>
 

@@ -1,6 +1,7 @@
 #include "ops/homography/fit_step.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
