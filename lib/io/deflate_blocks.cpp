@@ -22,21 +22,40 @@ struct Symbol {
 
 /// Lengths and distances are both coded by their size in bits, and `kept` bits after the first.
 Symbol graded(unsigned offset, unsigned kept) {
-  const unsigned count = std::max<unsigned>(std::bit_width(offset), kept + 1) - (kept + 1);
+  const unsigned count = std::bit_width(offset | 1U << kept) - (kept + 1);
   return {(count << kept) + (offset >> count), offset & ((1U << count) - 1), count};
 }
 
-Symbol first_symbol(DeflateToken token) {
-  if (token.distance == 0) return {token.value};
-  if (token.value == DeflateToken::kLongest) return {285};
-  Symbol symbol = graded(token.value - 3, 2);
+// Bytes and copies alternate beyond prediction, so the loops over tokens have no branches. A token's kind is
+// its byte, or its length counted on from 256.
+
+constexpr unsigned kKinds = 512;
+
+unsigned is_copy(DeflateToken token) {
+  return token.distance != 0 ? 1 : 0;
+}
+
+unsigned kind_of(DeflateToken token) {
+  return token.value + is_copy(token) * (256 - 3);
+}
+
+Symbol first_symbol(unsigned kind) {
+  if (kind < 256) return {kind};
+  if (kind == kKinds - 1) return {285};
+  Symbol symbol = graded(kind - 256, 2);
   symbol.number += kEndOfBlock + 1;
   return symbol;
 }
 
+/// Symbol 0 for a byte.
 Symbol distance_symbol(DeflateToken token) {
-  return graded(token.distance - 1, 1);
+  return graded(token.distance - is_copy(token), 1);
 }
+
+struct Bits {
+  std::uint64_t value;
+  unsigned count;
+};
 
 using Counts = std::vector<std::uint32_t>;
 
@@ -85,6 +104,11 @@ struct Code {
       }
     }
   }
+
+  Bits operator()(const Symbol& symbol) const {
+    const unsigned length = lengths[symbol.number];
+    return {words[symbol.number] | symbol.extra << length, length + symbol.extra_count};
+  }
 };
 
 /// Code lengths as a header lists them, with runs of zeros shortened.
@@ -116,10 +140,7 @@ struct BitWriter {
     count %= 8;
   }
 
-  void put(const Code& code, const Symbol& symbol) {
-    const unsigned length = code.lengths[symbol.number];
-    put(code.words[symbol.number] | symbol.extra << length, length + symbol.extra_count);
-  }
+  void put(Bits more) { put(more.value, more.count); }
 };
 
 void put_header(BitWriter& writer, const Code& firsts, const Code& distances, bool is_last) {
@@ -138,7 +159,7 @@ void put_header(BitWriter& writer, const Code& firsts, const Code& distances, bo
   writer.put(distances.lengths.size() - 1, 5);
   writer.put(kOrder.size() - 4, 4);
   for (const int symbol : kOrder) writer.put(code.lengths[symbol], 3);
-  for (const Symbol& symbol : list) writer.put(code, symbol);
+  for (const Symbol& symbol : list) writer.put(code(symbol));
 }
 
 }  // namespace
@@ -146,25 +167,31 @@ void put_header(BitWriter& writer, const Code& firsts, const Code& distances, bo
 void DeflateBlocks::write(std::span<const DeflateToken> tokens, bool is_last) {
   constexpr std::size_t kMostTokenBytes = 6;
   constexpr std::size_t kMostOtherBytes = 512;
-  Counts first_counts(286);
+  Counts kind_counts(kKinds);
   Counts distance_counts(30);
-  ++first_counts[kEndOfBlock];
   for (const DeflateToken token : tokens) {
-    ++first_counts[first_symbol(token).number];
-    if (token.distance != 0) ++distance_counts[distance_symbol(token).number];
+    ++kind_counts[kind_of(token)];
+    distance_counts[distance_symbol(token).number] += is_copy(token);
   }
+  Counts first_counts(286);
+  ++first_counts[kEndOfBlock];
+  for (unsigned kind = 0; kind < kKinds; ++kind) first_counts[first_symbol(kind).number] += kind_counts[kind];
   const Code firsts(first_counts, 15);
   const Code distances(distance_counts, 15);
+  std::array<Bits, kKinds> kinds{};
+  for (unsigned kind = 0; kind < kKinds; ++kind) kinds[kind] = firsts(first_symbol(kind));
 
   const std::size_t start = stream_.size();
   stream_.resize(start + tokens.size() * kMostTokenBytes + kMostOtherBytes);
   BitWriter writer{&stream_[start], pending_, pending_count_};
   put_header(writer, firsts, distances, is_last);
   for (const DeflateToken token : tokens) {
-    writer.put(firsts, first_symbol(token));
-    if (token.distance != 0) writer.put(distances, distance_symbol(token));
+    const Bits first = kinds[kind_of(token)];
+    const Bits distance = distances(distance_symbol(token));
+    writer.put(first.value | distance.value * is_copy(token) << first.count,
+               first.count + distance.count * is_copy(token));
   }
-  writer.put(firsts, {kEndOfBlock});
+  writer.put(firsts({kEndOfBlock}));
   if (is_last) writer.put(0, 7);
   stream_.resize(writer.out - stream_.data());
   pending_ = writer.bits;

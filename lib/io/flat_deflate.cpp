@@ -37,7 +37,7 @@ class MatchFinder {
     for (int tries = kTries; tries > 0 && best.value < DeflateToken::kLongest; --tries) {
       if (distance == 0 || distance > std::min(at, DeflateToken::kFarthest)) break;
       consider(distance);
-      distance += earlier_[(at - distance) % earlier_.size()];
+      distance += earlier_[(at - distance) % DeflateToken::kFarthest];
     }
     if (best.distance == 0) return {bytes_[at], 0};
     for (int i = std::max(1, best.value - kIndexed); i < best.value; ++i) insert(at + i);
@@ -47,17 +47,17 @@ class MatchFinder {
  private:
   static constexpr int kShortest = 4;
   static constexpr int kTries = 3;
-  static constexpr int kIndexed = 16;
+  static constexpr int kIndexed = 12;
   static constexpr int kHashedBytes = 6;
-  static constexpr int kHashBits = 15;
+  static constexpr int kHashBits = 14;
 
   /// The distance to the last place with the same hash. Places wrap round, and a match is always checked.
   std::uint32_t insert(std::size_t at) {
     const std::uint64_t key = word_at<std::uint64_t>(&bytes_[at]) << (64 - 8 * kHashedBytes);
-    std::uint32_t& latest = latest_[key * 0x9E3779B185EBCA87U >> (64 - kHashBits)];
-    const std::uint32_t distance = static_cast<std::uint32_t>(at) - latest;
-    latest = static_cast<std::uint32_t>(at);
-    earlier_[at % earlier_.size()] = std::min<std::uint32_t>(distance, UINT16_MAX);
+    std::uint16_t& latest = latest_[key * 0x9E3779B185EBCA87U >> (64 - kHashBits)];
+    const auto distance = static_cast<std::uint16_t>(at - latest);
+    latest = static_cast<std::uint16_t>(at);
+    earlier_[at % DeflateToken::kFarthest] = distance;
     return distance;
   }
 
@@ -83,7 +83,7 @@ class MatchFinder {
   }
 
   ByteView bytes_;
-  std::vector<std::uint32_t> latest_ = std::vector<std::uint32_t>(1U << kHashBits);
+  std::vector<std::uint16_t> latest_ = std::vector<std::uint16_t>(1U << kHashBits);
   std::vector<std::uint16_t> earlier_ = std::vector<std::uint16_t>(DeflateToken::kFarthest);
 };
 
