@@ -4,9 +4,11 @@
 
 namespace warpline {
 
+using namespace std::string_view_literals;
+
 /// What a JPEG's APP1 segments start with.
-inline constexpr std::string_view kExifPrefix{"Exif\0", 6};
-inline constexpr std::string_view kXmpPrefix{"http://ns.adobe.com/xap/1.0/", 29};
+inline constexpr std::string_view kExifPrefix = "Exif\0\0"sv;
+inline constexpr std::string_view kXmpPrefix = "http://ns.adobe.com/xap/1.0/\0"sv;
 /// The keyword of a PNG's text chunk.
 inline constexpr std::string_view kXmpKeyword = "XML:com.adobe.xmp";
 
