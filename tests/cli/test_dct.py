@@ -102,6 +102,7 @@ def test_lines_too_long_for_shared_memory(on_device, inputs, out, command):
         )
 
 
+@pytest.mark.slow
 def test_ten_million_points(on_device, inputs, out):
     array = np.random.default_rng(0).normal(size=10**7).astype(np.float32)
     np.save(inputs / "a.npy", array)
@@ -198,6 +199,7 @@ def test_pictures_come_back_in_every_mode(on_device, inputs, tmp_path, flags):
         assert read(tmp_path / f"coef/{mode}.preview.png").shape == (45, 67)
 
 
+@pytest.mark.slow
 def test_every_photo_comes_back(on_device, data, tmp_path):
     transform(on_device, "dct", data / "photos", "-o", "coef")
     transform(on_device, "idct", "coef", "-o", "back", "--format", "bmp")
