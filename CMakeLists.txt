@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(warpline VERSION 0.1.0 DESCRIPTION "Batch image processing on the GPU or the CPU" LANGUAGES CXX)
+project(warpline VERSION 0.2.0 DESCRIPTION "Batch image processing on the GPU or the CPU" LANGUAGES CXX)
 
 set(WARPLINE_CUDA AUTO CACHE STRING "Build the GPU code: AUTO (if the CUDA Toolkit is found), ON or OFF")
 option(WARPLINE_TESTS "Build the tests, the benchmarks and the examples" ON)

@@ -68,10 +68,18 @@ void add_output_flags(CLI::App& command, BatchOptions& options, bool needs_outpu
   command.add_flag("--optimize", options.optimize, "Smaller JPEG, PNG and WebP files, written more slowly");
   command.add_flag("--progressive", options.progressive, "Progressive JPEG");
   command.add_flag("--lossless", options.lossless, "Lossless WebP");
+  add_choice<Compression>(
+      command, "--compression", options.compression,
+      {{"none", Compression::none}, {"deflate", Compression::deflate}, {"lzw", Compression::lzw}},
+      "Of TIFF (compressed if the input is a compressed TIFF)");
+  add_value(
+      command, "--dpi", "N|none", [&](Text text) { options.dpi = parse_dpi(text); },
+      "The resolution to write (the input's, scaled with the picture)");
   add_choice<bool>(command, "--metadata", options.keep_metadata, {{"strip", false}, {"keep", true}},
                    "Drop or carry EXIF, GPS and XMP (strip)");
   add_choice<int>(command, "--depth", options.depth, {{"8", 8}, {"16", 16}},
                   "Bits per sample (the input's, where the format holds them)");
+  command.add_flag("--overwrite", options.overwrite_any, "Replace files that warpline did not write, too");
   command.add_flag_callback(
       "--no-clobber", [&] { options.overwrite = false; }, "Skip an input whose output exists");
   command.add_flag("--resume", options.resume,
@@ -80,15 +88,18 @@ void add_output_flags(CLI::App& command, BatchOptions& options, bool needs_outpu
 
 void add_pixel_flags(CLI::App& command, BatchOptions& options) {
   command.option_defaults()->group(kPixelsGroup);
-  add_choice<Channels>(
-      command, "--channels", options.channels,
-      {{"keep", Channels::keep}, {"gray", Channels::gray}, {"rgb", Channels::rgb}, {"rgba", Channels::rgba}},
-      "Convert on load (keep)");
+  add_choice<Channels>(command, "--channels", options.channels,
+                       {{"keep", Channels::keep},
+                        {"gray", Channels::gray},
+                        {"rgb", Channels::rgb},
+                        {"rgba", Channels::rgba},
+                        {"index", Channels::index}},
+                       "Convert on load; index reads a palette's indices as gray (keep)");
   add_choice<Colors>(command, "--color", options.colors, {{"keep", Colors::keep}, {"srgb", Colors::srgb}},
                      "Carry the colour profile, or convert to sRGB (keep)");
   add_value(
-      command, "--background", "COLOR", [&](Text text) { options.background = parse_color(text); },
-      "Under dropped alpha, and for padding (white)");
+      command, "--background", "COLOR|LEVEL", [&](Text text) { options.background = parse_color(text); },
+      "Under dropped alpha, and for padding (white; padding is 0 beyond 8 bits)");
   command.add_flag_callback(
       "--no-orient", [&] { options.orient = false; }, "Ignore the EXIF orientation");
 }

@@ -4,12 +4,15 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <map>
 
 #include "app/exit_code.h"
 #include "app/process.h"
 #include "app/records.h"
+#include "core/error.h"
 #include "core/escape.h"
+#include "core/paths.h"
 
 namespace warpline::app {
 namespace {
@@ -33,6 +36,12 @@ class Reporter final : public BatchObserver {
   explicit Reporter(const BatchRequest& request) : request_(request) {}
 
   void planned(std::size_t inputs) override {
+    const std::vector<std::string> paths = record_paths(request_);
+    for (const std::string& path : paths) {
+      if (const auto status = status_of(path); status && status->is_folder)
+        refuse("cannot write {}: it is a folder", path);
+    }
+    for (const std::string& path : paths) RecordFile::check_name(path, request_.options.overwrite_any);
     if (request_.report) report_.emplace(*request_.report);
     if (request_.bench_json) bench_json_.emplace(*request_.bench_json);
     if (request_.trace) trace_.emplace(*request_.trace);
@@ -84,7 +93,10 @@ class Reporter final : public BatchObserver {
       if (report_) report_->write(report_line(next.mapped()));
       if (!request_.options.dry_run) continue;
       for (const std::string& output : next.mapped().outputs) {
-        print(printable(next.mapped().input) + " -> " + printable(output) + "\n", text_stream());
+        const bool is_taken = std::ranges::count(next.mapped().taken, output) > 0;
+        print(fmt::format("{} -> {}{}\n", printable(next.mapped().input), printable(output),
+                          is_taken ? " (taken: it exists, and is not warpline's own)" : ""),
+              text_stream());
       }
     }
   }
@@ -131,17 +143,24 @@ int run_request(const BatchRequest& request, const std::vector<StepOptions>& ste
 
   Reporter reporter(request);
   const double launch_seconds = seconds_since_process_start();
-  const BatchSummary summary = run_batch(options, steps, reporter);
-  const ProcessFigures process{seconds_since_process_start(), launch_seconds, peak_resident_bytes()};
-  const bool records_are_whole = reporter.conclude(summary, process);
-
-  if (summary.device_lost) log_error(summary.device_lost->what());
-  if (summary.stack_failure) log_error(fmt::format("no stack is written: {}", summary.stack_failure->what()));
-  if (deferred_signal() != 0) log_warning("interrupted; the outputs written so far are whole");
-  log_note(summary_line(summary, options.dry_run, process.wall_seconds));
-  if (deferred_signal() != 0) return kSignalled + deferred_signal();
-  if (summary.device_lost) return kNoDevice;
-  return summary.failed > 0 || summary.stack_failure || !records_are_whole ? kInputFailed : kAllDone;
+  const auto conclude = [&](const BatchSummary& summary) -> int {
+    const ProcessFigures process{seconds_since_process_start(), launch_seconds, peak_resident_bytes()};
+    const bool records_are_whole = reporter.conclude(summary, process);
+    if (summary.device_lost) log_error(summary.device_lost->what());
+    if (summary.stack_failure)
+      log_error(fmt::format("no stack is written: {}", summary.stack_failure->what()));
+    if (deferred_signal() != 0) log_warning("interrupted; the outputs written so far are whole");
+    log_note(summary_line(summary, request.options.dry_run, process.wall_seconds));
+    if (deferred_signal() != 0) return kSignalled + deferred_signal();
+    if (summary.device_lost) return kNoDevice;
+    return summary.failed > 0 || summary.stack_failure || !records_are_whole ? kInputFailed : kAllDone;
+  };
+  options.exit_if_stuck = [&](const BatchSummary& summary) {
+    const int code = conclude(summary);
+    finish_printing();
+    std::_Exit(code);
+  };
+  return conclude(run_batch(options, steps, reporter));
 }
 
 }  // namespace warpline::app

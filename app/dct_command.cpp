@@ -55,7 +55,13 @@ Operation add_transform(CLI::App* command, bool inverse) {
   const auto options = std::make_shared<DctOptions>();
   options->inverse = inverse;
   add_transform_flags(*command, *options);
-  return {command, [options](const BatchOptions& /*batch*/) { return *options; }};
+  return {command, [command, options](const BatchOptions& /*batch*/) {
+            const auto is_given = [&](const char* flag) {
+              return options->inverse && command->count(flag) > 0;
+            };
+            options->given = {is_given("--type"), is_given("--norm"), is_given("--basis")};
+            return *options;
+          }};
 }
 
 }  // namespace
@@ -70,8 +76,7 @@ Operation add_dct(CLI::App& parent) {
 }
 
 Operation add_idct(CLI::App& parent) {
-  CLI::App* command =
-      parent.add_subcommand("idct", "The inverse of dct with the same options, to pictures or floats");
+  CLI::App* command = parent.add_subcommand("idct", "The inverse of dct, to pictures or floats");
   command->footer(
       "Examples:\n  warpline idct coef/ -o back/\n  warpline idct spectrum.npy -o signal.npy --type 4");
   return add_transform(command, true);

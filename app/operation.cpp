@@ -44,7 +44,7 @@ void check_operation_is_named(const CLI::App& parser) {
 
 Color fill_color(const BatchOptions& batch) {
   Color color = batch.background;
-  if (batch.channels == Channels::gray || batch.channels == Channels::rgb) color.alpha = 255;
+  if (batch.channels != Channels::keep && batch.channels != Channels::rgba) color.alpha = 255;
   return color;
 }
 

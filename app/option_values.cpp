@@ -53,15 +53,26 @@ Color parse_color(std::string_view text) {
   std::erase(folded, ' ');
   if (const auto named = names.find(folded); named != names.end()) return named->second;
   const bool has_hash = folded.starts_with('#');
-  const bool is_hexadecimal = has_hash || (folded.size() >= 6 && folded.find(',') == std::string::npos);
+  const bool is_hexadecimal =
+      has_hash || ((folded.size() == 6 || folded.size() == 8) && !hexadecimal_components(folded).empty());
+  if (const auto level = parse_number<double>(folded); level && !is_hexadecimal && !std::isinf(*level))
+    return {.level = level};
   const Components parts = is_hexadecimal
                                ? hexadecimal_components(std::string_view(folded).substr(has_hash ? 1 : 0))
                                : decimal_components(folded);
-  if (parts.size() == 1) return {parts[0], parts[0], parts[0]};
   if (parts.size() == 3) return {parts[0], parts[1], parts[2]};
   if (parts.size() == 4) return {parts[0], parts[1], parts[2], parts[3]};
-  refuse("--background {}: expected a colour such as white, black, transparent, '#ff8800' or 255,136,0",
-         text);
+  refuse(
+      "--background {}: expected a colour such as white, black, transparent, '#ff8800' or 255,136,0, or a "
+      "level such as 0, -9999 or nan",
+      text);
+}
+
+double parse_dpi(std::string_view text) {
+  if (lower_case(text) == "none") return 0;
+  const double dpi = parse_number<double>(text).value_or(0);
+  if (!(dpi > 0)) refuse("--dpi {}: expected a number such as 300, or none", text);
+  return dpi;
 }
 
 std::uint64_t parse_memory(std::string_view text) {

@@ -13,6 +13,9 @@ namespace warpline::app {
 /// A name, `#rgb`, `#rrggbb`, `#rrggbbaa` (the `#` is optional for these two), `R,G,B[,A]` or one gray level.
 Color parse_color(std::string_view text);
 
+/// A positive number, or 0 for `none`.
+double parse_dpi(std::string_view text);
+
 /// Bytes, with an optional K, M, G or T (powers of 1024), which may be followed by B or iB.
 std::uint64_t parse_memory(std::string_view text);
 

@@ -1,6 +1,8 @@
 #include "app/process.h"
 
+#include <fcntl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <csignal>
@@ -31,9 +33,20 @@ void on_signal(int number) {
   if (stopping_since > 0) is_stopping = true;
 }
 
+/// A file that is opened takes the lowest free descriptor, and would then get what is meant for a closed
+/// stream. Standard input and output are opened the wrong way round, so that using them still fails.
+void occupy_closed_streams() {
+  for (const int number : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(number, F_GETFD) >= 0) continue;
+    if (::open("/dev/null", number == STDOUT_FILENO ? O_RDONLY : O_WRONLY) < 0 && ::open("/", O_PATH) < 0)
+      std::_Exit(kWrongCall);
+  }
+}
+
 }  // namespace
 
 void prepare_process() {
+  occupy_closed_streams();
   // Loading the program keeps one core busy, so its CPU time so far stands in for the time since exec.
   timespec loading{};
   ::clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &loading);

@@ -4,8 +4,41 @@
 #include "core/error.h"
 #include "core/paths.h"
 #include "io/byte_order.h"
+#include "io/formats.h"
+#include "io/input_file.h"
 
 namespace warpline::app {
+namespace {
+
+bool is_inherited(const std::string& path) {
+  return RecordFile::is_stdout(path) || path == "/dev/stderr" || path.starts_with("/dev/fd/") ||
+         path.starts_with("/proc/self/");
+}
+
+/// A record has no stamp on a disk that holds none, and yet a command must be able to write its own again.
+bool starts_as_a_record(const std::string& path) {
+  const InputFile file(path);
+  Bytes start(std::min<std::size_t>(file.size(), 40));
+  file.read(0, start);
+  return std::ranges::any_of(std::array{"input", "device", "displayTimeUnit"}, [&](const char* key) {
+    return as_text(start).starts_with(fmt::format(R"({{"version": 1, "{}": )", key));
+  });
+}
+
+}  // namespace
+
+void RecordFile::check_name(const std::string& path, bool may_overwrite) try {
+  const std::optional<std::string> file = file_behind(path);
+  if (!file || is_inherited(path)) return;
+  if (is_data_extension(extension_of(path)) || is_data_extension(extension_of(*file)))
+    refuse("{} has the name of an image or an array, and a record is JSON; name it as in report.jsonl", path);
+  OlderFile older(*file);
+  if (older.exists() && !may_overwrite && !older.is_own() &&
+      (older.has_stamp() || !starts_as_a_record(*file)))
+    older.refuse();
+} catch (const InputError& error) {
+  refuse("cannot write the record {}: {}", path, error.what());
+}
 
 std::optional<std::string> RecordFile::file_behind(const std::string& path) {
   const auto status = status_of(path);
@@ -17,13 +50,12 @@ RecordFile::RecordFile(const std::string& path) : path_(path) {
   const std::optional<std::string> file = file_behind(path);
   if (is_stdout(path)) {
     stream_.reset(stdout);
-  } else if (!file || path == "/dev/stderr" || path.starts_with("/dev/fd/") ||
-             path.starts_with("/proc/self/")) {
+  } else if (!file || is_inherited(path)) {
     stream_ = {std::fopen(path.c_str(), "a"), std::fclose};
     if (!stream_) refuse("cannot write {}: {}", path, errno_text());
   } else {
     try {
-      file_.emplace(*file);
+      file_.emplace(*file, WriteRules{Replacing::any});
     } catch (const InputError& error) {
       throw UsageError(error.what());
     }

@@ -18,7 +18,11 @@ class RecordFile {
   /// The file that `path` leads to through any links, if it is one that would be created or written to.
   static std::optional<std::string> file_behind(const std::string& path);
 
-  /// Throws UsageError.
+  /// Throws UsageError if a record must not be written there: the name is an image's or an array's, or,
+  /// unless it `may_overwrite`, a file of the user's has it. Writes nothing.
+  static void check_name(const std::string& path, bool may_overwrite);
+
+  /// After `check_name`. Throws UsageError.
   explicit RecordFile(const std::string& path);
 
   /// A failure is kept for `finish`, so that it does not disturb the run.

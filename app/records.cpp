@@ -45,6 +45,7 @@ std::string report_line(const InputResult& result) {
     record["error"] = result.error->what();
     record["error_code"] = name_of(result.error->code());
   }
+  if (!result.taken.empty()) record["taken"] = result.taken;
   if (!result.warnings.empty()) record["warnings"] = result.warnings;
   return json_line(record);
 }

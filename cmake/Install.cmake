@@ -9,7 +9,7 @@ install(DIRECTORY lib/include/warpline TYPE INCLUDE)
 install(FILES "${PROJECT_BINARY_DIR}/warpline.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 install(FILES "${PROJECT_BINARY_DIR}/warpline.bash" RENAME warpline
   DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
-install(FILES LICENSE README.md TYPE DOC)
+install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 
 # The shared library's dependencies are private, so its exported target is all that a user's CMake needs.
@@ -30,5 +30,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION graphics)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libheif1)
+# From version 1.16 on, as in Ubuntu 24.04, libheif's decoders are packages of their own.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
+  "libheif1, libheif-plugin-libde265 | libheif1 (<< 1.16), libheif-plugin-dav1d | libheif1 (<< 1.16)")
 include(CPack)

@@ -12,6 +12,8 @@ struct ConvertJob {
   const void* source;
   void* destination;
   std::int64_t pixels;
+  /// As in math::PixelRun.
+  const void* fallback = nullptr;
   unsigned first_block = 0;
 
   std::int64_t blocks() const { return (pixels + kPixelsPerBlock - 1) / kPixelsPerBlock; }

@@ -19,16 +19,12 @@ __device__ __forceinline__ void visit_source(const DctData& data, Visitor&& visi
 template <typename Real, typename Visitor>
 __device__ __forceinline__ void visit_byte_destination(const DctData& data, Visitor&& visit) {
   math::LevelTallyOf<unsigned> tally;
-  visit(static_cast<std::uint8_t*>(data.destination), [&](Real level) {
-    tally.add(level, Real{255});
-    return static_cast<std::uint8_t>(rint(fmin(fmax(level, Real{0}), Real{255})));
-  });
-  const auto add = [](std::uint64_t& total, unsigned count) {
-    atomicAdd(reinterpret_cast<unsigned long long*>(&total), count);
-  };
-  if (tally.clamped != 0) add(data.tally->clamped, tally.clamped);
-  if (tally.above_zero != 0 && data.tally->above_zero == 0) add(data.tally->above_zero, 1);
-  if (tally.from_two != 0 && data.tally->from_two == 0) add(data.tally->from_two, 1);
+  visit(static_cast<std::uint8_t*>(data.destination),
+        [&](Real level) { return static_cast<std::uint8_t>(tally.add(level, Real{255})); });
+  const auto shared = [](std::uint64_t& total) { return reinterpret_cast<unsigned long long*>(&total); };
+  if (tally.excess != 0) atomicAdd(shared(data.tally->excess), tally.excess);
+  if (tally.peak > data.tally->peak) atomicMax(shared(data.tally->peak), tally.peak);
+  if (tally.error > data.tally->error) atomicMax(shared(data.tally->error), tally.error);
 }
 
 template <typename Real, typename Visitor>

@@ -38,4 +38,11 @@ set_source_files_properties(ops/jpeg_test.cpp gpu/jpeg_test.cpp PROPERTIES
   COMPILE_DEFINITIONS WARPLINE_USUAL_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 set_tests_properties(host gpu PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)
 
+# The command-line tests preload it, to stand in for disks and libraries that this machine lacks.
+add_library(warpline_faults MODULE support/faults.cpp)
+target_include_directories(warpline_faults SYSTEM PRIVATE ${heif_INCLUDE_DIRS})
+target_link_libraries(warpline_faults PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(warpline_faults PROPERTIES
+  CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+
 add_subdirectory(fuzz)

@@ -18,7 +18,12 @@ struct Conversion {
     premultiply,
     unpremultiply,
     to_linear,
-    from_linear
+    from_linear,
+    /// To floats, with NaN for each sample that is `nodata`.
+    hide_nodata,
+    /// Back from such floats, once they are filtered. Where one is NaN, or would become `nodata`, the result
+    /// is that sample of the run's `fallback`, or else `nodata`.
+    restore_nodata,
   };
 
   Kind kind = Kind::retype;
@@ -26,15 +31,19 @@ struct Conversion {
   ElementType to = ElementType::u8;
   int channels_in = 1;
   int channels_out = 1;
-  /// retype, for which each sample is a pixel: the factor on it.
+  /// retype, for which each sample is a pixel, as it is for the two kinds of nodata: the result is
+  /// (sample - offset) * scale.
   double scale = 1;
+  double offset = 0;
+  double nodata = 0;
   /// rechannel: white and opaque, and the colour under dropped alpha, in the samples' own levels.
   double white = 255;
   double background[3] = {};
   /// normalise, to f32 or f16: (sample / white - mean) / deviation, each step rounded to f32.
   float mean[4] = {};
   float deviation[4] = {1, 1, 1, 1};
-  /// to_linear, from_linear: whether the last channel is alpha, which is only rescaled.
+  /// Whether the last of 2 or 4 channels is alpha. rechannel blends by it, and the kinds for linear light
+  /// only rescale it.
   bool alpha = false;
   /// to_linear, from_linear: the linear value of each encoded level, in the wider type. recolor: ColorTables.
   const void* table = nullptr;
@@ -88,13 +97,13 @@ WARPLINE_PORTABLE T nearest_level(const Wider<T>* table, Wider<T> linear) {
 }
 
 template <typename T, int kIn, int kOut>
-WARPLINE_PORTABLE void rechannel(const T* in, T* out, const T* background, T opaque) {
+WARPLINE_PORTABLE void rechannel(const T* in, T* out, const T* background, T opaque, bool has_alpha) {
   constexpr bool kColorIn = kIn >= 3;
   constexpr bool kDropsAlpha = kIn % 2 == 0 && kOut % 2 == 1;
   T color[3];
   for (int c = 0; c < 3; ++c) {
     color[c] = in[kColorIn ? c : 0];
-    if constexpr (kDropsAlpha) color[c] = blend(color[c], background[c], in[kIn - 1], opaque);
+    if (kDropsAlpha && has_alpha) color[c] = blend(color[c], background[c], in[kIn - 1], opaque);
   }
   if constexpr (kOut >= 3) {
     for (int c = 0; c < 3; ++c) out[c] = color[c];
@@ -111,6 +120,8 @@ struct PixelRun {
   std::int64_t first;
   std::int64_t end;
   std::int64_t stride;
+  /// For restore_nodata: an array like the destination, or null.
+  const void* fallback = nullptr;
 
   template <typename From, typename To, typename Function>
   WARPLINE_PORTABLE void for_each(int channels_in, int channels_out, Function convert_pixel) const {
@@ -125,12 +136,14 @@ struct PixelRun {
 
 WARPLINE_PORTABLE void retype_run(const Conversion& conversion, const PixelRun& run) {
   const double scale = conversion.scale;
+  const double offset = conversion.offset;
   visit_real_type(conversion.from, [&](auto from) {
-    visit_sample_type(conversion.to, [&](auto to) {
+    visit_filtered_type(conversion.to, [&](auto to) {
       using From = typename decltype(from)::Type;
       using To = typename decltype(to)::Type;
-      run.for_each<From, To>(
-          1, 1, [=](const From* in, To* out) { *out = to_sample<To>(static_cast<double>(*in) * scale); });
+      run.for_each<From, To>(1, 1, [=](const From* in, To* out) {
+        *out = to_sample<To>((static_cast<double>(*in) - offset) * scale);
+      });
     });
   });
 }
@@ -173,12 +186,13 @@ WARPLINE_PORTABLE void rechannel_run(const Conversion& conversion, const PixelRu
   const T background[3] = {to_sample<T>(conversion.background[0]), to_sample<T>(conversion.background[1]),
                            to_sample<T>(conversion.background[2])};
   const T opaque = to_sample<T>(conversion.white);
+  const bool has_alpha = conversion.alpha;
   visit_channels(conversion.channels_in, [&](auto from) {
     visit_channels(conversion.channels_out, [&](auto to) {
       using In = decltype(from);
       using Out = decltype(to);
       run.for_each<T, T>(In::kValue, Out::kValue, [&](const T* in, T* out) {
-        rechannel<T, In::kValue, Out::kValue>(in, out, background, opaque);
+        rechannel<T, In::kValue, Out::kValue>(in, out, background, opaque, has_alpha);
       });
     });
   });
@@ -220,6 +234,24 @@ WARPLINE_PORTABLE void linear_run(const Conversion& conversion, const PixelRun& 
   }
 }
 
+template <typename T>
+WARPLINE_PORTABLE void nodata_run(const Conversion& conversion, const PixelRun& run) {
+  using Real = std::conditional_t<std::is_same_v<T, double>, double, float>;
+  const auto nodata = static_cast<Real>(conversion.nodata);
+  if (conversion.kind == Conversion::Kind::hide_nodata) {
+    return run.for_each<T, Real>(1, 1, [=](const T* in, Real* out) {
+      *out = static_cast<Real>(*in) == nodata ? static_cast<Real>(NAN) : static_cast<Real>(*in);
+    });
+  }
+  const auto* start = static_cast<const Real*>(run.source);
+  const auto* fallback = static_cast<const T*>(run.fallback);
+  run.for_each<Real, T>(1, 1, [=](const Real* in, T* out) {
+    const T value = to_sample<T>(*in);
+    const bool is_valid = !std::isnan(*in) && static_cast<Real>(value) != nodata;
+    *out = is_valid ? value : fallback != nullptr ? fallback[in - start] : to_sample<T>(nodata);
+  });
+}
+
 WARPLINE_PORTABLE void convert_run(const Conversion& conversion, const PixelRun& run) {
   using Kind = Conversion::Kind;
   switch (conversion.kind) {
@@ -244,6 +276,11 @@ WARPLINE_PORTABLE void convert_run(const Conversion& conversion, const PixelRun&
         return conversion.channels_in == 2 ? alpha_run<T, 2>(premultiply, run)
                                            : alpha_run<T, 4>(premultiply, run);
       });
+    case Kind::hide_nodata:
+    case Kind::restore_nodata:
+      return visit_sample_type(
+          conversion.kind == Kind::hide_nodata ? conversion.from : conversion.to,
+          [&](auto type) { nodata_run<typename decltype(type)::Type>(conversion, run); });
     case Kind::to_linear:
     case Kind::from_linear:
       const bool eight_bit = conversion.from == ElementType::u8 || conversion.to == ElementType::u8;

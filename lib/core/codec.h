@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/annotations.h"
 #include "core/buffer.h"
 #include "core/layout.h"
 #include "warpline/batch.h"
@@ -15,10 +16,28 @@ namespace warpline {
 enum class ColorModel {
   /// Gray or RGB, with or without alpha.
   light,
-  /// Amounts of cyan, magenta, yellow and black.
+  /// Amounts of cyan, magenta, yellow and black, and perhaps alpha as a fifth channel.
   inks,
   /// CIELAB, as ICC version 4 encodes it, with or without alpha.
   lab,
+};
+
+/// Colour primaries and a transfer function, by their numbers in ITU-T H.273.
+struct Cicp {
+  static constexpr std::uint8_t kPq = 16;
+  static constexpr std::uint8_t kHlg = 18;
+
+  std::uint8_t primaries = 1;
+  std::uint8_t transfer = 13;
+};
+
+/// How an input was stored, which an output of the same format follows unless the options say otherwise.
+struct Storage {
+  bool is_lossless_webp = false;
+  bool is_compressed_tiff = false;
+  bool has_one_bit = false;
+  /// A TIFF's ExtraSamples.
+  std::vector<std::uint16_t> band_kinds;
 };
 
 /// What a file says of itself before its pixels.
@@ -32,6 +51,15 @@ struct Header {
   ColorModel model = ColorModel::light;
   /// If set, a math::ColorTables that the decoded pixels are yet to go through, on whichever device has them.
   std::shared_ptr<const Bytes> color_tables;
+  /// Set, in place of a profile, if the pixels are PQ or HLG.
+  std::optional<Cicp> hdr;
+  /// Of the decoded pixels, before orientation.
+  Annotations annotations;
+  /// Set if the file stores indices, whether or not they are decoded as such.
+  std::shared_ptr<const Palette> palette;
+  Storage storage;
+  /// Channels of the file that the decoded pixels lack, since a picture has at most four.
+  int unread_channels = 0;
 };
 
 /// What `--metadata keep` carries. Either may be empty.
@@ -73,6 +101,15 @@ class Decoder {
 
   /// Makes the header's size as small as the format can decode directly, but no less than `least`.
   virtual void reduce(Size /*least*/) {}
+  /// For a file with a palette: from now on it decodes to its indices, as u8 of the shape (H, W).
+  virtual void read_indices() {
+    header_.layout = with_channels(header_.layout, 1);
+    header_.annotations.palette = header_.palette;
+  }
+  /// Fails a file that is too short for the pixels that its header claims, before memory is spent on them.
+  virtual void check_length() const {}
+  /// About the most memory that `decode` takes besides its destination.
+  virtual std::size_t scratch_bytes() const { return 0; }
   /// Whether decoding any range of an array reads the whole file, so that ranges should be few.
   virtual bool scans_whole_file() const { return false; }
   /// Null unless the file is a plain JPEG that has not been reduced. Not called after `decode`.
@@ -83,6 +120,21 @@ class Decoder {
 
  protected:
   static constexpr std::string_view kSeveralFrames = "the file has several frames; only the first is used";
+
+  static std::string missing_end_warning(std::string_view format) {
+    return fmt::format("{}: the end marker is missing, but all the pixels are there", format);
+  }
+  static std::string trailer_warning(std::string_view format, std::size_t bytes) {
+    return fmt::format("{}: {} bytes follow the end of the picture, and are ignored", format, bytes);
+  }
+
+  /// For a file with a palette: gives its pixels, or after `read_indices` the indices themselves.
+  void put_indices(ByteView indices, std::uint8_t* destination) const {
+    if (!header_.annotations.palette)
+      return header_.palette->expand(indices, pictures_of(header_.layout).channels, destination);
+    header_.palette->check(indices);
+    std::ranges::copy(indices, destination);
+  }
 
   Header header_;
   std::vector<std::string> warnings_;
@@ -99,6 +151,13 @@ struct EncodeOptions {
   bool optimize = false;
   bool progressive = false;
   bool lossless = false;
+  Compression compression = Compression::none;
+  /// In place of `compression`, a picture that is all black and white gets CCITT Group 4.
+  bool prefers_group_4 = false;
+  /// As in Storage. Unless there is one for each of the picture's extra bands, those are unspecified.
+  std::span<const std::uint16_t> band_kinds;
+  std::optional<Cicp> hdr;
+  Annotations annotations;
 };
 
 /// Turns one picture, of a layout that the format holds, into the bytes of a file.

@@ -6,10 +6,15 @@
 #include <system_error>
 
 namespace warpline {
+namespace {
+
+constexpr const char* kOutOfMemory = "out of memory; try fewer --threads or a lower --memory";
+
+}  // namespace
 
 std::string_view name_of(ErrorCode code) {
-  constexpr std::array kNames = {"unreadable", "damaged",    "unsupported", "too_large",
-                                 "mismatch",   "unreliable", "write_failed"};
+  constexpr std::array kNames = {"unreadable", "damaged",    "unsupported",  "too_large",
+                                 "mismatch",   "unreliable", "write_failed", "exists"};
   return kNames.at(static_cast<std::size_t>(code));
 }
 
@@ -23,10 +28,14 @@ InputError current_input_error() {
   } catch (const InputError& error) {
     return error;
   } catch (const std::bad_alloc&) {
-    return {ErrorCode::too_large, "out of memory; try fewer --threads or a lower --memory"};
+    return {ErrorCode::too_large, kOutOfMemory};
   } catch (const std::exception& error) {
     return {ErrorCode::unsupported, fmt::format("internal error: {}", error.what())};
   }
+}
+
+bool is_out_of_memory(const InputError& error) {
+  return std::string_view(error.what()).ends_with(kOutOfMemory);
 }
 
 }  // namespace warpline

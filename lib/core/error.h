@@ -27,4 +27,7 @@ std::string errno_text();
 /// The exception being handled, as the failure of one input.
 InputError current_input_error();
 
+/// Whether that was a failed allocation, which other inputs may have caused.
+bool is_out_of_memory(const InputError& error);
+
 }  // namespace warpline

@@ -74,7 +74,7 @@ int height_axis(const Layout& layout) {
 }
 
 bool has_alpha(const Layout& layout) {
-  return layout.is_image && pictures_of(layout).channels % 2 == 0;
+  return layout.is_image && layout.extra_bands == 0 && pictures_of(layout).channels % 2 == 0;
 }
 
 bool is_float(ElementType type) {
@@ -148,11 +148,18 @@ Layout with_channels(Layout layout, int channels) {
   const bool keeps_axis = is_batch(layout) || channels > 1;
   layout.shape.resize(height_axis(layout) + 2);
   if (keeps_axis) layout.shape.push_back(channels);
+  layout.extra_bands = 0;
   return layout;
 }
 
 Layout with_type(Layout layout, ElementType type) {
   layout.type = type;
+  return layout;
+}
+
+Layout rearranged(Layout layout, Shape shape, bool stays_image) {
+  if (!stays_image) return {layout.type, std::move(shape)};
+  layout.shape = std::move(shape);
   return layout;
 }
 

@@ -68,10 +68,13 @@ void check_pixel_limit(Size size, std::uint64_t max_pixels, std::string_view wha
 Layout image_layout(ElementType type, Size size, int channels);
 
 /// These change one property of a picture. The rank stays, except that a single picture gains or
-/// loses its channel axis when it stops or starts being gray.
+/// loses its channel axis when it stops or starts being gray. New channels are colour and alpha, not bands.
 Layout with_size(Layout layout, Size size);
 Layout with_channels(Layout layout, int channels);
 Layout with_type(Layout layout, ElementType type);
+
+/// The same elements in another shape. It is a plain array unless it `stays_image`.
+Layout rearranged(Layout layout, Shape shape, bool stays_image);
 
 /// As Python writes a tuple: "(3,)", "(2, 3)".
 std::string to_string(const Shape& shape);

@@ -56,6 +56,12 @@ bool Program::runs_in_place(std::size_t node) const {
          !is_needed_after(input, node) && std::ranges::count(operands_, input, &OperandSlot::slot) == 0;
 }
 
+bool Program::is_moved_input(Slot slot) const {
+  if (slot == kInput) return true;
+  const auto maker = std::ranges::find(nodes_, slot, &Node::first_output);
+  return maker != nodes_.end() && maker->action->only_moves_pixels() && is_moved_input(maker->input);
+}
+
 void Program::read_operands(Allocator& memory) {
   for (OperandSlot& operand : operands_) {
     if (operand.source.on_device == nullptr) operand.value = operand.source.read(memory);

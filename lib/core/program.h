@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "core/annotations.h"
 #include "core/buffer.h"
 
 namespace warpline {
@@ -38,6 +39,9 @@ class Action {
 
   /// Whether the first output may be given the memory of the input, where they are of one size.
   virtual bool works_in_place() const { return false; }
+
+  /// Whether each pixel of the first output is a pixel of the input, or else the fill.
+  virtual bool only_moves_pixels() const { return false; }
 };
 
 /// An array that a program reads besides its input, such as the file of `--with`. Its layout is known
@@ -54,6 +58,8 @@ struct Operand {
   std::function<Value(Allocator&)> read;
   /// Set if the elements lie on the device that will run the program, and so need no reading.
   const void* on_device = nullptr;
+  /// Of an image, when it is upright.
+  std::optional<Resolution> resolution = std::nullopt;
 };
 
 /// Names one value of a program.
@@ -91,6 +97,9 @@ class Program {
                             const std::vector<Layout>& outputs, std::optional<Slot> second = std::nullopt);
   Slot add_operand(Operand operand);
 
+  /// Changes what the elements in a slot are taken to mean. Their type and shape must stay.
+  void relabel(Slot slot, Layout layout) { slots_.at(slot) = std::move(layout); }
+
   /// The nodes added from now on are timed apart from those before. A program starts in phase 0.
   void begin_phase() { ++last_phase_; }
 
@@ -117,6 +126,9 @@ class Program {
 
   /// Whether the node's first output can take over the memory of its input.
   bool runs_in_place(std::size_t node) const;
+
+  /// Whether the value in `slot` comes from the input by actions that only move pixels.
+  bool is_moved_input(Slot slot) const;
 
   /// An upper bound on the memory that a run holds on the host. A device's own scratch may be more.
   std::size_t footprint() const;

@@ -24,6 +24,7 @@ struct StepInput {
   std::optional<Operand> operand;
   /// The input is just the step's `rows_needed`.
   bool has_needed_rows_only = false;
+  Annotations annotations;
 };
 
 /// Whether each index of an input's first axis is worked on alone, and gives that index of every output.
@@ -47,6 +48,8 @@ struct StepPlan {
   /// For a step that `has_record`: makes it from the values of the slots `recorded`.
   std::function<Record(std::span<const Payload>)> record;
   std::vector<Slot> recorded;
+  /// One for each label; or none, if those of the input hold for the outputs too.
+  std::vector<Annotations> annotations;
 };
 
 /// What a step's results are, which decides the formats that may hold them.
@@ -59,6 +62,15 @@ enum class Yield {
   indices,
   /// Nothing but its record.
   record,
+};
+
+/// A step's part in a transform and its inverse; see TransformNote.
+enum class TransformRole {
+  none,
+  forward,
+  inverse,
+  /// Its result is still a transform, if its input was.
+  filter,
 };
 
 /// What the engine must know of a step before any file is read.
@@ -98,6 +110,11 @@ struct StepTraits {
   bool has_preview = false;
   /// There is one more, NAME.json.
   bool has_record = false;
+  TransformRole transform = TransformRole::none;
+  /// A forward transform whose options alone already call for NAME.transform.json.
+  bool has_unusual_options = false;
+  /// Each result depends on whole lines of the input, so there is none where a sample has no data.
+  bool needs_all_samples = false;
 };
 
 /// An operation with its options, and any constants that it loaded for the run. A command is a chain

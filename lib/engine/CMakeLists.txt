@@ -14,6 +14,7 @@ warpline_library(engine
     in_memory.cpp
     info.cpp
     inputs.cpp
+    loading.cpp
     on_gpu.cpp
     on_host.cpp
     operand_file.cpp
@@ -22,6 +23,9 @@ warpline_library(engine
     resume_check.cpp
     stack.cpp
     steps.cpp
+    storing.cpp
     tally.cpp
+    transform_files.cpp
+    watchdog.cpp
   USES warpline_pipeline warpline_io warpline_ops warpline_gpu)
 target_compile_definitions(warpline_engine PRIVATE WARPLINE_VERSION="${PROJECT_VERSION}")

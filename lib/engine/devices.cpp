@@ -56,7 +56,7 @@ GpuUse gpu_use_for(const Chain& chain, const std::vector<Input>& inputs, int thr
 }
 
 void choose_devices(GpuUse use, const Chain& chain, const std::vector<Input>& inputs, const Indices& left,
-                    ScheduleOptions& schedule, BatchObserver& observer) {
+                    ScheduleOptions& schedule, Tally& tally) {
   if (use == GpuUse::never || left.empty()) return;
   const auto start_any = [staging_bytes = schedule.memory_bytes] {
     return cuda_gpus().gpus.empty() ? nullptr : start_cuda_device(0, staging_bytes);
@@ -67,8 +67,9 @@ void choose_devices(GpuUse use, const Chain& chain, const std::vector<Input>& in
   }
   try {
     schedule.required_device = start_any();
+    schedule.host_takes_refused = true;
   } catch (const DeviceError& error) {
-    observer.warned(std::string(error.what()) + "; the CPU does the work");
+    tally.warn(std::string(error.what()) + "; the CPU does the work");
   }
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/chain.h"
+#include "engine/tally.h"
 #include "pipeline/discovery.h"
 #include "pipeline/scheduler.h"
 #include "warpline/batch.h"
@@ -30,6 +31,6 @@ GpuUse gpu_use_for(const Chain& chain, const std::vector<Input>& inputs, int thr
 
 /// Sets the schedule's devices for the inputs that are `left` to do.
 void choose_devices(GpuUse use, const Chain& chain, const std::vector<Input>& inputs, const Indices& left,
-                    ScheduleOptions& schedule, BatchObserver& observer);
+                    ScheduleOptions& schedule, Tally& tally);
 
 }  // namespace warpline

@@ -4,24 +4,24 @@
 #include <climits>
 
 #include "core/error.h"
-#include "engine/format_options.h"
+#include "engine/loading.h"
+#include "engine/storing.h"
 #include "io/color_decoder.h"
-#include "ops/convert/level_check.h"
+#include "io/transform_file.h"
+#include "ops/convert/nodata.h"
 
 namespace warpline {
 namespace {
 
-/// The program's values, and beside them the encoded files and what a preview is made from.
-std::size_t memory_for(const Program& program, Format format, bool has_preview) {
-  const std::size_t copies = (format == Format::npy ? 0 : 1) + (has_preview ? 3 : 0);
-  std::size_t bytes = program.footprint();
-  for (const Slot result : program.results()) bytes += copies * program.layout(result).bytes();
-  return bytes;
-}
-
 std::variant<Source, MatchSource> open_source(const std::string& path, const StepTraits& first_step) {
   if (first_step.table_columns) return MatchSource(path, *first_step.table_columns);
   return Source(path);
+}
+
+/// The axis stays, so that steps which name axes find those of the expanded picture.
+Layout with_index_channel(Layout layout) {
+  layout.shape.back() = 1;
+  return layout;
 }
 
 }  // namespace
@@ -40,11 +40,14 @@ FileJob::FileJob(const RunPlan& run, const Input& input, std::unique_ptr<Sink> s
 Job::Pieces FileJob::load(Allocator& memory) {
   if (source_) loaded_ = std::visit([&](auto& source) { return std::move(source).load(memory); }, *source_);
   source_.reset();
-  loaded_.decoder = with_colors(std::move(loaded_.decoder), run_.options.colors);
+  loaded_.decoder =
+      with_colors(std::move(loaded_.decoder), run_.options.colors, facts_of(file_.format).names_hdr);
   read_header();
   open_operands();
-  whole_ = plan_file(file_, run_.chain, run_.options);
-  if (run_.resume != nullptr) notes_.sources = run_.resume->digest_of_sources(input_, loaded_.bytes.view());
+  const std::optional<TransformNote> transform = transform_behind(run_.chain, input_);
+  if (transform) file_.annotations.transforms = {*transform};
+  plan_whole();
+  if (run_.resume != nullptr) digest_sources(transform);
   offer_outputs_as_jpeg();
   if (const FormatFacts& format = facts_of(file_.format); run_.options.depth == 16 && !format.holds_16_bits) {
     warn(fmt::format("written with 8 bits, since {} holds no more; --format png keeps 16", format.name));
@@ -61,7 +64,11 @@ Job::Pieces FileJob::load(Allocator& memory) {
 void FileJob::read_header() {
   Decoder& decoder = *loaded_.decoder;
   const Header& header = decoder.header();
+  if (header.layout.is_image) prepare_image(decoder, run_.options);
   file_.orientation = run_.options.orient ? header.orientation : 1;
+  file_.annotations = loaded_annotations(header, file_.orientation, run_.options);
+  if (std::ranges::any_of(run_.chain, [](const Link& link) { return link.traits.needs_all_samples; }))
+    forbidden_nodata_ = std::exchange(file_.annotations.nodata, std::nullopt);
   file_.color_tables = header.color_tables;
   embedded_ = Embedded(decoder, facts_of(file_.format), run_.options, notes_.warnings);
   const Link& first = run_.chain.front();
@@ -92,11 +99,63 @@ void FileJob::open_operands() {
   }
 }
 
+void FileJob::plan_whole() {
+  if (can_keep_palette()) {
+    const Header& header = loaded_.decoder->header();
+    loaded_.decoder->read_indices();
+    file_.decoded = with_index_channel(file_.decoded);
+    file_.color_tables = nullptr;
+    file_.annotations.palette = header.annotations.palette;
+    file_.annotations.nodata = header.annotations.nodata;
+  }
+  whole_ = plan_file(file_, run_.chain, run_.options);
+  if (whole_.check) level_check_.emplace(*whole_.check);
+}
+
+// Only a plan shows whether the steps do no more than move this picture's pixels.
+bool FileJob::can_keep_palette() const {
+  const std::shared_ptr<const Palette>& palette = loaded_.decoder->header().palette;
+  if (!palette || run_.options.channels != Channels::keep || pictures_of(file_.decoded).channels < 3 ||
+      !holds_palette(facts_of(file_.format), *palette))
+    return false;
+  FileFacts indexed = file_;
+  indexed.decoded = with_index_channel(file_.decoded);
+  indexed.color_tables = nullptr;
+  indexed.annotations.palette = palette;
+  try {
+    const FileProgram trial = plan_file(indexed, run_.chain, run_.options);
+    return trial.program.layout(trial.program.results().front()).type == ElementType::u8;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+void FileJob::digest_sources(const std::optional<TransformNote>& transform) {
+  std::vector<Digest> files = {loaded_.digest()};
+  for (std::size_t i = 0; i < operands_.size(); ++i) {
+    const std::optional<OperandSource>& with = run_.chain[i].with;
+    if (with && !with->file()) operands_[i]->blame([&] { files.push_back(operands_[i]->digest()); });
+  }
+  const Storage& storage = loaded_.decoder->header().storage;
+  notes_.sources = {run_.resume->digest_of_sources(std::move(files), transform),
+                    storage.is_lossless_webp || storage.is_compressed_tiff};
+}
+
+// The program's values, and beside them the codecs' own memory and what a preview is made from.
+std::size_t FileJob::memory_for(const Program& program) const {
+  const EncodeOptions encoding = embedded_.options();
+  std::size_t bytes = program.footprint() + loaded_.decoder->scratch_bytes();
+  for (std::size_t i = 0; i < program.results().size(); ++i) {
+    const Layout result = program.layout(program.results()[i]);
+    if (i < whole_.output_count) bytes += encoding_bytes(file_.format, result, encoding);
+    if (run_.outputs.has_preview()) bytes += 3 * result.bytes();
+  }
+  return bytes;
+}
+
 void FileJob::offer_outputs_as_jpeg() {
   const bool previews_outputs = run_.outputs.has_preview() && !whole_.record;
-  if (file_.format != Format::jpg || previews_outputs ||
-      !JpegWrapper::suits(encode_options(run_.options, Format::jpg)))
-    return;
+  if (file_.format != Format::jpg || previews_outputs || !JpegWrapper::suits(embedded_.options())) return;
   Program& program = whole_.program;
   for (std::size_t i = 0; i < whole_.output_count; ++i)
     program.offer_as_jpeg(i, run_.jpeg.coding_for(program.layout(program.results()[i])));
@@ -117,7 +176,7 @@ bool FileJob::any_cut_operand(const std::function<bool(const OperandFile&)>& hol
 
 Job::Pieces FileJob::cut_into_pieces() {
   const std::int64_t rows = all_rows(file_.decoded).count;
-  const std::size_t whole_bytes = memory_for(whole_.program, file_.format, run_.outputs.has_preview());
+  const std::size_t whole_bytes = memory_for(whole_.program);
   rows_per_piece_ = rows;
   // Small enough that every thread can have one, and that the pieces stay in the CPU's caches.
   constexpr std::uint64_t kUsualPieceBytes = 8 * kMiB;
@@ -129,7 +188,7 @@ Job::Pieces FileJob::cut_into_pieces() {
   rows_per_piece_ = std::max<std::int64_t>(
       static_cast<std::int64_t>(piece_bytes / divide_up<std::size_t>(whole_bytes, rows)), 1);
   piece_count_ = divide_up(rows, rows_per_piece_);
-  return {piece_count_, memory_for(plan(0), file_.format, false)};
+  return {piece_count_, memory_for(plan(0))};
 }
 
 void FileJob::check_fits_machine(std::size_t bytes) const {
@@ -163,6 +222,12 @@ std::optional<Payload> FileJob::encoded_input() const {
 void FileJob::decode(std::size_t piece, const Payload& destination) {
   loaded_.decoder->decode({first_row_ + range_of(piece).first, range_of(piece).count},
                           destination.data.data());
+  if (forbidden_nodata_ && has_nodata(destination, *forbidden_nodata_)) {
+    fail(ErrorCode::mismatch,
+         "some of its pixels have no data ({}), and this operation needs them all; fill them first",
+         *forbidden_nodata_);
+  }
+  if (level_check_ && !whole_.judged && !whole_.tally) level_check_->add(destination);
   if (++pieces_decoded_ < piece_count_) return;
   notes_.decoded.on_cpu = 1;
   close_decoder();
@@ -173,15 +238,18 @@ void FileJob::close_decoder() {
   loaded_ = {};
 }
 
-void FileJob::warn_of_rounding(const std::vector<Payload>& results) {
-  const Layout stored = with_type(results.front().layout, whole_.stored_type);
-  const std::string_view mend = file_.format == Format::npy ? "--dtype f32" : "--format npy or tiff";
-  const auto check = [&](const math::LevelTally& tally, const Layout& values) {
-    if (const auto warning = level_warning(tally, values, stored.type, mend)) warn(*warning);
-  };
-  for (const std::size_t index : whole_.unrounded)
-    check(tally_levels(results[index], stored.type), results[index].layout);
-  if (whole_.tally) check(*results[*whole_.tally].data.as<math::LevelTally>(), stored);
+// The verdict comes with the last piece to be encoded, and so before the last one is written.
+void FileJob::check_levels(const std::vector<Payload>& results) {
+  if (whole_.judged) level_check_->add(results[*whole_.judged]);
+  if (whole_.tally)
+    level_check_->add(*results[*whole_.tally].data.as<math::LevelTally>(), results.front().layout.bytes());
+  const std::optional<std::string> wreck =
+      ++pieces_checked_ == piece_count_ ? level_check_->verdict() : std::nullopt;
+  if (!wreck) return;
+  if (run_.options.depth || run_.options.array.type) return warn(*wreck);
+  const std::string_view keep = file_.format == Format::npy ? "--dtype f32" : "--format tiff or npy";
+  fail(ErrorCode::mismatch, "{}; keep them with {}, or allow the loss with --depth 8 or --depth 16", *wreck,
+       keep);
 }
 
 void FileJob::encode(std::size_t piece, std::vector<Payload>& results) {
@@ -189,8 +257,7 @@ void FileJob::encode(std::size_t piece, std::vector<Payload>& results) {
     notes_.decoded.on_gpu = 1;
     close_decoder();
   }
-  // The first piece speaks for a batch, so that it warns once.
-  if (piece == 0) warn_of_rounding(results);
+  if (level_check_) check_levels(results);
   const bool has_preview = run_.outputs.has_preview();
   Record record = whole_.record ? whole_.record(std::span(results).last(whole_.recorded_count)) : Record();
   if (whole_.record) std::tie(record_, failure_) = std::pair(std::move(record.json), record.failure);
@@ -199,8 +266,9 @@ void FileJob::encode(std::size_t piece, std::vector<Payload>& results) {
       has_preview && !whole_.record ? run_.chain.back().step->preview(results) : record.preview;
   const Encoder encoder = facts_of(file_.format).encode;
   // Further pieces are parts of an array, which are written as they are.
-  for (Payload& result : std::span(results).first(piece == 0 ? results.size() : 0)) {
-    const EncodeOptions options = embedded_.add_to(encode_options(run_.options, file_.format), result.layout);
+  for (std::size_t i = 0; i < results.size() && piece == 0; ++i) {
+    Payload& result = results[i];
+    const EncodeOptions options = embedded_.options_for(result.layout, whole_.annotations[i]);
     notes_.dropped_profile = embedded_.has_dropped_profile();
     if (encoder == nullptr) continue;
     ++(result.jpeg ? notes_.encoded.on_gpu : notes_.encoded.on_cpu);
@@ -221,12 +289,24 @@ Layout FileJob::whole_layout(std::size_t output, const Payload& piece) const {
   return layout;
 }
 
+std::optional<std::string> FileJob::transform_text(const Layout& whole) const {
+  if (!whole_.transform || transform_file_written_by(run_.chain) == TransformFile::never) return std::nullopt;
+  TransformNote note = *whole_.transform;
+  // A stack has one more axis, and an inverse finds H and W by itself only in a batch of pictures.
+  if (run_.options.stack && !note.axes.empty()) {
+    note.has_default_axes = note.has_default_axes && whole.shape.size() == 3;
+    for (int& axis : note.axes) ++axis;
+  }
+  return note.is_assumed() ? std::nullopt : std::optional(transform_json(note));
+}
+
 void FileJob::write(std::size_t piece, const std::vector<Payload>& results) {
   if (piece == 0) {
     Sink::Contents contents{{}, std::move(record_), failure_.has_value()};
     for (std::size_t i = 0; i < results.size(); ++i)
       contents.results.push_back(results[i].encoded ? std::nullopt
                                                     : std::optional(whole_layout(i, results[i])));
+    if (!results.empty()) contents.transform = transform_text(whole_layout(0, results[0]));
     sink_->begin(std::move(contents));
   }
   for (std::size_t i = 0; i < results.size(); ++i) {

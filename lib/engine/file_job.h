@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-
 #include <mutex>
 #include <optional>
 #include <string>
@@ -28,6 +27,7 @@ struct RunPlan {
   const JpegWrapper& jpeg;
   /// Null without `--resume`.
   const Resume* resume;
+  RulesFor rules_for;
   int threads;
   /// More than 1 where there are fewer inputs than threads.
   int threads_per_input;
@@ -45,7 +45,7 @@ class FileJob final : public Job {
     Sink::Receipt receipt;
     std::vector<std::string> warnings;
     /// Under `--resume`.
-    Digest sources;
+    Resume::Sources sources;
     std::uint64_t input_pixels = 0;
     bool dropped_profile = false;
     CodecCounts decoded;
@@ -67,7 +67,11 @@ class FileJob final : public Job {
 
  private:
   void read_header();
+  void digest_sources(const std::optional<TransformNote>& transform);
   void open_operands();
+  void plan_whole();
+  bool can_keep_palette() const;
+  std::size_t memory_for(const Program& program) const;
   void offer_outputs_as_jpeg();
   void close_decoder();
   bool can_cut() const;
@@ -75,7 +79,8 @@ class FileJob final : public Job {
   Pieces cut_into_pieces();
   RowRange range_of(std::size_t piece) const;
   Layout whole_layout(std::size_t output, const Payload& piece) const;
-  void warn_of_rounding(const std::vector<Payload>& results);
+  std::optional<std::string> transform_text(const Layout& whole) const;
+  void check_levels(const std::vector<Payload>& results);
   void warn(const std::string& warning);
   void check_fits_machine(std::size_t bytes) const;
 
@@ -91,11 +96,15 @@ class FileJob final : public Job {
   std::vector<std::shared_ptr<OperandFile>> operands_;
   Embedded embedded_;
   FileProgram whole_;
+  std::optional<LevelCheck> level_check_;
+  /// The nodata that the input must not hold, since a step `needs_all_samples`.
+  std::optional<double> forbidden_nodata_;
   /// In the file, of `file_.decoded`.
   std::int64_t first_row_ = 0;
   std::int64_t rows_per_piece_ = 1;
   std::size_t piece_count_ = 1;
   std::atomic<std::size_t> pieces_decoded_ = 0;
+  std::atomic<std::size_t> pieces_checked_ = 0;
   std::optional<std::string> record_;
   /// What the record tells, which fails the input once that is written.
   std::optional<InputError> failure_;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/chain.h"
+#include "ops/convert/level_check.h"
 
 namespace warpline {
 
@@ -13,6 +14,8 @@ struct FileFacts {
   /// As in Header.
   std::shared_ptr<const Bytes> color_tables;
   int orientation = 1;
+  /// Of the upright picture.
+  Annotations annotations;
   /// Upright, where the file was decoded smaller than it is.
   std::optional<Size> full_size;
   /// `decoded` is the first step's `rows_needed`.
@@ -29,12 +32,16 @@ struct FileProgram {
   Program program;
   /// One for each step.
   std::vector<Cut> cuts;
-  /// Further results: values as they were before being rounded and clamped.
-  std::vector<std::size_t> unrounded;
-  /// Or, where the step rounded its own result, the math::LevelTally of that.
+  /// One for each output.
+  std::vector<Annotations> annotations;
+  /// The last forward transform, if the outputs are its result.
+  std::optional<TransformNote> transform;
+  /// Set if storing the outputs may wreck their values. Those are judged as they were before any resampling,
+  /// so that its ringing does not count: in the result `judged`, or in the result `tally` where a step
+  /// rounded them itself, or else in the input.
+  std::optional<LevelCheck::Rule> check;
+  std::optional<std::size_t> judged;
   std::optional<std::size_t> tally;
-  /// What they were rounded to.
-  ElementType stored_type = ElementType::u8;
   std::size_t output_count = 0;
   /// If there is a record: makes it from the last `recorded_count` results.
   std::function<Record(std::span<const Payload>)> record;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/paths.h"
+#include "engine/transform_files.h"
 #include "io/byte_order.h"
 #include "io/npy.h"
 
@@ -16,9 +17,7 @@ void FileSink::begin(Contents contents) {
   const std::size_t absent = paths_.size() - contents.results.size() - (contents.record ? 1 : 0);
   for (std::size_t i = 0; i < paths_.size(); ++i) {
     if (i >= absent) {
-      auto file = std::make_unique<AtomicFile>(paths_[i], owner_);
-      files_.push_back(
-          {std::move(paths_[i]), std::move(file), owner_.empty() ? std::nullopt : std::optional(Digester())});
+      open(paths_[i]);
     } else if (is_taken(paths_[i])) {
       stale_paths_.push_back(std::move(paths_[i]));
     }
@@ -27,25 +26,41 @@ void FileSink::begin(Contents contents) {
     if (const auto& array = contents.results[i]) append(i, as_bytes(npy_preamble(*array)));
   }
   if (contents.record) append(files_.size() - 1, as_bytes(*contents.record));
+  if (!contents.transform) return;
+  open(std::exchange(transform_path_, {}));
+  append(files_.size() - 1, as_bytes(*contents.transform));
+}
+
+void FileSink::open(const std::string& path) {
+  files_.push_back(std::make_unique<AtomicFile>(path, rules_(path)));
+  if (wants_digests_) digesters_.emplace_back();
 }
 
 void FileSink::append(std::size_t result, ByteView bytes) {
-  File& file = files_[result];
-  file.file->append(bytes);
-  if (file.digester) file.digester->add(bytes);
+  files_[result]->append(bytes);
+  if (wants_digests_) digesters_[result].add(bytes);
 }
 
 void FileSink::commit(Receipt& receipt) {
   receipt.record = std::move(printed_record_);
+  try {
+    const bool has_stale_transform =
+        !transform_path_.empty() && is_stale_transform_file(transform_path_, rules_(transform_path_));
+    AtomicFile::commit_together(files_);
+    if (has_stale_transform) remove_stale_transform_file(transform_path_);
+  } catch (const InputError& error) {
+    // Under `--no-clobber` the input is skipped, as if the file had been there from the start.
+    if (error.code() == ErrorCode::exists && rules_(files_.front()->path()).replacing == Replacing::nothing)
+      return;
+    throw;
+  }
   for (const std::string& path : stale_paths_)
     receipt.warnings.push_back(fmt::format("{} is left from an earlier run", path));
-  for (File& file : files_) {
-    const AtomicFile::Commit commit = file.file->commit(overwrite_);
-    if (commit == AtomicFile::Commit::replaced) ++receipt.replaced;
-    if (commit == AtomicFile::Commit::refused) continue;
-    receipt.written.push_back(std::move(file.path));
-    if (file.digester) receipt.digests.push_back(file.digester->digest());
+  for (const auto& file : files_) {
+    receipt.written.push_back(file->path());
+    if (file->fate() == AtomicFile::Fate::replaced) ++receipt.replaced;
   }
+  for (const Digester& digester : digesters_) receipt.digests.push_back(digester.digest());
 }
 
 }  // namespace warpline

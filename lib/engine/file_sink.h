@@ -10,25 +10,28 @@ namespace warpline {
 /// A file for each result, which all get their names once all are written.
 class FileSink final : public Sink {
  public:
-  /// `paths` is Outputs::paths_of. With an `owner`, that of `--resume`, the receipt has digests.
-  FileSink(std::vector<std::string> paths, bool overwrite, std::string_view owner)
-      : paths_(std::move(paths)), overwrite_(overwrite), owner_(owner) {}
+  /// `paths` and `transform_path` are those of Outputs. `rules` must outlive this.
+  FileSink(std::vector<std::string> paths, std::string transform_path, const RulesFor& rules,
+           bool wants_digests)
+      : paths_(std::move(paths)),
+        transform_path_(std::move(transform_path)),
+        rules_(rules),
+        wants_digests_(wants_digests) {}
 
   void begin(Contents contents) override;
   void append(std::size_t result, ByteView bytes) override;
   void commit(Receipt& receipt) override;
 
  private:
-  struct File {
-    std::string path;
-    std::unique_ptr<AtomicFile> file;
-    std::optional<Digester> digester;
-  };
+  void open(const std::string& path);
 
   std::vector<std::string> paths_;
-  bool overwrite_;
-  std::string_view owner_;
-  std::vector<File> files_;
+  /// Empty once it is among the files.
+  std::string transform_path_;
+  const RulesFor& rules_;
+  bool wants_digests_;
+  std::vector<std::unique_ptr<AtomicFile>> files_;
+  std::vector<Digester> digesters_;
   std::vector<std::string> stale_paths_;
   std::string printed_record_;
 };

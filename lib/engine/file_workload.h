@@ -10,7 +10,8 @@ namespace warpline {
 /// The inputs that are `left`, as files.
 class FileWorkload final : public Workload {
  public:
-  FileWorkload(const RunPlan& run, const std::vector<Input>& inputs, Indices left, Tally& tally);
+  /// If it `defers`, an input for which memory ran out is put off, and does not fail.
+  FileWorkload(const RunPlan& run, const std::vector<Input>& inputs, Indices left, Tally& tally, bool defers);
 
   std::size_t size() const override { return left_.size(); }
   bool is_ordered() const override { return stack_.has_value(); }
@@ -18,7 +19,9 @@ class FileWorkload final : public Workload {
   void finish(std::size_t index, std::unique_ptr<Job> job, const Outcome& outcome) override;
 
   /// After the run: keeps the stack, if there is one and no input was left out of it, and tells of its rows.
-  void conclude(BatchSummary& summary);
+  void conclude();
+  /// After the run: the inputs that were put off.
+  Indices deferred();
 
  private:
   struct Row {
@@ -27,11 +30,15 @@ class FileWorkload final : public Workload {
   };
 
   bool is_kept_out(const std::vector<std::string>& paths) const;
+  void list_plan(const Input& input, InputResult& result) const;
 
   const RunPlan& run_;
   const std::vector<Input>& inputs_;
   Indices left_;
   Tally& tally_;
+  bool defers_;
+  std::mutex deferred_mutex_;
+  Indices deferred_;
   std::optional<Stack> stack_;
   /// Added to in turn, as the rows are written.
   std::vector<Row> rows_;

@@ -9,6 +9,10 @@
 namespace warpline {
 namespace {
 
+/// Raise it with every change that gives other outputs from the same inputs and options, so that `--resume`
+/// does such work again. Release 0.1 had none.
+constexpr int kResultsVersion = 2;
+
 /// Each options structure is taken apart by name, so that a new member does not compile until it is placed
 /// here.
 class Writer {
@@ -42,7 +46,9 @@ class Writer {
     value ? add(*value) : group("none");
   }
 
-  void add(Color color) { group("color", color.red, color.green, color.blue, color.alpha); }
+  void add(Color color) {
+    group("color", color.red, color.green, color.blue, color.alpha, color.level, color.is_default);
+  }
   void add(Point point) { group("point", point.x, point.y); }
   void add(const ResizeTarget& target) { group("target", target.width, target.height, target.scale); }
 
@@ -55,9 +61,10 @@ class Writer {
   }
 
   void add(const DctOptions& options) {
-    const auto& [inverse, type, norm, bases, axes, precision, block, keep_width, keep_height, preview] =
-        options;
-    group("dct", inverse, type, norm, bases, axes, precision, block, keep_width, keep_height);
+    const auto& [inverse, type, norm, bases, axes, precision, block, keep_width, keep_height, preview,
+                 given] = options;
+    group("dct", inverse, type, norm, bases, axes, precision, block, keep_width, keep_height, given.type,
+          given.norm, given.bases);
   }
 
   void add(const PolarOptions& options) {
@@ -132,16 +139,19 @@ class Writer {
 
 }  // namespace
 
-std::string fingerprint(const BatchOptions& options, std::span<const StepOptions> steps,
-                        const StepTraits& last_step, Format format, std::size_t label) {
+std::string fingerprint(const BatchOptions& options, std::span<const StepOptions> steps, Format format,
+                        std::size_t label, bool input_chooses) {
   Writer writer(label);
+  writer.group("results", kResultsVersion);
   writer.group("load", options.channels, options.background, options.orient, options.colors,
                options.keep_metadata);
   writer.add(steps);
-  const auto [quality, subsampling, profile, exif, xmp, optimize, progressive, lossless] =
-      encode_options(options, format);
-  writer.group("store", format, depth_asked(options, format, last_step), quality, subsampling, optimize,
-               progressive, lossless);
+  const Storage input{input_chooses, input_chooses, input_chooses};
+  const auto [quality, subsampling, profile, exif, xmp, optimize, progressive, lossless, compression,
+              prefers_group_4, band_kinds, hdr, annotations] = encode_options(options, format, input);
+  writer.group("store", format, depth_asked(options, format), quality, subsampling, optimize, progressive,
+               lossless, compression, prefers_group_4, input_chooses);
+  if (format != Format::webp && format != Format::npy) writer.group("dpi", options.dpi);
   const auto& [type, mean, deviation, order] = options.array;
   if (format == Format::npy)
     writer.group("array", float_type(options.array), mean, deviation, order == AxisOrder::chw);

@@ -10,7 +10,7 @@
 namespace warpline {
 namespace {
 
-/// One of the options of JPEG and WebP that was given and does not apply to `format`, or nothing.
+/// One of the options of some formats that was given and does not apply to `format`, or nothing.
 std::optional<std::string> stray_option(const BatchOptions& options, Format format) {
   const bool is_jpeg = format == Format::jpg;
   const bool is_webp = format == Format::webp;
@@ -22,6 +22,8 @@ std::optional<std::string> stray_option(const BatchOptions& options, Format form
   if (options.lossless && !is_webp) return "--lossless is for WebP";
   if (options.optimize && !is_jpeg && !is_webp && format != Format::png)
     return "--optimize is for JPEG, PNG and WebP";
+  if (options.compression && format != Format::tiff) return "--compression is for TIFF";
+  if (options.dpi > 0 && (is_webp || format == Format::npy)) return "--dpi is for JPEG, PNG, TIFF and BMP";
   if (options.keep_metadata && facts_of(format).metadata_room == 0)
     return "--metadata keep is for JPEG, PNG, WebP and TIFF";
   if (const char* option = given_array_option(options.array); option != nullptr && format != Format::npy)
@@ -80,6 +82,8 @@ void check_format_options(const BatchOptions& options, std::optional<Format> for
   if (options.quality && (*options.quality < 1 || *options.quality > 100))
     refuse("--quality must be from 1 to 100");
   if (options.depth && *options.depth != 8 && *options.depth != 16) refuse("--depth must be 8 or 16");
+  if (options.dpi && !(*options.dpi == 0 || (*options.dpi >= 1 && *options.dpi <= UINT16_MAX)))
+    refuse("--dpi must be from 1 to 65535, or none");
   check_array_options(options, last_step);
   if (!format) return;
   const FormatFacts& facts = facts_of(*format);
@@ -97,14 +101,20 @@ const char* given_array_option(const ArrayOptions& options) {
                                       : nullptr;
 }
 
-EncodeOptions encode_options(const BatchOptions& options, Format format) {
+EncodeOptions encode_options(const BatchOptions& options, Format format, const Storage& input) {
   EncodeOptions encoding;
   const bool is_lossy = format == Format::jpg || format == Format::webp;
   if (is_lossy) encoding.quality = options.quality.value_or(encoding.quality);
   if (format == Format::jpg) encoding.subsampling = options.subsampling.value_or(encoding.subsampling);
   encoding.optimize = options.optimize && (is_lossy || format == Format::png);
   encoding.progressive = options.progressive && format == Format::jpg;
-  encoding.lossless = options.lossless && format == Format::webp;
+  encoding.lossless =
+      format == Format::webp && (options.lossless || (input.is_lossless_webp && !options.quality));
+  if (format != Format::tiff) return encoding;
+  encoding.compression =
+      options.compression.value_or(input.is_compressed_tiff ? Compression::deflate : Compression::none);
+  encoding.prefers_group_4 = !options.compression && input.is_compressed_tiff && input.has_one_bit;
+  encoding.band_kinds = input.band_kinds;
   return encoding;
 }
 
@@ -113,10 +123,8 @@ std::optional<ElementType> float_type(const ArrayOptions& options) {
   return options.mean.empty() && options.deviation.empty() ? std::nullopt : std::optional(ElementType::f32);
 }
 
-std::optional<int> depth_asked(const BatchOptions& options, Format format, const StepTraits& last_step) {
-  if (options.depth || format != Format::npy || float_type(options.array)) return options.depth;
-  return options.array.type || (options.stack && last_step.yield == Yield::pictures) ? std::optional(8)
-                                                                                     : std::nullopt;
+std::optional<int> depth_asked(const BatchOptions& options, Format format) {
+  return !options.depth && format == Format::npy && options.array.type == ElementType::u8 ? 8 : options.depth;
 }
 
 }  // namespace warpline

@@ -16,13 +16,13 @@ void check_format_options(const BatchOptions& options, std::optional<Format> for
 /// One of `--dtype`, `--mean`, `--std` and `--layout` that was given, or null.
 const char* given_array_option(const ArrayOptions& options);
 
-/// Those that apply to `format`, without a file's profile and metadata.
-EncodeOptions encode_options(const BatchOptions& options, Format format);
+/// Those that apply to `format`, for an input that was stored so, without its profile and metadata.
+EncodeOptions encode_options(const BatchOptions& options, Format format, const Storage& input = {});
 
 /// The float type that pictures become in `.npy`, if any.
 std::optional<ElementType> float_type(const ArrayOptions& options);
 
 /// The bits of a sample that the options ask for.
-std::optional<int> depth_asked(const BatchOptions& options, Format format, const StepTraits& last_step);
+std::optional<int> depth_asked(const BatchOptions& options, Format format);
 
 }  // namespace warpline

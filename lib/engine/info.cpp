@@ -29,7 +29,7 @@ FileInfo describe_file(const std::string& path) {
   const std::string format(source.format());
   std::unique_ptr<Decoder> decoder = std::move(source).load(heap()).decoder;
   const bool has_profile = !decoder->header().profile.empty();
-  decoder = with_colors(std::move(decoder), Colors::keep);
+  decoder = with_colors(std::move(decoder), Colors::keep, true);
   return {format, decoder->header().layout, decoder->header().orientation, has_profile};
 }
 

@@ -28,6 +28,9 @@ std::vector<Input> other_files_read(const BatchOptions& options, const Chain& ch
                                     const std::vector<Input>& inputs) {
   std::vector<Input> files;
   if (options.files_from && options.files_from != "-") files.push_back({*options.files_from});
+  for (const Input& input : inputs) {
+    for (std::string& path : transform_files_read(chain, input)) files.push_back({std::move(path)});
+  }
   for (const Link& link : chain) {
     if (!link.traits.also_reads.empty()) files.push_back({link.traits.also_reads});
     if (!link.with) continue;
@@ -90,8 +93,9 @@ Discovery find_inputs(const BatchOptions& options, const Chain& chain, const Out
   // A stack's files are planned once.
   bool has_named = false;
   const auto paths_of = [&](const Input& input) {
-    return options.stack && std::exchange(has_named, true) ? std::vector<std::string>()
-                                                           : outputs.paths_of(input);
+    return options.stack && std::exchange(has_named, true)
+               ? std::vector<std::string>()
+               : outputs.paths_with_transform(input, TransformFile::possible);
   };
   check_plan(found.inputs, paths_of, other_files_read(options, chain, found.inputs), options.reserved_paths,
              threads);

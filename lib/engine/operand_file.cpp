@@ -4,6 +4,7 @@
 #include "core/paths.h"
 #include "engine/loading.h"
 #include "io/color_decoder.h"
+#include "ops/convert/nodata.h"
 
 namespace warpline {
 
@@ -12,13 +13,18 @@ OperandFile::OperandFile(std::string_view flag, std::string path, const BatchOpt
     : flag_(flag), path_(std::move(path)), is_for_all_inputs_(is_for_all_inputs) {
   blame([&] {
     loaded_ = Source(path_).load(heap());
-    loaded_.decoder = with_colors(std::move(loaded_.decoder), options.colors);
+    loaded_.decoder = with_colors(std::move(loaded_.decoder), options.colors, false);
     const Header& header = loaded_.decoder->header();
+    if (header.layout.is_image) prepare_image(*loaded_.decoder, options);
     loading_ = Program(header.layout);
     Slot slot = Program::kInput;
     if (header.layout.is_image) {
-      check_pixel_limit(pictures_of(header.layout).size(), options.max_pixels, "the image");
-      slot = plan_loading(loading_, header.color_tables, options.orient ? header.orientation : 1, options);
+      const int orientation = options.orient ? header.orientation : 1;
+      const std::optional<double> nodata = header.annotations.nodata;
+      slot = plan_loading(loading_, header.color_tables, orientation, nodata, options);
+      // A reference only lends its features, among which NaN would do more harm.
+      if (nodata && flag != "--reference") slot = plan_hide_nodata(loading_, slot, *nodata);
+      resolution_ = loaded_annotations(header, orientation, options).resolution;
     }
     loading_.keep(slot);
     layout_ = loading_.layout(slot);
@@ -61,10 +67,12 @@ std::vector<std::string> OperandFile::warnings() {
 }
 
 Operand OperandFile::whole() {
-  return {layout_, [self = shared_from_this()](Allocator& /*memory*/) {
+  return {layout_,
+          [self = shared_from_this()](Allocator& /*memory*/) {
             const auto data = self->read_whole();
             return Operand::Value{*data, self->is_for_all_inputs_ ? data : nullptr};
-          }};
+          },
+          nullptr, resolution_};
 }
 
 Operand OperandFile::rows(RowRange range) {

@@ -18,6 +18,8 @@ class OperandFile : public std::enable_shared_from_this<OperandFile> {
   OperandFile(std::string_view flag, std::string path, const BatchOptions& options, bool is_for_all_inputs);
 
   const Layout& layout() const { return layout_; }
+  /// Of the file's content, as it was opened here. Throws InputError.
+  Digest digest() const { return loaded_.digest(); }
   /// All of it, which is read once.
   Operand whole();
   bool scans_whole_file() const { return loaded_.decoder->scans_whole_file(); }
@@ -40,6 +42,7 @@ class OperandFile : public std::enable_shared_from_this<OperandFile> {
   /// From the decoded elements to the operand.
   Program loading_;
   Layout layout_;
+  std::optional<Resolution> resolution_;
   std::mutex mutex_;
   std::shared_ptr<const Buffer> whole_;
   /// An image can be decoded only once, so its failure is kept for every input that asks.

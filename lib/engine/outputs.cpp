@@ -5,13 +5,19 @@
 #include "core/text.h"
 #include "engine/format_options.h"
 #include "io/formats.h"
+#include "io/transform_file.h"
 #include "pipeline/selection.h"
 
 namespace warpline {
 namespace {
 
-bool names_a_file(const std::string& output) {
-  return is_data_extension(extension_of(output)) || lower_case(extension_of(output)) == "json";
+bool names_a_file(const std::string& output, const StepTraits& step) {
+  const std::string_view extension = extension_of(output);
+  const bool is_json = lower_case(extension) == "json";
+  if (format_named_by(extension) || (is_json && step.yield == Yield::record)) return true;
+  const auto status = status_of(output);
+  return (is_json || is_data_extension(extension) || is_document_extension(extension)) &&
+         !(status && status->is_folder);
 }
 
 Format format_of_single_file(const BatchOptions& options, const StepTraits& step) {
@@ -25,7 +31,11 @@ Format format_of_single_file(const BatchOptions& options, const StepTraits& step
       step.yield == Yield::record ? Format::npy : format_named_by(extension_of(path));
   if (!named && step.with_is_reference && lower_case(extension_of(path)) == "json")
     refuse("-o {}: add --no-warp for the JSON alone, or name an image", path);
-  if (!named) refuse("-o {}: that format is not written; use .jpg, .png, .webp, .tiff, .bmp or .npy", path);
+  if (!named)
+    refuse(
+        "-o {0}: that format is not written; use .jpg, .png, .webp, .tiff, .bmp or .npy, or for a folder "
+        "write -o {0}/",
+        path);
   if (options.format && options.format != named)
     refuse("-o {} contradicts --format {}", path, facts_of(*options.format).name);
   if (options.name_template) refuse("--name has no use when -o names a file; give -o a folder");
@@ -66,12 +76,13 @@ std::string without_extension(const std::string& path) {
 
 }  // namespace
 
-Outputs::Outputs(const BatchOptions& options, StepTraits last_step)
+Outputs::Outputs(const BatchOptions& options, const Chain& chain)
     : output_(options.output),
-      step_(std::move(last_step)),
+      step_(chain.back().traits),
+      transform_file_(transform_file_written_by(chain)),
       is_stack_(options.stack),
       stack_stem_(stem_of(output_)),
-      is_single_file_(names_a_file(output_) || (output_.empty() && step_.yield == Yield::record)),
+      is_single_file_(names_a_file(output_, step_) || (output_.empty() && step_.yield == Yield::record)),
       name_(options.name_template.value_or(step_.labels.size() > 1 ? "{stem}-{size}" : "{stem}")) {
   if (is_stack_) check_stack(options, step_);
   format_ = is_single_file_ ? format_of_single_file(options, step_) : options.format;
@@ -114,7 +125,7 @@ Format Outputs::format_of(const Input& input) const {
 std::vector<std::string> Outputs::paths_of(const Input& input) const {
   if (output_.empty()) return {};
 
-  const std::vector<std::string> plain = is_single_file_ ? std::vector{output_} : paths_in_folder(input);
+  const std::vector<std::string> plain = plain_paths_of(input);
   std::vector<std::string> paths;
   for (const std::string& path : plain) {
     for (const std::string& tag : step_.tags) paths.push_back(tagged(path, tag));
@@ -127,7 +138,19 @@ std::vector<std::string> Outputs::paths_of(const Input& input) const {
   return paths;
 }
 
-std::vector<std::string> Outputs::paths_in_folder(const Input& input) const {
+std::string Outputs::transform_path_of(const Input& input) const {
+  if (transform_file_ == TransformFile::never) return {};
+  return without_extension(plain_paths_of(input).front()).append(kTransformSuffix);
+}
+
+std::vector<std::string> Outputs::paths_with_transform(const Input& input, TransformFile likelihood) const {
+  std::vector<std::string> paths = paths_of(input);
+  if (transform_file_ >= likelihood) paths.push_back(transform_path_of(input));
+  return paths;
+}
+
+std::vector<std::string> Outputs::plain_paths_of(const Input& input) const {
+  if (is_single_file_) return {output_};
   const Format format = format_of(input);
   const std::string_view own = extension_of(input.path);
   const std::string_view extension = format_named_by(own) == format ? own : facts_of(format).name;

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/step.h"
+#include "engine/transform_files.h"
 #include "pipeline/discovery.h"
 #include "pipeline/name_template.h"
 #include "warpline/batch.h"
@@ -18,7 +18,7 @@ inline constexpr std::string_view kPreviewSuffix = ".preview.png";
 class Outputs {
  public:
   /// Throws UsageError for options that contradict each other.
-  Outputs(const BatchOptions& options, StepTraits last_step);
+  Outputs(const BatchOptions& options, const Chain& chain);
 
   /// Whether `-o` names one file, or none, and not a folder.
   bool is_single_file() const { return is_single_file_; }
@@ -29,6 +29,10 @@ class Outputs {
   /// One for each label and tag, then the preview, and then the record. None if there is no `-o`. A stack's
   /// are the same for every input: one for each tag, and then the index.
   std::vector<std::string> paths_of(const Input& input) const;
+  /// Where NAME.transform.json goes, if it is needed; empty if this run never writes one.
+  std::string transform_path_of(const Input& input) const;
+  /// `paths_of`, and then that path if the need for it is at least `likelihood`.
+  std::vector<std::string> paths_with_transform(const Input& input, TransformFile likelihood) const;
   /// Whether that file is an array that this stack, or a shard of it, wrote before. With no index beside it,
   /// a file of the stack's own name is taken for the user's.
   bool is_earlier_stack(std::string_view path) const;
@@ -36,10 +40,12 @@ class Outputs {
   std::size_t label_of(std::size_t output) const;
 
  private:
-  std::vector<std::string> paths_in_folder(const Input& input) const;
+  /// One for each label, before any tag.
+  std::vector<std::string> plain_paths_of(const Input& input) const;
 
   std::string output_;
   StepTraits step_;
+  TransformFile transform_file_;
   bool is_stack_;
   /// The stack's file name, without a shard or the extension.
   std::string stack_stem_;

@@ -9,26 +9,13 @@
 #include "io/atomic_file.h"
 #include "io/byte_order.h"
 #include "io/formats.h"
+#include "io/transform_file.h"
 #include "pipeline/selection.h"
 
 namespace warpline {
 namespace {
 
 constexpr std::string_view kRecordsFolder = ".warpline/";
-
-Digest digest_of_file(const std::string& path) {
-  // It stays in the CPU's cache between being read and being hashed.
-  constexpr std::size_t kBlockBytes = kMiB / 8;
-  const InputFile file(path);
-  const Buffer block = heap().allocate(std::min<std::size_t>(file.size(), kBlockBytes));
-  Digester digester;
-  for (std::uint64_t at = 0; at < file.size(); at += kBlockBytes) {
-    const std::span part(block.data(), std::min<std::size_t>(file.size() - at, kBlockBytes));
-    file.read(at, part);
-    digester.add(part);
-  }
-  return digester.digest();
-}
 
 Digest digest_of_all(std::span<const Digest> parts) {
   return digest_of(bytes_of(parts));
@@ -45,14 +32,16 @@ Resume::Resume(const BatchOptions& options, const std::vector<StepOptions>& step
       records_(read_resume_records(output_folder_ + std::string(kRecordsFolder))) {
   const StepTraits& last = chain.back().traits;
   for (const FormatFacts& facts : writable_formats()) {
-    for (std::size_t label = 0; label < last.labels.size(); ++label)
-      fingerprints_[facts.format].push_back(
-          digest_of(as_bytes(fingerprint(options, steps, last, facts.format, label))));
+    for (const bool chooses : {false, true}) {
+      for (std::size_t label = 0; label < last.labels.size(); ++label)
+        fingerprints_[{facts.format, chooses}].push_back(
+            digest_of(as_bytes(fingerprint(options, steps, facts.format, label, chooses))));
+    }
   }
   for (const Link& link : chain) {
     if (!link.with || !link.with->file()) continue;
     try {
-      link.with->file()->blame([&] { shared_sources_.push_back(digest_of_file(link.traits.with)); });
+      link.with->file()->blame([&] { shared_sources_.push_back(link.with->file()->digest()); });
     } catch (const InputError& error) {
       throw UsageError(error.what());
     }
@@ -69,21 +58,40 @@ void Resume::open_for_writing(const std::vector<Input>& inputs) {
         if (!folders.contains(folder_of(path))) folders.emplace(folder_of(path));
       }
     }
-    for (const std::string& folder : folders) remove_temporary_files(folder.empty() ? "." : folder, owner_);
+    for (const std::string& folder : folders) remove_hidden_files(folder.empty() ? "." : folder, owner_);
   });
+}
+
+bool Resume::has_record(const std::string& path) const {
+  return std::ranges::binary_search(records_, name_of_output(path), {}, &ResumeRecord::name);
 }
 
 bool Resume::is_done(const Input& input) const try {
   if (records_.empty() || input.error != 0) return false;
-  const std::vector<std::string> paths = outputs_.paths_of(input);
-  const auto has_record = [&](const std::string& path) {
-    return std::ranges::binary_search(records_, name_of_output(path), {}, &ResumeRecord::name);
-  };
-  if (!std::ranges::all_of(paths, has_record)) return false;
-  const Digest sources = digest_of_sources(input, {});
+  std::vector<std::string> paths = outputs_.paths_of(input);
+  if (std::string path = outputs_.transform_path_of(input); !path.empty() && is_taken(path))
+    paths.push_back(std::move(path));
+  if (!std::ranges::all_of(paths, [this](const std::string& path) { return has_record(path); })) return false;
+  std::vector<Digest> files = {InputFile(input.path).digest()};
+  for (const Link& link : chain_) {
+    if (link.with && !link.with->file()) files.push_back(InputFile(link.with->path_for(input)).digest());
+  }
+  const Digest sources = digest_of_sources(std::move(files), transform_behind(chain_, input));
+  std::vector<Digest> contents(paths.size());
+  std::ranges::transform(paths, contents.begin(),
+                         [](const std::string& path) { return InputFile(path).digest(); });
+  // How the input is stored follows from its content, which the records cover, so its header need not be
+  // read.
+  return confirm(records_of(input, {sources, false}, paths, contents)) ||
+         confirm(records_of(input, {sources, true}, paths, contents));
+} catch (const InputError&) {
+  return false;
+}
+
+// Whether all of them are on record.
+bool Resume::confirm(const std::vector<ResumeRecord>& records) const {
   std::vector<ResumeRecord> contested;
-  for (std::size_t i = 0; i < paths.size(); ++i) {
-    const ResumeRecord record{name_of_output(paths[i]), seal(input, i, sources, digest_of_file(paths[i]))};
+  for (const ResumeRecord& record : records) {
     const auto [first, end] = std::equal_range(records_.begin(), records_.end(), record,
                                                [](const auto& a, const auto& b) { return a.name < b.name; });
     const auto matching = std::count(first, end, record);
@@ -93,26 +101,17 @@ bool Resume::is_done(const Input& input) const try {
   // Compacting keeps a name's last record, which after a kill need not be the one that holds.
   if (log_ && !contested.empty()) log_->append(contested);
   return true;
-} catch (const InputError&) {
-  return false;
 }
 
-Digest Resume::digest_of_sources(const Input& input, ByteView content) const {
-  std::vector<Digest> parts = shared_sources_;
-  parts.push_back(content.empty() ? digest_of_file(input.path) : digest_of(content));
-  for (const Link& link : chain_) {
-    if (link.with && !link.with->file()) parts.push_back(digest_of_file(link.with->path_for(input)));
-  }
-  return digest_of_all(parts);
+Digest Resume::digest_of_sources(std::vector<Digest> files,
+                                 const std::optional<TransformNote>& transform) const {
+  files.insert(files.end(), shared_sources_.begin(), shared_sources_.end());
+  if (transform) files.push_back(digest_of(as_bytes(transform_json(*transform))));
+  return digest_of_all(files);
 }
 
-void Resume::record(const Input& input, Digest sources, const Sink::Receipt& receipt) const {
-  // Under --no-clobber some may have been refused.
-  if (!log_ || receipt.written.size() != outputs_.paths_of(input).size()) return;
-  std::vector<ResumeRecord> records;
-  for (std::size_t i = 0; i < receipt.written.size(); ++i)
-    records.push_back({name_of_output(receipt.written[i]), seal(input, i, sources, receipt.digests[i])});
-  log_->append(records);
+void Resume::record(const Input& input, Sources sources, const Sink::Receipt& receipt) const {
+  if (log_) log_->append(records_of(input, sources, receipt.written, receipt.digests));
 }
 
 void Resume::close() const {
@@ -123,9 +122,19 @@ std::uint64_t Resume::name_of_output(std::string_view path) const {
   return hash_of(path.substr(output_folder_.size()));
 }
 
-Digest Resume::seal(const Input& input, std::size_t output, Digest sources, Digest content) const {
-  const Digest options = fingerprints_.at(outputs_.format_of(input))[outputs_.label_of(output)];
-  return digest_of_all(std::array{options, sources, content});
+std::vector<ResumeRecord> Resume::records_of(const Input& input, Sources sources,
+                                             const std::vector<std::string>& paths,
+                                             std::span<const Digest> contents) const {
+  const std::vector<Digest>& options = fingerprints_.at({outputs_.format_of(input), sources.chooses_storage});
+  // So that outputs do not count as whole once their transform file has gone.
+  const Digest has_transform{0, paths.back() == outputs_.transform_path_of(input) ? 1U : 0U};
+  std::vector<ResumeRecord> records;
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    records.push_back(
+        {name_of_output(paths[i]), digest_of_all(std::array{options[outputs_.label_of(i)], sources.digest,
+                                                            contents[i], has_transform})});
+  }
+  return records;
 }
 
 }  // namespace warpline

@@ -27,23 +27,34 @@ class Resume {
 
   /// False too if a file cannot be read.
   bool is_done(const Input& input) const;
-  /// Of the input and of the other files that are read for it. `content` is the input's, or empty to read it.
-  /// Throws InputError.
-  Digest digest_of_sources(const Input& input, ByteView content) const;
+  /// Whether an earlier run made an output of that name, whatever it holds now.
+  bool has_record(const std::string& path) const;
+  /// All that an input's outputs depend on, besides the options.
+  struct Sources {
+    Digest digest;
+    /// The input is a lossless WebP or a compressed TIFF, which its outputs may follow.
+    bool chooses_storage = false;
+  };
+
+  /// `files` has the input's digest, and then those of its own operands.
+  Digest digest_of_sources(std::vector<Digest> files, const std::optional<TransformNote>& transform) const;
   /// These two throw InputError.
-  void record(const Input& input, Digest sources, const Sink::Receipt& receipt) const;
+  void record(const Input& input, Sources sources, const Sink::Receipt& receipt) const;
   void close() const;
 
  private:
   std::uint64_t name_of_output(std::string_view path) const;
-  Digest seal(const Input& input, std::size_t output, Digest sources, Digest content) const;
+  std::vector<ResumeRecord> records_of(const Input& input, Sources sources,
+                                       const std::vector<std::string>& paths,
+                                       std::span<const Digest> contents) const;
+  bool confirm(const std::vector<ResumeRecord>& records) const;
 
   const Chain& chain_;
   const Outputs& outputs_;
   std::string output_folder_;
   std::string owner_;
-  /// For each format, one for each label.
-  std::map<Format, std::vector<Digest>> fingerprints_;
+  /// For each format and value of `chooses_storage`, one for each label.
+  std::map<std::pair<Format, bool>, std::vector<Digest>> fingerprints_;
   /// The files that are read for every input.
   std::vector<Digest> shared_sources_;
   std::vector<ResumeRecord> records_;

@@ -1,20 +1,24 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/buffer.h"
 #include "core/digest.h"
+#include "io/atomic_file.h"
 
 namespace warpline {
+
+/// The rules for writing an output of that name.
+using RulesFor = std::function<WriteRules(const std::string& path)>;
 
 /// Where one input's results go: files of its own, or a row of a stack. Destroying it before `commit`
 /// discards what it got. Any call may throw InputError.
 class Sink {
  public:
-  /// What became of the results. It is filled as they are committed, so it also tells of a commit that
-  /// failed.
+  /// What became of the results.
   struct Receipt {
     std::vector<std::string> written;
     /// One for each of those, under `--resume`.
@@ -33,6 +37,8 @@ class Sink {
     std::optional<std::string> record;
     /// The input fails by what the record tells, so the step's own outputs are not among the results.
     bool has_failed = false;
+    /// The text of NAME.transform.json, if one is needed.
+    std::optional<std::string> transform;
   };
 
   virtual ~Sink() = default;

@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "core/escape.h"
 #include "core/layout.h"
+#include "engine/transform_files.h"
 #include "io/byte_order.h"
 #include "io/npy.h"
 
@@ -46,7 +47,7 @@ class Stack::Row final : public Sink {
 
   void begin(Contents contents) override {
     contents_ = std::move(contents);
-    if (!contents_.has_failed) stack_.begin_row(input_, contents_.results);
+    if (!contents_.has_failed) stack_.begin_row(input_, contents_);
   }
 
   void append(std::size_t result, ByteView bytes) override {
@@ -69,8 +70,10 @@ std::unique_ptr<Sink> Stack::sink_for(const std::string& input) {
   return std::make_unique<Row>(*this, input);
 }
 
-void Stack::begin_row(const std::string& input, const std::vector<std::optional<Layout>>& layouts) {
+void Stack::begin_row(const std::string& input, const Sink::Contents& contents) {
+  const std::vector<std::optional<Layout>>& layouts = contents.results;
   if (rows_ == 0) {
+    transform_ = contents.transform;
     first_input_ = input;
     layouts_.clear();
     for (const auto& layout : layouts) layouts_.push_back(layout.value_or(Layout()));
@@ -83,10 +86,16 @@ void Stack::begin_row(const std::string& input, const std::vector<std::optional<
          name_of(row.type), to_string(row.shape), name_of(first.type), to_string(first.shape), first_input_,
          mend_for(row, first));
   }
+  if (contents.transform != transform_) {
+    fail(ErrorCode::mismatch,
+         "its depth or its transform is not that of {}, so no one inverse would suit the stack; "
+         "convert the inputs first, with resize --scale 1 and --depth",
+         first_input_);
+  }
   guard([&] {
     if (rows_ == 0) {
       files_.clear();
-      for (const std::string& path : paths_) files_.push_back(std::make_unique<AtomicFile>(path));
+      for (const std::string& path : paths_) files_.push_back(std::make_unique<AtomicFile>(path, rules_));
       // Blank until the end, so that what a kill leaves under a hidden name is no array.
       for (std::size_t i = 0; i < layouts_.size(); ++i) files_[i]->append(Bytes(preamble(i, 0).size()));
     } else if (has_partial_row_) {
@@ -104,6 +113,9 @@ void Stack::drop_partial_row() {
 void Stack::end_row(const std::string& input, const std::optional<std::string>& record) {
   constexpr std::size_t kBlockBytes = 65536;
   guard([&] {
+    // A long run should not learn only at its end that it may not take its name.
+    for (std::size_t i = 0; i < layouts_.size() && rows_ == 0; ++i)
+      files_[i]->check_can_commit(preamble(i, 0).size());
     pending_index_ += fmt::format(R"({{"version": 1, "row": {}, "input": {})", rows_, json_string(input));
     if (record) pending_index_ += R"(, "record": )" + record->substr(0, record->find_last_not_of('\n') + 1);
     pending_index_ += "}\n";
@@ -123,24 +135,24 @@ std::string Stack::preamble(std::size_t array, std::size_t rows) const {
   return npy_preamble(with_rows_of(rows), npy_preamble(with_rows_of(most_rows_)).size());
 }
 
-void Stack::commit(bool overwrite, Sink::Receipt& receipt) {
+void Stack::check_names_are_free() const {
+  if (is_spoilt_ && failure_ && failure_->code() == ErrorCode::exists) throw InputError(*failure_);
+}
+
+void Stack::commit(Sink::Receipt& receipt) {
   guard([&] {
     if (rows_ == 0) return;
     drop_partial_row();
     files_.back()->append(as_bytes(pending_index_));
     for (std::size_t i = 0; i < layouts_.size(); ++i) files_[i]->rewrite_start(as_bytes(preamble(i, rows_)));
-    std::size_t older = 0;
-    for (std::size_t i = 0; i < files_.size(); ++i) {
-      if (!files_[i]->would_replace()) continue;
-      if (!overwrite)
-        fail(ErrorCode::write_failed, "{} appeared during the run, and --no-clobber keeps it", paths_[i]);
-      ++older;
-    }
-    // The older index goes first and the new one comes last, so that no kill leaves an index beside other
-    // rows.
-    ::unlink(paths_.back().c_str());
-    for (const auto& file : files_) file->commit();
-    receipt.replaced = older;
+    if (transform_)
+      (*files_.insert(files_.end() - 1, std::make_unique<AtomicFile>(transform_path_, rules_)))
+          ->append(as_bytes(*transform_));
+    const bool has_stale_transform =
+        !transform_ && !transform_path_.empty() && is_stale_transform_file(transform_path_, rules_);
+    AtomicFile::commit_together(files_, true);
+    if (has_stale_transform) remove_stale_transform_file(transform_path_);
+    receipt.replaced = std::ranges::count(files_, AtomicFile::Fate::replaced, &AtomicFile::fate);
     receipt.written = array_paths();
   });
 }

@@ -13,9 +13,15 @@ namespace warpline {
 /// time, in the order that they are to have. A failed write spoils the whole stack.
 class Stack {
  public:
-  /// `paths` is Outputs::paths_of.
-  Stack(std::vector<std::string> paths, std::size_t most_rows)
-      : paths_(std::move(paths)), most_rows_(most_rows) {}
+  /// `paths` and `transform_path` are those of Outputs.
+  Stack(std::vector<std::string> paths, std::string transform_path, const WriteRules& rules,
+        std::size_t most_rows)
+      : paths_(std::move(paths)),
+        transform_path_(std::move(transform_path)),
+        rules_(rules),
+        most_rows_(most_rows) {
+    rules_.is_durable = true;
+  }
 
   /// For the row of `input`, which must outlive it, as this must.
   std::unique_ptr<Sink> sink_for(const std::string& input);
@@ -23,13 +29,15 @@ class Stack {
   std::vector<std::string> array_paths() const { return {paths_.begin(), paths_.end() - 1}; }
   /// May be called from any thread.
   bool is_spoilt() const { return is_spoilt_; }
+  /// Likewise. Throws InputError with `exists` if it is spoilt because one of its names may not be taken.
+  void check_names_are_free() const;
   /// Gives the files their names, if there is a row. Throws InputError, also if the stack is spoilt.
-  void commit(bool overwrite, Sink::Receipt& receipt);
+  void commit(Sink::Receipt& receipt);
 
  private:
   class Row;
 
-  void begin_row(const std::string& input, const std::vector<std::optional<Layout>>& layouts);
+  void begin_row(const std::string& input, const Sink::Contents& contents);
   void drop_partial_row();
   void end_row(const std::string& input, const std::optional<std::string>& record);
   std::string preamble(std::size_t array, std::size_t rows) const;
@@ -37,11 +45,14 @@ class Stack {
   void guard(Write write);
 
   std::vector<std::string> paths_;
+  std::string transform_path_;
+  WriteRules rules_;
   std::size_t most_rows_;
   /// One for each path, from the first row on.
   std::vector<std::unique_ptr<AtomicFile>> files_;
   /// Of a row, in each array.
   std::vector<Layout> layouts_;
+  std::optional<std::string> transform_;
   std::string first_input_;
   std::size_t rows_ = 0;
   /// An input failed part of the way through its row.

@@ -8,10 +8,12 @@
 
 namespace warpline {
 
-/// Counts how the inputs ended, and tells the observer, one call at a time. Thread-safe.
+/// Keeps a run's summary, and tells the observer, one call at a time. Thread-safe.
 class Tally {
  public:
-  Tally(BatchObserver& observer, BatchSummary& summary) : observer_(observer), summary_(summary) {}
+  /// The arguments must outlive it.
+  Tally(BatchObserver& observer, const std::vector<Input>& inputs)
+      : observer_(observer), inputs_(inputs), is_told_(inputs.size()) {}
 
   /// The input needs no more work. It is `told` then, or later.
   void advance(const FileJob::Notes& notes, bool is_done);
@@ -20,11 +22,28 @@ class Tally {
   /// Runs `write`, on the records of `--resume`. The outputs do not depend on those, so a failure is a
   /// warning, which is given once.
   void keep_records(const std::function<void()>& write);
+  void update(const std::function<void(BatchSummary&)>& change);
+
+  /// Set once the observer has thrown. The run should then stop.
+  const std::atomic<bool>& has_failed() const { return has_failed_; }
+  /// After the run. Rethrows what the observer threw.
+  BatchSummary take_summary();
+  /// In place of that, while threads are still at work: tells of all the inputs that are left as skipped, and
+  /// calls `exit`, which ends the process.
+  void give_up(const std::function<void(const BatchSummary&)>& exit);
 
  private:
+  template <typename Call>
+  void notify(Call call);
+  void tell_locked(const InputResult& result);
+
   BatchObserver& observer_;
-  BatchSummary& summary_;
+  const std::vector<Input>& inputs_;
   std::mutex mutex_;
+  BatchSummary summary_;
+  std::vector<bool> is_told_;
+  std::exception_ptr observer_error_;
+  std::atomic<bool> has_failed_ = false;
   std::atomic<bool> has_lost_records_ = false;
 };
 

@@ -3,6 +3,7 @@ if(WARPLINE_HAS_CUDA)
     SOURCES
       align.cpp
       caller_stream.cpp
+      context.cpp
       convert.cpp
       cuda_device.cpp
       cuda_lane.cpp

@@ -6,6 +6,7 @@
 
 #include "gpu/cuda.h"
 #include "gpu/cuda_lane.h"
+#include "kernels/probe.h"
 #include "ops/jpeg/jpeg_jobs.h"
 
 namespace warpline {
@@ -15,16 +16,16 @@ namespace {
 /// Pinning is worth its time only for memory that is used again, which a huge image's is not.
 constexpr std::size_t kLargestPinnedChunk = 256 * kMiB;
 
-Arena::Options staging_options(int index, std::size_t keep_bytes) {
+Arena::Options staging_options(const Context& context, std::size_t keep_bytes) {
   // Memory that cannot be pinned is still copied, only more slowly.
-  const auto pin = [index](Arena::Chunk chunk) {
+  const auto pin = [context](Arena::Chunk chunk) {
     if (chunk.size() > kLargestPinnedChunk) return;
-    check_later(cudaSetDevice(index));
+    const Context::Scope scope(context);
     check_later(cudaHostRegister(chunk.data(), chunk.size(), cudaHostRegisterDefault));
   };
-  const auto unpin = [index](Arena::Chunk chunk) {
+  const auto unpin = [context](Arena::Chunk chunk) {
     if (chunk.size() > kLargestPinnedChunk) return;
-    check_later(cudaSetDevice(index));
+    const Context::Scope scope(context);
     check_later(cudaHostUnregister(chunk.data()));
   };
   return {.keep_bytes = keep_bytes, .on_map = pin, .on_unmap = unpin};
@@ -53,10 +54,8 @@ int attribute_of(int index, cudaDeviceAttr attribute) {
   return value;
 }
 
-}  // namespace
-
-CudaDevice::CudaDevice(int index, std::size_t staging_bytes)
-    : index_(index), staging_(staging_options(index, staging_bytes)) {
+/// Returns `index` if that GPU is there and has what the kernels need.
+int checked_index(int index) {
   std::string why_none;
   const int count = count_gpus(why_none);
   if (count == 0) throw DeviceError(why_none);
@@ -66,7 +65,17 @@ CudaDevice::CudaDevice(int index, std::size_t staging_bytes)
       75) {
     throw DeviceError("its compute capability is below 7.5");
   }
-  select();
+  if (attribute_of(index, cudaDevAttrMemoryPoolsSupported) == 0)
+    throw DeviceError("its driver has no memory pools");
+  return index;
+}
+
+}  // namespace
+
+CudaDevice::CudaDevice(int index, std::size_t staging_bytes)
+    : index_(checked_index(index)), context_(index), staging_(staging_options(context_, staging_bytes)) {
+  const Context::Scope scope(context_);
+  check(kernels::load_probe(), "loading the kernels of this build");
   multiprocessors_ = attribute_of(index, cudaDevAttrMultiProcessorCount);
   shared_bytes_per_block_ = attribute_of(index, cudaDevAttrMaxSharedMemoryPerBlock);
   most_shared_bytes_per_block_ = attribute_of(index, cudaDevAttrMaxSharedMemoryPerBlockOptin);
@@ -94,6 +103,12 @@ CudaDevice::CudaDevice(int index, std::size_t staging_bytes)
   origin_time_ = std::chrono::steady_clock::now();
 }
 
+CudaDevice::~CudaDevice() {
+  const Context::Scope scope(context_);
+  origin_.reset();
+  pool_.reset();
+}
+
 CudaDevice::BatchStamp CudaDevice::stamp_batch(const Event& start, const Timeline& timeline) {
   return {batches_++, timeline.seconds_at(origin_time_) + start.seconds_since(*origin_)};
 }
@@ -106,16 +121,13 @@ bool CudaDevice::decodes(const Payload& encoded) const {
   return is_decodable_in_stages(encoded);
 }
 
-void CudaDevice::select() const {
-  check(cudaSetDevice(index_), "starting the device");
-}
-
 std::unique_ptr<Lane> CudaDevice::open_lane(int number, Timeline& timeline) {
-  select();
+  check(cudaSetDevice(index_), "starting the device");
   return std::make_unique<CudaLane>(*this, number, timeline);
 }
 
 std::uint64_t CudaDevice::peak_bytes() const {
+  const Context::Scope scope(context_);
   std::uint64_t bytes = 0;
   check_later(cudaMemPoolGetAttribute(pool(), cudaMemPoolAttrReservedMemHigh, &bytes));
   return bytes;

@@ -6,13 +6,16 @@
 
 #include "core/arena.h"
 #include "core/device.h"
+#include "gpu/context.h"
 #include "gpu/runtime.h"
 
 namespace warpline::gpu {
 
+/// Only `open_lane` changes the calling thread's current GPU.
 class CudaDevice final : public Device {
  public:
   CudaDevice(int index, std::size_t staging_bytes);
+  ~CudaDevice() override;
 
   std::string name() const override;
   Allocator& staging() override { return staging_; }
@@ -20,8 +23,6 @@ class CudaDevice final : public Device {
   std::unique_ptr<Lane> open_lane(int number, Timeline& timeline) override;
   std::uint64_t peak_bytes() const override;
 
-  /// Makes this the calling thread's device.
-  void select() const;
   cudaMemPool_t pool() const { return pool_.get(); }
   int multiprocessors() const { return multiprocessors_; }
   /// What a block may have without opting in to more.
@@ -39,6 +40,7 @@ class CudaDevice final : public Device {
 
  private:
   int index_;
+  Context context_;
   int multiprocessors_ = 0;
   int shared_bytes_per_block_ = 0;
   int most_shared_bytes_per_block_ = 0;

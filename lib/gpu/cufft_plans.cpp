@@ -1,20 +1,24 @@
 #include "gpu/cufft_plans.h"
 
 #include <cufftXt.h>
-#include <dlfcn.h>
 
 #include <algorithm>
 #include <vector>
 
 #include "core/error.h"
+#include "gpu/shared_library.h"
 #include "gpu/stream.h"
 
 namespace warpline::gpu {
 namespace {
 
-struct Library {
-  std::string name = fmt::format("libcufft.so.{}", CUFFT_VER_MAJOR);
-  void* handle = open();
+std::string library_name() {
+  return fmt::format("libcufft.so.{}", CUFFT_VER_MAJOR);
+}
+
+struct Library : SharedLibrary {
+  Library() : SharedLibrary({library_name(), "/usr/local/cuda/lib64/" + library_name()}) {}
+
   decltype(&cufftCreate) create = find<decltype(create)>("cufftCreate");
   decltype(&cufftDestroy) destroy = find<decltype(destroy)>("cufftDestroy");
   decltype(&cufftSetAutoAllocation) set_auto_allocation =
@@ -23,16 +27,6 @@ struct Library {
   decltype(&cufftSetStream) set_stream = find<decltype(set_stream)>("cufftSetStream");
   decltype(&cufftSetWorkArea) set_work_area = find<decltype(set_work_area)>("cufftSetWorkArea");
   decltype(&cufftXtExec) execute = find<decltype(execute)>("cufftXtExec");
-
-  void* open() const {
-    void* found = ::dlopen(name.c_str(), RTLD_NOW);
-    return found != nullptr ? found : ::dlopen(("/usr/local/cuda/lib64/" + name).c_str(), RTLD_NOW);
-  }
-
-  template <typename Function>
-  Function find(const char* symbol) const {
-    return handle != nullptr ? reinterpret_cast<Function>(::dlsym(handle, symbol)) : nullptr;
-  }
 };
 
 const Library& library() {
@@ -56,7 +50,7 @@ CufftPlans::~CufftPlans() {
 void CufftPlans::require_library() {
   if (library().execute == nullptr) {
     fail(ErrorCode::unsupported, "on a GPU this transform needs {}, which is not installed; try --device cpu",
-         library().name);
+         library_name());
   }
 }
 

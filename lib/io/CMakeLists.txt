@@ -5,38 +5,51 @@ warpline_library(io
     bmp_writer.cpp
     color_decoder.cpp
     deflate_blocks.cpp
+    exif.cpp
     file_list.cpp
     flat_deflate.cpp
     formats.cpp
     gif.cpp
     heif.cpp
+    heif_properties.cpp
+    hidden_files.cpp
     input_file.cpp
     jpeg.cpp
+    jpeg_damage.cpp
     jpeg_plain.cpp
+    jpeg_segments.cpp
     jpeg_writer.cpp
     libtiff.cpp
     match_table.cpp
     matches.cpp
-    metadata.cpp
+    named_colors.cpp
     npy.cpp
     npy_header.cpp
     png.cpp
+    png_chunks.cpp
     png_writer.cpp
     pnm.cpp
     profiles.cpp
+    psd.cpp
+    psd_sections.cpp
     resume_log.cpp
     resume_records.cpp
     source.cpp
+    stamp.cpp
     stb.cpp
     table_columns.cpp
     table_rows.cpp
     text_file.cpp
     tiff.cpp
+    tiff_annotations.cpp
     tiff_samples.cpp
     tiff_tags.cpp
     tiff_writer.cpp
+    tone_mapping.cpp
+    transform_file.cpp
     webp.cpp
     webp_writer.cpp
+    xmp.cpp
   USES warpline_core GIF::GIF JPEG::JPEG PNG::PNG TIFF::TIFF PkgConfig::deflate PkgConfig::lcms PkgConfig::stb
-    PkgConfig::webp ${CMAKE_DL_LIBS})
+    PkgConfig::webp nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_include_directories(warpline_io SYSTEM PRIVATE ${heif_INCLUDE_DIRS})

@@ -3,11 +3,9 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
-#include <random>
 
 #include "core/error.h"
 #include "core/paths.h"
@@ -17,22 +15,21 @@ namespace {
 
 constexpr mode_t kFileMode = 0666;
 
-std::string temporary_prefix(std::string_view owner) {
-  return fmt::format(".warpline-{}.", owner);
-}
-
-/// Short, whatever the final name's length, and unique among machines that share a folder.
-std::string temporary_name(const std::string& folder, std::string_view owner) {
-  static const std::uint64_t process_tag =
-      (std::uint64_t{std::random_device()()} << 32U) | static_cast<unsigned>(::getpid());
-  static std::atomic<std::uint64_t> counter = 0;
-  return fmt::format("{}{}{:x}-{:x}.tmp", folder, temporary_prefix(owner), process_tag, counter++);
-}
-
 /// An unnamed file gets its name through /proc.
 bool can_link_unnamed() {
   static const bool has_proc = ::access("/proc/self/fd", X_OK) == 0;
   return has_proc;
+}
+
+/// Some file systems have nothing to sync.
+bool sync(const Descriptor& file) {
+  return ::fsync(file.get()) == 0 || errno == EINVAL || errno == ENOTSUP;
+}
+
+Bytes bytes_at(const Descriptor& file, std::uint64_t offset, std::size_t count) {
+  Bytes bytes(count);
+  bytes.resize(std::max<ssize_t>(::pread(file.get(), bytes.data(), count, static_cast<off_t>(offset)), 0));
+  return bytes;
 }
 
 }  // namespace
@@ -43,79 +40,195 @@ void create_folders(const std::string& folder) {
   if (error) fail(ErrorCode::write_failed, "cannot create the folder {}: {}", folder, error.message());
 }
 
-void remove_temporary_files(const std::string& folder, std::string_view owner) {
-  const std::string prefix = temporary_prefix(owner);
-  list_folder(folder, [&](std::string_view name, unsigned char /*type*/) {
-    if (name.starts_with(prefix) && name.ends_with(".tmp")) ::unlink(as_folder(folder).append(name).c_str());
-  });
+bool WriteRules::allow_replacing(OlderFile& older) const {
+  return !older.exists() || replacing > Replacing::own || (replacing == Replacing::own && older.is_own());
 }
 
-AtomicFile::AtomicFile(std::string path, std::string_view owner, Staging staging)
-    : path_(std::move(path)), folder_(folder_of(path_)), owner_(owner) {
+AtomicFile::AtomicFile(std::string path, const WriteRules& rules)
+    : path_(std::move(path)), folder_(folder_of(path_)), rules_(rules) {
   if (folder_.empty()) folder_ = "./";
-  if (open(staging)) return;
+  if (open()) return;
   if (errno != ENOENT) fail_with_errno();
   create_folders(folder_);
-  if (!open(staging)) fail_with_errno();
+  if (!open()) fail_with_errno();
 }
 
 AtomicFile::~AtomicFile() {
-  if (!temporary_.empty()) ::unlink(temporary_.c_str());
+  if (!hidden_.empty()) ::unlink(hidden_.c_str());
+  drop_hidden_name();
 }
 
-bool AtomicFile::open(Staging staging) {
-  if (staging == Staging::unnamed_if_possible && can_link_unnamed()) {
-    file_ = Descriptor(::open(folder_.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, kFileMode));
+bool AtomicFile::open() {
+  if (!rules_.is_named && can_link_unnamed()) {
+    file_ = Descriptor(::open(folder_.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, kFileMode));
     if (file_.is_open() || errno == ENOENT) return file_.is_open();
   }
-  std::string name = temporary_name(folder_, owner_);
-  file_ = Descriptor(::open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, kFileMode));
-  if (file_.is_open()) temporary_ = std::move(name);
+  const auto held = permit();
+  std::string name = hidden_name(folder_, rules_.owner);
+  file_ = Descriptor(::open(name.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, kFileMode));
+  if (file_.is_open()) take_hidden_name(std::move(name));
   return file_.is_open();
 }
 
+void AtomicFile::take_hidden_name(std::string name) {
+  hidden_ = std::move(name);
+  if (rules_.hidden != nullptr) rules_.hidden->add(hidden_);
+}
+
+void AtomicFile::drop_hidden_name() {
+  if (rules_.hidden != nullptr && !hidden_.empty()) rules_.hidden->forget(hidden_);
+  hidden_.clear();
+}
+
+std::shared_lock<std::shared_mutex> AtomicFile::permit() const {
+  return rules_.hidden != nullptr ? rules_.hidden->permit() : std::shared_lock<std::shared_mutex>();
+}
+
 void AtomicFile::append(ByteView bytes) {
+  if (stamper_) stamper_->add(bytes);
+  size_ += bytes.size();
   if (!file_.write(bytes)) fail_with_errno();
 }
 
 void AtomicFile::truncate(std::uint64_t size) {
+  if (std::exchange(size_, size) == size) return;
+  stamper_.reset();
   const auto end = static_cast<off_t>(size);
   if (::ftruncate(file_.get(), end) != 0 || ::lseek(file_.get(), end, SEEK_SET) != end) fail_with_errno();
 }
 
 void AtomicFile::rewrite_start(ByteView bytes) {
-  if (::lseek(file_.get(), 0, SEEK_SET) != 0) fail_with_errno();
-  append(bytes);
+  if (stamper_) stamper_->rewrite_start(bytes);
+  if (::lseek(file_.get(), 0, SEEK_SET) != 0 || !file_.write(bytes)) fail_with_errno();
+}
+
+void AtomicFile::check_can_commit(std::uint64_t offset) const {
+  const OlderFile older(path_);
+  // To tell whether a stamp still holds takes a pass over the file, which is left to the commit.
+  if (rules_.replacing != Replacing::own || !older.is_regular() || older.has_stamp()) return;
+  const Descriptor theirs(::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  const std::size_t count = std::min<std::uint64_t>(size_ - offset, kMiB);
+  const bool is_empty = theirs.is_open() && bytes_at(theirs, 0, 1).empty();
+  if (!is_empty && bytes_at(theirs, offset, count) != bytes_at(file_, offset, count)) older.refuse();
+}
+
+void AtomicFile::finish_writing() {
+  const std::optional<Digest> stamp = stamper_ ? stamper_->stamp() : stamp_of_content(file_);
+  if (!stamp) fail_with_errno();
+  stamp_ = *stamp;
+  put_stamp(file_, stamp_);
+  if (rules_.is_durable && !sync(file_)) fail_with_errno();
+  // A file system may report a full disk only on closing. It does so for each descriptor, so a second one can
+  // keep a file alive that has no name yet.
+  Descriptor second(hidden_.empty() ? ::fcntl(file_.get(), F_DUPFD_CLOEXEC, 0) : -1);
+  if ((hidden_.empty() && !second.is_open()) || !file_.close()) fail_with_errno();
+  file_ = std::move(second);
+}
+
+void AtomicFile::claim_name() {
+  OlderFile older(path_);
+  fate_ = older.exists() ? Fate::replaced : Fate::created;
+  if (!older.exists()) return;
+  if (!older.is_regular() && !older.is_link())
+    fail(ErrorCode::write_failed, "cannot write {}: something other than a file has that name", path_);
+  if (rules_.replacing == Replacing::nothing)
+    fail(ErrorCode::exists, "{} appeared during the run, and --no-clobber keeps it", path_);
+  if (older.holds(size_, stamp_)) {
+    fate_ = Fate::unchanged;
+    return;
+  }
+  if (!rules_.allow_replacing(older)) older.refuse();
+  const Descriptor reopened(file_.is_open() ? -1 : ::open(hidden_.c_str(), O_RDONLY | O_CLOEXEC));
+  const Descriptor& file = file_.is_open() ? file_ : reopened;
+  const bool is_users = rules_.replacing == Replacing::any && !older.is_own();
+  if (!file.is_open() || !older.pass_rights_to(file) || (is_users && !sync(file))) fail_with_errno();
 }
 
 bool AtomicFile::link_as(const std::string& name) const {
-  const std::string source = temporary_.empty() ? fmt::format("/proc/self/fd/{}", file_.get()) : temporary_;
+  const std::string source = hidden_.empty() ? fmt::format("/proc/self/fd/{}", file_.get()) : hidden_;
   return ::linkat(AT_FDCWD, source.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
 }
 
-bool AtomicFile::would_replace() const {
-  struct stat older {};
-  if (::lstat(path_.c_str(), &older) != 0) return false;
-  if (!S_ISREG(older.st_mode) && !S_ISLNK(older.st_mode))
-    fail(ErrorCode::write_failed, "cannot write {}: something other than a file has that name", path_);
+// False if something has the name. It never replaces that, except in a race on a file system that has neither
+// hard links nor RENAME_NOREPLACE.
+bool AtomicFile::try_to_create() {
+  if (link_as(path_)) return true;
+  if (errno == EEXIST) return false;
+  if (hidden_.empty()) fail_with_errno();
+  if (::renameat2(AT_FDCWD, hidden_.c_str(), AT_FDCWD, path_.c_str(), RENAME_NOREPLACE) == 0) {
+    drop_hidden_name();
+    return true;
+  }
+  if (is_taken(path_)) return false;
+  replace();
   return true;
 }
 
-AtomicFile::Commit AtomicFile::commit(bool overwrite) {
-  // A network file system may report a full disk only on closing.
-  if (!temporary_.empty() && !file_.close()) fail_with_errno();
-  // A link never replaces anything. It also fails where there are no hard links, hence the look below.
-  if (link_as(path_)) return Commit::created;
-  if (!overwrite && is_taken(path_)) return Commit::refused;
-  const bool exists = would_replace();
-  if (temporary_.empty()) {
-    std::string name = temporary_name(folder_, owner_);
-    if (!link_as(name)) fail_with_errno();
-    temporary_ = std::move(name);
+void AtomicFile::link_hidden() {
+  if (!hidden_.empty()) return;
+  std::string name = hidden_name(folder_, rules_.owner);
+  if (!link_as(name)) fail_with_errno();
+  take_hidden_name(std::move(name));
+}
+
+void AtomicFile::replace() {
+  link_hidden();
+  if (std::rename(hidden_.c_str(), path_.c_str()) != 0) fail_with_errno();
+  drop_hidden_name();
+}
+
+// Whatever needs room on the disk comes first, since a new name can be taken back and a replaced file cannot.
+void AtomicFile::publish(std::span<AtomicFile* const> files) {
+  std::vector<const AtomicFile*> created;
+  try {
+    for (AtomicFile* file : files) {
+      if (file->fate_ == Fate::created && !file->try_to_create()) {
+        file->claim_name();
+        if (file->fate_ == Fate::created && !file->try_to_create())
+          fail(ErrorCode::write_failed, "cannot write {}: another process keeps changing it", file->path_);
+      }
+      if (file->fate_ == Fate::created) created.push_back(file);
+      if (file->fate_ == Fate::replaced) file->link_hidden();
+    }
+    for (AtomicFile* file : files) {
+      if (file->fate_ == Fate::replaced) file->replace();
+    }
+  } catch (const std::exception&) {
+    for (const AtomicFile* file : created) ::unlink(file->path_.c_str());
+    throw;
   }
-  if (std::rename(temporary_.c_str(), path_.c_str()) != 0) fail_with_errno();
-  temporary_.clear();
-  return exists ? Commit::replaced : Commit::created;
+}
+
+void AtomicFile::commit_all(std::span<AtomicFile* const> files, bool is_index) {
+  for (AtomicFile* file : files) file->finish_writing();
+  // One file alone simply tries its name, which saves a look at a name that is nearly always free.
+  for (AtomicFile* file : files.first(files.size() > 1 ? files.size() : 0)) file->claim_name();
+  AtomicFile& last = *files.back();
+  const auto held = last.permit();
+  if (!is_index) return publish(files);
+
+  const bool has_older = last.fate_ == Fate::replaced;
+  const std::string aside = hidden_name(last.folder_, last.rules_.owner);
+  if (has_older) last.link_hidden();
+  if (has_older && std::rename(last.path_.c_str(), aside.c_str()) != 0) last.fail_with_errno();
+  try {
+    publish(files.first(files.size() - 1));
+  } catch (const std::exception&) {
+    if (has_older) std::rename(aside.c_str(), last.path_.c_str());
+    throw;
+  }
+  if (has_older) ::unlink(aside.c_str());
+  publish(files.last(1));
+}
+
+void AtomicFile::commit() {
+  commit_all(std::array{this}, false);
+}
+
+void AtomicFile::commit_together(Group files, bool is_index) {
+  std::vector<AtomicFile*> all;
+  for (const auto& file : files) all.push_back(file.get());
+  if (!all.empty()) commit_all(all, is_index);
 }
 
 void AtomicFile::fail_with_errno() const {

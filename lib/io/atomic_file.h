@@ -1,55 +1,108 @@
 #pragma once
 
+#include <memory>
+#include <span>
 #include <string>
 
 #include "core/buffer.h"
 #include "io/descriptor.h"
+#include "io/hidden_files.h"
+#include "io/stamp.h"
 
 namespace warpline {
 
 /// Throws InputError with `write_failed`.
 void create_folders(const std::string& folder);
 
-/// Removes what `owner`'s killed processes left in `folder`. None of them may be alive.
-void remove_temporary_files(const std::string& folder, std::string_view owner);
+/// Which older file a new one may take the name of.
+enum class Replacing {
+  nothing,
+  /// One that OlderFile::is_own.
+  own,
+  /// Any, since the caller knows it to be warpline's own by other means.
+  known_own,
+  any,
+};
 
-/// A file that appears under its name whole, or not at all. Until `commit` it has no name where the file
-/// system allows (O_TMPFILE), so that even `kill -9` leaves nothing; elsewhere it has a hidden one.
-/// Missing folders are created. Throws InputError with `write_failed`.
+struct WriteRules {
+  Replacing replacing = Replacing::own;
+  /// Goes into a hidden name.
+  std::string_view owner = "";
+  /// Null for a file that is no part of a run.
+  HiddenFiles* hidden = nullptr;
+  /// It is synced to disk even if it replaces nothing of the user's.
+  bool is_durable = false;
+  /// It has a hidden name even where the file system could do without.
+  bool is_named = false;
+
+  /// Whether these rules let `older` go. Nothing need be there.
+  bool allow_replacing(OlderFile& older) const;
+};
+
+/// A stamped file that appears under its name whole, or not at all. Until then it has no name where the file
+/// system allows (O_TMPFILE), so that even `kill -9` leaves nothing; elsewhere it has a hidden one. Missing
+/// folders are created. Throws InputError with `write_failed` or `exists`.
 class AtomicFile {
  public:
-  enum class Staging { unnamed_if_possible, named };
-  enum class Commit { created, replaced, refused };
+  using Group = std::span<const std::unique_ptr<AtomicFile>>;
 
-  /// `owner`, which has no dot, goes into a hidden name.
-  explicit AtomicFile(std::string path, std::string_view owner = "",
-                      Staging staging = Staging::unnamed_if_possible);
+  enum class Fate {
+    created,
+    replaced,
+    /// The older file holds the same bytes, and is left as it is.
+    unchanged,
+  };
+
+  explicit AtomicFile(std::string path, const WriteRules& rules = {});
   AtomicFile(const AtomicFile&) = delete;
   AtomicFile& operator=(const AtomicFile&) = delete;
   /// Discards the file unless it was committed.
   ~AtomicFile();
 
+  const std::string& path() const { return path_; }
+  /// Known once it is committed.
+  Fate fate() const { return fate_; }
+
   void append(ByteView bytes);
   /// Drops all from `size` on.
   void truncate(std::uint64_t size);
-  /// Replaces the first bytes. Nothing may be appended afterwards.
+  /// Replaces up to Stamper::kHeadBytes of the first bytes. Nothing may be appended afterwards.
   void rewrite_start(ByteView bytes);
-  /// Whether something has the name already. Throws if that is not a file or a link, which cannot be
-  /// replaced.
-  bool would_replace() const;
-  /// `refused` if something has the name already and `overwrite` is false.
-  Commit commit(bool overwrite = true);
+  /// Fails now if the commit is sure to: an older file that may not be replaced differs from what has been
+  /// written after `offset`.
+  void check_can_commit(std::uint64_t offset) const;
+
+  void commit();
+  /// None of the files gets its name unless all are complete and all the names may be taken. If the last
+  /// `is_index` of the others, no kill leaves it beside other versions of them.
+  static void commit_together(Group files, bool is_index = false);
 
  private:
-  bool open(Staging staging);
+  static void commit_all(std::span<AtomicFile* const> files, bool is_index);
+  static void publish(std::span<AtomicFile* const> files);
+
+  bool open();
+  void take_hidden_name(std::string name);
+  void drop_hidden_name();
+  std::shared_lock<std::shared_mutex> permit() const;
+  void finish_writing();
+  void claim_name();
   bool link_as(const std::string& name) const;
+  bool try_to_create();
+  void link_hidden();
+  void replace();
   [[noreturn]] void fail_with_errno() const;
 
   std::string path_;
   std::string folder_;
-  std::string owner_;
-  std::string temporary_;
+  WriteRules rules_;
+  std::string hidden_;
   Descriptor file_;
+  std::uint64_t size_ = 0;
+  /// Unset after `truncate`: the content is then read back.
+  std::optional<Stamper> stamper_{std::in_place};
+  Digest stamp_;
+  Fate fate_ = Fate::created;
 };
 
 }  // namespace warpline

@@ -5,7 +5,8 @@
 
 #include "core/error.h"
 #include "io/byte_order.h"
-#include "io/palette.h"
+#include "io/resolution.h"
+
 namespace warpline {
 namespace {
 
@@ -42,12 +43,28 @@ struct BmpHeader {
 
 /// What a version 5 header embeds, or nothing.
 Bytes profile_of(ByteView file, const BmpHeader& bmp) {
-  constexpr std::uint32_t kEmbeddedTag = 0x4D424544;
   if (bmp.info_bytes < 124 || field(file, 70, 4) != kEmbeddedTag) return {};
   const std::size_t start = kFileHeaderBytes + field(file, 126, 4);
   const std::size_t size = field(file, 130, 4);
   if (start + size > file.size()) fail(ErrorCode::damaged, "BMP: the file ends early");
   return copy_of(file.subspan(start, size));
+}
+
+Header header_of(ByteView file, const BmpHeader& bmp, int channels) {
+  Header header{image_layout(ElementType::u8, {bmp.width, std::abs(bmp.height)}, channels)};
+  header.profile = profile_of(file, bmp);
+  if (bmp.info_bytes >= 40)
+    header.annotations.resolution =
+        declared_resolution(field(file, 38, 4), field(file, 42, 4), kMetresPerInch);
+  return header;
+}
+
+/// Some writers leave out the last row's padding.
+void check_rows_are_there(ByteView file, const BmpHeader& bmp) {
+  const std::size_t row_bits = bmp.width * bmp.bits;
+  const std::size_t pitch = divide_up<std::size_t>(row_bits, 32) * 4;
+  field(file, bmp.pixels_at + (std::abs(bmp.height) - 1) * pitch + divide_up<std::size_t>(row_bits, 8) - 1,
+        1);
 }
 
 class DirectColorDecoder final : public Decoder {
@@ -63,16 +80,16 @@ class DirectColorDecoder final : public Decoder {
                              : bmp.compression == kAlphaBitFields || bmp.info_bytes >= 56 ? 4
                                                                                           : 3;
     for (int c = 0; c < stored_masks; ++c) masks_[c] = field(file_.view(), 54 + 4 * c, 4);
-    header_.layout = image_layout(ElementType::u8, {bmp.width, std::abs(bmp.height)}, masks_[3] != 0 ? 4 : 3);
-    header_.profile = profile_of(file_.view(), bmp);
+    header_ = header_of(file_.view(), bmp, masks_[3] != 0 ? 4 : 3);
   }
+
+  void check_length() const override { check_rows_are_there(file_.view(), bmp_); }
 
   void decode(RowRange /*range*/, std::uint8_t* destination) override {
     const auto [count, height, width, channels] = pictures_of(header_.layout);
     const std::size_t step = bmp_.bits / 8;
     const auto pitch = round_up<std::size_t>(width * step, 4);
-    // Some writers leave out the last row's padding.
-    field(file_.view(), bmp_.pixels_at + (height - 1) * pitch + width * step - 1, 1);
+    check_length();
     for (std::int64_t y = 0; y < height; ++y) {
       const ByteView row =
           file_.view().subspan(bmp_.pixels_at + (bmp_.height < 0 ? y : height - 1 - y) * pitch);
@@ -107,19 +124,29 @@ class PaletteDecoder final : public Decoder {
     const bool suits_bits = bmp.compression == kNone ? std::has_single_bit(bmp.bits)
                                                      : bmp.bits == (bmp.compression == kRle8 ? 8 : 4);
     if (!suits_bits) fail(ErrorCode::damaged, "BMP: the header is damaged");
+    auto palette = std::make_shared<Palette>();
     const std::size_t most = std::size_t{1} << bmp.bits;
     for (std::size_t i = 0; i < (bmp.colors == 0 ? most : std::min(bmp.colors, most)); ++i) {
       const std::size_t at = kFileHeaderBytes + bmp.info_bytes + i * (bmp.is_os2 ? 3 : 4);
-      palette_.entries.push_back({byte(at + 2), byte(at + 1), byte(at), 255});
+      palette->entries.push_back({byte(at + 2), byte(at + 1), byte(at), 255});
     }
-    header_.layout = image_layout(ElementType::u8, {bmp.width, rows_}, palette_.channels());
-    header_.profile = profile_of(file_.view(), bmp);
+    header_ = header_of(file_.view(), bmp, palette->channels());
+    header_.palette = std::move(palette);
   }
 
+  void check_length() const override {
+    if (bmp_.compression == kNone) check_rows_are_there(file_.view(), bmp_);
+  }
+
+  std::size_t scratch_bytes() const override { return bmp_.width * rows_; }
+
   void decode(RowRange /*range*/, std::uint8_t* destination) override {
-    indices_.resize(bmp_.width * rows_);
+    check_length();
+    // A first pass writes nothing, so that runs that are cut short fail before memory is spent.
+    if (bmp_.compression != kNone) read_runs();
+    indices_.resize(scratch_bytes());
     bmp_.compression == kNone ? read_rows() : read_runs();
-    palette_.expand(indices_, destination);
+    put_indices(indices_, destination);
   }
 
  private:
@@ -133,7 +160,8 @@ class PaletteDecoder final : public Decoder {
 
   /// Runs may reach into a row's padding.
   void put(std::int64_t x, std::int64_t row, std::uint8_t index) {
-    if (x < bmp_.width) indices_[(bmp_.height < 0 ? row : rows_ - 1 - row) * bmp_.width + x] = index;
+    if (x < bmp_.width && !indices_.empty())
+      indices_[(bmp_.height < 0 ? row : rows_ - 1 - row) * bmp_.width + x] = index;
   }
 
   void read_rows() {
@@ -170,7 +198,6 @@ class PaletteDecoder final : public Decoder {
   Buffer file_;
   BmpHeader bmp_;
   std::int64_t rows_;
-  Palette palette_;
   Bytes indices_;
 };
 

@@ -31,6 +31,19 @@ class Descriptor {
     }
     return true;
   }
+  /// Calls `take` with each block of the file in turn, wherever its position is. False, with `errno` set, if
+  /// a read fails.
+  template <typename Take>
+  bool read_blocks(Take take) const {
+    // A block stays in the CPU's cache between being read and being used.
+    const Buffer block = heap().allocate(kMiB / 16);
+    for (off_t offset = 0;;) {
+      const ssize_t count = ::pread(number_, block.data(), block.size(), offset);
+      if (count == 0 || (count < 0 && errno != EINTR)) return count == 0;
+      if (count > 0) take(block.view().first(count));
+      offset += count > 0 ? count : 0;
+    }
+  }
   /// False, with `errno` set, if the system reports that written data was lost.
   bool close() { return !is_open() || ::close(std::exchange(number_, -1)) == 0; }
 

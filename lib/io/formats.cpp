@@ -13,15 +13,17 @@
 namespace warpline {
 namespace {
 
+using enum FormatFacts::Palettes;
+
 // clang-format off
 constexpr std::array<FormatFacts, 6> kWritable = {{
-    //                                  alpha  gray   gray+a 16 bit float  profile metadata
-    {Format::jpg,  "jpg",  encode_jpeg, false, true,  false, false, false, true,   65533,   65500},
-    {Format::png,  "png",  encode_png,  true,  true,  true,  true,  false, true,   1 << 28, kMaxSide},
-    {Format::webp, "webp", encode_webp, true,  false, false, false, false, true,   1 << 28, 16383},
-    {Format::tiff, "tiff", encode_tiff, true,  true,  true,  true,  true,  true,   1 << 28, kMaxSide},
-    {Format::bmp,  "bmp",  encode_bmp,  true,  true,  false, false, false, false,  0,       kMaxSide},
-    {Format::npy,  "npy",  nullptr,     true,  true,  true,  true,  true,  false,  0,       kMaxSide},
+    //                                  alpha  gray   gray+a 16 bit float  ICC    bands  HDR    palettes metadata
+    {Format::jpg,  "jpg",  encode_jpeg, false, true,  false, false, false, true,  false, false, none,    65533,   65500},
+    {Format::png,  "png",  encode_png,  true,  true,  true,  true,  false, true,  false, true,  any,     1 << 28, kMaxSide},
+    {Format::webp, "webp", encode_webp, true,  false, false, false, false, true,  false, false, none,    1 << 28, 16383},
+    {Format::tiff, "tiff", encode_tiff, true,  true,  true,  true,  true,  true,  true,  false, opaque,  1 << 28, kMaxSide},
+    {Format::bmp,  "bmp",  encode_bmp,  true,  true,  false, false, false, true,  false, false, opaque,  0,       kMaxSide},
+    {Format::npy,  "npy",  nullptr,     true,  true,  true,  true,  true,  false, true,  false, none,    0,       kMaxSide},
 }};
 // clang-format on
 
@@ -59,8 +61,20 @@ constexpr auto kExtensions = std::to_array<Extension>({
     {"heic", kInput},
     {"heif", kInput},
     {"avif", kInput},
-    {"jxl", 0},
+    {"psb", kInput | kUncompressed},
 });
+
+constexpr std::string_view kOtherImageExtensions =
+    "arw cr2 cr3 dcm dds dng eps exr fit fits h5 hdf5 ico j2k jp2 jxl mat nef nii npz orf pam pcx qoi raf "
+    "rw2 svg xcf";
+constexpr std::string_view kDocumentExtensions =
+    "7z avi bz2 csv doc docx gz htm html jsonl md mkv mov mp3 mp4 odt parquet pdf pkl ppt pptx ps pt rar "
+    "tar tgz tsv "
+    "txt wav webm xls xlsx xml xz yaml yml zip zst";
+
+bool is_listed(std::string_view extension, std::string_view list) {
+  return std::ranges::count(split(list, ' '), lower_case(extension)) > 0;
+}
 
 const Extension* find_extension(std::string_view extension) {
   const auto* found = std::ranges::find(kExtensions, lower_case(extension), &Extension::text);
@@ -80,6 +94,25 @@ const FormatFacts& facts_of(Format format) {
 
 std::span<const FormatFacts> writable_formats() {
   return kWritable;
+}
+
+std::size_t encoding_bytes(Format format, const Layout& picture, const EncodeOptions& options) {
+  const std::size_t bytes = picture.bytes();
+  switch (format) {
+    case Format::npy:
+      return 0;
+    case Format::jpg:
+      // With several passes, two bytes for each coefficient too.
+      return bytes * (options.optimize || options.progressive ? 3 : 1);
+    case Format::png:
+      // The filtered rows, those compressed, and the file.
+      return 3 * bytes;
+    case Format::webp:
+      // The lossless encoder holds a hash chain, and several lists of matches.
+      return bytes * (options.lossless ? 12 : 4);
+    default:
+      return bytes;
+  }
 }
 
 bool is_input_extension(std::string_view extension) {
@@ -105,7 +138,11 @@ bool may_hold_floats(std::string_view extension) {
 }
 
 bool is_data_extension(std::string_view extension) {
-  return find_extension(extension) != nullptr;
+  return find_extension(extension) != nullptr || is_listed(extension, kOtherImageExtensions);
+}
+
+bool is_document_extension(std::string_view extension) {
+  return is_listed(extension, kDocumentExtensions);
 }
 
 std::optional<Format> format_named_by(std::string_view extension) {

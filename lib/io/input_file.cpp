@@ -11,9 +11,9 @@ namespace warpline {
 
 // O_NONBLOCK keeps a FIFO from hanging the run, and means nothing to a regular file.
 InputFile::InputFile(const std::string& path)
-    : file_(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+    : file_(std::make_shared<Descriptor>(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK))) {
   struct stat status {};
-  if (!file_.is_open() || ::fstat(file_.get(), &status) != 0)
+  if (!file_->is_open() || ::fstat(file_->get(), &status) != 0)
     fail(ErrorCode::unreadable, "cannot open: {}", errno_text());
   if (!S_ISREG(status.st_mode)) fail(ErrorCode::unreadable, "not a regular file");
   size_ = status.st_size;
@@ -22,7 +22,7 @@ InputFile::InputFile(const std::string& path)
 void InputFile::read(std::uint64_t offset, std::span<std::uint8_t> destination) const {
   while (!destination.empty()) {
     const ssize_t count =
-        ::pread(file_.get(), destination.data(), destination.size(), static_cast<off_t>(offset));
+        ::pread(file_->get(), destination.data(), destination.size(), static_cast<off_t>(offset));
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) fail(ErrorCode::unreadable, "cannot read: {}", errno_text());
     if (count == 0) fail(ErrorCode::damaged, "the file ends early");
@@ -35,6 +35,13 @@ Buffer InputFile::read_all(Allocator& memory) const {
   Buffer bytes = memory.allocate(size_);
   read(0, {bytes.data(), bytes.size()});
   return bytes;
+}
+
+Digest InputFile::digest() const {
+  Digester digester;
+  if (!file_->read_blocks([&](ByteView block) { digester.add(block); }))
+    fail(ErrorCode::unreadable, "cannot read: {}", errno_text());
+  return digester.digest();
 }
 
 }  // namespace warpline

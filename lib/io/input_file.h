@@ -4,11 +4,12 @@
 #include <span>
 #include <string>
 
+#include "core/digest.h"
 #include "io/descriptor.h"
 
 namespace warpline {
 
-/// A regular file, open for reading from any thread. Throws InputError.
+/// A regular file, open for reading from any thread. Copies share the one opening. Throws InputError.
 class InputFile {
  public:
   explicit InputFile(const std::string& path);
@@ -17,9 +18,11 @@ class InputFile {
   /// Fills all of `destination`.
   void read(std::uint64_t offset, std::span<std::uint8_t> destination) const;
   Buffer read_all(Allocator& memory) const;
+  /// Of all that it holds.
+  Digest digest() const;
 
  private:
-  Descriptor file_;
+  std::shared_ptr<const Descriptor> file_;
   std::uint64_t size_ = 0;
 };
 

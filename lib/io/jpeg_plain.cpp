@@ -2,6 +2,8 @@
 
 #include <span>
 
+#include "io/jpeg_damage.h"
+
 namespace warpline {
 namespace {
 
@@ -70,10 +72,8 @@ bool has_plain_sampling(const JpegCoding& coding) {
 }  // namespace
 
 std::shared_ptr<const JpegCoding> plain_coding(const jpeg_decompress_struct& jpeg, std::size_t scan_offset) {
-  const bool is_one_sequential_scan = jpeg.progressive_mode == FALSE &&
-                                      jpeg.comps_in_scan == jpeg.num_components && jpeg.Ss == 0 &&
-                                      jpeg.Se == DCTSIZE2 - 1 && jpeg.Ah == 0 && jpeg.Al == 0;
-  if (!is_one_sequential_scan || jpeg.arith_code != FALSE || jpeg.data_precision != 8 ||
+  const bool has_whole_blocks = jpeg.Ss == 0 && jpeg.Se == DCTSIZE2 - 1 && jpeg.Ah == 0 && jpeg.Al == 0;
+  if (!is_one_huffman_scan(jpeg) || !has_whole_blocks || jpeg.data_precision != 8 ||
       jpeg.jpeg_color_space != (jpeg.num_components == 1 ? JCS_GRAYSCALE : JCS_YCbCr))
     return nullptr;
   auto coding = std::make_shared<JpegCoding>();

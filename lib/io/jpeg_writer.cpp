@@ -4,9 +4,11 @@
 
 #include "core/jpeg_coding.h"
 #include "io/byte_order.h"
+#include "io/exif.h"
 #include "io/jpeg.h"
 #include "io/libjpeg.h"
-#include "io/metadata.h"
+#include "io/resolution.h"
+#include "io/xmp.h"
 
 namespace warpline {
 namespace {
@@ -67,6 +69,15 @@ void set_size(Bytes& headers, Size size) {
   }
 }
 
+/// libjpeg starts every file with a JFIF segment, which has a unit and two densities.
+void set_density(Bytes& file, const std::optional<Resolution>& resolution) {
+  constexpr std::size_t kUnitOffset = 13;
+  if (!resolution) return;
+  const auto [x, y] = whole_densities(*resolution, 1, UINT16_MAX);
+  file.at(kUnitOffset) = resolution->has_unit ? 1 : 0;
+  write_number(file, kUnitOffset + 1, 4, std::endian::big, x << 16U | y);
+}
+
 }  // namespace
 
 Bytes encode_jpeg(const Payload& picture, const EncodeOptions& options) {
@@ -106,6 +117,7 @@ Bytes encode_jpeg(const Payload& picture, const EncodeOptions& options) {
     jpeg_finish_compress(&jpeg);
   });
   destination.bytes.resize(destination.bytes.size() - destination.free_in_buffer);
+  set_density(destination.bytes, options.annotations.resolution);
   return std::move(destination.bytes);
 }
 
@@ -131,6 +143,7 @@ Bytes JpegWrapper::wrap(const Payload& scan, const EncodeOptions& options) const
   const bool is_bare = options.profile.empty() && options.exif.empty() && options.xmp.empty();
   Bytes file = is_bare ? sample_for(scan.layout).headers : sample(shape.channels, options).headers;
   set_size(file, shape.size());
+  set_density(file, options.annotations.resolution);
   file.reserve(file.size() + scan.data.size() + scan.data.size() / 32 + 64);
   append_stuffed(file, scan.data.view());
   file.insert(file.end(), {0xFF, JPEG_EOI});

@@ -36,6 +36,7 @@ class Libheif {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a name
 #define WARPLINE_HEIF(name) const decltype(&heif_##name) name = find<decltype(&heif_##name)>("heif_" #name)
   WARPLINE_HEIF(init);
+  WARPLINE_HEIF(have_decoder_for_format);
   WARPLINE_HEIF(context_alloc);
   WARPLINE_HEIF(context_free);
   WARPLINE_HEIF(context_set_max_decoding_threads);
@@ -58,6 +59,7 @@ class Libheif {
   WARPLINE_HEIF(image_handle_get_metadata);
   WARPLINE_HEIF(decode_image);
   WARPLINE_HEIF(image_release);
+  WARPLINE_HEIF(image_get_nclx_color_profile);
   WARPLINE_HEIF(image_get_width);
   WARPLINE_HEIF(image_get_height);
   WARPLINE_HEIF(image_get_bits_per_pixel_range);

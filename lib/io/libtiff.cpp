@@ -46,6 +46,7 @@ void Libtiff::open(const char* mode) {
   const TIFFErrorHandlerExtR on_warning = [](TIFF*, void* self, const char* module, const char* format,
                                              va_list values) {
     Libtiff& tiff = owner(self);
+    if (!tiff.expects_pixels_) tiff.note_lost_tag(format, values);
     if (!tiff.expects_pixels_ || tiff.message_[0] != 0 || module == nullptr) return 1;
     tiff.note(format, values);
     if (!tells_of_lost_pixels(module, tiff.message_.data())) tiff.message_ = {};
@@ -69,6 +70,17 @@ ByteView Libtiff::block(std::uint32_t tag) const {
   std::uint32_t size = 0;
   const std::uint8_t* data = nullptr;
   return TIFFGetField(get(), tag, &size, &data) == 1 ? ByteView(data, size) : ByteView();
+}
+
+std::string Libtiff::text(std::uint32_t tag) const {
+  const TIFFField* known = TIFFFindField(get(), tag, TIFF_ANY);
+  if (known == nullptr || TIFFFieldDataType(known) != TIFF_ASCII) return {};
+  if (TIFFFieldPassCount(known) != 0) {
+    const std::string_view counted = TIFFFieldReadCount(known) == TIFF_VARIABLE2 ? as_text(block(tag)) : "";
+    return std::string(counted.substr(0, counted.find('\0')));
+  }
+  const char* letters = nullptr;
+  return TIFFGetField(get(), tag, &letters) == 1 && letters != nullptr ? letters : "";
 }
 
 void Libtiff::expect_pixels() {
@@ -109,6 +121,8 @@ void Libtiff::check_deflated_blocks() const {
                                    &inflated) != LIBDEFLATE_SUCCESS)
       fail(ErrorCode::damaged, "TIFF: {} {} has a bad code or checksum", is_tiled ? "tile" : "strip", block);
     total += inflated;
+    if (total > 2 * needed + 64 * kMiB)
+      fail(ErrorCode::damaged, "TIFF: its data holds far more than its pixels");
   }
   if (total != needed) TIFFSetField(get(), TIFFTAG_DEFLATE_SUBCODEC, DEFLATE_SUBCODEC_ZLIB);
 }
@@ -122,11 +136,27 @@ void Libtiff::check(bool succeeded) const {
        {"Can not read TIFF", "Cannot read TIFF", "Read error", "Seek error", "IO error"}) {
     if (message.starts_with(words)) message = "the file ends early";
   }
+  if (message.starts_with("No space for") || message.starts_with("Out of memory")) throw std::bad_alloc();
   fail(written_ != nullptr ? ErrorCode::write_failed : ErrorCode::damaged, "TIFF: {}", message);
 }
 
 void Libtiff::note(const char* format, std::va_list arguments) {
   if (message_[0] == 0) std::vsnprintf(message_.data(), message_.size(), format, arguments);
+}
+
+void Libtiff::note_lost_tag(const char* format, std::va_list arguments) {
+  std::array<char, 200> warning{};
+  std::vsnprintf(warning.data(), warning.size(), format, arguments);
+  const std::string_view words = warning.data();
+  const std::size_t start = words.find('"') + 1;
+  if (start == 0 || !words.ends_with("tag ignored")) return;
+  const std::string_view name = words.substr(start, words.find('"', start) - start);
+  const bool is_beyond_the_end = words.starts_with("IO error") || words.starts_with("Out of memory");
+  const bool is_vital =
+      name == "ColorMap" ||
+      (is_beyond_the_end && (name == "ICC Profile" || name == "Tag 42113" || name.starts_with("GDALNoData")));
+  auto& lost = is_vital ? lost_vital_tag_ : lost_tag_;
+  if (lost[0] == 0 && (is_vital || is_beyond_the_end)) name.copy(lost.data(), lost.size() - 1);
 }
 
 tmsize_t Libtiff::read(thandle_t self, void* data, tmsize_t count) {

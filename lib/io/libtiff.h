@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdarg>
 #include <memory>
+#include <string>
 
 #include "core/buffer.h"
 #include "warpline/error.h"
@@ -29,8 +30,19 @@ class Libtiff {
     TIFFGetFieldDefaulted(get(), tag, &otherwise);
     return otherwise;
   }
+  template <typename... Values>
+  void set(std::uint32_t tag, Values... values) const {
+    check(TIFFSetField(get(), tag, values...) == 1);
+  }
   /// A tag that is a count of bytes.
   ByteView block(std::uint32_t tag) const;
+
+  /// A tag that libtiff may or may not know as text.
+  std::string text(std::uint32_t tag) const;
+  /// The first tag whose value could not be read from the file, in libtiff's words; and the first of those
+  /// without which the pixels would be misread.
+  std::string_view lost_tag() const { return lost_tag_.data(); }
+  std::string_view lost_vital_tag() const { return lost_vital_tag_.data(); }
 
   /// From now on any error fails `check`, and so does a codec's warning: they fill in what they lack.
   void expect_pixels();
@@ -41,6 +53,7 @@ class Libtiff {
   ByteView content() const { return written_ != nullptr ? ByteView(*written_) : read_; }
   void check_deflated_blocks() const;
   void note(const char* format, std::va_list arguments);
+  void note_lost_tag(const char* format, std::va_list arguments);
 
   static tmsize_t read(thandle_t self, void* data, tmsize_t count);
   static tmsize_t write(thandle_t self, void* data, tmsize_t count) noexcept;
@@ -51,6 +64,8 @@ class Libtiff {
   std::uint64_t position_ = 0;
   bool expects_pixels_ = false;
   std::array<char, 200> message_{};
+  std::array<char, 48> lost_tag_{};
+  std::array<char, 48> lost_vital_tag_{};
   std::unique_ptr<TIFF, void (*)(TIFF*)> tiff_{nullptr, TIFFClose};
 };
 

@@ -95,9 +95,9 @@ std::size_t MatchSource::bytes_to_load() const {
 }
 
 Source::Loaded MatchSource::load(Allocator& memory) && {
-  if (is_array_) return {{}, std::make_unique<ArrayDecoder>(open_npy(std::move(file_)), columns_)};
+  if (is_array_) return {{}, std::make_unique<ArrayDecoder>(open_npy(file_), columns_), file_};
   const Buffer bytes = file_.read_all(memory);
-  return {{}, std::make_unique<TableDecoder>(read_match_table(text_of(bytes.view()), columns_))};
+  return {{}, std::make_unique<TableDecoder>(read_match_table(text_of(bytes.view()), columns_)), file_};
 }
 
 }  // namespace warpline

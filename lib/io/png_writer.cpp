@@ -10,7 +10,8 @@
 
 #include "io/byte_order.h"
 #include "io/flat_deflate.h"
-#include "io/metadata.h"
+#include "io/resolution.h"
+#include "io/xmp.h"
 
 namespace warpline {
 namespace {
@@ -79,7 +80,7 @@ RowFilter best_filter(const Rows& rows, std::ptrdiff_t stride, std::uint8_t* fil
 }
 
 /// Each row behind the code of its filter.
-Buffer filtered_rows(const Payload& picture, bool is_thorough) {
+Buffer filtered_rows(const Payload& picture, const EncodeOptions& options) {
   const Pictures shape = pictures_of(picture.layout);
   const std::size_t sample_bytes = size_of(picture.layout.type);
   const auto pixel_bytes = static_cast<std::ptrdiff_t>(shape.channels * sample_bytes);
@@ -92,7 +93,10 @@ Buffer filtered_rows(const Payload& picture, bool is_thorough) {
     if (sample_bytes == 2) swap_bytes(here, 2);
     const Rows rows{&here[pixel_bytes], &above[pixel_bytes], length, pixel_bytes};
     std::uint8_t* row = filtered.data() + y * (length + 1);
-    const RowFilter filter = best_filter(rows, is_thorough || length < 1024 ? 1 : 3, row + 1);
+    // Indices are no amounts, so their differences are no smaller than they are.
+    const RowFilter filter = options.annotations.palette
+                                 ? kNone
+                                 : best_filter(rows, options.optimize || length < 1024 ? 1 : 3, row + 1);
     row[0] = filter;
     filter_row(filter, rows, 0, length, row + 1);
   }
@@ -122,30 +126,57 @@ void append_chunk(Bytes& file, std::string_view type, std::initializer_list<Byte
   append_number(file, libdeflate_crc32(0, &file[start + 4], file.size() - start - 4));
 }
 
+void append_palette(Bytes& file, const Palette& palette) {
+  Bytes colors;
+  Bytes alphas;
+  for (const Palette::Entry& entry : palette.entries) {
+    append(colors, ByteView(entry).first(3));
+    alphas.push_back(entry[3]);
+  }
+  while (!alphas.empty() && alphas.back() == 255) alphas.pop_back();
+  append_chunk(file, "PLTE", {colors});
+  if (!alphas.empty()) append_chunk(file, "tRNS", {alphas});
+}
+
+void append_resolution(Bytes& file, Resolution resolution) {
+  Bytes densities;
+  for (const std::uint32_t density : whole_densities(resolution, kMetresPerInch, INT32_MAX))
+    append_number(densities, density);
+  densities.push_back(resolution.has_unit ? 1 : 0);
+  append_chunk(file, "pHYs", {densities});
+}
+
 }  // namespace
 
 Bytes encode_png(const Payload& picture, const EncodeOptions& options) {
   constexpr std::array<std::uint8_t, 4> kColorTypes = {0, 4, 2, 6};
+  constexpr std::uint8_t kPaletteType = 3;
   // Level 1 is half as fast again, but makes some photos 14% larger than zlib's default does; this one 9%.
   constexpr int kQuickLevel = 2;
   constexpr int kThoroughLevel = 10;
   const Pictures shape = pictures_of(picture.layout);
-  const Buffer rows = filtered_rows(picture, options.optimize);
+  const Buffer rows = filtered_rows(picture, options);
   const Buffer pixels = options.optimize       ? compressed(rows.view(), kThoroughLevel)
                         : is_flat(rows.view()) ? Buffer(deflate_flat(rows.view()))
                                                : compressed(rows.view(), kQuickLevel);
 
   Bytes file = copy_of(as_bytes("\x89PNG\r\n\x1A\n"));
   file.reserve(pixels.size() + pixels.size() / 4096 + options.profile.size() + options.exif.size() +
-               options.xmp.size() + 256);
+               options.xmp.size() + 2048);
   Bytes header;
   append_number(header, shape.width);
   append_number(header, shape.height);
   const auto bits = static_cast<std::uint8_t>(8 * size_of(picture.layout.type));
-  append_chunk(file, "IHDR", {header, Bytes{bits, kColorTypes[shape.channels - 1], 0, 0, 0}});
+  const Annotations& annotations = options.annotations;
+  append_chunk(
+      file, "IHDR",
+      {header, Bytes{bits, annotations.palette ? kPaletteType : kColorTypes[shape.channels - 1], 0, 0, 0}});
+  if (options.hdr) append_chunk(file, "cICP", {Bytes{options.hdr->primaries, options.hdr->transfer, 0, 1}});
   if (!options.profile.empty())
     append_chunk(file, "iCCP",
                  {as_bytes("ICC profile\0\0"sv), compressed(options.profile, kQuickLevel).view()});
+  if (annotations.palette) append_palette(file, *annotations.palette);
+  if (annotations.resolution) append_resolution(file, *annotations.resolution);
   if (!options.exif.empty()) append_chunk(file, "eXIf", {options.exif});
   if (!options.xmp.empty())
     append_chunk(file, "iTXt", {as_bytes(kXmpKeyword), as_bytes("\0\0\0\0\0"sv), options.xmp});

@@ -1,7 +1,5 @@
 #include "io/profiles.h"
 
-#include <lcms2.h>
-
 #include <cmath>
 #include <cstdlib>
 #include <mutex>
@@ -10,29 +8,16 @@
 #include "core/layout.h"
 #include "core/shared_cache.h"
 #include "io/byte_order.h"
+#include "io/lcms.h"
 #include "kernels/math/homography.h"
 
 namespace warpline {
 namespace {
 
-using Profile = std::unique_ptr<void, cmsBool (*)(cmsHPROFILE)>;
-using Curve = std::unique_ptr<cmsToneCurve, void (*)(cmsToneCurve*)>;
-
-/// Little CMS dates each new profile with `gmtime`.
-std::mutex making_profiles;
-
-Profile owned(cmsHPROFILE profile) {
-  return {profile, cmsCloseProfile};
-}
-
-/// IEC 61966-2-1.
-Curve srgb_curve() {
-  constexpr std::array kParameters = {2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.04045};
-  return {cmsBuildParametricToneCurve(nullptr, 4, kParameters.data()), cmsFreeToneCurve};
-}
+using namespace lcms;
 
 cmsUInt32Number pixel_format(ElementType type, int channels, ColorModel model) {
-  const int extra = model != ColorModel::inks && channels % 2 == 0 ? 1 : 0;
+  const int extra = model == ColorModel::inks ? channels - 4 : 1 - channels % 2;
   const int space = model == ColorModel::inks  ? PT_CMYK
                     : model == ColorModel::lab ? PT_Lab
                     : channels < 3             ? PT_GRAY
@@ -124,26 +109,6 @@ bool is_srgb_profile(ByteView profile) {
   return verdicts.get(std::string(as_text(profile)))->is_srgb;
 }
 
-Bytes profile_with_primaries(const std::array<double, 8>& chromaticities) {
-  const auto colour = [&](std::size_t i) {
-    return cmsCIExyY{chromaticities[2 * i], chromaticities[2 * i + 1], 1};
-  };
-  const cmsCIExyYTRIPLE primaries{colour(0), colour(1), colour(2)};
-  const cmsCIExyY white = colour(3);
-  const Curve curve = srgb_curve();
-  const std::array curves = {curve.get(), curve.get(), curve.get()};
-  const std::lock_guard lock(making_profiles);
-  const Profile profile = owned(cmsCreateRGBProfile(&white, &primaries, curves.data()));
-  cmsUInt32Number size = 0;
-  if (!profile || cmsSaveProfileToMem(profile.get(), nullptr, &size) == 0) return {};
-  Bytes bytes(size);
-  if (cmsSaveProfileToMem(profile.get(), bytes.data(), &size) == 0) return {};
-  // A fixed date in place of today's, so that outputs repeat.
-  constexpr std::size_t kDateOffset = 24;
-  std::ranges::copy(Bytes{7, 208, 0, 1, 0, 1, 0, 0, 0, 0, 0, 0}, bytes.begin() + kDateOffset);
-  return bytes;
-}
-
 std::shared_ptr<const SrgbTransform> SrgbTransform::of(const Recipe& recipe) {
   static SharedCache<SrgbTransform> transforms;
   return transforms.get(recipe);
@@ -163,12 +128,11 @@ SrgbTransform::SrgbTransform(const Recipe& recipe) : bytes_(recipe.profile.size(
   // Optimising would interpolate 16 bits or Lab in a coarse table. Floats would go far below 0 outside sRGB's
   // gamut.
   const cmsUInt32Number flags = cmsFLAGS_NOCACHE | (is_8_bit_light || holds_inks ? 0 : cmsFLAGS_NOOPTIMIZE) |
-                                (holds_inks ? 0 : cmsFLAGS_COPY_ALPHA) |
-                                (is_float(recipe.type) ? cmsFLAGS_NONEGATIVES : 0);
-  cmsHTRANSFORM transform =
-      cmsCreateTransform(source.get(), pixel_format(recipe.type, recipe.channels, recipe.model), srgb.get(),
-                         pixel_format(recipe.type, holds_inks ? 3 : recipe.channels, ColorModel::light),
-                         INTENT_PERCEPTUAL, flags);
+                                cmsFLAGS_COPY_ALPHA | (is_float(recipe.type) ? cmsFLAGS_NONEGATIVES : 0);
+  cmsHTRANSFORM transform = cmsCreateTransform(
+      source.get(), pixel_format(recipe.type, recipe.channels, recipe.model), srgb.get(),
+      pixel_format(recipe.type, holds_inks ? recipe.channels - 1 : recipe.channels, ColorModel::light),
+      INTENT_PERCEPTUAL, flags);
   if (transform == nullptr) return;
   handle_.reset(transform, cmsDeleteTransform);
   if (!is_8_bit_light || recipe.channels < 3) return;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <compare>
 #include <memory>
 #include <string>
@@ -17,9 +16,6 @@ bool profile_fits(ByteView profile, int channels);
 
 /// Whether a profile gives sRGB's colours to within a level, so that nothing is lost without it.
 bool is_srgb_profile(ByteView profile);
-
-/// A profile with sRGB's curve, from the x and y of red, green, blue and white. Nothing if they make none.
-Bytes profile_with_primaries(const std::array<double, 8>& chromaticities);
 
 /// Converts pixels to sRGB with the perceptual intent, as Pillow's ImageCms does. Gray stays gray, with
 /// sRGB's curve; inks and Lab become RGB; alpha is copied. Thread-safe.

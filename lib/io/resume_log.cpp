@@ -1,7 +1,6 @@
 #include "io/resume_log.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -17,6 +16,17 @@ namespace {
 
 /// Holds the version of the format.
 constexpr std::string_view kSuffix = ".v1.records";
+
+/// Locks one byte far beyond the end of the file. On SMB a lock forbids reading or writing the bytes that it
+/// covers, and `flock` covers them all.
+bool lock(const Descriptor& file, short type, int command) {
+  struct flock range {};
+  range.l_type = type;
+  range.l_whence = SEEK_SET;
+  range.l_start = off_t{1} << 62;
+  range.l_len = 1;
+  return ::fcntl(file.get(), command, &range) == 0;
+}
 
 bool is_still_at(const Descriptor& file, const std::string& path) {
   struct stat own {};
@@ -47,13 +57,13 @@ ResumeLog::ResumeLog(const std::string& folder, std::string owner, const std::fu
     file_ = Descriptor(::open(path_.c_str(), O_CREAT | O_RDWR | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0666));
     if (!file_.is_open()) fail(ErrorCode::write_failed, "cannot write {}: {}", path_, errno_text());
     if (is_alone() && is_still_at(file_, path_)) clean_up();
-    ::flock(file_.get(), LOCK_SH);
+    lock(file_, F_RDLCK, F_OFD_SETLKW);
   } while (!is_still_at(file_, path_));
 }
 
 // On a file system without locks, a run takes itself to be alone.
 bool ResumeLog::is_alone() const {
-  return ::flock(file_.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+  return lock(file_, F_WRLCK, F_OFD_SETLK) || (errno != EAGAIN && errno != EACCES);
 }
 
 void ResumeLog::append(std::span<const ResumeRecord> records) const {
@@ -67,7 +77,7 @@ void ResumeLog::compact() const {
   const Buffer content = InputFile(path_).read_all(heap());
   const std::string compacted = compacted_records(as_text(content.view()));
   if (compacted == as_text(content.view())) return;
-  AtomicFile file(path_, owner_);
+  AtomicFile file(path_, {Replacing::known_own, owner_});
   file.append(as_bytes(compacted));
   file.commit();
 }

@@ -11,6 +11,7 @@
 #include "io/npy.h"
 #include "io/png.h"
 #include "io/pnm.h"
+#include "io/psd.h"
 #include "io/stb.h"
 #include "io/tiff.h"
 #include "io/webp.h"
@@ -57,6 +58,10 @@ constexpr auto kSignatures = std::to_array<Signature>({
     {"JXL ", "JPEG XL", nullptr, 4},
     {"ftyp", "a video or a camera's raw file", nullptr, 4},
     {"P7", "PAM", nullptr},
+    {"jP  ", "JPEG 2000", nullptr, 4},
+    {"\xFF\x4F\xFF\x51", "JPEG 2000", nullptr},
+    {"v/1\1", "OpenEXR", nullptr},
+    {"%PDF", "a PDF document", nullptr},
     {"PK\3\4", "a zip or .npz archive", nullptr},
 });
 
@@ -97,7 +102,7 @@ Source::Source(const std::string& path) : file_(path) {
 }
 
 Source::Loaded Source::load(Allocator& memory) && {
-  if (open_image_ == nullptr) return {{}, open_npy(std::move(file_))};
+  if (open_image_ == nullptr) return {{}, open_npy(file_), file_};
   const Buffer bytes = file_.read_all(memory);
   return {bytes, open_image_(bytes)};
 }

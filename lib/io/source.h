@@ -24,6 +24,11 @@ class Source {
     /// The whole file, or nothing for an array.
     Buffer bytes;
     std::unique_ptr<Decoder> decoder;
+    /// The opening that the decoder reads, where there are no `bytes`.
+    std::optional<InputFile> file;
+
+    /// Of the content that is decoded, whatever has the file's name by now.
+    Digest digest() const { return file ? file->digest() : digest_of(bytes.view()); }
   };
 
   /// Reads the file and its header.

@@ -8,7 +8,6 @@ namespace warpline {
 
 // The formats that stb_image decodes. Unlike stb_image itself, these fail a truncated file.
 
-std::unique_ptr<Decoder> open_psd(Buffer file);
 std::unique_ptr<Decoder> open_hdr(Buffer file);
 std::unique_ptr<Decoder> open_tga(Buffer file);
 

@@ -61,40 +61,52 @@ TiffSamples::TiffSamples(const Libtiff& tiff)
     : size{tiff.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH), tiff.field<std::uint32_t>(TIFFTAG_IMAGELENGTH)},
       per_pixel(tiff.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL)),
       bits(tiff.field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE)),
-      type(type_of(tiff.field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT), bits)) {}
+      type(type_of(tiff.field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT), bits)),
+      has_planes_(tiff.field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE),
+      block_(TIFFIsTiled(tiff.get()) != 0
+                 ? Size{tiff.field<std::uint32_t>(TIFFTAG_TILEWIDTH),
+                        tiff.field<std::uint32_t>(TIFFTAG_TILELENGTH)}
+                 : Size{size.width, std::min<std::int64_t>(tiff.field<std::uint32_t>(TIFFTAG_ROWSPERSTRIP),
+                                                           size.height)}),
+      pitch_(divide_up<std::size_t>(block_.width * (has_planes_ ? 1 : per_pixel) * bits, 8)) {
+  tiff.check(block_.width > 0 && block_.height > 0 && pitch_ > 0);
+}
+
+void TiffSamples::check_blocks(int kept) const {
+  constexpr double kSpareBytes = 256.0 * kMiB;
+  const auto real = [](std::int64_t number) { return static_cast<double>(number); };
+  const double stored = real(divide_up(size.width, block_.width)) *
+                        real(round_up(size.height, block_.height)) * static_cast<double>(pitch_) *
+                        (has_planes_ ? per_pixel : 1);
+  if (stored >
+      kSpareBytes + 16 * real(size.width) * real(size.height) * kept * static_cast<double>(size_of(type))) {
+    fail(ErrorCode::too_large, "TIFF: its tiles of {}x{} hold {:.0f} MiB, far more than the picture of {}x{}",
+         block_.width, block_.height, stored / kMiB, size.width, size.height);
+  }
+}
 
 void TiffSamples::read(const Libtiff& tiff, int kept, std::uint8_t* destination) const {
   const bool is_tiled = TIFFIsTiled(tiff.get()) != 0;
-  const bool has_planes = tiff.field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
-  const Size tile =
-      is_tiled
-          ? Size{tiff.field<std::uint32_t>(TIFFTAG_TILEWIDTH), tiff.field<std::uint32_t>(TIFFTAG_TILELENGTH)}
-          : Size{size.width,
-                 std::min<std::int64_t>(tiff.field<std::uint32_t>(TIFFTAG_ROWSPERSTRIP), size.height)};
-  const RowCopy copy{bits, size_of(type), has_planes ? 1U : per_pixel, static_cast<std::size_t>(kept),
-                     has_planes ? 1U : kept};
+  const RowCopy copy{bits, size_of(type), has_planes_ ? 1U : per_pixel, static_cast<std::size_t>(kept),
+                     has_planes_ ? 1U : kept};
   const std::size_t pixel_bytes = copy.to * copy.sample_bytes;
-  const auto pitch = divide_up<std::size_t>(tile.width * copy.from * bits, 8);
   const tmsize_t tile_bytes = is_tiled ? TIFFTileSize(tiff.get()) : TIFFStripSize(tiff.get());
-  tiff.check(tile.width > 0 && tile.height > 0 && pitch > 0 &&
-             tile_bytes / pitch >= std::size_t(tile.height));
-  if (std::size_t(tile_bytes) > 256 * kMiB + 16 * size.width * size.height * pixel_bytes)
-    fail(ErrorCode::damaged, "TIFF: a tile claims {} bytes, far more than the picture", tile_bytes);
+  tiff.check(tile_bytes / pitch_ == static_cast<std::size_t>(block_.height));
 
   const Buffer block = heap().allocate(tile_bytes);
-  for (int plane = 0; plane < (has_planes ? kept : 1); ++plane) {
-    for (std::int64_t top = 0; top < size.height; top += tile.height) {
-      const std::int64_t rows = std::min(tile.height, size.height - top);
-      for (std::int64_t left = 0; left < size.width; left += tile.width) {
+  for (int plane = 0; plane < (has_planes_ ? kept : 1); ++plane) {
+    for (std::int64_t top = 0; top < size.height; top += block_.height) {
+      const std::int64_t rows = std::min(block_.height, size.height - top);
+      for (std::int64_t left = 0; left < size.width; left += block_.width) {
         const tmsize_t got = is_tiled
                                  ? TIFFReadTile(tiff.get(), block.data(), left, top, 0, plane)
                                  : TIFFReadEncodedStrip(tiff.get(), TIFFComputeStrip(tiff.get(), top, plane),
                                                         block.data(), tile_bytes);
-        tiff.check(got >= static_cast<tmsize_t>(rows * pitch));
+        tiff.check(got >= static_cast<tmsize_t>(rows * pitch_));
         for (std::int64_t y = 0; y < rows; ++y) {
-          copy(block.data() + y * pitch,
+          copy(block.data() + y * pitch_,
                destination + ((top + y) * size.width + left) * pixel_bytes + plane * copy.sample_bytes,
-               std::min(tile.width, size.width - left));
+               std::min(block_.width, size.width - left));
         }
       }
     }

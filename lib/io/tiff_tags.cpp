@@ -10,7 +10,6 @@ namespace {
 
 constexpr std::uint32_t kShortType = 3;
 constexpr std::uint32_t kLongType = 4;
-constexpr std::uint32_t kInteroperabilityTag = 0xA005;
 
 struct Type {
   std::size_t number_bytes;
@@ -25,7 +24,7 @@ class DirectoryReader {
  public:
   explicit DirectoryReader(const TiffBlock& block) : block_(block), allowance_(block.bytes.size()) {}
 
-  TiffDirectory read(std::size_t start, const std::function<bool(std::uint32_t)>& is_wanted) {
+  TiffDirectory read(std::size_t start, const TagFilter& is_wanted) {
     TiffDirectory directory;
     for (std::size_t entry = start + 2; entry < block_.link_after(start); entry += TiffBlock::kEntryBytes) {
       const std::uint32_t tag = block_.number(entry, 2);
@@ -123,9 +122,13 @@ std::uint32_t TiffBlock::value_of(std::size_t directory, std::uint32_t tag) cons
   return field ? number(field->offset, field->width) : 0;
 }
 
-TiffDirectory read_directory(const TiffBlock& block, const std::function<bool(std::uint32_t)>& is_wanted) {
-  if (block.first_directory() == 0) return {};
-  return DirectoryReader(block).read(block.first_directory(), is_wanted);
+std::uint32_t TiffEntry::number(std::size_t index) const {
+  const std::size_t width = type == kShortType ? 2 : 4;
+  return read_number(values, index * width, width, std::endian::little).value_or(0);
+}
+
+TiffDirectory read_directory(const TiffBlock& block, std::size_t start, const TagFilter& is_wanted) {
+  return start == 0 ? TiffDirectory() : DirectoryReader(block).read(start, is_wanted);
 }
 
 void set_first_directory(Bytes& block, const TiffDirectory& directory) {

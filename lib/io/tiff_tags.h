@@ -36,6 +36,7 @@ struct TiffBlock {
 
 inline constexpr std::uint32_t kExifDirectoryTag = 0x8769;
 inline constexpr std::uint32_t kGpsDirectoryTag = 0x8825;
+inline constexpr std::uint32_t kInteroperabilityTag = 0xA005;
 
 struct TiffEntry;
 using TiffDirectory = std::map<std::uint32_t, TiffEntry>;
@@ -47,10 +48,19 @@ struct TiffEntry {
   Bytes values;
   /// Or, for a tag that leads to one: the EXIF, GPS or interoperability directory.
   std::shared_ptr<TiffDirectory> directory;
+
+  /// That one of its shorts or longs, or 0 if it has fewer.
+  std::uint32_t number(std::size_t index) const;
 };
 
-/// The wanted tags of the first directory, with all of those below them. Broken entries are left out.
-TiffDirectory read_directory(const TiffBlock& block, const std::function<bool(std::uint32_t tag)>& is_wanted);
+using TagFilter = std::function<bool(std::uint32_t tag)>;
+
+/// The wanted tags of the directory at `start`, with all of those below them. Broken entries are left out.
+TiffDirectory read_directory(const TiffBlock& block, std::size_t start, const TagFilter& is_wanted);
+
+inline TiffDirectory read_first_directory(const TiffBlock& block, const TagFilter& is_wanted) {
+  return read_directory(block, block.first_directory(), is_wanted);
+}
 
 /// Appends `directory` to a little-endian block, or starts one, and makes it the first.
 void set_first_directory(Bytes& block, const TiffDirectory& directory);

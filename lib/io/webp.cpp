@@ -7,7 +7,7 @@
 
 #include "core/error.h"
 #include "io/byte_order.h"
-#include "io/metadata.h"
+#include "io/exif.h"
 
 namespace warpline {
 namespace {
@@ -28,12 +28,26 @@ class WebpDecoder final : public Decoder {
     header_.layout =
         image_layout(ElementType::u8, {features.width, features.height}, features.has_alpha != 0 ? 4 : 3);
     header_.orientation = exif_orientation(chunk("EXIF"));
-    header_.profile = copy_of(chunk("ICCP"));
+    header_.profile = chunk("ICCP").empty() ? exif_profile(chunk("EXIF")) : copy_of(chunk("ICCP"));
+    header_.annotations.resolution = exif_resolution(chunk("EXIF"));
+    constexpr int kLosslessFormat = 2;
+    header_.storage.is_lossless_webp =
+        WebPGetFeatures(frame_.fragment.bytes, frame_.fragment.size, &features) == VP8_STATUS_OK &&
+        features.format == kLosslessFormat;
+    const std::size_t end = 8 + std::size_t{read_number(file_.view(), 4, 4, std::endian::little).value_or(0)};
+    if (end < file_.size()) warnings_.push_back(trailer_warning("WebP", file_.size() - end));
     if (frame_.num_frames > 1) warnings_.emplace_back(kSeveralFrames);
   }
 
   Metadata metadata() const override {
     return {copy_of(without_exif_prefix(chunk("EXIF"))), copy_of(chunk("XMP "))};
+  }
+
+  /// Lossless pixels, and the alpha of lossy ones, are decoded whole, as ARGB.
+  std::size_t scratch_bytes() const override {
+    return header_.storage.is_lossless_webp || has_alpha(header_.layout)
+               ? 5 * pictures_of(header_.layout).pixels()
+               : 0;
   }
 
   void decode(RowRange /*range*/, std::uint8_t* destination) override {

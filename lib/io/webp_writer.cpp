@@ -53,9 +53,10 @@ Bytes encode_webp(const Payload& picture, const EncodeOptions& options) {
   canvas.writer = WebPMemoryWrite;
   canvas.custom_ptr = &writer;
   const auto import_pixels = shape.channels == 4 ? WebPPictureImportRGBA : WebPPictureImportRGB;
-  check(import_pixels(&canvas, picture.data.data(), canvas.width * shape.channels) != 0);
+  if (import_pixels(&canvas, picture.data.data(), canvas.width * shape.channels) == 0) throw std::bad_alloc();
   if (WebPEncode(&config, &canvas) == 0 && canvas.error_code == VP8_ENC_ERROR_PARTITION0_OVERFLOW)
     fail(ErrorCode::too_large, "WebP: the picture has too much detail for its size; lower --quality");
+  if (canvas.error_code == VP8_ENC_ERROR_OUT_OF_MEMORY) throw std::bad_alloc();
   check(canvas.error_code == VP8_ENC_OK);
   return with_chunks({writer.mem, writer.size}, options);
 }

@@ -7,7 +7,9 @@ warpline_library(ops
     align/host_sift.cpp
     align/match_preview.cpp
     convert/convert.cpp
+    convert/fill.cpp
     convert/level_check.cpp
+    convert/nodata.cpp
     dct/dct_action.cpp
     dct/dct_step.cpp
     dct/host_lines.cpp

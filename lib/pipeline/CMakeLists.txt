@@ -2,6 +2,7 @@ warpline_library(pipeline
   SOURCES
     device_feeder.cpp
     discovery.cpp
+    letter_case.cpp
     name_template.cpp
     plan_check.cpp
     resources.cpp

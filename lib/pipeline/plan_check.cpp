@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <unordered_map>
 
+#include "core/digest.h"
 #include "core/error.h"
 #include "core/paths.h"
 #include "core/shares.h"
+#include "pipeline/letter_case.h"
 
 namespace warpline {
 namespace {
@@ -39,6 +42,7 @@ class PlanChecker {
     if (const auto first = std::ranges::adjacent_find(writes_, {}, &Write::place); first != writes_.end()) {
       refuse_collision(first[0], first[1]);
     }
+    check_no_names_differ_in_case_alone();
     check_no_file_is_a_folder();
     check_no_missing_input_appears(inputs);
     check_no_missing_input_appears(also_read);
@@ -109,6 +113,29 @@ class PlanChecker {
     for (const Input& input : inputs) {
       const Write* write = input.error != 0 ? write_at(place_of(input.path)) : nullptr;
       if (write != nullptr) refuse_overwrite(*write, input);
+    }
+  }
+
+  /// Only where some do is the disk asked whether it tells them apart.
+  void check_no_names_differ_in_case_alone() const {
+    std::vector<std::pair<std::uint64_t, std::size_t>> hashes(writes_.size());
+    look_at_all(writes_.size(), [&](std::size_t i) {
+      hashes[i] = {hash_of(case_folded(path_of(writes_[i]))), i};
+    });
+    std::ranges::sort(hashes);
+    std::set<std::string> folders_asked;
+    for (std::size_t i = 1; i < hashes.size(); ++i) {
+      if (hashes[i - 1].first != hashes[i].first) continue;
+      const std::string first = path_of(writes_[hashes[i - 1].second]);
+      const std::string second = path_of(writes_[hashes[i].second]);
+      const std::string common(folder_of({first.begin(), std::ranges::mismatch(first, second).in1}));
+      if (folders_asked.insert(common).second && ignores_case(common)) {
+        refuse(
+            "{} and {} would be one file, since their disk ignores the case of letters; rename one of the "
+            "inputs, "
+            "or choose another -o",
+            first, second);
+      }
     }
   }
 

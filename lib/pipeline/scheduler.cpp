@@ -90,7 +90,8 @@ class Scheduler {
   template <typename Function>
   bool attempt(Stage stage, OpenInput& input, int track, Function function) {
     if (input.is_abandoned) return false;
-    if (input.index >= stop_from_ || (options_.stop != nullptr && *options_.stop)) {
+    if (input.index >= stop_from_ || (options_.stop != nullptr && *options_.stop) ||
+        (options_.abort != nullptr && *options_.abort)) {
       board_.abandon(input, std::nullopt);
       return false;
     }
@@ -174,13 +175,14 @@ class Scheduler {
   /// Deals with a piece that the device gave back. True if it is to go there again.
   bool collect(Piece& piece, int track) {
     if (piece.status == Task::Status::done) return false;
-    if (piece.error) {
-      fail_input(*piece.owner, *piece.error);
+    const bool must_use_device = options_.required_device && !options_.host_takes_refused;
+    if (const auto error = std::exchange(piece.error, std::nullopt); error && must_use_device) {
+      fail_input(*piece.owner, *error);
     } else if (options_.required_device && feeder_->loss()) {
       stop_from(0);
     } else if (piece.input.encoded) {
       return prepare(piece, track);
-    } else if (options_.required_device && piece.status == Task::Status::pending) {
+    } else if (must_use_device && piece.status == Task::Status::pending) {
       fail_input(*piece.owner,
                  {ErrorCode::too_large,
                   fmt::format("does not fit the memory of {}; try --device cpu", device_->name())});

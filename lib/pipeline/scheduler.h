@@ -18,10 +18,14 @@ struct ScheduleOptions {
   std::size_t memory_bytes = SIZE_MAX;
   /// After a failure, no later input is written.
   bool fail_fast = false;
+  /// Either ends the run early.
   const std::atomic<bool>* stop = nullptr;
+  const std::atomic<bool>* abort = nullptr;
 
   /// Does all the computing; if it is lost, the run stops.
   std::shared_ptr<Device> required_device;
+  /// But an input that this device refuses, or has no room for, is computed by the host and does not fail.
+  bool host_takes_refused = false;
   /// Or: starts a device in the background (null if there is none). Half the threads compute until it is
   /// ready, and the host does whatever it cannot. Only for work whose results are the same on both.
   std::function<std::shared_ptr<Device>()> optional_device;

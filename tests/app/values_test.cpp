@@ -15,8 +15,12 @@ TEST_CASE("colours") {
   CHECK(parse_color("102030") == Color{16, 32, 48});
   CHECK(parse_color("#10203040") == Color{16, 32, 48, 64});
   CHECK(parse_color("1, 2, 3") == Color{1, 2, 3});
-  CHECK(parse_color("114") == Color{114, 114, 114});
-  for (const char* bad : {"", "#", "#12", "#12345", "#gggggg", "256", "1,2", "1,2,3,", "-1,0,0", "blurple"}) {
+  CHECK(parse_color("114") == Color{.level = 114});
+  CHECK(parse_color("65535") == Color{.level = 65535});
+  CHECK(parse_color("-9999.5") == Color{.level = -9999.5});
+  CHECK(std::isnan(parse_color("NaN").level.value_or(0)));
+  for (const char* bad :
+       {"", "#", "#12", "#12345", "#gggggg", "inf", "256,0,0", "1,2", "1,2,3,", "-1,0,0", "blurple"}) {
     CHECK_THROWS_AS(parse_color(bad), UsageError);
   }
 }

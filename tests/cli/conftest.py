@@ -71,6 +71,15 @@ def on_device(request):
 
 
 @pytest.fixture
+def faults():
+    """Gives the environment in which the program meets the faults that tests/support/faults.cpp lists."""
+    library = BINARY.parent / "libwarpline_faults.so"
+    if not library.exists():
+        pytest.skip(f"{library} is not built")
+    return lambda *names: {**os.environ, "LD_PRELOAD": str(library), "WARPLINE_FAULTS": ",".join(names)}
+
+
+@pytest.fixture
 def data():
     if not DATA.is_dir():
         pytest.skip(f"no test data in {DATA}")

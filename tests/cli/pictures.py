@@ -72,3 +72,18 @@ def from_opencv(path):
 def assert_close(actual, expected, levels, note=""):
     assert actual.shape == expected.shape, note
     np.testing.assert_allclose(actual.astype(float), expected, rtol=0, atol=levels, err_msg=str(note))
+
+
+def codes(records):
+    """The `error_code` of each input of a report by its file name, or None."""
+    return {os.path.basename(name): record.get("error_code") for name, record in records.items()}
+
+
+def srgb_encoded(light):
+    return np.where(light <= 0.0031308, 12.92 * light, 1.055 * np.abs(light) ** (1 / 2.4) - 0.055)
+
+
+def photo(rng, width, height):
+    small = Image.fromarray(rng.integers(0, 256, (height // 9 + 1, width // 9 + 1, 3), np.uint8))
+    smooth = np.asarray(small.resize((width, height), Image.Resampling.BICUBIC))
+    return Image.fromarray(smooth ^ rng.integers(0, 8, smooth.shape, np.uint8))

@@ -3,10 +3,12 @@
 import io
 import json
 import struct
+import zlib
 
 import numpy as np
 import pytest
-from pictures import assert_close, assert_same, from_opencv, image, pillow_resize, read
+from formats import png_with, saved
+from pictures import assert_close, assert_same, from_opencv, image, pillow_resize, read, srgb_encoded
 from PIL import ExifTags, Image, ImageCms, ImageOps, PngImagePlugin
 
 COPY = ["--scale", 1]
@@ -108,9 +110,7 @@ def test_srgb_keeps_alpha_gray_and_16_bits(warpline, inputs, out, adobe):
     records = warpline.report("in", "-o", out, *COPY, "--color", "srgb", "--format", "png")
     assert_close(read(out / "alpha.png"), np.asarray(in_srgb(image(mode="RGBA"), adobe)), 1)
     assert_same(read(out / "alpha.png")[..., 3], np.asarray(image(mode="RGBA"))[..., 3])
-    light = ramp / 65535
-    encoded = np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
-    assert_close(from_opencv(out / "ramp.png"), 65535 * encoded, 1)
+    assert_close(from_opencv(out / "ramp.png"), 65535 * srgb_encoded(ramp / 65535), 1)
     assert_same(read(out / "broken.png"), read(inputs / "broken.jpg"))
     assert "profile is broken" in records["in/broken.jpg"]["warnings"][0]
 
@@ -201,3 +201,157 @@ def test_exif_that_leads_back_to_itself_is_copied_once(warpline, inputs, out):
     image().save(inputs / "a.jpg", exif=loop + bytes(4))
     warpline.resize(inputs, "-o", out, *COPY, "--format", "tiff", "--metadata", "keep")
     assert_same(read(out / "a.tiff"), read(inputs / "a.jpg"))
+
+
+def to_xyz(*points):
+    *corners, white = (np.array([x / y, 1, (1 - x - y) / y]) for x, y in points)
+    return np.transpose(corners) * np.linalg.solve(np.transpose(corners), white)
+
+
+D65 = (0.3127, 0.329)
+REC709 = [(0.64, 0.33), (0.3, 0.6), (0.15, 0.06), D65]
+ADOBE = [(0.64, 0.33), (0.21, 0.71), (0.15, 0.06), D65]
+P3 = [(0.68, 0.32), (0.265, 0.69), (0.15, 0.06), D65]
+REC2020 = [(0.708, 0.292), (0.17, 0.797), (0.131, 0.046), D65]
+
+
+def shown(light, primaries):
+    """In sRGB, from linear light."""
+    return 255 * srgb_encoded((light @ (np.linalg.inv(to_xyz(*REC709)) @ to_xyz(*primaries)).T).clip(0, 1))
+
+
+def gama(gamma):
+    return b"gAMA", struct.pack(">I", round(100000 / gamma))
+
+
+def chrm(primaries):
+    return b"cHRM", np.round(np.roll(primaries, 1, 0) * 100000).astype(">u4").tobytes()
+
+
+def muted(mode="RGB"):
+    """Colours that lie within sRGB in any of these spaces."""
+    return Image.fromarray(np.asarray(image()) // 6 + 110).convert(mode)
+
+
+@pytest.mark.parametrize("mode", ["RGB", "L", "P"])
+@pytest.mark.parametrize(
+    ("chunks", "gamma", "primaries"),
+    [
+        ([gama(1)], 1, REC709),
+        ([gama(1.8), chrm(ADOBE)], 1.8, ADOBE),
+        ([chrm(P3)], None, P3),
+        ([(b"cICP", bytes([12, 13, 0, 1])), gama(1)], None, P3),
+        ([(b"cICP", bytes([9, 8, 0, 1]))], 1, REC2020),
+        ([(b"sRGB", b"\0"), gama(1)], None, REC709),
+        ([gama(2.2), chrm(REC709)], None, REC709),
+    ],
+)
+def test_every_way_that_a_png_names_its_colours_is_applied_or_carried(
+    on_device, inputs, tmp_path, mode, chunks, gamma, primaries
+):
+    (inputs / "a.png").write_bytes(png_with(muted(mode), *chunks))
+    levels = np.asarray(muted(mode).convert("RGB")) / 255
+    expected = shown(levels**gamma if gamma else ((levels + 0.055) / 1.055) ** 2.4, primaries)
+    for extension in ["png", "tiff", "bmp", "webp"]:
+        on_device.resize(
+            "in/a.png", "-o", f"in/{extension}.{extension}", *COPY, *["--lossless"] * (extension == "webp")
+        )
+        assert_same(np.asarray(Image.open(inputs / f"{extension}.{extension}").convert("RGB")) / 255, levels)
+    on_device.resize("in", "-o", "out", *COPY, "--color", "srgb", "--format", "png")
+    for path in (tmp_path / "out").iterdir():
+        assert_close(np.asarray(Image.open(path).convert("RGB")), expected, 1.5, path)
+        assert "icc_profile" not in Image.open(path).info
+
+
+def test_a_narrow_range_is_widened(warpline, inputs, out):
+    (inputs / "a.png").write_bytes(png_with(image(), (b"cICP", bytes([1, 13, 0, 0]))))
+    warpline.resize("in", "-o", out, *COPY)
+    assert_close(read(out / "a.png"), ((np.asarray(image()) - 16.0) / 219 * 255).clip(0, 255), 0.5)
+
+
+def pq(nits):
+    power = (nits / 10000) ** (2610 / 16384)
+    return ((3424 / 4096 + 2413 / 128 * power) / (1 + 2392 / 128 * power)) ** (2523 / 32)
+
+
+def hlg(nits):
+    scene = (nits / 1000) ** (1 / 1.2)
+    return np.where(
+        scene <= 1 / 12, np.sqrt(3 * scene), 0.17883277 * np.log(np.abs(12 * scene - 0.28466892)) + 0.55991073
+    )
+
+
+@pytest.mark.parametrize(("transfer", "signal"), [(16, pq), (18, hlg)])
+@pytest.mark.parametrize("flags", [["--format", "tiff"], ["--color", "srgb"]])
+def test_hdr_is_carried_into_png_and_else_tone_mapped(on_device, inputs, out, transfer, signal, flags):
+    nits = np.array([[0, 1, 10, 36.5, 150, 203, 400, 1000]])
+    stored = np.round(65535 * signal(nits)).astype(np.uint16)
+    cicp = bytes([9, transfer, 0, 1])
+    (inputs / "a.png").write_bytes(png_with(Image.fromarray(stored), (b"cICP", cicp)))
+    on_device.resize("in", "-o", "kept.png/", *COPY)
+    assert b"cICP" + cicp in (on_device.folder / "kept.png/a.png").read_bytes()
+    assert_same(read(on_device.folder / "kept.png/a.png"), stored)
+    on_device.resize("in", "-o", out, *COPY, *flags)
+    (mapped,) = read(next(out.iterdir())) / 257
+    assert_close(mapped[:5], 255 * srgb_encoded(nits[0, :5] / 203), 0.1)
+    assert 240 < mapped[5] < mapped[6] < mapped[7] < 255
+
+
+def test_a_profile_that_libpng_would_drop_is_carried_and_a_broken_one_is_named(warpline, inputs, out, adobe):
+    odd = adobe[:64] + b"\xff\xff\0\0" + adobe[68:] + b"\0"
+    (inputs / "odd.png").write_bytes(png_with(image(), (b"iCCP", b" a name \0\0" + zlib.compress(odd))))
+    (inputs / "broken.png").write_bytes(png_with(image(), (b"iCCP", b"a\0\0junk")))
+    records = warpline.report("in", "-o", out, *COPY, "--format", "jpg")
+    assert Image.open(out / "odd.jpg").info["icc_profile"] == odd
+    assert "profile is broken" in records["in/broken.png"]["warnings"][0]
+
+
+@pytest.mark.parametrize("extension", CARRIERS)
+def test_exifs_adobe_rgb_becomes_a_profile_and_is_not_applied_twice(on_device, inputs, tmp_path, extension):
+    exif = Image.Exif()
+    exif[ExifTags.IFD.Exif] = {ExifTags.Base.ColorSpace: 0xFFFF, ExifTags.IFD.Interop: {1: "R03"}}
+    if extension == "tiff":
+        # Pillow misplaces a third level of directories in a TIFF, so this has the word that some cameras use.
+        exif[ExifTags.IFD.Exif] = {ExifTags.Base.ColorSpace: 2}
+    muted().save(inputs / f"a.{extension}", exif=exif.tobytes())
+    stored = Image.open(inputs / f"a.{extension}")
+    expected = shown((np.asarray(stored) / 255) ** (563 / 256), ADOBE)
+    on_device.resize("in", "-o", "kept", *COPY, "--format", "png")
+    assert_close(
+        np.asarray(in_srgb(stored, Image.open(tmp_path / "kept/a.png").info["icc_profile"])), expected, 1.5
+    )
+    for source, target in [("in", "once"), ("once", "twice")]:
+        on_device.resize(
+            source, "-o", target, *COPY, "--format", "png", "--color", "srgb", "--metadata", "keep"
+        )
+        assert_close(read(tmp_path / target / "a.png"), expected, 1.5)
+
+
+@pytest.mark.parametrize("extension", CARRIERS)
+def test_no_copy_of_the_uncropped_picture_is_kept(warpline, inputs, out, extension):
+    thumbnail, preview = (bytes(saved(image(seed=seed), "JPEG")) for seed in (1, 2))
+    strip = b"raw thumbnail" * 3
+    entry = struct.Struct("<HHII").pack
+    exif = b"II*\0\x08\0\0\0\1\0" + entry(0x8769, 4, 1, 26) + struct.pack("<I", 44)
+    exif += b"\1\0" + entry(0x927C, 7, len(preview) + 8, 98) + bytes(4)
+    start = 98 + len(preview) + 8
+    exif += b"\4\0" + entry(0x111, 4, 1, start) + entry(0x117, 4, 1, len(strip))
+    exif += entry(0x201, 4, 1, start + len(strip)) + entry(0x202, 4, 1, len(thumbnail)) + bytes(4)
+    exif += b"Note" + preview + b"etoN" + strip + thumbnail
+    xmp = (
+        '<x:xmpmeta><rdf:Description xmlns:m="http://ns.adobe.com/hdr-gain-map/1.0/" m:Version="1.0"'
+        ' dc:title="Kept" xmlns:xmp="http://ns.adobe.com/xap/1.0/">'
+        "<xmp:Thumbnails><rdf:Alt><a/>secret</rdf:Alt></xmp:Thumbnails>"
+        "<xmp:Rating>5</xmp:Rating></rdf:Description></x:xmpmeta>"
+    )
+    image().save(inputs / "a.jpg", exif=b"Exif\0\0" + exif, xmp=xmp.encode())
+    warpline.resize(
+        "in", "-o", out, "--size", "9x9", "--fit", "cover", "--metadata", "keep", "--format", extension
+    )
+    content = (out / f"a.{extension}").read_bytes()
+    assert [part for part in (thumbnail[-60:], preview[-60:], strip) if part in content] == []
+    assert b"Note" + bytes(len(preview)) + b"etoN" in content
+    assert Image.open(out / f"a.{extension}").info["xmp"] == (
+        b'<x:xmpmeta><rdf:Description dc:title="Kept" xmlns:xmp="http://ns.adobe.com/xap/1.0/">'
+        b"<xmp:Rating>5</xmp:Rating></rdf:Description></x:xmpmeta>"
+    )

@@ -34,7 +34,7 @@ def test_results_are_f32_or_f64_as_the_manuals_tables_say(on_device, out, call, 
     for name in [*REAL_TYPES, "c8", "c16"]:
         on_device.save(f"in/{name}.npy", np.ones((8, 9, 3), name))
     on_device.on(*call.split(), "in", "-o", out, code=1)
-    types = {path.stem: read(path).dtype.str[1:] for path in out.iterdir()}
+    types = {path.stem: read(path).dtype.str[1:] for path in out.glob("*.npy")}
     assert types == {**dict.fromkeys(REAL_TYPES, "f4"), "f8": "f8", **exceptions}
 
 

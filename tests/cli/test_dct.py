@@ -138,8 +138,8 @@ def test_precision_can_be_chosen_for_any_input(on_device, inputs, out, precision
     for name in ("u1", "u2", "i8", "f2", "f4", "f8"):
         np.save(inputs / f"{name}.npy", array.astype(name))
     transform(on_device, "dct", inputs, "-o", out, "--precision", precision)
-    for path in out.iterdir():
-        assert_close(read(path), reference(array, [0, 1]), dtype, path)
+    for path in inputs.iterdir():
+        assert_close(read(out / path.name), reference(array, [0, 1]), dtype, path)
 
 
 @pytest.mark.parametrize(("block", "kind"), [(8, 2), (8, 4), (5, 2), (16, 3), (12, 1), (1, 2)])
@@ -210,14 +210,16 @@ def test_every_photo_comes_back(on_device, data, tmp_path):
 
 
 @pytest.mark.parametrize("flags", [[], ["--block", 8], ["--type", 1]])
-def test_idct_clamps_and_says_so(on_device, inputs, tmp_path, flags):
+def test_idct_clamps_only_when_told_to(on_device, inputs, tmp_path, flags):
     levels = {"wide": np.linspace(-300, 3000, 400).reshape(20, 20).round(), "dark": np.full((20, 20), 0.3)}
     for stem, array in levels.items():
         np.save(inputs / f"{stem}.npy", array.astype(np.float32))
     transform(on_device, "dct", inputs, "-o", "coef", *flags)
-    messages = transform(on_device, "idct", "coef", "-o", "back", *flags).stderr
-    assert "wide.npy: 92% of the values" in messages
-    assert "dark.npy: all values are below 2" in messages
+    for depth, code, kind in [([], 1, "error"), (["--depth", 8], 0, "warning")]:
+        assert not (tmp_path / "back").exists()
+        messages = transform(on_device, "idct", "coef", "-o", "back", *flags, *depth, code=code).stderr
+        assert f"{kind}: coef/wide.npy: its values are not within 0..255" in messages
+        assert f"{kind}: coef/dark.npy: its values reach only 0.3," in messages
     assert_same(read(tmp_path / "back/wide.png"), levels["wide"].clip(0, 255).astype(np.uint8))
     transform(on_device, "idct", "coef/wide.npy", "-o", "deep.png", "--depth", 16, *flags)
     assert_same(read(tmp_path / "deep.png"), levels["wide"].clip(0).astype(np.uint16))

@@ -28,6 +28,7 @@ COMMANDS = ["resize", "dct", "idct", "polar", "homography", "tensor", "run", "in
 TENSOR_OPERATIONS = ["slice", "transpose", "argmax", "multiply", "pick", "boxes"]
 HELPS = ["", *COMMANDS, *(f"tensor {name}" for name in TENSOR_OPERATIONS)]
 FENCED = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.DOTALL | re.MULTILINE)
+WHOLE = ["--axis", 0, "--start", 0, "--length"]
 OPTION = re.compile(r"(?<![\w-])--[a-z][a-z-]*")
 
 
@@ -75,7 +76,7 @@ def help_options(command):
 @pytest.fixture(scope="module")
 def example_files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("examples")
-    for name in ["photos", "scans", "tables", "raw", "frames", "coef"]:
+    for name in ["photos", "scans", "tables", "raw", "frames"]:
         (folder / name).mkdir()
     for name in [
         "photos/a.jpg",
@@ -98,7 +99,7 @@ def example_files(tmp_path_factory):
         np.savetxt(folder / name, synthetic(50, 40), delimiter=",")
 
     shapes = {
-        **dict.fromkeys(["x", "y", "frames/a", "window", "coef/a"], (12, 16)),
+        **dict.fromkeys(["x", "y", "frames/a", "window"], (12, 16)),
         **dict.fromkeys(["anchors", "deltas", "boxes"], (9, 4)),
         **dict.fromkeys(["raw/a", "out", "scores"], (9, 8)),
         **dict.fromkeys(["signal", "spectrum"], (20,)),
@@ -107,6 +108,12 @@ def example_files(tmp_path_factory):
     for name, shape in shapes.items():
         np.save(folder / name, rng.random(shape, np.float32))
     np.save(folder / "indices", [2, 0])
+    # Some examples write what others read, which they may only if those files are warpline's own.
+    warpline = Warpline(folder)
+    warpline.run("dct", "photos", "-o", "coef")
+    for name in ["deltas", "boxes", "scores", "signal", "spectrum"]:
+        (folder / f"{name}.npy").rename(folder / "given.npy")
+        warpline.run("tensor", "slice", "given.npy", "-o", f"{name}.npy", *WHOLE, shapes[name][0])
     return folder
 
 
@@ -209,3 +216,15 @@ def test_the_example_for_ci_fails_on_a_slowdown(examples, tmp_path, changes, com
     assert done.returncode == (1 if complaint else 0), done.stderr
     assert complaint in done.stderr
     assert "Traceback" not in done.stderr
+
+
+@pytest.mark.slow
+def test_the_readmes_commands_run_twice_on_real_photos(on_device, examples, data, tmp_path):
+    shutil.rmtree(tmp_path / "photos")
+    shutil.rmtree(tmp_path / "coef")
+    (tmp_path / "photos").symlink_to(data / "photos")
+    on_this_device = (
+        f'warpline() {{ command warpline "$@" $([ "$1" = info ] || echo --device {on_device.device}); }}; '
+    )
+    assert_all_succeed(examples, BASH, [on_this_device + line for line in shell_examples(PAGES[0])] * 2)
+    assert len(list((tmp_path / "back").iterdir())) == len(list((data / "photos").iterdir()))

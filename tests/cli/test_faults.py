@@ -1,13 +1,19 @@
-"""Headers that lie, disks that fail and files that vanish."""
+"""Headers that lie, disks and devices that fail, and files that vanish."""
 
 import io
+import json
 import os
 import resource
+import signal
 import struct
 import subprocess
+import time
 import zlib
 
+import numpy as np
 import pytest
+from formats import png_with, psd_bytes, saved
+from matches import synthetic
 from pictures import assert_same, image, pillow_resize, read, tree
 from PIL import Image
 
@@ -127,3 +133,119 @@ def test_400_megapixels_are_resized(on_device, inputs, out, monkeypatch):
     image((200, 200)).resize((20000, 20000), Image.Resampling.NEAREST).save(inputs / "a.jpg")
     on_device.resize(inputs, "-o", out, "--size", "700x", "--format", "png")
     assert_same(read(out / "a.png"), pillow_resize(Image.open(inputs / "a.jpg"), (700, 700)))
+
+
+@pytest.mark.unsanitized
+def test_small_files_that_would_cost_much_are_read_or_refused_cheaply(warpline, inputs, out):
+    """What they would take in time shows as an error, and what they would take in memory as the limit."""
+    packed = zlib.compress(bytes(7_000_000))
+    texts = [(b"zTXt", b"Comment\0\0" + packed)] * 300
+    (inputs / "texts.png").write_bytes(png_with(image((8, 8)), *texts))
+    (inputs / "profile.png").write_bytes(
+        png_with(image((8, 8)), (b"iCCP", b"a\0\0" + zlib.compress(bytes(2**26))))
+    )
+    jpeg = saved(image(), "JPEG", progressive=True)
+    last_scan = jpeg[jpeg.rindex(b"\xff\xda") : -2]
+    (inputs / "scans.jpg").write_bytes(jpeg[:-2] + last_scan * 5000 + jpeg[-2:])
+    (inputs / "markers.jpg").write_bytes(jpeg[:2] + b"\xff\xe1\0\3x" * 100_000 + jpeg[2:])
+    tifffile = pytest.importorskip("tifffile")
+    tifffile.imwrite(inputs / "tiles.tif", np.zeros((1600, 16), np.uint8), tile=(16, 16), compression="zlib")
+    with tifffile.TiffFile(inputs / "tiles.tif", mode="r+b") as file:
+        file.pages[0].tags["TileWidth"].overwrite(2**23, dtype="I")
+    for kind in ["TGA", "BMP", "GIF"]:
+        (inputs / f"cut-{kind}.png").write_bytes(claiming(kind, 30000)[: 90 if kind != "GIF" else 900])
+    (inputs / "cut-rle.tga").write_bytes(struct.pack("<2xB9xHHBB", 10, 30000, 30000, 32, 8) + bytes(50))
+    (inputs / "cut.hdr").write_bytes(b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 12000 +X 12000\n\2\2")
+    for packs in [False, True]:
+        psd = bytearray(psd_bytes(np.zeros((2, 2, 3), np.uint8), packed=packs))
+        struct.pack_into(">II", psd, 14, 30000, 30000)
+        (inputs / f"cut{packs}.psd").write_bytes(psd)
+    records = warpline.report(
+        "in", "-o", out, *SIZE, "--metadata", "keep", code=1, preexec_fn=under_a_gibibyte
+    )
+    assert records.pop("in/texts.png")["status"] == "ok"
+    words = {"profile": "32 MiB", "scans": "256 scans", "markers": "4096 marker", "tiles": "far more than"}
+    for name, record in records.items():
+        limit = words.get(name[3:].split(".")[0])
+        assert record["error_code"] == ("too_large" if limit else "damaged"), record
+        assert (limit or "ends early") in record["error"], record
+
+
+@pytest.mark.unsanitized
+def test_good_files_do_not_fail_because_their_neighbours_took_the_memory(warpline, inputs):
+    image((60, 40)).resize((6000, 4000)).save(inputs / "0.jpg", progressive=True)
+    for number in range(1, 12):
+        (inputs / f"{number}.jpg").hardlink_to(inputs / "0.jpg")
+    job = ["in", "-o", "out", *SIZE, "--threads", 8, "--memory", "8G"]
+    assert "12 done" in warpline.resize(*job, preexec_fn=under_a_gibibyte).stderr
+
+
+def test_a_codecs_own_memory_counts(warpline, inputs):
+    picture = image((60, 40)).resize((1500, 1000))
+    picture.save(inputs / "baseline.jpg")
+    picture.save(inputs / "progressive.jpg", progressive=True)
+    records = warpline.report("in", "-o", "out", *SIZE, "--memory", "7M")
+    assert ["warnings" in record for record in records.values()] == [False, True]
+
+
+def test_one_signal_ends_a_computation_of_hours(on_device, inputs, out, tmp_path):
+    np.savetxt(inputs / "a.csv", synthetic(50, 40), delimiter=",")
+    np.save(inputs / "hopeless.npy", np.random.default_rng(0).uniform(0, 1000, (200_000, 4)))
+    job = [
+        "homography",
+        "in/a.csv",
+        "in/hopeless.npy",
+        "-o",
+        out,
+        "--iterations",
+        2_000_000_000,
+        "--threshold",
+        0.01,
+    ]
+    command = on_device.command(
+        *job, "--device", on_device.device, "--report", "report", "--bench-json", "bench"
+    )
+    # Signals are deferred just after this FIFO gets its reader.
+    os.mkfifo(tmp_path / "bench")
+    with subprocess.Popen(command, cwd=tmp_path) as process, open(tmp_path / "bench"):
+        time.sleep(2)
+        process.terminate()
+        try:
+            assert process.wait(60) == 128 + signal.SIGTERM
+        finally:
+            process.kill()
+    lines = [json.loads(line) for line in (tmp_path / "report").read_text().splitlines()]
+    assert [line["input"] for line in lines] == job[1:3]
+    assert lines[1]["status"] == "skipped"
+    assert set(tree(out)) <= {"a.json"}
+
+
+def many_pictures(inputs):
+    """Enough for `auto` to start a GPU for one thread."""
+    image((900, 900)).save(inputs / "0.jpg", quality=100)
+    for number in range(1, 16):
+        (inputs / f"{number}.jpg").hardlink_to(inputs / "0.jpg")
+
+
+@pytest.mark.parametrize("call", ["resize --scale 0.5", "dct --channels gray"])
+def test_auto_uses_the_cpu_where_no_kernel_loads_on_cuda(on_gpu, inputs, tmp_path, call):
+    many_pictures(inputs)
+    # The driver then ignores the machine code, and may not compile the PTX.
+    unfit = {"env": {**os.environ, "CUDA_FORCE_PTX_JIT": "1", "CUDA_DISABLE_PTX_JIT": "1"}}
+    job = [*call.split(), "in", "--threads", 1]
+    assert "is not available" in on_gpu.on(*job, "-o", "named", code=3, **unfit).stderr
+    messages = on_gpu.run(*job, "-o", "auto", **unfit).stderr
+    assert "cuda:0 is not available" in messages
+    on_gpu.run(*job, "-o", "cpu", "--device", "cpu")
+    assert tree(tmp_path / "auto") == tree(tmp_path / "cpu")
+
+
+@pytest.mark.parametrize("call", ["polar --mode spectrum --channels gray", "dct --type 4 --channels gray"])
+def test_auto_uses_the_cpu_where_cufft_is_missing_on_cuda(on_gpu, inputs, tmp_path, faults, call):
+    many_pictures(inputs)
+    job = [*call.split(), "in", "--threads", 1]
+    assert "on cuda:0" in on_gpu.run(*job, "-o", "gpu").stderr
+    assert "libcufft" in on_gpu.on(*job, "-o", "named", code=1, env=faults("no-cufft")).stderr
+    assert "on cpu" in on_gpu.run(*job, "-o", "auto", env=faults("no-cufft")).stderr
+    on_gpu.run(*job, "-o", "cpu", "--device", "cpu")
+    assert tree(tmp_path / "auto") == tree(tmp_path / "cpu")

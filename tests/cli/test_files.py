@@ -112,6 +112,16 @@ def test_names_are_literal_bytes(warpline, tmp_path, out):
         ("in/a.png -o one.png --size 8x8 --format jpg", "contradicts"),
         ("in/a.png -o one.png --size 8x8 --name x", "--name"),
         ("in/a.png -o one.json --size 8x8", "not written"),
+        ("in/a.png -o one.pdf --size 8x8", "-o one.pdf/"),
+        ("in -o all.ZIP --size 8x8", "not written"),
+        ("in/a.png -o table.csv --size 8x8", "not written"),
+        ("in/a.png -o out --size 8x8 --trace in/a.jpg", "an image or an array"),
+        ("in/a.png -o out --size 8x8 --bench-json new.npy --overwrite", "an image or an array"),
+        ("in/a.png -o out --size 8x8 --overwrite --no-clobber", "contradicts"),
+        ("in/a.png -o in/a.png --size 8x8 --overwrite", "overwrite the input"),
+        ("in -o out --size 8x8 --format png --compression lzw", "TIFF"),
+        ("in -o out --size 8x8 --format webp --dpi 300", "BMP"),
+        ("in -o out --size 8x8 --dpi 0", "none"),
         ("in -o - --size 8x8", "reserved"),
         ("in -o hard.png/x --size 8x8", "not a folder"),
         ("missing.png -o out --size 8x8", "missing.png"),
@@ -184,14 +194,14 @@ def test_bad_inputs_fail_alone_by_name_and_cause(on_device, inputs, out):
     assert "in/empty.jpg: the file is empty" in on_device.resize(*arguments, "-q", code=1).stderr
 
 
-def test_older_outputs_are_replaced_or_with_no_clobber_kept(warpline, inputs, out):
+def test_older_files_are_kept_by_no_clobber_and_replaced_by_overwrite(warpline, inputs, out):
     make(inputs, "a.png", "b.png")
     out.mkdir()
     (out / "a.png").write_text("old")
     records = warpline.report("in", "-o", out, *SIZE, "--no-clobber")
     assert [record["status"] for record in records.values()] == ["skipped", "ok"]
     assert (out / "a.png").read_text() == "old"
-    assert "2 replaced" in warpline.resize("in", "-o", out, *SIZE).stderr
+    assert "1 replaced" in warpline.resize("in", "-o", out, *SIZE, "--overwrite").stderr
     assert read(out / "a.png").shape == (6, 8, 3)
 
 

@@ -7,6 +7,7 @@ import zlib
 import cv2
 import numpy as np
 import pytest
+from formats import chunk, psd_bytes, saved
 from pictures import MODES, assert_same, from_opencv, image, noise, pillow_resize, read
 from PIL import Image, ImageOps
 
@@ -52,12 +53,6 @@ def test_real_files_decode_as_the_references_do(warpline, data, out, kind):
                 expected = as_rgba(from_opencv(path))
             difference = np.abs(ours.astype(int) - expected).max()
             assert difference <= (1 if path.name == "rgb16-565.bmp" else 0), path
-
-
-def psd_bytes(array):
-    height, width, channels = array.shape
-    header = b"8BPS" + struct.pack(">H6xHIIHH", 1, channels, height, width, 8, 3) + bytes(14)
-    return header + np.moveaxis(array, 2, 0).tobytes()
 
 
 def test_psd_and_odd_pnm_files(warpline, inputs, out):
@@ -141,12 +136,6 @@ def test_a_bad_checksum_fails_and_stray_bytes_only_warn(warpline, inputs, out):
     assert Image.open(out / "really-png.jpg").format == "JPEG"
 
 
-def saved(picture, kind):
-    file = io.BytesIO()
-    picture.save(file, kind)
-    return bytearray(file.getvalue())
-
-
 def test_damage_inside_a_whole_file_fails(warpline, inputs):
     bmp = saved(image().quantize(256), "BMP")
     bmp[46:50] = struct.pack("<I", 2)
@@ -155,11 +144,6 @@ def test_damage_inside_a_whole_file_fails(warpline, inputs):
     gif = saved(image().quantize(256), "GIF")
     first_block = 13 + 768 + 11
     (inputs / "short-frame.gif").write_bytes(gif[: first_block + 1 + gif[first_block]] + b"\0;")
-
-    def chunk(kind, content):
-        return (
-            struct.pack(">I", len(content)) + kind + content + struct.pack(">I", zlib.crc32(kind + content))
-        )
 
     start = saved(image((4, 4), "L"), "PNG")[:33] + chunk(b"IDAT", zlib.compress(bytes(20))[:-4])
     (inputs / "late-checksum.png").write_bytes(start + chunk(b"IDAT", b"oops") + chunk(b"IEND", b""))
@@ -307,14 +291,17 @@ def test_float_images_have_white_at_one_and_arrays_are_in_levels(on_device, inpu
     np.save(inputs / "fine.npy", np.array([[0.4, 0.6, 200.7]]))
     np.save(inputs / "dark.npy", np.array([[0.1, 0.9]], np.float16))
     np.save(inputs / "bright.npy", np.array([[-5, 100, 4000]]))
-    records = on_device.report("in", "-o", out, *COPY, "--format", "png")
+    records = on_device.report("in", "-o", out, *COPY, "--format", "png", code=1)
+    assert [name for name, record in records.items() if record["status"] == "ok"] == ["in/fine.npy"]
+    assert "--depth 16" in records["in/bright.npy"]["error"]
+    records = on_device.report("in", "-o", out, *COPY, "--format", "png", "--depth", 8)
     assert read(out / "image.png").tolist() == [[0, 0, 64, 255, 255, 0]]
     assert read(out / "fine.png").tolist() == [[0, 1, 201]]
     assert read(out / "bright.png").tolist() == [[0, 100, 255]]
     assert "warnings" not in records["in/fine.npy"]
-    assert "0..1 " in records["in/image.pfm"]["warnings"][0]
+    assert "0..1," in records["in/image.pfm"]["warnings"][0]
     assert "multiply by 255" in records["in/dark.npy"]["warnings"][0]
-    assert "--depth 16" in records["in/bright.npy"]["warnings"][0]
+    assert "0..255" in records["in/bright.npy"]["warnings"][0]
     on_device.resize(inputs / "image.pfm", "-o", out, *COPY)
     assert_same(read(out / "image.tiff"), values)
 

@@ -48,3 +48,50 @@ def test_ten_bits_fill_sixteen_and_named_primaries_become_a_profile(warpline, in
     p3_to_srgb = np.array([[1.2249, -0.2247, 0], [-0.042, 1.0419, 0], [-0.0197, -0.0786, 1.0979]])
     light = ((orange / 255 + 0.055) / 1.055) ** 2.4 @ p3_to_srgb.T
     assert_close(read(out / "p3.npy"), 255 * (1.055 * light ** (1 / 2.4) - 0.055), 1)
+
+
+@pytest.mark.parametrize("bits", [8, 10])
+def test_turns_apply_at_any_depth_and_to_alpha_that_lacks_its_own(warpline, inputs, out, bits):
+    imagecodecs = pytest.importorskip("imagecodecs")
+    levels = np.random.default_rng(0).integers(0, 2**bits, (32, 48, 4), np.uint16 if bits > 8 else np.uint8)
+    plain = imagecodecs.avif_encode(levels, level=100, bitspersample=bits)
+    turns = {
+        b"irot\1": np.rot90(levels),
+        b"irot\2": np.rot90(levels, 2),
+        b"imir\0": levels[::-1],
+        b"imir\1": levels[:, ::-1],
+    }
+    for number, box in enumerate(turns):
+        # The colours alone have a `pixi` box of three channels, and a file can do without it.
+        (inputs / f"{number}.avif").write_bytes(plain.replace(b"pixi\0\0\0\0\3", box + bytes(4)))
+    warpline.resize(inputs, "-o", out, *AS_ARRAYS)
+    for number, turned in enumerate(turns.values()):
+        assert_close(
+            read(out / f"{number}.npy"), turned / (2**bits - 1) * np.iinfo(levels.dtype).max, 0.5, number
+        )
+
+
+@pytest.mark.parametrize("extent", ["limited", "full"])
+@pytest.mark.parametrize("mode", ["L", "RGBA"])
+def test_gray_fills_the_range(warpline, inputs, out, extent, mode):
+    image((64, 48), mode).save(inputs / "a.avif", quality=100, subsampling="4:0:0", range=extent)
+    warpline.resize(inputs, "-o", out, *AS_ARRAYS, "--channels", "rgba")
+    assert_close(read(out / "a.npy"), np.asarray(Image.open(inputs / "a.avif").convert("RGBA")), 1)
+
+
+def test_hdr_is_named_in_a_png_and_tone_mapped_elsewhere(warpline, inputs, out):
+    imagecodecs = pytest.importorskip("imagecodecs")
+    white = np.full((16, 16, 3), 594, np.uint16)
+    (inputs / "a.avif").write_bytes(
+        imagecodecs.avif_encode(white, level=100, bitspersample=10, primaries=9, transfer=16)
+    )
+    for extension in ["png", "jpg"]:
+        warpline.resize(inputs, "-o", out, "--scale", 1, "--format", extension)
+    assert b"cICP\x09\x10\0\1" in (out / "a.png").read_bytes()
+    assert read(out / "a.jpg").min() > 235
+
+
+def test_a_missing_decoder_is_named(warpline, inputs, faults):
+    image().save(inputs / "a.avif")
+    record = warpline.report("in", "-o", "out", *AS_ARRAYS, code=1, env=faults("no-plugins"))["in/a.avif"]
+    assert (record["error_code"], "libheif-plugin-dav1d" in record["error"]) == ("unsupported", True)

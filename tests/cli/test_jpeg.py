@@ -5,13 +5,8 @@ import json
 
 import numpy as np
 import pytest
+from pictures import photo
 from PIL import Image
-
-
-def photo(rng, width, height):
-    small = Image.fromarray(rng.integers(0, 256, (height // 9 + 1, width // 9 + 1, 3), np.uint8))
-    smooth = np.asarray(small.resize((width, height), Image.Resampling.BICUBIC))
-    return Image.fromarray(smooth ^ rng.integers(0, 8, smooth.shape, np.uint8))
 
 
 def write_plain_files(folder, seed=0):

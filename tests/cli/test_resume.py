@@ -106,13 +106,24 @@ def test_damaged_records_only_cost_their_own_inputs(redone, out):
     assert records.read_bytes() == whole
 
 
-def test_records_of_version_1_still_match(warpline, inputs, out):
-    """These lines were written by the first release, and must never change."""
+def test_records_of_the_first_release_mark_outputs_that_are_then_made_once_more(warpline, inputs, out):
+    """This line was written by that release, and must never change."""
     np.save(inputs / "a.npy", np.arange(48, dtype=np.uint8).reshape(4, 4, 3))
-    warpline.resize(*JOB[:-1], "--size", "2x2")
-    (out / ".warpline").mkdir()
+    (out / ".warpline").mkdir(parents=True)
     (out / ".warpline/all.v1.records").write_text("afa06f4425e5b58b 327a1ff062f6ca25bd24152e66695e77\n")
-    assert warpline.report(*JOB, "--size", "2x2")["in/a.npy"]["status"] == "skipped"
+    (out / "a.npy").write_text("what that release computed")
+    for status in ["ok", "skipped"]:
+        assert warpline.report(*JOB, "--size", "2x2")["in/a.npy"]["status"] == status
+    assert np.load(out / "a.npy").shape == (2, 2, 3)
+
+
+def test_a_default_that_follows_the_input_is_told_from_the_option(redone, inputs):
+    image().save(inputs / "lossless.webp", lossless=True)
+    image().save(inputs / "lzw.tif", compression="tiff_lzw")
+    image().save(inputs / "plain.tif")
+    redone(*SIZES)
+    assert redone(*SIZES) == []
+    assert redone(*SIZES, "--quality", 90, "--compression", "none") == ["lossless.webp", "lzw.tif"]
 
 
 def test_a_failed_input_is_tried_again_and_a_dry_run_lists_what_is_left(warpline, redone, inputs, out):
@@ -155,7 +166,7 @@ def test_shards_share_records_and_clean_up_only_after_themselves(redone, out):
     assert redone(*SIZES, "--shard", "0/1") == []
     assert [owner for owner, path in strays.items() if path.exists()] == ["1-of-2", "all"]
     with open(out / ".warpline/all.v1.records") as live_run:
-        fcntl.flock(live_run, fcntl.LOCK_SH)
+        fcntl.lockf(live_run, fcntl.LOCK_SH, 1, 2**62)
         redone(*SIZES)
         assert strays["all"].exists()
     redone(*SIZES)

@@ -53,10 +53,12 @@ def test_a_messy_folder_becomes_one_normalised_array(on_device, inputs, out, tmp
 
 
 @pytest.mark.parametrize(("flags", "shape"), [([], (2, 10, 12, 1)), (["--layout", "chw"], (2, 1, 10, 12))])
-def test_pictures_give_four_axes_and_8_bits(on_device, inputs, out, flags, shape):
+def test_pictures_give_four_axes_and_one_depth(on_device, inputs, out, flags, shape):
     image((12, 10), "L").save(inputs / "a.png")
     Image.fromarray(np.asarray(image((12, 10), "L"), np.uint16) * 257).save(inputs / "b.png")
-    on_device.resize("in", *STACK, *SIZE, *flags)
+    record = on_device.report("in", *STACK, *SIZE, *flags, code=1)["in/b.png"]
+    assert (record["error_code"], "--depth" in record["error"]) == ("mismatch", True)
+    on_device.resize("in", *STACK, *SIZE, *flags, "--depth", 8)
     assert_same(read(out / "all.npy"), np.stack([read(inputs / "a.png")] * 2).reshape(shape))
     on_device.resize("in", *STACK, *SIZE, *flags, "--depth", 16)
     assert_same(read(out / "all.npy"), np.stack([read(inputs / "b.png")] * 2).reshape(shape))

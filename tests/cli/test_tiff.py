@@ -120,9 +120,8 @@ def test_uncommon_meanings_of_samples(warpline, inputs, out):
     tifffile.imwrite(inputs / "padded.tif", np.full((64, 64), 7, np.uint8), compression="zlib")
     with tifffile.TiffFile(inputs / "padded.tif", mode="r+b") as padded:
         padded.pages[0].tags["ImageLength"].overwrite(60)
-    records = warpline.report("in", "-o", out, *AS_ARRAYS, env={**os.environ, "MALLOC_PERTURB_": "17"})
-    assert_same(read(out / "spare.tif.npy"), rgba[..., :3])
-    assert "first 3" in records["in/spare.tif"]["warnings"][0]
+    warpline.resize("in", "-o", out, *AS_ARRAYS, env={**os.environ, "MALLOC_PERTURB_": "17"})
+    assert_same(read(out / "spare.tif.npy"), rgba)
     assert_same(read(out / "opencv.tif.npy"), rgba)
     assert_same(read(out / "negative.tif.npy"), 1 - ramp)
     assert_same(read(out / "padded.tif.npy"), np.full((60, 64), 7, np.uint8))

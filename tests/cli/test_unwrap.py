@@ -102,7 +102,7 @@ def test_nearest_copies_pixels(on_device):
     assert_same(
         result,
         scipy.ndimage.map_coordinates(
-            source, grid((31, 50), (20.21, 18.13), 45), order=0, mode="grid-constant", cval=65535
+            source, grid((31, 50), (20.21, 18.13), 45), order=0, mode="grid-constant", cval=0
         ),
     )
 

@@ -44,6 +44,7 @@ def test_plain_bilinear_is_exact_sampling(on_device, inputs, out, border, mode, 
         np.save(inputs / f"{i}.npy", source)
     for size in [(131, 97), (132, 70)]:
         flags = ["--matrix", spelled(MATRIX), "--size", label(size), "--no-antialias", "--border", border]
+        flags += ["--background", 255]
         on_device.on("homography", inputs, "-o", out, *flags)
         for i, source in enumerate(sources):
             result = read(out / f"{i}.npy")

@@ -62,4 +62,48 @@ TEST_CASE("the library runs a chain of steps over files") {
   CHECK_THROWS_AS(run_batch(options, {several, twice}, observer), UsageError);
 }
 
+TEST_CASE("an observer that throws stops the batch, and its exception reaches the caller") {
+  struct Refusal {};
+  struct Thrower : BatchObserver {
+    bool throws_early = false;
+    int calls = 0;
+
+    void advanced() override { count(throws_early); }
+    void finished(const InputResult& /*result*/) override { count(!throws_early); }
+    void count(bool throws) {
+      ++calls;
+      if (throws) throw Refusal();
+    }
+  };
+  constexpr int kInputs = 200;
+  const ScratchFolder folder;
+  BatchOptions options{.output = folder.path("out")};
+  options.threads = GENERATE(1, 4);
+  for (int i = 0; i < kInputs; ++i) {
+    const std::string name = std::to_string(i).append(".pgm");
+    folder.write(name, "P2 2 1 255 0 1");
+    options.inputs.push_back(folder.path(name));
+  }
+  Thrower observer;
+  observer.throws_early = GENERATE(false, true);
+  CHECK_THROWS_AS(run_batch(options, {ResizeOptions{.targets = {{2, 2}}}}, observer), Refusal);
+  CHECK(observer.calls <= (observer.throws_early ? 1 : 1 + options.threads));
+  CHECK(folder.entries() < kInputs + kInputs / 2);
+}
+
+TEST_CASE("the default background pads only 8 bits with white, and a named one any depth") {
+  const std::uint16_t pixel = 7;
+  const auto padded = [&](ElementType type, Color background) {
+    return resize({{type, {1, 1}}, &pixel},
+                  {.targets = {{2, 1}}, .fit = Fit::contain, .background = background})
+        .front()
+        .data;
+  };
+  using Samples = std::vector<std::uint8_t>;
+  CHECK(padded(ElementType::u8, kDefaultBackground) == Samples{7, 255});
+  CHECK(padded(ElementType::u16, kDefaultBackground) == Samples{7, 0, 0, 0});
+  CHECK(padded(ElementType::u16, Color{}) == Samples{7, 0, 255, 255});
+  CHECK(padded(ElementType::u16, {.level = 258}) == Samples{7, 0, 2, 1});
+}
+
 }  // namespace warpline::test

@@ -11,6 +11,6 @@ endfunction()
 add_custom_target(fuzzers)
 # The one file, since all of lib/ops takes minutes to instrument.
 warpline_fuzzer(jpeg "${PROJECT_SOURCE_DIR}/lib/ops/jpeg/jpeg_jobs.cpp")
-foreach(name bmp exif npy pnm resume table tiff)
+foreach(name bmp exif heif npy png pnm psd resume table tiff)
   warpline_fuzzer(${name})
 endforeach()

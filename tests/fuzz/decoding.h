@@ -15,7 +15,7 @@ void decode_twice(Open open) try {
   for (const std::uint8_t filler : {0x00, 0xFF}) {
     const std::unique_ptr<Decoder> decoder = open();
     const Layout& layout = decoder->header().layout;
-    if (layout.bytes() > kMiB) return;
+    if (layout.bytes() > kMiB || decoder->scratch_bytes() > 8 * kMiB) return;
     Bytes pixels(layout.bytes(), filler);
     decoder->decode(all_rows(layout), pixels.data());
     if (filler != 0 && pixels != first) std::abort();

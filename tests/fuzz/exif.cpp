@@ -1,7 +1,8 @@
 #include <cstdlib>
 
 #include "io/byte_order.h"
-#include "io/metadata.h"
+#include "io/exif.h"
+#include "io/xmp.h"
 
 // Any block can be read, patched and copied, and a copy is small and copies to itself.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -12,8 +13,14 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (exif_of_tiff(copy) != copy || copy.size() > 16 * size + 64) std::abort();
 
   Metadata metadata{copy_of(block), copy_of(block)};
-  reset_orientation(metadata);
+  reset_exif_orientation(metadata.exif);
   if (exif_orientation(metadata.exif) != 1) std::abort();
-  describe_size(metadata.exif, {640, 70000});
+  exif_profile(metadata.exif);
+  reset_exif_colors(metadata.exif);
+  erase_previews(metadata.exif);
+  describe_picture(metadata.exif, {640, 70000}, exif_resolution(block));
+  reset_xmp_orientation(metadata.xmp);
+  remove_stale_xmp(metadata.xmp);
+  if (metadata.exif.size() > size || metadata.xmp.size() > size) std::abort();
   return 0;
 }

@@ -8,7 +8,11 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   using namespace warpline;
   const Payload file = test::encoded_payload(Bytes(data, data + size));
   const std::optional<Bytes> pixels = test::decoded_in_stages(file);
-  if (!pixels) return 0;
+  if (!pixels) {
+    // The search for damage must be safe on whatever the stages leave.
+    if (file.layout.bytes() <= kMiB) test::decoded_by_libjpeg(file);
+    return 0;
+  }
   if (pixels != test::decoded_by_libjpeg(file)) std::abort();
 
   const EncodeOptions options{static_cast<int>(size % 100) + 1, static_cast<Subsampling>(size % 3), {}};

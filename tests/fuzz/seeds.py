@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import tifffile
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 
 def saved(picture, kind, **options):
@@ -77,6 +77,7 @@ def exif():
         tags.update({0x0112: 6, 0x010F: "Maker", 0x011A: 72.0, 0x8769: {0xA002: 9, 0xA005: {1: "R98"}}})
         tags[0x8825] = {2: (48.0, 51.0, 30.0)}
         yield tags.tobytes() + b'tiff:Orientation="6"'
+    yield b'<a xmlns:g="http://ns.adobe.com/hdr-gain-map/1.0/" g:V="1"><g:b><c/></g:b>text</a>'
 
 
 def tiff():
@@ -89,11 +90,42 @@ def tiff():
     yield file.getvalue()
 
 
+def png():
+    for mode in ["1", "LA", "P", "RGB"]:
+        yield saved(picture(mode), "PNG", dpi=(300, 200), icc_profile=bytes(200))
+    chunks = PngImagePlugin.PngInfo()
+    chunks.add(b"cICP", bytes([9, 16, 0, 0]))
+    chunks.add_itxt("XML:com.adobe.xmp", "<x/>", zip=True)
+    yield saved(picture("P"), "PNG", pnginfo=chunks, transparency=1)
+
+
+def psd():
+    for mode, channels, bits, packed in [
+        (0, 1, 1, 0),
+        (1, 2, 16, 1),
+        (3, 4, 8, 1),
+        (4, 5, 8, 0),
+        (3, 3, 32, 0),
+    ]:
+        row = bytes(range(bits))
+        rows = struct.pack(">H", bits + 1) * channels + (bytes([bits - 1]) + row) * channels
+        header = struct.pack(">4sH6xHIIHHI", b"8BPS", 1, channels, 1, 8, bits, mode, 0)
+        resources = struct.pack(">I4sH2xI4x", 16, b"8BIM", 1005, 4)
+        layers = struct.pack(">IIhI", 10, 2, -1, 0)
+        yield header + resources + layers + struct.pack(">H", packed) + (rows if packed else row * channels)
+
+
+def heif():
+    tags = Image.Exif()
+    tags[0x0112] = 5
+    yield saved(picture("RGBA"), "AVIF", exif=tags)
+
+
 def resume():
     yield b"".join(b"%016x %032x\n" % (name, seal) for name, seal in [(7, 1), (2**63, 2**127), (7, 3)])
 
 
-for seeds in [bmp, exif, jpeg, npy, pnm, resume, table, tiff]:
+for seeds in [bmp, exif, heif, jpeg, npy, png, pnm, psd, resume, table, tiff]:
     folder = Path(sys.argv[1]) / seeds.__name__
     folder.mkdir(parents=True, exist_ok=True)
     for number, content in enumerate(seeds()):

@@ -92,8 +92,27 @@ TEST_CASE("conversions of depth and channels equal the host's") {
                    70));
     task.program = Program(task.input.layout);
     const Slot converted = plan_channels(task.program, Program::kInput, between(random, 1, 4), {10, 200, 90});
-    task.program.keep(
-        plan_depth(task.program, converted, one_of(random, {ElementType::u8, ElementType::u16})));
+    const ElementType depth = one_of(random, {ElementType::u8, ElementType::u16});
+    const Layout layout = task.program.layout(converted);
+    Annotations annotations{.white =
+                                is_float(layout.type) && random() % 2 == 0 ? White::linear : White::unknown};
+    if (random() % 3 == 0) annotations.range = {-3, 900};
+    task.program.keep(plan_depth(task.program, converted, depth, quantising_for(layout, annotations, depth)));
+  }
+  Batches().check_against_host(std::move(tasks));
+}
+
+TEST_CASE("resizes around nodata equal the host's") {
+  using enum ElementType;
+  Random random(9);
+  std::vector<Task> tasks(100);
+  for (Task& task : tasks) {
+    task.input = noise(random, any_layout(random, one_of(random, {u8, u16, i16, f32, f64}), 70));
+    std::fill_n(task.input.data.data(), task.input.data.size() / 3, 0);
+    task.program = Program(task.input.layout);
+    const ResizeStep step(
+        {.targets = {{between(random, 1, 90), between(random, 1, 90)}}, .fit = Fit::contain}, UINT64_MAX);
+    task.program.keep(step.plan(task.program, {.annotations = {.nodata = 0}}).outputs.front());
   }
   Batches().check_against_host(std::move(tasks));
 }
@@ -108,7 +127,7 @@ TEST_CASE("normalised pictures, with their channels first too, equal the host's"
     std::vector<double> means = {0.485, -0.456, 0.406, 3};
     means.resize(pictures_of(task.input.layout).channels);
     const Slot floats =
-        plan_normalise(task.program, Program::kInput, one_of(random, {f16, f32}), means, {{0.229}});
+        plan_normalise(task.program, Program::kInput, one_of(random, {f16, f32}), 255, means, {{0.229}});
     task.program.keep(floats);
     task.program.keep(plan_channels_first(task.program, floats));
   }

@@ -1,5 +1,11 @@
+#include <cuda.h>
+
+#include <future>
+
 #include "gpu/runtime.h"
+#include "gpu/shared_library.h"
 #include "tests/gpu/batches.h"
+#include "tests/support/scratch_folder.h"
 #include "warpline/warpline.h"
 
 namespace warpline::test {
@@ -65,6 +71,31 @@ class OwnStream {
 };
 
 }  // namespace
+
+// A thread's current GPU is its current context, so one GPU suffices to see a change.
+TEST_CASE("a batch and a fitter leave the caller's current context as it was") {
+  gpu();
+  const gpu::SharedLibrary driver({"libcuda.so.1"});
+  const auto get_current = driver.find<decltype(&cuCtxGetCurrent)>("cuCtxGetCurrent");
+  const ScratchFolder folder;
+  folder.write("a.pgm", "P2 4 2 255 0 1 2 3 4 5 6 7");
+  const std::vector<double> square = {0, 0, 1, 1, 9, 0, 10, 1, 9, 9, 10, 10, 0, 9, 1, 10};
+  const DeviceChoice first{DeviceChoice::Kind::cuda};
+  CUcontext current = nullptr;
+  // A new thread has none.
+  const std::size_t done =
+      std::async(std::launch::async, [&] {
+        BatchOptions options{
+            .inputs = {folder.path("a.pgm")}, .output = folder.path("b.png"), .device = first, .threads = 1};
+        BatchObserver observer;
+        const std::size_t count =
+            run_batch(options, {ResizeOptions{.targets = {{2, 2}}}}, observer).done +
+            HomographyFitter(first, 1).fit(std::array{ArrayView{{f64, {4, 4}}, square.data()}}, {}).size();
+        return get_current(&current) == CUDA_SUCCESS ? count : 0;
+      }).get();
+  CHECK(done == 2);
+  CHECK(current == nullptr);
+}
 
 TEST_CASE(
     "each operation on the caller's device memory agrees with the host's, and leaves its inputs alone") {

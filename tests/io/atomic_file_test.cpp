@@ -1,5 +1,8 @@
 #include "io/atomic_file.h"
 
+#include <array>
+
+#include "core/error.h"
 #include "io/byte_order.h"
 #include "tests/support/catch.h"
 #include "tests/support/scratch_folder.h"
@@ -7,40 +10,56 @@
 namespace warpline::test {
 
 TEST_CASE("an atomic file is whole or absent, and leaves nothing behind") {
-  const auto staging = GENERATE(AtomicFile::Staging::unnamed_if_possible, AtomicFile::Staging::named);
+  using Fate = AtomicFile::Fate;
+  const bool is_named = GENERATE(false, true);
   const ScratchFolder folder;
   folder.write("old", "before");
-  const auto write = [&](const std::string& name, bool overwrite) {
-    AtomicFile file(folder.path(name), "", staging);
-    file.append(as_bytes("after"));
-    CHECK(folder.read(name) != "after");
-    return file.commit(overwrite);
+  const auto written = [&](const std::string& name, Replacing replacing, std::string_view content = "after") {
+    auto file = std::make_unique<AtomicFile>(folder.path(name),
+                                             WriteRules{.replacing = replacing, .is_named = is_named});
+    file->append(as_bytes(content));
+    return file;
+  };
+  const auto commit = [&](const std::string& name, Replacing replacing, std::string_view content = "after") {
+    const auto file = written(name, replacing, content);
+    file->commit();
+    return file->fate();
   };
 
   SECTION("discarded") {
-    AtomicFile(folder.path("old"), "", staging).append(as_bytes("after"));
+    written("old", Replacing::any);
     CHECK(folder.read("old") == "before");
     CHECK(folder.entries() == 1);
   }
   SECTION("created, with its folders, under the longest name") {
     const std::string name = "a/b/" + std::string(255, 'n');
-    CHECK(write(name, false) == AtomicFile::Commit::created);
+    CHECK(commit(name, Replacing::nothing) == Fate::created);
     CHECK(folder.read(name) == "after");
     CHECK(folder.entries() == 4);
   }
-  SECTION("replacing") {
-    CHECK(write("old", true) == AtomicFile::Commit::replaced);
+  SECTION("replacing, with the older mode") {
+    std::filesystem::permissions(folder.path("old"), std::filesystem::perms::owner_read);
+    CHECK(commit("old", Replacing::any) == Fate::replaced);
     CHECK(folder.read("old") == "after");
+    CHECK(std::filesystem::status(folder.path("old")).permissions() == std::filesystem::perms::owner_read);
     CHECK(folder.entries() == 1);
   }
-  SECTION("refused") {
-    CHECK(write("old", false) == AtomicFile::Commit::refused);
+  SECTION("refused, unless the bytes are the same") {
+    CHECK_THROWS_AS(commit("old", Replacing::nothing), InputError);
+    CHECK_THROWS_AS(commit("old", Replacing::own), InputError);
+    CHECK(commit("old", Replacing::own, "before") == Fate::unchanged);
     CHECK(folder.read("old") == "before");
     CHECK(folder.entries() == 1);
   }
+  SECTION("none of a group appears if one is refused") {
+    const std::array group = {written("new", Replacing::own), written("old", Replacing::own)};
+    CHECK_THROWS_AS(AtomicFile::commit_together(group), InputError);
+    CHECK(!std::filesystem::exists(folder.path("new")));
+  }
   SECTION("replacing a link, and not what it points to") {
     std::filesystem::create_symlink(folder.path("old"), folder.path("link"));
-    CHECK(write("link", true) == AtomicFile::Commit::replaced);
+    CHECK_THROWS_AS(commit("link", Replacing::own), InputError);
+    CHECK(commit("link", Replacing::any) == Fate::replaced);
     CHECK(folder.read("old") == "before");
   }
 }

@@ -1,5 +1,5 @@
 #include "io/byte_order.h"
-#include "io/metadata.h"
+#include "io/exif.h"
 #include "io/npy_header.h"
 #include "tests/support/catch.h"
 #include "warpline/error.h"

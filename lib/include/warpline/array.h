@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -22,6 +23,11 @@ struct Layout {
   /// In an image the last of 2 or 4 channels is alpha, and floats have white at 1.
   /// In an array the channels are independent, and floats are in levels.
   bool is_image = false;
+  /// How many of an image's last channels are independent data, as a TIFF's bands are. If any are, there is
+  /// no alpha.
+  int extra_bands = 0;
+  /// The image's floats stand for signed or wide integers, so they are levels, and white is not 1.
+  bool is_in_levels = false;
 
   /// Throws InputError where the size overflows.
   std::size_t bytes() const;
@@ -46,9 +52,17 @@ struct Color {
   std::uint8_t green = 255;
   std::uint8_t blue = 255;
   std::uint8_t alpha = 255;
+  /// If set, this sample value stands in place of the colour. It is in the picture's own range, and may be
+  /// NaN.
+  std::optional<double> level = std::nullopt;
+  /// See `kDefaultBackground`.
+  bool is_default = false;
 
   bool operator==(const Color&) const = default;
 };
+
+/// White under dropped alpha. As padding or a border it is white for 8-bit pictures, and 0 for all else.
+inline constexpr Color kDefaultBackground{.is_default = true};
 
 }  // namespace warpline
 #pragma GCC visibility pop

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <variant>
@@ -22,7 +23,8 @@ namespace warpline {
 
 enum class Format { jpg, png, tiff, bmp, npy, webp };
 enum class Subsampling { s420, s422, s444 };
-enum class Channels { keep, gray, rgb, rgba };
+enum class Channels { keep, gray, rgb, rgba, index };
+enum class Compression { none, deflate, lzw };
 
 enum class Colors { keep, srgb };
 enum class AxisOrder { hwc, chw };
@@ -49,6 +51,8 @@ struct DeviceChoice {
   int index = 0;
 };
 
+struct BatchSummary;
+
 /// The options of every command; docs/files.md and docs/running.md say what each does.
 struct BatchOptions {
   std::vector<std::string> inputs;
@@ -65,15 +69,21 @@ struct BatchOptions {
   bool optimize = false;
   bool progressive = false;
   bool lossless = false;
+  std::optional<Compression> compression;
+  /// 0 writes no resolution. Unset: the input's, scaled with the picture.
+  std::optional<double> dpi;
   std::optional<int> depth;
   ArrayOptions array;
   bool stack = false;
   Colors colors = Colors::keep;
   bool keep_metadata = false;
   Channels channels = Channels::keep;
-  Color background;
+  Color background = kDefaultBackground;
   bool orient = true;
+  /// False is `--no-clobber`. True replaces only what warpline wrote, unless `overwrite_any` is set too.
   bool overwrite = true;
+  /// `--overwrite`.
+  bool overwrite_any = false;
   bool resume = false;
 
   DeviceChoice device;
@@ -90,6 +100,10 @@ struct BatchOptions {
   std::vector<std::string> reserved_paths;
   /// Set it, from any thread or a signal handler, to end the batch early and cleanly.
   const std::atomic<bool>* stop = nullptr;
+  /// For a caller that will not wait for a long computation after `stop`. It is called if work still goes on
+  /// half a second later. By then the observer has been told of every input, and no output will appear. It
+  /// must end the process, as with `std::_Exit`.
+  std::function<void(const BatchSummary&)> exit_if_stuck;
 };
 
 /// One operation of a chain.
@@ -109,9 +123,12 @@ struct InputResult {
   std::vector<std::string> warnings;
   /// The JSON that would have been written, had there been an output.
   std::string record;
+  /// In a dry run: those of `outputs` where a file lies that is not warpline's own.
+  std::vector<std::string> taken;
 };
 
-/// Hears of a batch's progress. Calls come from several threads, one at a time.
+/// Hears of a batch's progress. Calls come from several threads, one at a time. If one throws, the batch
+/// stops, no further call is made, and `run_batch` rethrows.
 class BatchObserver {
  public:
   virtual ~BatchObserver() = default;

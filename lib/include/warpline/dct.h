@@ -31,6 +31,14 @@ struct DctOptions {
   std::int64_t keep_height = 0;
   /// A batch also writes a picture of the log magnitudes. Not with `inverse`.
   bool preview = false;
+
+  /// In a batch the inverse follows the forward transform in whatever these options leave at its default. A
+  /// flag here makes even the default value hold.
+  struct Given {
+    bool type = false;
+    bool norm = false;
+    bool bases = false;
+  } given;
 };
 
 /// Transforms on the calling thread. Throws UsageError for the options and InputError for the data.

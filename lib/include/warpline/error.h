@@ -8,7 +8,16 @@
 namespace warpline {
 
 /// Why one input failed. The names are the `error_code` values of a report.
-enum class ErrorCode { unreadable, damaged, unsupported, too_large, mismatch, unreliable, write_failed };
+enum class ErrorCode {
+  unreadable,
+  damaged,
+  unsupported,
+  too_large,
+  mismatch,
+  unreliable,
+  write_failed,
+  exists
+};
 
 std::string_view name_of(ErrorCode code);
 

@@ -31,7 +31,7 @@ struct PolarOptions {
   /// For a batch: the file or folder with y, or with the angles.
   std::string with;
   /// Under the alpha that a gradient drops.
-  Color background;
+  Color background = kDefaultBackground;
 };
 
 /// From a disc of a picture to angle down the rows and radius along them, on `cv2.warpPolar`'s grid.

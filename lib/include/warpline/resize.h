@@ -38,7 +38,7 @@ struct ResizeOptions {
   /// Lets a batch decode JPEG files at a reduced size; the result is then not Pillow's.
   bool draft = false;
   /// Pads `Fit::contain`.
-  Color background;
+  Color background = kDefaultBackground;
 };
 
 /// Resizes a picture, or a batch of them, on the calling thread: one result per target.

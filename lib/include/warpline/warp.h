@@ -15,7 +15,7 @@ struct WarpOptions {
   Filter filter = Filter::bilinear;
   bool antialias = true;
   Border border = Border::constant;
-  Color background;
+  Color background = kDefaultBackground;
 };
 
 /// In pixels, whose centres are at whole numbers.

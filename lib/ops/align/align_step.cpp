@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "ops/align/aligned_warp.h"
 #include "ops/align/match_preview.h"
+#include "ops/convert/convert.h"
 #include "ops/homography/fit_report.h"
 
 namespace warpline {
@@ -84,7 +85,10 @@ Operand AlignStep::prepared(const Operand& reference, int threads) const {
 StepPlan AlignStep::plan(Program& program, const StepInput& input) const {
   if (!input.operand) refuse("an alignment needs a reference");
   const PreparedReference form{pictures_of(input.operand->layout).size()};
-  const Slot gray = plan_gray(program, input.slot, options_.warp.background);
+  const Palette* palette = input.annotations.palette.get();
+  const Slot gray =
+      plan_gray(program, palette != nullptr ? plan_palette_gray(program, input.slot, *palette) : input.slot,
+                options_.warp.background);
   const Slot reference = program.add_operand(prepared(*input.operand, program.threads()));
   StepPlan planned;
   planned.recorded = program.add_all(
@@ -93,10 +97,14 @@ StepPlan AlignStep::plan(Program& program, const StepInput& input) const {
   if (options_.warps) {
     const Size size = size_.value_or(form.size);
     check_pixel_limit(size, max_pixels_, "the output");
-    const auto [source, sampling] = plan_sampling(program, input.slot, options_.warp);
-    planned.outputs.push_back(program.add(std::make_shared<AlignedWarpAction>(sampling, size), source,
-                                          {with_size(program.layout(source), size)},
-                                          planned.recorded.front()));
+    Annotations& annotations = planned.annotations.emplace_back(input.annotations);
+    annotations.resolution = input.operand->resolution;
+    const auto add_warp = [&](Slot source, const math::Sampling& sampling) {
+      return program.add(std::make_shared<AlignedWarpAction>(sampling, size), source,
+                         {with_size(program.layout(source), size)}, planned.recorded.front());
+    };
+    planned.outputs.push_back(
+        plan_sampling(program, input.slot, annotations, options_.warp, false, add_warp));
   }
   if (options_.preview) {
     planned.recorded.insert(planned.recorded.end(), {gray, reference});

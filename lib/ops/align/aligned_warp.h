@@ -11,6 +11,7 @@ class AlignedWarpAction final : public Action {
   AlignedWarpAction(const math::Sampling& sampling, Size size) : sampling_(sampling), size_(size) {}
 
   void run(const HostCall& call) const override;
+  bool only_moves_pixels() const override { return sampling_.filter == math::Sampling::Filter::nearest; }
 
   /// The action that does the work, or null if there is none.
   std::shared_ptr<const Action> resolve(const math::Alignment& alignment) const;

@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/layout.h"
+#include "ops/convert/fill.h"
 
 namespace warpline {
 namespace {
@@ -20,7 +21,7 @@ Slot add_conversion(Program& program, Slot slot, const Layout& result, math::Con
   if (conversion.kind != Kind::retype) {
     conversion.channels_in = pictures_of(input).channels;
     conversion.channels_out = pictures_of(result).channels;
-    conversion.alpha = has_alpha(input);
+    conversion.alpha = conversion.kind == Kind::rechannel ? input.extra_bands == 0 : has_alpha(input);
   }
   return program.add(std::make_shared<ConvertAction>(conversion, std::move(table)), slot, {result});
 }
@@ -59,54 +60,76 @@ void require_real(ElementType type) {
   }
 }
 
-double level_of(std::uint8_t component, const Layout& layout) {
-  return component * white_level(layout) / 255;
-}
-
 }  // namespace
 
 void ConvertAction::run(const HostCall& call) const {
   math::Conversion conversion = conversion_;
   if (table_) conversion.table = table_->data();
-  math::convert_run(
-      conversion, {call.input.data.data(), call.outputs[0].data.data(), 0, pixels_in(call.input.layout), 1});
+  math::convert_run(conversion, {call.input.data.data(), call.outputs[0].data.data(), 0,
+                                 pixels_in(call.input.layout), 1, call.second.data.data()});
 }
 
 double white_level(const Layout& layout) {
   if (layout.type == ElementType::u16) return 65535;
-  return is_float(layout.type) && layout.is_image ? 1 : 255;
+  return is_float(layout.type) && layout.is_image && !layout.is_in_levels ? 1 : 255;
 }
 
 bool is_unbounded(const Layout& layout) {
   return layout.type != ElementType::u8 && layout.type != ElementType::u16;
 }
 
-bool is_in_levels(const Layout& layout) {
-  return !layout.is_image && is_unbounded(layout);
+White white_of(const Layout& layout, const Annotations& annotations) {
+  if (!is_unbounded(layout)) return layout.type == ElementType::u8 ? White::u8 : White::u16;
+  return annotations.white == White::unknown && white_level(layout) == 1 ? White::one : annotations.white;
+}
+
+Quantising quantising_for(const Layout& layout, const Annotations& annotations, ElementType type) {
+  const double top = white_level({type});
+  const White white = white_of(layout, annotations);
+  if (const auto& range = annotations.range;
+      range && type == ElementType::u8 && white != White::u8 && white != White::linear)
+    return {top / (range->high - range->low), range->low};
+  if (white >= White::one) return {top, 0, white == White::linear, true};
+  // Floats from 8 bits are not stretched to 16, since nothing tells them from floats of 16 in a file.
+  return {white == White::u16 ? top / 65535 : layout.type == ElementType::u8 ? top / 255 : 1};
 }
 
 Slot plan_cast(Program& program, Slot slot, ElementType type) {
   const Layout layout = program.layout(slot);
   if (layout.type == type) return slot;
   require_real(layout.type);
-  return add_conversion(program, slot, with_type(layout, type), {.kind = Kind::retype});
+  Layout result = with_type(layout, type);
+  result.is_in_levels = layout.is_image && (layout.is_in_levels || !is_float(layout.type));
+  return add_conversion(program, slot, result, {.kind = Kind::retype});
 }
 
 Slot plan_sample_type(Program& program, Slot slot) {
   return math::is_sample_type(program.layout(slot).type) ? slot : plan_cast(program, slot, ElementType::f32);
 }
 
-Slot plan_depth(Program& program, Slot slot, ElementType type) {
+Slot plan_label_type(Program& program, Slot slot) {
+  const ElementType type = program.layout(slot).type;
+  return !is_float(type) && size_of(type) > 2 ? plan_cast(program, slot, ElementType::f64)
+                                              : plan_sample_type(program, slot);
+}
+
+Slot plan_depth(Program& program, Slot slot, ElementType type, const Quantising& quantising) {
   const Layout layout = program.layout(slot);
   if (layout.type == type) return slot;
   require_real(layout.type);
-  const Layout result = with_type(layout, type);
-
-  const double scale = is_in_levels(layout) ? 1 : white_level(result) / white_level(layout);
-  return add_conversion(program, slot, result, {.kind = Kind::retype, .scale = scale});
+  Layout result = with_type(layout, type);
+  result.is_in_levels = false;
+  if (!quantising.is_linear)
+    return add_conversion(program, slot, result,
+                          {.kind = Kind::retype, .scale = quantising.scale, .offset = quantising.offset});
+  const bool is_8_bit = type == ElementType::u8;
+  result.type = is_8_bit ? ElementType::u16 : ElementType::u32;
+  const double top = is_8_bit ? math::kFullScale<std::uint16_t> : math::kFullScale<std::uint32_t>;
+  return plan_from_linear(program,
+                          add_conversion(program, slot, result, {.kind = Kind::retype, .scale = top}));
 }
 
-Slot plan_normalise(Program& program, Slot slot, ElementType type, std::span<const double> mean,
+Slot plan_normalise(Program& program, Slot slot, ElementType type, double white, std::span<const double> mean,
                     std::span<const double> deviation) {
   slot = plan_sample_type(program, slot);
   const Layout layout = program.layout(slot);
@@ -122,8 +145,7 @@ Slot plan_normalise(Program& program, Slot slot, ElementType type, std::span<con
     for (std::size_t c = 0; c < channels && !values.empty(); ++c)
       each[c] = static_cast<float>(values[c % values.size()]);
   };
-  math::Conversion conversion{.kind = Kind::normalise,
-                              .white = is_float(layout.type) ? 1 : white_level(layout)};
+  math::Conversion conversion{.kind = Kind::normalise, .white = white};
   spread("--mean", mean, conversion.mean);
   spread("--std", deviation, conversion.deviation);
   return add_conversion(program, slot, with_type(layout, type), conversion);
@@ -138,17 +160,21 @@ Slot plan_channels(Program& program, Slot slot, int channels, Color background) 
   if (pictures_of(program.layout(slot)).channels == channels) return slot;
   slot = plan_sample_type(program, slot);
   const Layout layout = program.layout(slot);
-  return add_conversion(program, slot, with_channels(layout, channels),
-                        {.kind = Kind::rechannel,
-                         .white = white_level(layout),
-                         .background = {level_of(background.red, layout), level_of(background.green, layout),
-                                        level_of(background.blue, layout)}});
+  math::Conversion conversion{.kind = Kind::rechannel, .white = white_level(layout)};
+  if (pictures_of(layout).channels % 2 == 0 && channels % 2 == 1 && layout.extra_bands == 0)
+    std::ranges::copy(levels_of(background, layout), conversion.background);
+  return add_conversion(program, slot, with_channels(layout, channels), conversion);
 }
 
-Slot plan_alpha_for(Program& program, Slot slot, Color background) {
-  const Layout layout = program.layout(slot);
-  if (background.alpha == 255 || !layout.is_image || has_alpha(layout)) return slot;
-  return plan_channels(program, slot, pictures_of(layout).channels + 1, background);
+Slot plan_palette_gray(Program& program, Slot slot, const Palette& palette) {
+  std::array<std::uint16_t, Palette::kMostEntries> grays{};
+  std::ranges::transform(palette.entries, grays.begin(), [](const Palette::Entry& entry) {
+    return 257 * math::luma(entry[0], entry[1], entry[2]);
+  });
+  const ByteView table = bytes_of<std::uint16_t>(grays);
+  // That conversion is a plain lookup.
+  return add_conversion(program, slot, with_type(program.layout(slot), ElementType::u16),
+                        {.kind = Kind::to_linear}, std::make_shared<Bytes>(table.begin(), table.end()));
 }
 
 Slot plan_premultiply(Program& program, Slot slot) {
@@ -173,22 +199,6 @@ Slot plan_from_linear(Program& program, Slot slot) {
   const ElementType encoded = layout.type == ElementType::u16 ? ElementType::u8 : ElementType::u16;
   return add_conversion(program, slot, with_type(layout, encoded), {.kind = Kind::from_linear},
                         linear_table(encoded));
-}
-
-Bytes pixel_of(Color color, const Layout& layout) {
-  const int channels = pictures_of(layout).channels;
-  Bytes pixel(channels * size_of(layout.type));
-  math::visit_sample_type(layout.type, [&](auto type) {
-    using T = typename decltype(type)::Type;
-    const auto sample = [&](std::uint8_t component) {
-      return math::to_sample<T>(level_of(component, layout));
-    };
-    std::array<T, 4> samples = {sample(color.red), sample(color.green), sample(color.blue),
-                                sample(color.alpha)};
-    if (channels < 3) samples = {math::luma(samples[0], samples[1], samples[2]), samples[3]};
-    std::memcpy(pixel.data(), samples.data(), pixel.size());
-  });
-  return pixel;
 }
 
 }  // namespace warpline

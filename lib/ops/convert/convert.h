@@ -26,11 +26,24 @@ class ConvertAction final : public Action {
   std::shared_ptr<const Bytes> table_;
 };
 
-/// The value of white: 65535 in u16, 1 in a float image, and 255 in anything else.
+/// The value of white: 65535 in u16, 1 in a float image that is not in levels, and 255 in anything else.
 double white_level(const Layout& layout);
 
-/// Whether writing `layout` as integers takes its values as levels, unscaled, and so may lose them.
-bool is_in_levels(const Layout& layout);
+/// What is white among the samples of `layout`.
+White white_of(const Layout& layout, const Annotations& annotations);
+
+/// How samples become the levels of u8 or u16: (sample - offset) * scale, rounded and clamped.
+struct Quantising {
+  double scale = 1;
+  double offset = 0;
+  /// That is linear light, which gets the sRGB curve in place of being rounded.
+  bool is_linear = false;
+  /// The samples have white at 1, and may go beyond it as an HDR picture's highlights do.
+  bool has_highlights = false;
+};
+
+/// Integer samples and float images are rescaled, to 8 bits by their declared range. Other arrays are levels.
+Quantising quantising_for(const Layout& layout, const Annotations& annotations, ElementType type);
 
 /// Whether `layout` can hold values that u8 and u16 cannot.
 bool is_unbounded(const Layout& layout);
@@ -44,22 +57,26 @@ Slot plan_cast(Program& program, Slot slot, ElementType type);
 /// u8, u16, f32 and f64 stay, other real types become f32, and complex ones fail.
 Slot plan_sample_type(Program& program, Slot slot);
 
-/// To u8 or u16. Integer samples and float images are rescaled; other arrays are rounded and clamped.
-Slot plan_depth(Program& program, Slot slot, ElementType type);
+/// The same, but integers of 32 bits or more become f64. They may be labels, which f32 would change.
+Slot plan_label_type(Program& program, Slot slot);
 
-/// To f32 or f16: u8 and u16 are divided by their white, and then each channel becomes (x - mean) /
+/// To u8 or u16.
+Slot plan_depth(Program& program, Slot slot, ElementType type, const Quantising& quantising);
+
+/// To f32 or f16: samples are divided by `white`, and then each channel becomes (x - mean) /
 /// deviation. Each list is empty, or has one value, or one for each channel.
-Slot plan_normalise(Program& program, Slot slot, ElementType type, std::span<const double> mean,
+Slot plan_normalise(Program& program, Slot slot, ElementType type, double white, std::span<const double> mean,
                     std::span<const double> deviation);
 
 /// 8-bit RGB or RGBA, through the bytes of a math::ColorTables, if there is one.
 Slot plan_recolor(Program& program, Slot slot, std::shared_ptr<const Bytes> tables);
 
 /// To gray (1), gray and alpha (2), RGB (3) or RGBA (4). Dropped alpha is blended over `background`.
+/// An image's last band is dropped as it is, or else becomes alpha.
 Slot plan_channels(Program& program, Slot slot, int channels, Color background);
 
-/// Gives an image alpha if it is to be laid on a `background` that is not opaque.
-Slot plan_alpha_for(Program& program, Slot slot, Color background);
+/// From indices to the gray of their entries, as u16.
+Slot plan_palette_gray(Program& program, Slot slot, const Palette& palette);
 
 Slot plan_premultiply(Program& program, Slot slot);
 Slot plan_unpremultiply(Program& program, Slot slot);
@@ -67,8 +84,5 @@ Slot plan_unpremultiply(Program& program, Slot slot);
 /// sRGB u8 and u16 to linear light in u16 and u32, and back. Floats are taken to be linear already.
 Slot plan_to_linear(Program& program, Slot slot);
 Slot plan_from_linear(Program& program, Slot slot);
-
-/// One pixel of `color`, as a picture of `layout` stores it.
-Bytes pixel_of(Color color, const Layout& layout);
 
 }  // namespace warpline

@@ -2,38 +2,96 @@
 
 #include <fmt/format.h>
 
-#include "ops/convert/convert.h"
+#include "core/layout.h"
 
 namespace warpline {
+namespace {
 
-math::LevelTally tally_levels(const Payload& values, ElementType type) {
-  const double top = white_level({type});
-  const double scale = is_in_levels(values.layout) ? 1 : top;
-  const std::size_t count = values.layout.bytes() / size_of(values.layout.type);
-  math::LevelTally tally;
-  math::visit_real_type(values.layout.type, [&](auto element) {
-    const auto* samples = values.data.as<const typename decltype(element)::Type>();
-    for (std::size_t i = 0; i < count; ++i) tally.add(static_cast<double>(samples[i]) * scale, top);
-  });
-  return tally;
+/// A picture whose brightest value is below this level is black to the eye.
+constexpr float kVisibleLevel = 8;
+
+float float_of(std::uint64_t bits) {
+  return math::with_same_bits<float>(static_cast<std::uint32_t>(bits));
 }
 
-std::optional<std::string> level_warning(const math::LevelTally& tally, const Layout& values,
-                                         ElementType type, std::string_view mend) {
-  // Filters overshoot a little at edges, which is no cause for a warning.
-  constexpr std::size_t kMuchClampedPercent = 5;
-  const double top = values.is_image ? 1 : white_level({type});
-  const std::size_t count = values.bytes() / size_of(values.type);
-  if (100 * tally.clamped > kMuchClampedPercent * count) {
-    return fmt::format("{}% of the values are not within 0..{} and were clamped; keep them with {}{}",
-                       100 * tally.clamped / count, top, mend,
-                       top == 255 ? ", or if they are 16-bit levels add --depth 16" : "");
+}  // namespace
+
+template <typename T>
+LevelCheck::Findings LevelCheck::look_at(std::span<const T> samples, int channels, bool has_alpha) const {
+  const Quantising& quantising = rule_.quantising;
+  const auto top = static_cast<float>(white_level({rule_.stored}));
+  const bool cannot_clamp =
+      std::is_same_v<T, std::uint16_t> && quantising.offset == 0 && quantising.scale * 65535 <= top + 0.5;
+  const std::size_t stride = math::kMostPerShortTally / channels * channels;
+  std::vector<float> levels;
+  Findings found;
+  for (std::size_t first = 0; first < samples.size(); first += stride) {
+    levels.resize(std::min(stride, samples.size() - first));
+    for (std::size_t i = 0; i < levels.size(); ++i)
+      levels[i] = static_cast<float>((static_cast<double>(samples[first + i]) - quantising.offset) *
+                                     quantising.scale);
+    for (std::size_t i = channels - 1; has_alpha && i < levels.size(); i += channels) levels[i] = 0;
+    for (float& level : std::span(levels).first(quantising.has_highlights ? levels.size() : 0)) {
+      found.lit += level > 0 ? 1 : 0;
+      found.highlights += level > 1.25F * top ? 1 : 0;
+      level = level > top ? top : level;
+    }
+    math::LevelTallyOf<std::uint32_t> tally;
+    for (const float level : levels) tally.add(level, top);
+    found.tally.merge(tally);
+    found.count += levels.size();
+    if (cannot_clamp && float_of(tally.peak) >= kVisibleLevel) break;
   }
-  if (!values.is_image && tally.above_zero > 0 && tally.from_two == 0) {
+  return found;
+}
+
+void LevelCheck::add(const Payload& values) {
+  const Layout& layout = values.layout;
+  const bool skips_alpha = has_alpha(layout);
+  math::visit_real_type(real_type_of(layout.type), [&](auto type) {
+    using T = typename decltype(type)::Type;
+    merge(look_at(std::span(values.data.as<const T>(), layout.bytes() / sizeof(T)),
+                  skips_alpha ? pictures_of(layout).channels : 1, skips_alpha));
+  });
+  const std::lock_guard lock(mutex_);
+  is_exact_ = (!is_float(layout.type) || layout.is_in_levels) && rule_.quantising.scale == 1;
+}
+
+void LevelCheck::add(const math::LevelTally& tally, std::size_t count) {
+  merge({tally, count});
+}
+
+void LevelCheck::merge(const Findings& more) {
+  const std::lock_guard lock(mutex_);
+  found_.tally.merge(more.tally);
+  found_.count += more.count;
+  found_.lit += more.lit;
+  found_.highlights += more.highlights;
+}
+
+std::optional<std::string> LevelCheck::verdict() const {
+  // The ringing of a sharp filter or a cut spectrum stays within the range's own width, and even on noise of
+  // black and white it averages less than this share of the greatest value.
+  constexpr double kMostMeanExcess = 0.03;
+  // Below this share of the greatest value, what rounding removes is the error of floats.
+  constexpr double kNoise = 1e-3;
+  const std::lock_guard lock(mutex_);
+  const Quantising& quantising = rule_.quantising;
+  const double top = white_level({rule_.stored});
+  const double peak = float_of(found_.tally.peak);
+  const double error = float_of(found_.tally.error);
+  const int bits = rule_.stored == ElementType::u8 ? 8 : 16;
+  if (!rule_.had_that_depth && !quantising.is_linear && peak < kVisibleLevel && error > kNoise * peak &&
+      found_.count > 0 && peak > 0) {
     return fmt::format(
-        "all values are below 2, so the picture is black: arrays are in levels; "
-        "multiply by {} first, or keep them with {}",
-        top, mend);
+        "its values reach only {:.3g}, so with {} bits the picture would be black{}",
+        peak / quantising.scale + quantising.offset, bits,
+        quantising.scale == 1 ? fmt::format(" (an array is in levels: multiply by {} first)", top) : "");
+  }
+  if (error > (is_exact_ ? 0.5 : top) || 3 * found_.highlights > 2 * found_.lit ||
+      static_cast<double>(found_.tally.excess) > kMostMeanExcess * peak * static_cast<double>(found_.count)) {
+    return fmt::format("its values are not within {:g}..{:g}, so {} bits would clamp them", quantising.offset,
+                       top / quantising.scale + quantising.offset, bits);
   }
   return std::nullopt;
 }

@@ -1,20 +1,55 @@
 #pragma once
 
 #include <cstdint>
+#include <mutex>
 #include <optional>
 #include <string>
 
-#include "core/buffer.h"
 #include "kernels/math/level_tally.h"
+#include "ops/convert/convert.h"
 
 namespace warpline {
 
-/// What writing `values` as `type` (u8 or u16) does to them.
-math::LevelTally tally_levels(const Payload& values, ElementType type);
+/// Tells whether storing an input's values as integers wrecks them: by clamping more than a filter's ringing
+/// or an HDR picture's highlights, or by leaving nothing but a few levels near black. Thread-safe.
+class LevelCheck {
+ public:
+  struct Rule {
+    Quantising quantising;
+    /// u8 or u16.
+    ElementType stored = ElementType::u8;
+    /// The values came from samples of the stored depth, so a dark picture was as dark before.
+    bool had_that_depth = false;
+  };
 
-/// A warning, if rounding `values` to `type` clamped much or left all black. `mend` is the option that keeps
-/// them.
-std::optional<std::string> level_warning(const math::LevelTally& tally, const Layout& values,
-                                         ElementType type, std::string_view mend);
+  explicit LevelCheck(const Rule& rule) : rule_(rule) {}
+
+  /// Any part of the values, alpha aside.
+  void add(const Payload& values);
+  /// Or what an action found as it rounded `count` of them itself.
+  void add(const math::LevelTally& tally, std::size_t count);
+
+  /// How they are wrecked, in words that read well after "FILE: ".
+  std::optional<std::string> verdict() const;
+
+ private:
+  struct Findings {
+    math::LevelTally tally;
+    std::size_t count = 0;
+    /// Where highlights are allowed: the values above black, and those beyond white.
+    std::size_t lit = 0;
+    std::size_t highlights = 0;
+  };
+
+  template <typename T>
+  Findings look_at(std::span<const T> samples, int channels, bool has_alpha) const;
+  void merge(const Findings& more);
+
+  Rule rule_;
+  mutable std::mutex mutex_;
+  Findings found_;
+  /// The values are integers that are stored as they are, so nothing excuses a change.
+  bool is_exact_ = false;
+};
 
 }  // namespace warpline

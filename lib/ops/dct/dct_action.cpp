@@ -6,7 +6,6 @@
 #include "core/shares.h"
 
 #include "kernels/math/level_tally.h"
-#include "kernels/math/sample.h"
 #include "ops/dct/host_lines.h"
 
 namespace warpline {
@@ -17,12 +16,15 @@ void round_to_bytes(const Buffer& levels, std::span<Payload> outputs) {
   const Real* __restrict__ from = levels.as<Real>();
   std::uint8_t* __restrict__ to = outputs[0].data.data();
   const std::size_t count = levels.size() / sizeof(Real);
-  math::LevelTally tally;
-  for (std::size_t i = 0; i < count; ++i) {
-    tally.add(from[i], Real{255});
-    to[i] = math::to_sample<std::uint8_t>(from[i]);
+  math::LevelTally all;
+  for (std::size_t first = 0; first < count; first += math::kMostPerShortTally) {
+    math::LevelTallyOf<std::uint32_t> tally;
+    for (std::size_t i = first, end = std::min<std::size_t>(first + math::kMostPerShortTally, count); i < end;
+         ++i)
+      to[i] = static_cast<std::uint8_t>(tally.add(from[i], Real{255}));
+    all.merge(tally);
   }
-  *outputs[1].data.as<math::LevelTally>() = tally;
+  *outputs[1].data.as<math::LevelTally>() = all;
 }
 
 }  // namespace

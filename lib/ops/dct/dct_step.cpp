@@ -32,6 +32,43 @@ void check_options(const DctOptions& options) {
   }
 }
 
+std::vector<int> axes_of(const DctOptions& options, const Layout& layout) {
+  const auto rank = static_cast<int>(layout.shape.size());
+  std::vector<int> axes = options.axes;
+  if (axes.empty() && rank != 1 && !is_picture(layout)) {
+    fail(ErrorCode::mismatch,
+         "the shape {} is not a picture, so it has no H and W; name the axes to transform with --axes",
+         to_string(layout.shape));
+  }
+  if (axes.empty())
+    axes = rank == 1 ? std::vector{0} : std::vector{height_axis(layout), height_axis(layout) + 1};
+  for (int& axis : axes) axis = axis_index(layout, axis, "--axes");
+  if (std::set(axes.begin(), axes.end()).size() != axes.size()) {
+    fail(ErrorCode::mismatch, "--axes names an axis of the shape {} twice", to_string(layout.shape));
+  }
+  if (options.bases.size() > axes.size())
+    fail(ErrorCode::mismatch, "--basis has two values, and the array has one axis");
+  return axes;
+}
+
+TransformNote note_of(const DctOptions& options) {
+  return {.type = options.type, .norm = options.norm, .bases = options.bases, .block = options.block};
+}
+
+/// The options of an inverse, with those of the forward transform wherever it was given none.
+DctOptions following(DctOptions options, const TransformNote& forward) try {
+  const DctOptions defaults;
+  if (!options.given.type && options.type == defaults.type) options.type = forward.type;
+  if (!options.given.norm && options.norm == defaults.norm) options.norm = forward.norm;
+  if (!options.given.bases && options.bases == defaults.bases) options.bases = forward.bases;
+  if (options.axes.empty() && !forward.has_default_axes) options.axes = forward.axes;
+  if (options.block == 0) options.block = forward.block;
+  check_options(options);
+  return options;
+} catch (const UsageError& error) {
+  fail(ErrorCode::mismatch, "with the options of the forward transform, {}", error.what());
+}
+
 }  // namespace
 
 DctStep::DctStep(DctOptions options) : options_(std::move(options)) {
@@ -46,7 +83,10 @@ StepTraits DctStep::traits() const {
           .yield = options_.inverse ? Yield::pictures : Yield::floats,
           .reads_numbers = options_.inverse,
           .offers_preview = true,
-          .has_preview = options_.preview};
+          .has_preview = options_.preview,
+          .transform = options_.inverse ? TransformRole::inverse : TransformRole::forward,
+          .has_unusual_options = !options_.inverse && !note_of(options_).is_assumed(),
+          .needs_all_samples = true};
 }
 
 Outlines DctStep::outline(Outline input, const Layout* /*operand*/) const {
@@ -61,31 +101,13 @@ Outlines DctStep::outline(Outline input, const Layout* /*operand*/) const {
   return {{input.shape}};
 }
 
-std::vector<int> DctStep::axes_of(const Layout& layout) const {
-  const auto rank = static_cast<int>(layout.shape.size());
-  std::vector<int> axes = options_.axes;
-  if (axes.empty() && rank != 1 && !is_picture(layout)) {
-    fail(ErrorCode::mismatch,
-         "the shape {} is not a picture, so it has no H and W; name the axes to transform with --axes",
-         to_string(layout.shape));
-  }
-  if (axes.empty())
-    axes = rank == 1 ? std::vector{0} : std::vector{height_axis(layout), height_axis(layout) + 1};
-  for (int& axis : axes) axis = axis_index(layout, axis, "--axes");
-  if (std::set(axes.begin(), axes.end()).size() != axes.size()) {
-    fail(ErrorCode::mismatch, "--axes names an axis of the shape {} twice", to_string(layout.shape));
-  }
-  if (options_.bases.size() > axes.size())
-    fail(ErrorCode::mismatch, "--basis has two values, and the array has one axis");
-  return axes;
-}
-
-DctAction::Pass DctStep::plan_pass(const Layout& layout, int axis, Basis basis) const {
+DctAction::Pass DctStep::plan_pass(const DctOptions& options, const Layout& layout, int axis,
+                                   Basis basis) const {
   const std::span shape(layout.shape);
   const std::int64_t axis_length = shape[axis];
   if (axis_length == 0)
     fail(ErrorCode::mismatch, "axis {} of the shape {} is empty", axis, to_string(layout.shape));
-  const std::int64_t tile = options_.block == 0 ? axis_length : std::min(options_.block, axis_length);
+  const std::int64_t tile = options.block == 0 ? axis_length : std::min(options.block, axis_length);
   if (tile > kLongestFft)
     fail(ErrorCode::too_large, "axis {} is longer than {}; try --block", axis, kLongestFft);
   const int group_axes = is_batch(layout) && axis > 0 ? 1 : 0;
@@ -93,16 +115,16 @@ DctAction::Pass DctStep::plan_pass(const Layout& layout, int axis, Basis basis) 
 
   DctAction::Pass pass{axis, {}};
   const auto add_part = [&](std::int64_t first, std::int64_t length, std::int64_t segments) {
-    if (length == 1 && options_.type == 1 && basis == Basis::cos) {
+    if (length == 1 && options.type == 1 && basis == Basis::cos) {
       fail(ErrorCode::mismatch,
            "--type 1 of the cosine transform needs a length of at least 2, and {}axis {} of the shape {} has "
            "1",
            first > 0 ? "the last tile on " : "", axis, to_string(layout.shape));
     }
-    const LineRecipe recipe{static_cast<int>(length), options_.type, basis, options_.norm};
+    const LineRecipe recipe{static_cast<int>(length), options.type, basis, options.norm};
     pass.parts.push_back({{product(shape.first(group_axes)), product(shape.first(axis).subspan(group_axes)),
                            segments, inners, axis_length, first * inners, recipe.length},
-                          transforms_.get(options_.inverse ? recipe.inverse() : recipe)});
+                          transforms_.get(options.inverse ? recipe.inverse() : recipe)});
   };
   add_part(0, tile, axis_length / tile);
   if (axis_length % tile != 0) add_part(axis_length / tile * tile, axis_length % tile, 1);
@@ -122,21 +144,39 @@ StepPlan DctStep::plan(Program& program, const StepInput& input) const {
   const Slot source =
       layout.type == ElementType::u8 ? input.slot : plan_cast(program, input.slot, floats.type);
 
-  const std::vector<int> axes = axes_of(layout);
+  Annotations annotations = input.annotations;
+  const TransformNote forward =
+      options_.inverse ? annotations.undo(TransformNote::Kind::dct) : note_of(options_);
+  const DctOptions options = following(options_, forward);
+  const std::vector<int> axes = axes_of(options, layout);
+  if (!options.inverse) {
+    TransformNote& note = annotations.transforms.emplace_back(forward);
+    note.white = white_of(layout, annotations);
+    note.axes = axes;
+    note.has_default_axes = (layout.shape.size() == 1 || is_picture(layout)) && axes == axes_of({}, layout);
+  }
+  annotations.white = forward.white;
+
   std::vector<DctAction::Pass> passes;
   for (std::size_t i = 0; i < axes.size(); ++i)
-    passes.push_back(plan_pass(layout, axes[i], options_.bases[options_.bases.size() == 1 ? 0 : i]));
+    passes.push_back(plan_pass(options, layout, axes[i], options.bases[options.bases.size() == 1 ? 0 : i]));
   // Bytes are best read, and written, along the innermost axis.
-  const bool rounds = input.is_stored_as_bytes && options_.inverse;
+  const bool rounds =
+      input.is_stored_as_bytes && options.inverse && forward.white <= White::u8 && !annotations.range;
   std::ranges::sort(passes, {},
                     [rounds](const DctAction::Pass& pass) { return rounds ? pass.axis : -pass.axis; });
 
-  const auto action = std::make_shared<DctAction>(std::move(passes), floats, rounds, options_.block);
-  const Cut cut = is_batch(layout) && std::ranges::count(axes, 0) == 0 ? Cut::input : Cut::never;
-  if (!rounds) return {{plan_keep(program, program.add(action, source, {floats}), axes)}, cut};
-  const Slot bytes =
-      program.add(action, source, {with_type(floats, ElementType::u8), {ElementType::u64, {3}}});
-  return {{bytes}, cut, bytes + 1};
+  const auto action = std::make_shared<DctAction>(std::move(passes), floats, rounds, options.block);
+  StepPlan planned{.cut = is_batch(layout) && std::ranges::count(axes, 0) == 0 ? Cut::input : Cut::never,
+                   .annotations = {annotations}};
+  if (rounds) {
+    planned.outputs = {
+        program.add(action, source, {with_type(floats, ElementType::u8), {ElementType::u64, {3}}})};
+    planned.tally = planned.outputs.front() + 1;
+  } else {
+    planned.outputs = {plan_keep(program, program.add(action, source, {floats}), axes)};
+  }
+  return planned;
 }
 
 Slot DctStep::plan_keep(Program& program, Slot slot, const std::vector<int>& axes) const {

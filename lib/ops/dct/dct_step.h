@@ -17,8 +17,7 @@ class DctStep final : public Step {
   Payload preview(std::span<const Payload> outputs) const override;
 
  private:
-  std::vector<int> axes_of(const Layout& layout) const;
-  DctAction::Pass plan_pass(const Layout& layout, int axis, Basis basis) const;
+  DctAction::Pass plan_pass(const DctOptions& options, const Layout& layout, int axis, Basis basis) const;
   Slot plan_keep(Program& program, Slot slot, const std::vector<int>& axes) const;
 
   DctOptions options_;

@@ -18,6 +18,7 @@ class GatherAction final : public Action {
       : rows_(std::move(rows)), columns_(std::move(columns)), fill_(std::move(fill)) {}
 
   void run(const HostCall& call) const override;
+  bool only_moves_pixels() const override { return true; }
   std::size_t scratch_bytes(int /*threads*/) const override {
     return (rows_.size() + columns_.size()) * sizeof(std::int64_t);
   }

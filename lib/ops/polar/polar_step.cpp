@@ -59,7 +59,10 @@ StepTraits PolarStep::traits() const {
                     .reads_any_array = is_values || !options_.mode || options_.inverse,
                     .gains_from_gpu = !is_values,
                     .offers_preview = true,
-                    .has_preview = options_.preview};
+                    .has_preview = options_.preview,
+                    .transform = options_.inverse ? TransformRole::inverse : TransformRole::forward,
+                    .has_unusual_options = writes_degrees(),
+                    .needs_all_samples = options_.mode == PolarMode::spectrum};
   if (options_.planar)
     traits.tags = options_.inverse ? std::vector<std::string>{"x", "y"}
                                    : std::vector<std::string>{"magnitude", "angle"};
@@ -100,13 +103,13 @@ void PolarStep::check_operand(const Layout& operand) const {
 }
 
 StepPlan PolarStep::plan(Program& program, const StepInput& input) const {
-  if (gives_picture()) return plan_inverse_spectrum(program, input);
+  if (options_.inverse) return plan_inverse(program, input);
   const Layout layout = program.layout(input.slot);
   const PolarMode mode = options_.mode.value_or(layout.is_image ? PolarMode::gradient : PolarMode::values);
   StepPlan planned;
   if (mode == PolarMode::values) {
     Layout points;
-    planned = plan_values(program, input, points);
+    planned = plan_values(program, input, options_.angles, points);
   } else {
     planned.outputs = mode == PolarMode::gradient ? plan_gradient(program, input.slot, result_packing(),
                                                                   options_.angles, options_.background)
@@ -114,10 +117,15 @@ StepPlan PolarStep::plan(Program& program, const StepInput& input) const {
     if (is_batch(layout)) planned.cut = Cut::input;
   }
   if (options_.preview) previewed_points(program.layout(planned.outputs.front()), preview_style());
+  const White white = mode == PolarMode::spectrum ? white_of(layout, input.annotations) : White::unknown;
+  planned.annotations.emplace_back(input.annotations)
+      .transforms.push_back(
+          {.kind = TransformNote::Kind::polar, .white = white, .in_degrees = writes_degrees()});
   return planned;
 }
 
-StepPlan PolarStep::plan_values(Program& program, const StepInput& input, Layout& points) const {
+StepPlan PolarStep::plan_values(Program& program, const StepInput& input, AngleFormat angles,
+                                Layout& points) const {
   const Layout layout = program.layout(input.slot);
   const Packing from = given_packing();
   points = {precision_for(layout.type), layout.shape};
@@ -145,11 +153,10 @@ StepPlan PolarStep::plan_values(Program& program, const StepInput& input, Layout
     second = plan_cast(program, program.add_operand(*input.operand), points.type);
   }
   const Slot first = is_complex(layout.type) ? input.slot : plan_cast(program, input.slot, points.type);
-  return {
-      plan_field(program, {points, from, result_packing(), options_.inverse, options_.angles}, first, second),
-      points.shape.empty() ? Cut::never
-      : second             ? Cut::input_and_operand
-                           : Cut::input};
+  return {plan_field(program, {points, from, result_packing(), options_.inverse, angles}, first, second),
+          points.shape.empty() ? Cut::never
+          : second             ? Cut::input_and_operand
+                               : Cut::input};
 }
 
 std::vector<Slot> PolarStep::plan_spectrum(Program& program, Slot slot) const {
@@ -161,17 +168,25 @@ std::vector<Slot> PolarStep::plan_spectrum(Program& program, Slot slot) const {
   return plan_field(program, {points, Packing::interleaved, result_packing(), false, options_.angles}, slot);
 }
 
-StepPlan PolarStep::plan_inverse_spectrum(Program& program, const StepInput& input) const {
+StepPlan PolarStep::plan_inverse(Program& program, const StepInput& input) const {
+  Annotations annotations = input.annotations;
+  const TransformNote forward = annotations.undo(TransformNote::Kind::polar);
   Layout points;
-  const StepPlan cartesian = plan_values(program, input, points);
+  StepPlan planned = plan_values(
+      program, input, {options_.angles.in_degrees || forward.in_degrees, options_.angles.is_signed}, points);
+  if (options_.preview) previewed_points(program.layout(planned.outputs.front()), preview_style());
+  annotations.white = forward.white;
+  planned.annotations = {annotations};
+  if (!gives_picture()) return planned;
   if (!is_picture(points)) {
     fail(ErrorCode::mismatch,
          "the shape {} is not a picture's spectrum: expected (H, W, 2), (H, W, C, 2) or (N, H, W, C, 2)",
          to_string(program.layout(input.slot).shape));
   }
-  return {{program.add(std::make_shared<SpectrumAction>(points, true, ffts_), cartesian.outputs.front(),
-                       {points})},
-          is_batch(points) ? cartesian.cut : Cut::never};
+  planned.outputs = {
+      program.add(std::make_shared<SpectrumAction>(points, true, ffts_), planned.outputs.front(), {points})};
+  if (!is_batch(points)) planned.cut = Cut::never;
+  return planned;
 }
 
 FieldPreviewStyle PolarStep::preview_style() const {

@@ -20,12 +20,15 @@ class PolarStep final : public Step {
  private:
   Packing given_packing() const;
   Packing result_packing() const;
+  bool writes_degrees() const {
+    return !options_.inverse && options_.angles.in_degrees && options_.only != PolarPart::magnitude;
+  }
   bool gives_picture() const { return options_.inverse && options_.mode == PolarMode::spectrum; }
   bool narrow_to_points(Outline& input, PolarMode mode, const Layout* operand) const;
   /// Also tells the layout of one plane of the result.
-  StepPlan plan_values(Program& program, const StepInput& input, Layout& points) const;
+  StepPlan plan_values(Program& program, const StepInput& input, AngleFormat angles, Layout& points) const;
   std::vector<Slot> plan_spectrum(Program& program, Slot slot) const;
-  StepPlan plan_inverse_spectrum(Program& program, const StepInput& input) const;
+  StepPlan plan_inverse(Program& program, const StepInput& input) const;
   FieldPreviewStyle preview_style() const;
 
   /// Its mode is unset only where the input decides.

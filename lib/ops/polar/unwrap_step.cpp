@@ -43,7 +43,18 @@ UnwrapStep::UnwrapStep(const UnwrapOptions& options, std::uint64_t max_pixels)
 }
 
 StepTraits UnwrapStep::traits() const {
-  return {.name = "polar", .needs = "a picture", .labels = {size_label(options_.width, options_.height)}};
+  return {.name = "polar",
+          .needs = "a picture",
+          .labels = {size_label(options_.width, options_.height)},
+          .transform = options_.inverse ? TransformRole::inverse : TransformRole::forward,
+          .has_unusual_options = !options_.inverse && !note().is_assumed()};
+}
+
+TransformNote UnwrapStep::note() const {
+  return {.kind = TransformNote::Kind::unwrap,
+          .center = options_.center,
+          .radius = options_.radius,
+          .log = options_.log};
 }
 
 Outlines UnwrapStep::outline(Outline input, const Layout* /*operand*/) const {
@@ -70,7 +81,26 @@ Size UnwrapStep::result_size(Size disc) const {
 }
 
 StepPlan UnwrapStep::plan(Program& program, const StepInput& input) const {
-  const Layout layout = program.layout(input.slot);
+  Annotations annotations = input.annotations;
+  annotations.resolution.reset();
+  if (!options_.inverse) {
+    annotations.transforms.push_back(note());
+    return plan_as_given(program, input.slot, annotations);
+  }
+  const TransformNote forward = annotations.undo(TransformNote::Kind::unwrap);
+  UnwrapOptions options = options_;
+  if (!options.center) options.center = forward.center;
+  if (!options.radius) options.radius = forward.radius;
+  options.log = options.log || forward.log;
+  try {
+    return UnwrapStep(options, max_pixels_).plan_as_given(program, input.slot, annotations);
+  } catch (const UsageError& error) {
+    fail(ErrorCode::mismatch, "with the options of the forward transform, {}", error.what());
+  }
+}
+
+StepPlan UnwrapStep::plan_as_given(Program& program, Slot slot, Annotations annotations) const {
+  const Layout layout = program.layout(slot);
   const Size source = pictures_of(layout).size();
   const Size disc = disc_size(source);
   const Size size = result_size(disc);
@@ -91,8 +121,9 @@ StepPlan UnwrapStep::plan(Program& program, const StepInput& input) const {
                            options_.log,
                            options_.inverse,
                            math::AngleScale<double>::of({})};
-  return {{plan_warp(program, input.slot, map, size, options_.warp, options_.inverse)},
-          is_batch(layout) ? Cut::input : Cut::never};
+  const Slot warped = plan_warp(program, slot, annotations, map, size, options_.warp, options_.inverse);
+  return {
+      .outputs = {warped}, .cut = is_batch(layout) ? Cut::input : Cut::never, .annotations = {annotations}};
 }
 
 }  // namespace warpline

@@ -14,6 +14,9 @@ class UnwrapStep final : public Step {
   StepPlan plan(Program& program, const StepInput& input) const override;
 
  private:
+  /// With these options alone.
+  StepPlan plan_as_given(Program& program, Slot slot, Annotations annotations) const;
+  TransformNote note() const;
   /// Of the picture that holds the disc, before a `--center` moves its far corner. It gives the defaults.
   Size disc_size(Size source) const;
   Size result_size(Size disc) const;

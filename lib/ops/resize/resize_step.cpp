@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "ops/convert/convert.h"
+#include "ops/convert/fill.h"
+#include "ops/convert/nodata.h"
 #include "ops/gather/gather.h"
 #include "ops/resize/geometry.h"
 #include "ops/resize/options.h"
@@ -61,28 +63,44 @@ StepPlan ResizeStep::plan(Program& program, const StepInput& input) const {
   // `nearest` only moves pixels, so a mask of labels keeps its type, unless it must be padded.
   const bool nearest = options_.filter == Filter::nearest;
   const bool keeps_type = nearest && options_.fit != Fit::contain && !is_complex(layout.type);
-  const Slot source = keeps_type ? input.slot : plan_sample_type(program, input.slot);
+  const Slot source = keeps_type ? input.slot
+                      : nearest  ? plan_label_type(program, input.slot)
+                                 : plan_sample_type(program, input.slot);
   std::optional<Slot> filterable;
+  const Size full = input.full_size.value_or(size);
 
-  std::vector<Slot> results;
+  StepPlan planned{.cut = is_batch(layout) ? Cut::input : Cut::never};
   for (const ResizeTarget& target : options_.targets) {
-    const ResizeGeometry geometry =
-        resize_geometry(input.full_size.value_or(size), target, options_.fit, options_.enlarge);
+    const ResizeGeometry geometry = resize_geometry(full, target, options_.fit, options_.enlarge);
     check_pixel_limit(geometry.canvas, max_pixels_, "the output");
     const AxisScaling across{size.width, geometry.scaled.width, geometry.kept.width};
     const AxisScaling down{size.height, geometry.scaled.height, geometry.kept.height};
+    const auto pick = [&] {
+      return plan_pick(program, source, nearest_indices(down), nearest_indices(across));
+    };
+    const auto filter = [&](Slot picture) {
+      if (!filterable)
+        filterable = plan_premultiply(program, options_.linear ? plan_to_linear(program, picture) : picture);
+      const Slot filtered = plan_unpremultiply(program, plan_filtered(program, *filterable, across, down));
+      return options_.linear ? plan_from_linear(program, filtered) : filtered;
+    };
+    Annotations& annotations = planned.annotations.emplace_back(input.annotations);
     Slot slot = source;
     if (!nearest && geometry.scaled != size) {
-      if (!filterable)
-        filterable = plan_premultiply(program, options_.linear ? plan_to_linear(program, source) : source);
-      slot = plan_unpremultiply(program, plan_filtered(program, *filterable, across, down));
-      if (options_.linear) slot = plan_from_linear(program, slot);
+      slot = annotations.nodata ? plan_around_nodata(program, source, *annotations.nodata, filter, pick())
+                                : filter(source);
     } else if (geometry.scaled != size || geometry.kept != size) {
-      slot = plan_pick(program, source, nearest_indices(down), nearest_indices(across));
+      slot = pick();
     }
-    results.push_back(options_.fit == Fit::contain ? plan_canvas(program, slot, geometry.canvas) : slot);
+    if (auto& resolution = annotations.resolution) {
+      resolution =
+          resolution->scaled(static_cast<double>(geometry.scaled.width) / static_cast<double>(full.width),
+                             static_cast<double>(geometry.scaled.height) / static_cast<double>(full.height));
+    }
+    planned.outputs.push_back(
+        options_.fit == Fit::contain ? plan_canvas(program, slot, geometry.canvas, annotations) : slot);
   }
-  return {results, is_batch(layout) ? Cut::input : Cut::never};
+  return planned;
 }
 
 Slot ResizeStep::plan_filtered(Program& program, Slot slot, const AxisScaling& across,
@@ -105,9 +123,11 @@ Slot ResizeStep::plan_resample(Program& program, Slot slot, const AxisScaling& a
                      {with_size(layout, {across.kept, down.kept})});
 }
 
-Slot ResizeStep::plan_canvas(Program& program, Slot slot, Size canvas) const {
-  slot = plan_alpha_for(program, slot, options_.background);
-  return plan_pad(program, slot, canvas, pixel_of(options_.background, program.layout(slot)));
+Slot ResizeStep::plan_canvas(Program& program, Slot slot, Size canvas, Annotations& annotations) const {
+  if (annotations.palette && pictures_of(program.layout(slot)).size() == canvas) return slot;
+  const Color fill = fill_for(options_.background, annotations);
+  slot = plan_alpha_for(program, slot, fill);
+  return plan_pad(program, slot, canvas, pixel_of(fill, program.layout(slot)));
 }
 
 }  // namespace warpline

@@ -48,6 +48,7 @@ class ArgmaxStep final : public Step {
   StepTraits traits() const override {
     StepTraits traits =
         tensor_traits("argmax", fmt::format("an axis {} that is not empty", options_.axis), Yield::indices);
+    traits.needs_all_samples = true;
     if (options_.values) traits.tags = {"", "max"};
     return traits;
   }

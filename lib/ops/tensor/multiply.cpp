@@ -78,8 +78,10 @@ class MultiplyStep final : public Step {
   }
 
   StepTraits traits() const override {
-    return tensor_traits("multiply", "a shape that broadcasts with that of --with", Yield::floats,
-                         options_.with);
+    StepTraits traits = tensor_traits("multiply", "a shape that broadcasts with that of --with",
+                                      Yield::floats, options_.with);
+    traits.transform = TransformRole::filter;
+    return traits;
   }
 
   Outlines outline(Outline input, const Layout* operand) const override {

@@ -69,7 +69,7 @@ class PickStep final : public Step {
     Layout result = layout;
     result.shape.insert(result.shape.erase(result.shape.begin() + axis), picked.begin(), picked.end());
     const auto total = static_cast<std::int64_t>(tensor_layout(result).bytes());
-    result.is_image = stays_image(layout, axis, result.shape);
+    result = rearranged(layout, result.shape, stays_image(layout, axis, result.shape));
     const auto stride = static_cast<std::int64_t>(around.inners * size_of(layout.type));
     const math::Runs runs{.total_bytes = total,
                           .run_bytes = math::Divisor::of(stride),

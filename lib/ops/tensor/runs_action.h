@@ -11,6 +11,7 @@ class RunsAction final : public Action {
   explicit RunsAction(const math::Runs& runs) : runs_(runs) {}
 
   void run(const HostCall& call) const override;
+  bool only_moves_pixels() const override { return true; }
 
   /// The runs, over a device's own copy of the indices, or null.
   math::Runs bind(const void* indices) const;

@@ -49,7 +49,7 @@ class SliceStep final : public Step {
     if (options_.length == around.length) return {{input.slot}, cut};
     Layout result = layout;
     result.shape[axis] = options_.length;
-    result.is_image = stays_image(layout, axis, result.shape);
+    result = rearranged(layout, result.shape, stays_image(layout, axis, result.shape));
     const auto stride = static_cast<std::int64_t>(around.inners * size_of(layout.type));
     const math::Runs runs{
         .total_bytes = static_cast<std::int64_t>(result.bytes()),

@@ -69,10 +69,18 @@ class TransposeStep final : public Step {
       fail(ErrorCode::mismatch, "--axes has {} axes, and the shape {} has {}", axes_.size(),
            to_string(layout.shape), layout.shape.size());
     }
-    const Layout result{layout.type, permuted(layout.shape),
-                        layout.is_image && (axes_.size() == 2 || axes_.back() == 2)};
-    return {{program.add(transposing(layout, axes_), input.slot, {result})},
-            !axes_.empty() && axes_[0] == 0 ? Cut::input : Cut::never};
+    const Layout result = rearranged(layout, permuted(layout.shape),
+                                     layout.is_image && (axes_.size() == 2 || axes_.back() == 2));
+    Annotations annotations = input.annotations;
+    if (auto& resolution = annotations.resolution; resolution && !std::ranges::is_sorted(axes_))
+      resolution = result.is_image ? std::optional(resolution->transposed()) : std::nullopt;
+    for (TransformNote& note : annotations.transforms) {
+      for (int& axis : note.axes) axis = static_cast<int>(std::ranges::find(axes_, axis) - axes_.begin());
+      note.has_default_axes = note.has_default_axes && (note.axes.empty() || std::ranges::is_sorted(axes_));
+    }
+    return {.outputs = {program.add(transposing(layout, axes_), input.slot, {result})},
+            .cut = !axes_.empty() && axes_[0] == 0 ? Cut::input : Cut::never,
+            .annotations = {annotations}};
   }
 
  private:

@@ -12,6 +12,7 @@ class TransposeAction final : public Action {
   explicit TransposeAction(std::shared_ptr<const TileTables> tables) : tables_(std::move(tables)) {}
 
   void run(const HostCall& call) const override;
+  bool only_moves_pixels() const override { return true; }
   std::size_t scratch_bytes(int /*threads*/) const override { return tables_->bytes(); }
 
   const std::shared_ptr<const TileTables>& tables() const { return tables_; }

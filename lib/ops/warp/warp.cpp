@@ -5,6 +5,8 @@
 #include "core/error.h"
 #include "core/shares.h"
 #include "ops/convert/convert.h"
+#include "ops/convert/fill.h"
+#include "ops/convert/nodata.h"
 #include "ops/warp/plain_warp.h"
 
 namespace warpline {
@@ -36,6 +38,29 @@ Sampling::Border border_of(Border border) {
   return border == Border::constant    ? Sampling::Border::constant
          : border == Border::replicate ? Sampling::Border::replicate
                                        : Sampling::Border::reflect;
+}
+
+Sampling sampling_of(const Layout& layout, const WarpOptions& options, bool is_disc) {
+  const Pictures from = pictures_of(layout);
+  Sampling sampling{layout.type,
+                    from.channels,
+                    static_cast<int>(from.width),
+                    static_cast<int>(from.height),
+                    has_alpha(layout),
+                    filter_of(options.filter),
+                    options.antialias,
+                    border_of(options.border),
+                    is_disc,
+                    {}};
+  const Bytes background = pixel_of(options.background, layout);
+  math::visit_sample_type(layout.type, [&](auto type) {
+    for (int c = 0; c < from.channels; ++c) {
+      typename decltype(type)::Type sample;
+      std::memcpy(&sample, &background[c * sizeof(sample)], sizeof(sample));
+      sampling.background[c] = sample;
+    }
+  });
+  return sampling;
 }
 
 }  // namespace
@@ -80,33 +105,21 @@ Outlines warped_outlines(Outline input, std::optional<Size> size, const WarpOpti
                  size ? Lengths::exactly(size->height) : Lengths::from(1), options.background.alpha < 255);
 }
 
-SampledSlot plan_sampling(Program& program, Slot slot, const WarpOptions& options, bool is_disc) {
-  // Wide integers may be labels, which f32 would change.
-  const ElementType given = program.layout(slot).type;
-  slot = !is_float(given) && size_of(given) > 2 ? plan_cast(program, slot, ElementType::f64)
-                                                : plan_sample_type(program, slot);
+Slot plan_sampling(Program& program, Slot slot, Annotations& annotations, WarpOptions options, bool is_disc,
+                   const WarpAdder& add) {
+  slot = plan_label_type(program, slot);
+  options.background = fill_for(options.background, annotations);
   if (options.border == Border::constant) slot = plan_alpha_for(program, slot, options.background);
-  const Layout layout = program.layout(slot);
-  const Pictures from = pictures_of(layout);
-  Sampling sampling{layout.type,
-                    from.channels,
-                    static_cast<int>(from.width),
-                    static_cast<int>(from.height),
-                    has_alpha(layout),
-                    filter_of(options.filter),
-                    options.antialias,
-                    border_of(options.border),
-                    is_disc,
-                    {}};
-  const Bytes background = pixel_of(options.background, layout);
-  math::visit_sample_type(layout.type, [&](auto type) {
-    for (int c = 0; c < from.channels; ++c) {
-      typename decltype(type)::Type sample;
-      std::memcpy(&sample, &background[c * sizeof(sample)], sizeof(sample));
-      sampling.background[c] = sample;
-    }
-  });
-  return {slot, sampling};
+  const auto warp = [&](Slot source, Filter filter, Color fill) {
+    return add(source, sampling_of(program.layout(source), {filter, options.antialias, options.border, fill},
+                                   is_disc));
+  };
+  if (!annotations.nodata || options.filter == Filter::nearest)
+    return warp(slot, options.filter, options.background);
+  return plan_around_nodata(
+      program, slot, *annotations.nodata,
+      [&](Slot hidden) { return warp(hidden, options.filter, {.level = NAN}); },
+      warp(slot, Filter::nearest, options.background));
 }
 
 std::shared_ptr<const Action> warp_action(Sampling sampling, const CoordinateMap& map, Size size) {
@@ -120,10 +133,13 @@ std::shared_ptr<const Action> warp_action(Sampling sampling, const CoordinateMap
   return std::make_shared<WarpAction>(sampling, map);
 }
 
-Slot plan_warp(Program& program, Slot slot, const CoordinateMap& map, Size size, const WarpOptions& options,
-               bool is_disc) {
-  const auto [source, sampling] = plan_sampling(program, slot, options, is_disc);
-  return program.add(warp_action(sampling, map, size), source, {with_size(program.layout(source), size)});
+Slot plan_warp(Program& program, Slot slot, Annotations& annotations, const CoordinateMap& map, Size size,
+               const WarpOptions& options, bool is_disc) {
+  return plan_sampling(program, slot, annotations, options, is_disc,
+                       [&](Slot source, const Sampling& sampling) {
+                         return program.add(warp_action(sampling, map, size), source,
+                                            {with_size(program.layout(source), size)});
+                       });
 }
 
 }  // namespace warpline

@@ -20,6 +20,7 @@ class WarpAction final : public Action {
   WarpAction(const math::Sampling& sampling, const CoordinateMap& map) : sampling_(sampling), map_(map) {}
 
   void run(const HostCall& call) const override;
+  bool only_moves_pixels() const override { return sampling_.filter == math::Sampling::Filter::nearest; }
 
   const math::Sampling& sampling() const { return sampling_; }
   const CoordinateMap& map() const { return map_; }
@@ -41,19 +42,19 @@ std::string size_label(std::int64_t width, std::int64_t height);
 /// The outlines of a warp to `size`, if that is known.
 Outlines warped_outlines(Outline input, std::optional<Size> size, const WarpOptions& options);
 
-struct SampledSlot {
-  Slot slot;
-  math::Sampling sampling;
-};
+/// Adds the action that samples the picture in a slot, and returns the slot of its result.
+using WarpAdder = std::function<Slot(Slot source, const math::Sampling& sampling)>;
 
-/// Brings a picture to a type that can be sampled. `is_disc` is that of math::Sampling.
-SampledSlot plan_sampling(Program& program, Slot slot, const WarpOptions& options, bool is_disc = false);
+/// Brings a picture to a type that can be sampled, and has `add` warp it. `is_disc` is that of
+/// math::Sampling. `annotations` are the picture's, and become the result's, but for its resolution.
+Slot plan_sampling(Program& program, Slot slot, Annotations& annotations, WarpOptions options, bool is_disc,
+                   const WarpAdder& add);
 
 /// The fastest action that warps it to `size`.
 std::shared_ptr<const Action> warp_action(math::Sampling sampling, const CoordinateMap& map, Size size);
 
 /// Both of those.
-Slot plan_warp(Program& program, Slot slot, const CoordinateMap& map, Size size, const WarpOptions& options,
-               bool is_disc = false);
+Slot plan_warp(Program& program, Slot slot, Annotations& annotations, const CoordinateMap& map, Size size,
+               const WarpOptions& options, bool is_disc = false);
 
 }  // namespace warpline

@@ -13,6 +13,8 @@ namespace warpline {
 struct Palette {
   using Entry = std::array<std::uint8_t, 4>;
 
+  static constexpr std::size_t kMostEntries = 256;
+
   /// RGBA.
   std::vector<Entry> entries;
 
@@ -27,14 +29,18 @@ struct Palette {
     return 1;
   }
 
-  /// Writes `channels()` samples for each index. An index beyond the palette fails the input.
-  void expand(ByteView indices, std::uint8_t* pixels) const {
-    const int count = channels();
-    for (const std::uint8_t index : indices) {
-      if (index >= entries.size())
-        fail(ErrorCode::damaged, "a pixel has colour {} of a palette of {}", index, entries.size());
-      pixels = std::copy_n(entries[index].begin(), count, pixels);
-    }
+  bool has_transparency() const { return channels() == 4; }
+
+  /// Fails the input if an index lies beyond the palette.
+  void check(ByteView indices) const {
+    if (const std::size_t last = std::ranges::max(indices); last >= entries.size())
+      fail(ErrorCode::damaged, "a pixel has colour {} of a palette of {}", last, entries.size());
+  }
+
+  /// Writes the first `count` samples of each index's entry.
+  void expand(ByteView indices, int count, std::uint8_t* pixels) const {
+    check(indices);
+    for (const std::uint8_t index : indices) pixels = std::copy_n(entries[index].begin(), count, pixels);
   }
 };
 

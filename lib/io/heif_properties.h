@@ -1,0 +1,29 @@
+#pragma once
+
+#include <vector>
+
+#include "core/buffer.h"
+
+namespace warpline {
+
+/// What a HEIF file's boxes say of its primary picture that libheif 1.15 does not tell (ISO/IEC 23008-12).
+struct HeifProperties {
+  /// Reads what it can, and leaves the verdict on a broken file to libheif.
+  explicit HeifProperties(ByteView file);
+
+  /// A copy of that same `file` in which no picture is turned or mirrored. libheif does that only for 8 bits,
+  /// and loses an alpha plane that is not turned as the colours are.
+  Bytes without_turns(ByteView file) const;
+
+  /// The upright picture is the decoded one with its axes exchanged, and then mirrored along either.
+  bool is_transposed = false;
+  bool flips_across = false;
+  bool flips_down = false;
+  bool is_gray = false;
+  /// Its decoder is configured for more than 8 bits. libheif asks only a `pixi` box, which may be missing.
+  bool is_deep = false;
+  /// The entries, within the file, that give any of its pictures an `irot` or an `imir` box.
+  std::vector<ByteView> turns;
+};
+
+}  // namespace warpline

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/annotations.h"
+#include "io/libtiff.h"
+#include "io/tiff_samples.h"
+
+// A TIFF's tags for its resolution, its range of values and its nodata.
+
+namespace warpline {
+
+/// In terms of the samples once those of an odd depth have been stretched to their type.
+Annotations read_annotations(const Libtiff& tiff, const TiffSamples& samples);
+
+/// For samples of `type`.
+void write_annotations(const Libtiff& tiff, const Annotations& annotations, ElementType type);
+
+}  // namespace warpline

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <array>
+
+#include "core/program.h"
+
+// What `--background` comes to in a given picture.
+
+namespace warpline {
+
+/// Red, green and blue in the picture's own range. Fails the input for a level that its type does not hold.
+std::array<double, 3> levels_of(Color color, const Layout& layout);
+
+/// The background for padding or a border. In a picture of indices it is one of those, for which the palette
+/// may get one more entry; and by default a picture that has a value for nodata gets that.
+Color fill_for(Color background, Annotations& annotations);
+
+/// Gives an image alpha if it is to be laid on a `fill` that is not opaque.
+Slot plan_alpha_for(Program& program, Slot slot, Color fill);
+
+/// One pixel of `fill`, as a picture of `layout` stores it.
+Bytes pixel_of(Color fill, const Layout& layout);
+
+}  // namespace warpline

@@ -1,0 +1,14 @@
+#include "io/png.h"
+
+#include "io/color_decoder.h"
+#include "tests/fuzz/decoding.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace warpline;
+  test::decode_twice([&] {
+    auto decoder = open_png(Buffer::borrow(data, size));
+    decoder->metadata();
+    return with_colors(std::move(decoder), Colors::keep, false);
+  });
+  return 0;
+}

@@ -1,0 +1,9 @@
+#include "io/psd.h"
+
+#include "tests/fuzz/decoding.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace warpline;
+  test::decode_twice([&] { return open_psd(Buffer::borrow(data, size)); });
+  return 0;
+}
