@@ -23,7 +23,7 @@ from PIL import Image
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These name the options of compilers and scripts too.
 DEVELOPERS_PAGES = {"architecture", "development", "install", "library", "performance"}
-SHARED_PAGES = ["files", "training", "large-runs", "running", "scripting"]
+SHARED_PAGES = ["files", "values", "training", "large-runs", "running", "scripting"]
 COMMANDS = ["resize", "dct", "idct", "polar", "homography", "tensor", "run", "info"]
 TENSOR_OPERATIONS = ["slice", "transpose", "argmax", "multiply", "pick", "boxes"]
 HELPS = ["", *COMMANDS, *(f"tensor {name}" for name in TENSOR_OPERATIONS)]
@@ -76,7 +76,7 @@ def help_options(command):
 @pytest.fixture(scope="module")
 def example_files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("examples")
-    for name in ["photos", "scans", "tables", "raw", "frames"]:
+    for name in ["photos", "scans", "tables", "raw", "frames", "masks"]:
         (folder / name).mkdir()
     for name in [
         "photos/a.jpg",
@@ -89,6 +89,7 @@ def example_files(tmp_path_factory):
         "page.jpg",
     ]:
         image((160, 120)).save(folder / name)
+    image().quantize(5).save(folder / "masks/a.png")
     (folder / "changed").write_text("photos/a.jpg\0")
 
     rng = np.random.default_rng(0)
