@@ -15,14 +15,20 @@ bool is_inherited(const std::string& path) {
          path.starts_with("/proc/self/");
 }
 
-/// A record has no stamp on a disk that holds none, and yet a command must be able to write its own again.
+/// Tells a record from warpline's other JSON, and from a user's. A disk may hold no stamps, and yet a command
+/// must be able to write its own record again.
 bool starts_as_a_record(const std::string& path) {
+  constexpr std::size_t kLongestStart = 32768;
   const InputFile file(path);
-  Bytes start(std::min<std::size_t>(file.size(), 40));
+  Bytes start(std::min<std::size_t>(file.size(), kLongestStart));
   file.read(0, start);
-  return std::ranges::any_of(std::array{"input", "device", "displayTimeUnit"}, [&](const char* key) {
-    return as_text(start).starts_with(fmt::format(R"({{"version": 1, "{}": )", key));
-  });
+  const std::string_view line = as_text(start).substr(0, as_text(start).find('\n'));
+  constexpr std::array<std::array<std::string_view, 2>, 3> kKeys = {
+      {{"input", "outputs"}, {"device", "threads"}, {"displayTimeUnit", "traceEvents"}}};
+  return start.empty() || std::ranges::any_of(kKeys, [&](const auto& keys) {
+           return line.starts_with(fmt::format(R"({{"version": 1, "{}": )", keys[0])) &&
+                  line.find(fmt::format(R"(, "{}": )", keys[1])) != std::string_view::npos;
+         });
 }
 
 }  // namespace
@@ -33,9 +39,10 @@ void RecordFile::check_name(const std::string& path, bool may_overwrite) try {
   if (is_data_extension(extension_of(path)) || is_data_extension(extension_of(*file)))
     refuse("{} has the name of an image or an array, and a record is JSON; name it as in report.jsonl", path);
   OlderFile older(*file);
-  if (older.exists() && !may_overwrite && !older.is_own() &&
-      (older.has_stamp() || !starts_as_a_record(*file)))
-    older.refuse();
+  if (!older.exists() || may_overwrite) return;
+  if (!starts_as_a_record(*file))
+    fail(ErrorCode::exists, "{} exists, and is no record; add --overwrite to replace it", path);
+  if (older.has_stamp() && !older.is_own()) older.refuse();
 } catch (const InputError& error) {
   refuse("cannot write the record {}: {}", path, error.what());
 }

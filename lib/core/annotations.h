@@ -48,6 +48,8 @@ struct TransformNote {
   Kind kind = Kind::dct;
   /// Of the samples that were transformed.
   White white = White::unknown;
+  /// As in their Layout.
+  int extra_bands = 0;
 
   // For `dct`, as in DctOptions. The axes count from 0, and are those that were transformed.
   int type = 2;
@@ -68,8 +70,9 @@ struct TransformNote {
 
   /// Whether an inverse that knows none of this gives the same result.
   bool is_assumed() const {
-    return white <= White::u8 && type == 2 && norm == Norm::ortho && has_default_axes && block == 0 &&
-           std::ranges::count(bases, Basis::sin) == 0 && !in_degrees && !center && !radius && !log;
+    return white <= White::u8 && extra_bands == 0 && type == 2 && norm == Norm::ortho && has_default_axes &&
+           block == 0 && std::ranges::count(bases, Basis::sin) == 0 && !in_degrees && !center && !radius &&
+           !log;
   }
 };
 

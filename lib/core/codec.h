@@ -36,6 +36,8 @@ struct Storage {
   bool is_lossless_webp = false;
   bool is_compressed_tiff = false;
   bool has_one_bit = false;
+  /// A TIFF's MinIsBlack.
+  bool is_zero_black = false;
   /// A TIFF's ExtraSamples.
   std::vector<std::uint16_t> band_kinds;
 };
@@ -154,6 +156,8 @@ struct EncodeOptions {
   Compression compression = Compression::none;
   /// In place of `compression`, a picture that is all black and white gets CCITT Group 4.
   bool prefers_group_4 = false;
+  /// There, for readers that take the bits as they are stored.
+  bool is_zero_black = false;
   /// As in Storage. Unless there is one for each of the picture's extra bands, those are unspecified.
   std::span<const std::uint16_t> band_kinds;
   std::optional<Cicp> hdr;

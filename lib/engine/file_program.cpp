@@ -15,6 +15,20 @@ bool computes_values(const StepTraits& step) {
   return step.yield == Yield::floats || step.yield == Yield::indices || step.needs_all_samples;
 }
 
+/// A transform's result is a plain array, so its note says which of the picture's channels are data.
+void carry_bands(Program& program, const StepInput& input, StepPlan& plan) {
+  const std::vector<TransformNote>& before = input.annotations.transforms;
+  std::vector<TransformNote>& after = plan.annotations.front().transforms;
+  if (after.size() > before.size()) after.back().extra_bands = program.layout(input.slot).extra_bands;
+  if (after.size() >= before.size()) return;
+  Layout layout = program.layout(plan.outputs.front());
+  const int bands = before.back().extra_bands;
+  if (bands <= 0 || !is_picture(layout)) return;
+  if (const int colors = pictures_of(layout).channels - bands; colors != 1 && colors != 3) return;
+  layout.extra_bands = bands;
+  program.relabel(plan.outputs.front(), layout);
+}
+
 /// The plan has annotations, whether or not the step gave any.
 StepPlan plan_step(Program& program, const Link& link, StepInput input) {
   const StepTraits& traits = link.traits;
@@ -24,6 +38,7 @@ StepPlan plan_step(Program& program, const Link& link, StepInput input) {
   }
   StepPlan plan = link.step->plan(program, input);
   if (plan.annotations.empty()) plan.annotations = {input.annotations};
+  if (traits.needs_all_samples) carry_bands(program, input, plan);
   // Only a transform of all samples and its inverse bring back the scale that the numbers had.
   if (Annotations& result = plan.annotations.front(); computes_values(traits)) {
     if (traits.transform != TransformRole::inverse) result.white = White::unknown;

@@ -6,6 +6,7 @@
 #include "engine/transform_files.h"
 #include "io/byte_order.h"
 #include "io/npy.h"
+#include "io/transform_file.h"
 
 namespace warpline {
 
@@ -26,9 +27,15 @@ void FileSink::begin(Contents contents) {
     if (const auto& array = contents.results[i]) append(i, as_bytes(npy_preamble(*array)));
   }
   if (contents.record) append(files_.size() - 1, as_bytes(*contents.record));
-  if (!contents.transform) return;
-  open(std::exchange(transform_path_, {}));
-  append(files_.size() - 1, as_bytes(*contents.transform));
+  transform_ = std::move(contents.transform);
+}
+
+bool FileSink::add_transform_file() {
+  const std::optional<std::string> text = updated_transform_file(transform_path_, format_, transform_);
+  if (!text) return false;
+  open(transform_path_);
+  append(files_.size() - 1, as_bytes(*text));
+  return true;
 }
 
 void FileSink::open(const std::string& path) {
@@ -44,8 +51,10 @@ void FileSink::append(std::size_t result, ByteView bytes) {
 void FileSink::commit(Receipt& receipt) {
   receipt.record = std::move(printed_record_);
   try {
+    const auto lock = lock_transform_file(transform_path_);
     const bool has_stale_transform =
-        !transform_path_.empty() && is_stale_transform_file(transform_path_, rules_(transform_path_));
+        !transform_path_.empty() && !add_transform_file() &&
+        is_stale_transform_file(transform_path_, format_, rules_(transform_path_));
     AtomicFile::commit_together(files_);
     if (has_stale_transform) remove_stale_transform_file(transform_path_);
   } catch (const InputError& error) {

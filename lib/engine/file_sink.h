@@ -4,6 +4,7 @@
 
 #include "engine/sink.h"
 #include "io/atomic_file.h"
+#include "io/formats.h"
 
 namespace warpline {
 
@@ -11,10 +12,11 @@ namespace warpline {
 class FileSink final : public Sink {
  public:
   /// `paths` and `transform_path` are those of Outputs. `rules` must outlive this.
-  FileSink(std::vector<std::string> paths, std::string transform_path, const RulesFor& rules,
+  FileSink(std::vector<std::string> paths, std::string transform_path, Format format, const RulesFor& rules,
            bool wants_digests)
       : paths_(std::move(paths)),
         transform_path_(std::move(transform_path)),
+        format_(format),
         rules_(rules),
         wants_digests_(wants_digests) {}
 
@@ -24,10 +26,13 @@ class FileSink final : public Sink {
 
  private:
   void open(const std::string& path);
+  /// False if no transform file is to be left.
+  bool add_transform_file();
 
   std::vector<std::string> paths_;
-  /// Empty once it is among the files.
   std::string transform_path_;
+  Format format_;
+  std::optional<std::string> transform_;
   const RulesFor& rules_;
   bool wants_digests_;
   std::vector<std::unique_ptr<AtomicFile>> files_;

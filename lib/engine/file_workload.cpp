@@ -29,7 +29,8 @@ std::unique_ptr<Job> FileWorkload::open(std::size_t index) {
       run_, input,
       stack_ ? stack_->sink_for(input.path)
              : std::make_unique<FileSink>(std::move(paths), run_.outputs.transform_path_of(input),
-                                          run_.rules_for, run_.resume != nullptr));
+                                          run_.outputs.format_of(input), run_.rules_for,
+                                          run_.resume != nullptr));
 }
 
 void FileWorkload::finish(std::size_t index, std::unique_ptr<Job> job, const Outcome& outcome) {

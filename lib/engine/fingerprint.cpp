@@ -148,7 +148,8 @@ std::string fingerprint(const BatchOptions& options, std::span<const StepOptions
   writer.add(steps);
   const Storage input{input_chooses, input_chooses, input_chooses};
   const auto [quality, subsampling, profile, exif, xmp, optimize, progressive, lossless, compression,
-              prefers_group_4, band_kinds, hdr, annotations] = encode_options(options, format, input);
+              prefers_group_4, is_zero_black, band_kinds, hdr, annotations] =
+      encode_options(options, format, input);
   writer.group("store", format, depth_asked(options, format), quality, subsampling, optimize, progressive,
                lossless, compression, prefers_group_4, input_chooses);
   if (format != Format::webp && format != Format::npy) writer.group("dpi", options.dpi);

@@ -114,6 +114,7 @@ EncodeOptions encode_options(const BatchOptions& options, Format format, const S
   encoding.compression =
       options.compression.value_or(input.is_compressed_tiff ? Compression::deflate : Compression::none);
   encoding.prefers_group_4 = !options.compression && input.is_compressed_tiff && input.has_one_bit;
+  encoding.is_zero_black = input.is_zero_black;
   encoding.band_kinds = input.band_kinds;
   return encoding;
 }

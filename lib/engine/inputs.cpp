@@ -10,6 +10,7 @@
 #include "engine/format_options.h"
 #include "io/file_list.h"
 #include "io/formats.h"
+#include "io/transform_file.h"
 #include "pipeline/plan_check.h"
 #include "pipeline/selection.h"
 
@@ -98,7 +99,7 @@ Discovery find_inputs(const BatchOptions& options, const Chain& chain, const Out
                : outputs.paths_with_transform(input, TransformFile::possible);
   };
   check_plan(found.inputs, paths_of, other_files_read(options, chain, found.inputs), options.reserved_paths,
-             threads);
+             kTransformSuffix, threads);
   return found;
 }
 

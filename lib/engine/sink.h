@@ -37,7 +37,7 @@ class Sink {
     std::optional<std::string> record;
     /// The input fails by what the record tells, so the step's own outputs are not among the results.
     bool has_failed = false;
-    /// The text of NAME.transform.json, if one is needed.
+    /// The entry for NAME.transform.json, if one is needed.
     std::optional<std::string> transform;
   };
 

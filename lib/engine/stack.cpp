@@ -6,6 +6,7 @@
 #include "engine/transform_files.h"
 #include "io/byte_order.h"
 #include "io/npy.h"
+#include "io/transform_file.h"
 
 namespace warpline {
 namespace {
@@ -22,7 +23,7 @@ std::string_view mend_for(const Layout& row, const Layout& first) {
     return shape == first.shape && std::max(row.shape[axis], first.shape[axis]) <= 4;
   };
   if (row.shape.size() == 3 && first.shape.size() == 3 && (differs_only_at(0) || differs_only_at(2)))
-    return "give them the same channels, as with --channels rgb";
+    return "give them the same channels, as with --channels rgb, or --channels index for masks";
   return "resize them to one size, with --size WxH and --fit cover, contain or fill, and add --channels rgb";
 }
 
@@ -145,11 +146,14 @@ void Stack::commit(Sink::Receipt& receipt) {
     drop_partial_row();
     files_.back()->append(as_bytes(pending_index_));
     for (std::size_t i = 0; i < layouts_.size(); ++i) files_[i]->rewrite_start(as_bytes(preamble(i, rows_)));
-    if (transform_)
+    const std::optional<std::string> transform =
+        transform_path_.empty() ? std::nullopt
+                                : updated_transform_file(transform_path_, Format::npy, transform_);
+    if (transform)
       (*files_.insert(files_.end() - 1, std::make_unique<AtomicFile>(transform_path_, rules_)))
-          ->append(as_bytes(*transform_));
-    const bool has_stale_transform =
-        !transform_ && !transform_path_.empty() && is_stale_transform_file(transform_path_, rules_);
+          ->append(as_bytes(*transform));
+    const bool has_stale_transform = !transform && !transform_path_.empty() &&
+                                     is_stale_transform_file(transform_path_, Format::npy, rules_);
     AtomicFile::commit_together(files_, true);
     if (has_stale_transform) remove_stale_transform_file(transform_path_);
     receipt.replaced = std::ranges::count(files_, AtomicFile::Fate::replaced, &AtomicFile::fate);

@@ -16,6 +16,11 @@ int stored_channels(int channels, const FormatFacts& format) {
   return channels == 2 && !format.holds_gray_alpha ? 4 : channels;
 }
 
+/// Signed and 32-bit integers, which only TIFF holds.
+bool is_integer_image(const Layout& layout) {
+  return layout.is_image && !is_float(layout.type) && size_of(layout.type) <= 4;
+}
+
 }  // namespace
 
 bool holds_palette(const FormatFacts& format, const Palette& palette) {
@@ -27,6 +32,7 @@ Storing::Storing(const BatchOptions& options, Format format, const StepTraits& l
     : options_(options),
       format_(facts_of(format)),
       yield_(last_step.yield),
+      is_inverse_(last_step.transform == TransformRole::inverse && yield_ == Yield::pictures),
       depth_(depth_asked(options, format)) {}
 
 bool Storing::stores_bytes() const {
@@ -83,20 +89,22 @@ Slot Storing::plan_exact_type(Program& program, Slot slot) const {
   if (type != u8 && !(type == u16 ? format_.holds_16_bits : fits_float && format_.holds_floats))
     fail(ErrorCode::mismatch, "{} would round these {} values; use --format npy", format_.name,
          name_of(type));
-  return plan_label_type(program, slot);
+  return is_integer_image(layout) ? slot : plan_label_type(program, slot);
 }
 
-Slot Storing::plan_picture(Program& program, Slot slot) const {
+Slot Storing::plan_picture(Program& program, Slot slot, const Annotations& annotations) const {
   const ElementType type = program.layout(slot).type;
-  if (type != i32 && type != u32) slot = plan_label_type(program, slot);
+  if (type != i32 && type != u32 && !is_integer_image(program.layout(slot)))
+    slot = plan_label_type(program, slot);
   const int channels = pictures_of(program.layout(slot)).channels;
   slot = plan_channels(program, slot, stored_channels(channels, format_), options_.background);
+  Layout layout = program.layout(slot);
   // Of an array, only the integers of a picture can have alpha.
-  if (Layout layout = program.layout(slot);
-      !layout.is_image && channels % 2 == 0 && (yield_ != Yield::pictures || is_unbounded(layout))) {
-    layout.extra_bands = 1;
-    program.relabel(slot, layout);
-  }
+  if (!layout.is_image && channels % 2 == 0 && (yield_ != Yield::pictures || is_unbounded(layout)))
+    layout.extra_bands = std::max(layout.extra_bands, 1);
+  if (is_inverse_ && is_float(layout.type) && white_of(layout, annotations) < White::one)
+    layout.is_in_levels = true;
+  program.relabel(slot, layout);
   return slot;
 }
 
@@ -107,6 +115,8 @@ Slot Storing::plan_array(Program& program, Slot slot, std::optional<double> noda
     if (nodata) slot = plan_hide_nodata(program, slot, *nodata);
     slot = plan_normalise(program, slot, *type, is_unbounded(layout) ? 1 : white_level(layout), array.mean,
                           array.deviation);
+  } else if (const Layout layout = program.layout(slot); layout.is_image && size_of(layout.type) <= 2) {
+    slot = plan_sample_type(program, slot);
   }
   return array.order == AxisOrder::chw ? plan_channels_first(program, slot) : slot;
 }
@@ -136,7 +146,8 @@ Storing::Stored Storing::plan(Program& program, Slot slot, Annotations& annotati
     annotations.white = White::unknown;
   }
   if (program.layout(slot).type == u8) annotations.range.reset();
-  stored.slot = is_array ? plan_array(program, slot, annotations.nodata) : plan_picture(program, slot);
+  stored.slot =
+      is_array ? plan_array(program, slot, annotations.nodata) : plan_picture(program, slot, annotations);
   return stored;
 }
 

@@ -28,12 +28,14 @@ class Storing {
   std::optional<ElementType> stored_depth(ElementType type, White white) const;
   void check_format_holds(const Program& program, Slot slot, const Annotations& annotations) const;
   Slot plan_exact_type(Program& program, Slot slot) const;
-  Slot plan_picture(Program& program, Slot slot) const;
+  Slot plan_picture(Program& program, Slot slot, const Annotations& annotations) const;
   Slot plan_array(Program& program, Slot slot, std::optional<double> nodata) const;
 
   const BatchOptions& options_;
   const FormatFacts& format_;
   Yield yield_;
+  /// The pictures come from an inverse transform.
+  bool is_inverse_;
   /// The bits of a sample that the options ask for.
   std::optional<int> depth_;
 };

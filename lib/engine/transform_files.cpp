@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/paths.h"
 #include "io/transform_file.h"
 
 namespace warpline {
@@ -12,9 +13,23 @@ bool transforms(const Link& link) {
   return link.traits.transform == TransformRole::forward || link.traits.transform == TransformRole::inverse;
 }
 
-bool only_filters(const Chain& chain) {
-  return std::ranges::all_of(chain,
-                             [](const Link& link) { return link.traits.transform == TransformRole::filter; });
+bool passes_transform_on(const Link& link) {
+  return link.traits.transform == TransformRole::filter || link.traits.yield == Yield::elements;
+}
+
+/// The inputs that tell of the transform behind `input`: itself, and the angles of `--with`.
+std::vector<std::string> results_read(const Chain& chain, const Input& input) {
+  const auto first = std::ranges::find_if(chain, transforms);
+  const bool inverts = first != chain.end() && first->traits.transform == TransformRole::inverse;
+  if (inverts && first->with) return {input.path, first->with->path_for(input)};
+  if (inverts || std::ranges::all_of(chain, passes_transform_on)) return {input.path};
+  return {};
+}
+
+std::optional<TransformNote> note_beside(const std::string& result) {
+  const std::optional<Format> format = format_named_by(extension_of(result));
+  const std::optional<std::string> path = format ? transform_file_beside(result) : std::nullopt;
+  return path ? read_transform_file(*path, *format) : std::nullopt;
 }
 
 }  // namespace
@@ -24,36 +39,39 @@ TransformFile transform_file_written_by(const Chain& chain) {
     const StepTraits& step = link->traits;
     if (step.transform == TransformRole::forward)
       return step.has_unusual_options ? TransformFile::certain : TransformFile::possible;
-    if (step.transform != TransformRole::filter && step.yield != Yield::elements) return TransformFile::never;
+    if (!passes_transform_on(*link)) return TransformFile::never;
   }
-  return only_filters(chain) ? TransformFile::possible : TransformFile::never;
+  return TransformFile::possible;
 }
 
 std::vector<std::string> transform_files_read(const Chain& chain, const Input& input) {
-  const auto first = std::ranges::find_if(chain, transforms);
-  const bool inverts = first != chain.end() && first->traits.transform == TransformRole::inverse;
   std::vector<std::string> paths;
-  if (!inverts && !only_filters(chain)) return paths;
-  if (auto own = transform_file_beside(input.path)) paths.push_back(std::move(*own));
-  if (auto angles =
-          inverts && first->with ? transform_file_beside(first->with->path_for(input)) : std::nullopt)
-    paths.push_back(std::move(*angles));
+  for (const std::string& result : results_read(chain, input)) {
+    if (auto path = transform_file_beside(result)) paths.push_back(std::move(*path));
+  }
   return paths;
 }
 
 std::optional<TransformNote> transform_behind(const Chain& chain, const Input& input) {
-  const std::vector<std::string> paths = transform_files_read(chain, input);
-  if (paths.empty()) return std::nullopt;
-  TransformNote note = read_transform_file(paths.front());
-  if (paths.size() > 1) note.in_degrees = read_transform_file(paths.back()).in_degrees;
+  std::optional<TransformNote> note;
+  for (const std::string& result : results_read(chain, input)) {
+    const std::optional<TransformNote> own = note_beside(result);
+    if (own && note) note->in_degrees = own->in_degrees;
+    if (!note) note = own;
+  }
   return note;
 }
 
-bool is_stale_transform_file(const std::string& path, const WriteRules& rules) {
+std::unique_lock<std::mutex> lock_transform_file(const std::string& path) {
+  static std::array<std::mutex, 1024> stripes;
+  if (path.empty()) return {};
+  return std::unique_lock(stripes[std::hash<std::string>()(path) % stripes.size()]);
+}
+
+bool is_stale_transform_file(const std::string& path, Format format, const WriteRules& rules) {
   OlderFile older(path);
-  if (!older.exists()) return false;
   try {
-    read_transform_file(path);
+    if (!older.exists() || !read_transform_file(path, format)) return false;
   } catch (const InputError&) {
     return false;
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <mutex>
+
 #include "engine/chain.h"
 #include "io/atomic_file.h"
 
@@ -22,9 +24,13 @@ std::vector<std::string> transform_files_read(const Chain& chain, const Input& i
 /// What they tell. Throws InputError.
 std::optional<TransformNote> transform_behind(const Chain& chain, const Input& input);
 
+/// Held from reading the file at `path`, if any, until it is replaced: two inputs may each have an entry in
+/// it.
+std::unique_lock<std::mutex> lock_transform_file(const std::string& path);
+
 /// For outputs that need no transform file: whether one from an earlier run lies at `path`, and is to be
 /// removed. Fails with `exists` if it would mislead the inverse, and the rules do not let it go.
-bool is_stale_transform_file(const std::string& path, const WriteRules& rules);
+bool is_stale_transform_file(const std::string& path, Format format, const WriteRules& rules);
 
 /// Throws InputError.
 void remove_stale_transform_file(const std::string& path);

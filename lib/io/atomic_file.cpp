@@ -135,6 +135,7 @@ void AtomicFile::claim_name() {
     fail(ErrorCode::exists, "{} appeared during the run, and --no-clobber keeps it", path_);
   if (older.holds(size_, stamp_)) {
     fate_ = Fate::unchanged;
+    if (rules_.replacing > Replacing::own) older.adopt(stamp_);
     return;
   }
   if (!rules_.allow_replacing(older)) older.refuse();

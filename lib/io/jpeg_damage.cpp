@@ -93,7 +93,8 @@ void check_interval(const jpeg_decompress_struct& jpeg, CodedBits bits, std::int
   for (; block < mcus * jpeg.blocks_in_MCU; ++block) {
     if (!skip_block(jpeg, bits, block)) fail_garbled("it has an impossible code");
   }
-  if (forbids_zeros && !std::ranges::search_n(bits.read_bytes(), kLongRun, 0).empty())
+  const ByteView read = bits.read_bytes();
+  if (forbids_zeros && std::search_n(read.begin(), read.end(), kLongRun, 0) != read.end())
     fail_garbled("a part of it is zeros");
   if (is_one_value(bits.unread_bytes())) return;
   const bool ends_properly = bits.is_padded_with(true) || bits.is_padded_with(false);

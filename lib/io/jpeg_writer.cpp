@@ -73,8 +73,12 @@ void set_size(Bytes& headers, Size size) {
 void set_density(Bytes& file, const std::optional<Resolution>& resolution) {
   constexpr std::size_t kUnitOffset = 13;
   if (!resolution) return;
-  const auto [x, y] = whole_densities(*resolution, 1, UINT16_MAX);
-  file.at(kUnitOffset) = resolution->has_unit ? 1 : 0;
+  // A microscope's densities may fit only per centimetre, or not at all.
+  const double most = resolution->has_unit ? std::max(resolution->x, resolution->y) : 0;
+  if (most > UINT16_MAX * kCentimetresPerInch) return;
+  const bool is_metric = most > UINT16_MAX;
+  const auto [x, y] = whole_densities(*resolution, is_metric ? kCentimetresPerInch : 1, UINT16_MAX);
+  file.at(kUnitOffset) = is_metric ? 2 : resolution->has_unit ? 1 : 0;
   write_number(file, kUnitOffset + 1, 4, std::endian::big, x << 16U | y);
 }
 

@@ -78,6 +78,11 @@ bool OlderFile::holds(std::uint64_t size, Digest stamp) {
   return target && target->is_regular && target->size == size && content() == stamp;
 }
 
+void OlderFile::adopt(Digest stamp) const {
+  if (is_regular() && stamp_on(path_) != stamp)
+    ::lsetxattr(path_.c_str(), kStampName, &stamp, sizeof(stamp), 0);
+}
+
 bool OlderFile::pass_rights_to(const Descriptor& file) const {
   struct stat fresh {};
   if (!is_regular() || ::fstat(file.get(), &fresh) != 0) return true;

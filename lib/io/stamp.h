@@ -48,6 +48,8 @@ class OlderFile {
   bool has_stamp() const;
   /// Whether it is a file of that size and stamp, or a link to one.
   bool holds(std::uint64_t size, Digest stamp);
+  /// Makes a regular file that `holds` that stamp warpline's own, where the disk allows.
+  void adopt(Digest stamp) const;
   /// Gives `file` the mode and the access control list of this, and its owner and group where that is
   /// permitted. False, with `errno` set, if the mode cannot be set on a disk that has modes.
   bool pass_rights_to(const Descriptor& file) const;

@@ -61,7 +61,8 @@ class TiffDecoder final : public Decoder {
         description_(Description().updated_from(tiff_)),
         samples_(at_main_picture(tiff_)),
         photometric_(tiff_.field<std::uint16_t>(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK)) {
-    if (!tiff_.lost_vital_tag().empty())
+    // With more than 8 bits a ColorMap is no palette, but ImageJ's table for display.
+    if (!tiff_.lost_vital_tag().empty() && (tiff_.lost_vital_tag() != "ColorMap" || samples_.bits <= 8))
       fail(ErrorCode::damaged, "TIFF: its {} is cut off or broken", tiff_.lost_vital_tag());
     if (!tiff_.lost_tag().empty())
       warnings_.push_back(fmt::format("TIFF: the file ends before the value of its {}", tiff_.lost_tag()));
@@ -120,6 +121,7 @@ class TiffDecoder final : public Decoder {
       fail(ErrorCode::unsupported, "TIFF: compression {} is not read", compression);
     header_.storage.is_compressed_tiff = compression != COMPRESSION_NONE;
     header_.storage.has_one_bit = samples_.bits == 1;
+    header_.storage.is_zero_black = photometric_ == PHOTOMETRIC_MINISBLACK;
     if (photometric_ == PHOTOMETRIC_YCBCR && compression == COMPRESSION_JPEG &&
         tiff_.field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_CONTIG) {
       tiff_.set(TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
@@ -188,11 +190,10 @@ class TiffDecoder final : public Decoder {
       header_.layout = image_layout(ElementType::u8, samples_.size, has_alpha ? 4 : palette_->channels());
       if (!has_alpha) header_.palette = palette_;
     } else {
-      // Integers of 32 bits or more may be labels, which f32 would change.
-      const bool keeps_type = math::is_sample_type(samples_.type) || size_of(samples_.type) > 2;
+      const bool keeps_type = samples_.type != ElementType::f16;
       header_.layout = image_layout(keeps_type ? samples_.type : ElementType::f32, samples_.size, kept_);
       header_.layout.extra_bands = bands;
-      header_.layout.is_in_levels = !is_float(samples_.type) && !math::is_sample_type(samples_.type);
+      header_.layout.is_in_levels = is_in_levels(tiff_, samples_);
     }
     if (photometric_ == PHOTOMETRIC_MINISWHITE && header_.layout.is_in_levels) {
       warnings_.emplace_back(

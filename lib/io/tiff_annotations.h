@@ -11,7 +11,10 @@ namespace warpline {
 /// In terms of the samples once those of an odd depth have been stretched to their type.
 Annotations read_annotations(const Libtiff& tiff, const TiffSamples& samples);
 
+/// As in Layout.
+bool is_in_levels(const Libtiff& tiff, const TiffSamples& samples);
+
 /// For samples of `type`.
-void write_annotations(const Libtiff& tiff, const Annotations& annotations, ElementType type);
+void write_annotations(const Libtiff& tiff, const Annotations& annotations, const Layout& layout);
 
 }  // namespace warpline

@@ -16,14 +16,15 @@ bool is_two_level(const Payload& picture) {
                              [](std::uint8_t level) { return level == 0 || level == 255; });
 }
 
-/// A bit for each pixel, set where it is black, in rows of whole bytes.
-Buffer packed_bits(const Payload& picture) {
+/// A bit for each pixel, in rows of whole bytes.
+Buffer packed_bits(const Payload& picture, bool is_zero_black) {
   const auto [width, height] = pictures_of(picture.layout).size();
   const auto pitch = divide_up<std::int64_t>(width, 8);
+  const unsigned zero = is_zero_black ? 0 : 255;
   Bytes bits(pitch * height);
   for (std::int64_t y = 0; y < height; ++y) {
     for (std::int64_t x = 0; x < width; ++x)
-      bits[y * pitch + x / 8] |= (~picture.data.data()[y * width + x] & 0x80U) >> (x % 8);
+      bits[y * pitch + x / 8] |= ((picture.data.data()[y * width + x] ^ zero) & 0x80U) >> (x % 8);
   }
   return Buffer(std::move(bits));
 }
@@ -43,9 +44,11 @@ void describe_samples(const Libtiff& tiff, const Layout& layout, const EncodeOpt
   const int extras = layout.extra_bands > 0 ? layout.extra_bands : 1 - channels % 2;
   tiff.set(TIFFTAG_SAMPLESPERPIXEL, channels);
   tiff.set(TIFFTAG_BITSPERSAMPLE, static_cast<int>(8 * size_of(type)));
-  tiff.set(TIFFTAG_SAMPLEFORMAT, is_float(type)             ? SAMPLEFORMAT_IEEEFP
-                                 : type == ElementType::i32 ? SAMPLEFORMAT_INT
-                                                            : SAMPLEFORMAT_UINT);
+  tiff.set(TIFFTAG_SAMPLEFORMAT,
+           is_float(type) ? SAMPLEFORMAT_IEEEFP
+           : type == ElementType::i8 || type == ElementType::i16 || type == ElementType::i32
+               ? SAMPLEFORMAT_INT
+               : SAMPLEFORMAT_UINT);
   tiff.set(TIFFTAG_PHOTOMETRIC, channels - extras < 3 ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB);
   if (options.annotations.palette) set_palette(tiff, *options.annotations.palette);
   std::vector<std::uint16_t> kinds(extras,
@@ -62,7 +65,8 @@ void describe_samples(const Libtiff& tiff, const Layout& layout, const EncodeOpt
 void write_picture(const Libtiff& tiff, const Payload& picture, const EncodeOptions& options) {
   const Pictures shape = pictures_of(picture.layout);
   const bool is_fax = options.prefers_group_4 && !options.annotations.palette && is_two_level(picture);
-  const Buffer rows = is_fax ? packed_bits(picture) : picture.data.part(0, picture.layout.bytes());
+  const Buffer rows =
+      is_fax ? packed_bits(picture, options.is_zero_black) : picture.data.part(0, picture.layout.bytes());
   const std::size_t pitch = rows.size() / shape.height;
   // A fax's rows are coded against each other, which each strip starts afresh.
   const auto strip_rows =
@@ -73,12 +77,12 @@ void write_picture(const Libtiff& tiff, const Payload& picture, const EncodeOpti
   tiff.set(TIFFTAG_ROWSPERSTRIP, strip_rows);
   if (is_fax) {
     tiff.set(TIFFTAG_BITSPERSAMPLE, 1);
-    tiff.set(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISWHITE);
+    tiff.set(TIFFTAG_PHOTOMETRIC, options.is_zero_black ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_MINISWHITE);
     tiff.set(TIFFTAG_COMPRESSION, COMPRESSION_CCITTFAX4);
   } else {
     describe_samples(tiff, picture.layout, options);
   }
-  write_annotations(tiff, options.annotations, picture.layout.type);
+  write_annotations(tiff, options.annotations, picture.layout);
   for (const auto& [tag, bytes] :
        {std::pair(TIFFTAG_ICCPROFILE, options.profile), {TIFFTAG_XMLPACKET, options.xmp}}) {
     if (!bytes.empty()) tiff.set(tag, static_cast<std::uint32_t>(bytes.size()), bytes.data());

@@ -46,13 +46,32 @@ TransformNote note_of(const Json& json) {
   if (json.contains("center")) note.center = Point{json["center"].at(0), json["center"].at(1)};
   if (json.contains("radius")) note.radius = json["radius"].get<double>();
   note.log = json.value("log", false);
+  note.extra_bands = json.value("extra_bands", 0);
   return note;
+}
+
+Json content_of(const std::string& path) {
+  constexpr std::size_t kMostBytes = 8192;
+  const InputFile file(path);
+  if (file.size() > kMostBytes) throw std::invalid_argument("it is too long");
+  Json json = Json::parse(text_of(file.read_all(heap()).view()));
+  if (json.at("version") != 1) fail(ErrorCode::unsupported, "its version is not read");
+  if (!json.at("results").is_object()) throw std::invalid_argument("it has no entries");
+  return json;
+}
+
+Json entries_kept_in(const std::string& path) try {
+  return is_taken(path) ? content_of(path)["results"] : Json::object();
+} catch (const std::bad_alloc&) {
+  throw;
+} catch (const std::exception&) {
+  return Json::object();
 }
 
 }  // namespace
 
 std::string transform_json(const TransformNote& note) {
-  Json json = {{"version", 1}, {"transform", name_in(kKinds, note.kind)}};
+  Json json = {{"transform", name_in(kKinds, note.kind)}};
   if (note.white > White::u8) json["depth"] = name_in(kDepths, note.white);
   if (note.kind == Kind::dct) {
     json.update({{"type", note.type}, {"norm", name_in(kNorms, note.norm)}});
@@ -64,16 +83,14 @@ std::string transform_json(const TransformNote& note) {
   if (note.kind == Kind::unwrap) json["log"] = note.log;
   if (note.center) json["center"] = {note.center->x, note.center->y};
   if (note.radius) json["radius"] = *note.radius;
-  return json.dump(1) + "\n";
+  if (note.extra_bands > 0) json["extra_bands"] = note.extra_bands;
+  return json.dump();
 }
 
-TransformNote read_transform_file(const std::string& path) try {
-  constexpr std::size_t kMostBytes = 4096;
-  const InputFile file(path);
-  if (file.size() > kMostBytes) throw std::invalid_argument("it is too long");
-  const Json json = Json::parse(text_of(file.read_all(heap()).view()));
-  if (json.at("version") != 1) fail(ErrorCode::unsupported, "its version is not read");
-  return note_of(json);
+std::optional<TransformNote> read_transform_file(const std::string& path, Format format) try {
+  const Json entries = content_of(path)["results"];
+  const auto entry = entries.find(facts_of(format).name);
+  return entry == entries.end() ? std::nullopt : std::optional(note_of(*entry));
 } catch (const InputError& error) {
   fail(error.code(), "{}: {}", path, error.what());
 } catch (const std::bad_alloc&) {
@@ -82,6 +99,19 @@ TransformNote read_transform_file(const std::string& path) try {
   fail(ErrorCode::damaged,
        "{} does not tell of a transform as warpline writes it; mend it, or remove it and give the options",
        path);
+}
+
+std::optional<std::string> updated_transform_file(const std::string& path, Format format,
+                                                  const std::optional<std::string>& entry) {
+  Json entries = entries_kept_in(path);
+  const std::string key(facts_of(format).name);
+  if (entry) {
+    entries[key] = Json::parse(*entry);
+  } else {
+    entries.erase(key);
+  }
+  if (entries.empty()) return std::nullopt;
+  return Json{{"version", 1}, {"results", entries}}.dump(1) + "\n";
 }
 
 std::optional<std::string> transform_file_beside(std::string_view result) {

@@ -23,6 +23,7 @@ std::string case_folded(std::string_view name) {
     letters.resize(count);
     for (wchar_t& letter : letters) letter = static_cast<wchar_t>(std::towlower(letter));
     folded.resize(4 * count);
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): UTF-8 has no shift state.
     folded.resize(std::min(std::wcstombs(folded.data(), letters.c_str(), folded.size()), folded.size()));
   }
   ::uselocale(before);

@@ -34,11 +34,17 @@ class PlanChecker {
 
   void add_write(const std::string& path, const Input* input) { writes_.push_back({place_of(path), input}); }
 
-  void check(const std::vector<Input>& inputs, const std::vector<Input>& also_read) {
+  void check(const std::vector<Input>& inputs, const std::vector<Input>& also_read,
+             std::string_view shared_suffix) {
     find_replaced_files();
     check_no_input_is_replaced(inputs);
     check_no_input_is_replaced(also_read);
     std::ranges::stable_sort(writes_, {}, &Write::place);
+    const auto share = [&](const Write& first, const Write& second) {
+      return first.place == second.place && first.input != nullptr &&
+             first.place.name.ends_with(shared_suffix);
+    };
+    writes_.erase(std::unique(writes_.begin(), writes_.end(), share), writes_.end());
     if (const auto first = std::ranges::adjacent_find(writes_, {}, &Write::place); first != writes_.end()) {
       refuse_collision(first[0], first[1]);
     }
@@ -188,14 +194,15 @@ class PlanChecker {
 }  // namespace
 
 void check_plan(const std::vector<Input>& inputs, const OutputNamer& outputs_of,
-                const std::vector<Input>& also_read, const std::vector<std::string>& reserved, int threads) {
+                const std::vector<Input>& also_read, const std::vector<std::string>& reserved,
+                std::string_view shared_suffix, int threads) {
   PlanChecker checker(threads);
   for (const std::string& path : reserved) checker.add_write(path, nullptr);
   for (const Input& input : inputs) {
     if (input.error != 0) continue;
     for (const std::string& path : outputs_of(input)) checker.add_write(path, &input);
   }
-  checker.check(inputs, also_read);
+  checker.check(inputs, also_read, shared_suffix);
 }
 
 }  // namespace warpline

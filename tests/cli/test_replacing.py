@@ -255,3 +255,22 @@ def test_resume_records_the_operand_that_was_used_and_not_its_successor(warpline
         names.write("in/a.png\n")
     assert process.returncode == 0
     assert json.loads(warpline.run(*call, "--files-from", "-", input="in/a.png").stdout)["status"] == "ok"
+
+
+def test_overwrite_adopts_a_file_of_the_same_bytes(warpline, tmp_path):
+    image().save(tmp_path / "a.png")
+    warpline.run("resize", "a.png", "-o", "first.png", "--scale", 0.5)
+    (tmp_path / "b.png").write_bytes((tmp_path / "first.png").read_bytes())
+    warpline.run("resize", "a.png", "-o", "b.png", "--scale", 0.5, "--overwrite")
+    warpline.run("resize", "a.png", "-o", "b.png", "--scale", 0.25)
+    assert (tmp_path / "b.png").read_bytes() != (tmp_path / "first.png").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["all.index.jsonl", "mine.json"])
+def test_a_record_replaces_no_other_json(warpline, tmp_path, name):
+    image().save(tmp_path / "a.png")
+    warpline.run("resize", "a.png", "-o", "all.npy", "--stack", "--scale", 1)
+    (tmp_path / "mine.json").write_text('{"version": 1, "input": "mine", "notes": 3}')
+    older = (tmp_path / name).read_bytes()
+    warpline.run("resize", "a.png", "-o", "b.png", "--scale", 1, "--report", name, code=2)
+    assert (tmp_path / name).read_bytes() == older

@@ -171,3 +171,25 @@ def test_a_compressed_tiff_stays_compressed(on_device, inputs, out, mode, stored
     result = Image.open(out / "a.tif")
     assert result.info["compression"] == written
     assert_same(np.asarray(result.convert("L") if result.mode == "1" else result), read(out / "a.npy"))
+
+
+@pytest.mark.parametrize(("unit", "jpeg_density"), [("um", (40000, 40000)), ("nm", (1, 1))])
+def test_imagejs_unit_gives_the_resolution(warpline, tmp_path, unit, jpeg_density):
+    tifffile = pytest.importorskip("tifffile")
+    pixels = np.zeros((8, 8), np.uint8)
+    tifffile.imwrite(tmp_path / "a.tif", pixels, imagej=True, resolution=(4, 4), metadata={"unit": unit})
+    warpline.run("resize", "a.tif", "-o", "b.tif", "--scale", 0.5)
+    assert Image.open(tmp_path / "b.tif").info["dpi"][0] == pytest.approx(
+        50800 * (1000 if unit == "nm" else 1)
+    )
+    warpline.run("resize", "a.tif", "-o", "b.jpg", "--scale", 1)
+    assert Image.open(tmp_path / "b.jpg").info["jfif_density"] == jpeg_density
+
+
+@pytest.mark.parametrize("photometric", [0, 1])
+def test_a_fax_keeps_its_polarity(warpline, tmp_path, photometric):
+    mask = Image.fromarray(np.tri(16, dtype=bool))
+    mask.save(tmp_path / "a.tif", compression="group4", tiffinfo={262: photometric})
+    warpline.run("resize", "a.tif", "-o", "b.tif", "--scale", 1)
+    assert Image.open(tmp_path / "b.tif").tag_v2[262] == photometric
+    assert np.array_equal(Image.open(tmp_path / "b.tif"), Image.open(tmp_path / "a.tif"))

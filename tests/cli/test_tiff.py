@@ -31,7 +31,7 @@ def expected_of(path):
             np.minimum(array[..., :-1] * np.int64(top) // np.maximum(alpha, 1), top),
             array[..., :-1],
         )
-    return array.astype(np.float32) if array.dtype.kind == "i" else array
+    return array.astype(np.float32) if array.dtype in (np.int8, np.int16) else array
 
 
 def test_real_files_decode_as_the_references_do(warpline, data, out):
@@ -60,7 +60,7 @@ def test_every_type_and_arrangement(warpline, inputs, out):
             compression=[None, "zlib", "lzw", "packbits", "zstd"][rng.integers(5)],
             **({"tile": (16, 32)} if cut == "tile" else {"rowsperstrip": 5}),
         )
-        arrays[f"{number}.tif.npy"] = array if dtype in ("u1", "u2", "f8") else array.astype(np.float32)
+        arrays[f"{number}.tif.npy"] = array.astype(np.float32) if dtype in ("i1", "i2", "f2") else array
     warpline.resize(inputs, "-o", out, *AS_ARRAYS)
     for name, array in arrays.items():
         assert_same(read(out / name), array, name)

@@ -45,16 +45,54 @@ def test_a_file_is_written_only_where_needed_and_a_rerun_removes_its_own(warplin
     job = ["dct", "in", "-o", out]
     assert "a.transform.json" in warpline.run(*job, "--type", 4, "--dry-run").stdout
     warpline.run(*job, "--type", 4, "--block", 8)
-    assert json.loads((out / "a.transform.json").read_text()) == {
-        "version": 1,
-        "transform": "dct",
-        "type": 4,
-        "norm": "ortho",
-        "basis": ["cos"],
-        "block": 8,
-    }
+    entry = {"transform": "dct", "type": 4, "norm": "ortho", "basis": ["cos"], "block": 8}
+    assert json.loads((out / "a.transform.json").read_text()) == {"version": 1, "results": {"npy": entry}}
     warpline.run(*job, "--keep", "8x8", "--axes", "0,1", "--precision", "f64")
     assert set(tree(out)) == {"a.npy", "deep.npy", "deep.transform.json"}
+
+
+@pytest.mark.parametrize(("npy", "tiff"), [("--block 8", ""), ("", "--block 8"), ("--type 4", "--type 3")])
+def test_results_in_two_formats_each_keep_their_options(warpline, tmp_path, npy, tiff):
+    for _ in range(2):
+        warpline.run("dct", "in", "-o", "coef", *npy.split())
+        warpline.run("dct", "in", "-o", "coef", "--format", "tiff", *tiff.split())
+    for suffix in ["npy", "tiff"]:
+        warpline.run("idct", f"coef/a.{suffix}", f"coef/deep.{suffix}", "-o", suffix)
+        assert_are_back(tmp_path / suffix)
+
+
+def test_two_inputs_of_one_stem_share_the_file(warpline, inputs, out):
+    image().save(inputs / "a.bmp")
+    warpline.run("polar", "in", "-o", out, "--mode", "unwrap", "--log")
+    assert set(json.loads((out / "a.transform.json").read_text())["results"]) == {"bmp", "png"}
+
+
+def test_a_slice_passes_the_file_on(warpline, tmp_path):
+    warpline.run("dct", "in/deep.png", "-o", "all.npy", "--stack", "--block", 8)
+    warpline.run("tensor", "slice", "all.npy", "-o", "top.npy", "--axis", 1, "--start", 0, "--length", 16)
+    warpline.run("idct", "top.npy", "-o", "back.png")
+    assert_same(from_opencv(tmp_path / "back.png"), DEEP[:16])
+
+
+@pytest.mark.parametrize(("forward", "inverse"), [("dct", "idct"), (SPECTRUM, f"{SPECTRUM} --inverse")])
+def test_a_band_of_data_comes_back_as_one(on_device, tmp_path, forward, inverse):
+    tifffile = pytest.importorskip("tifffile")
+    bands = noise(np.random.default_rng(1), (20, 30, 4), np.uint8)
+    tifffile.imwrite(tmp_path / "bands.tif", bands, photometric="rgb", extrasamples=[0])
+    chain = ["run", "bands.tif", "--step", forward, "--step", inverse]
+    assert "is data" in on_device.on(*chain, "-o", "chain.jpg", code=1).stderr
+    on_device.on(*forward.split(), "bands.tif", "-o", "c.npy")
+    on_device.on(*inverse.split(), "c.npy", "-o", "back.tif", "--depth", 8)
+    with tifffile.TiffFile(tmp_path / "back.tif") as file:
+        assert file.pages[0].extrasamples == (0,)
+        assert_same(file.asarray(), bands)
+
+
+def test_an_inverse_as_a_float_tiff_is_still_the_picture(on_device, tmp_path):
+    on_device.on("dct", "in", "-o", "coef")
+    on_device.on("idct", "coef", "-o", "floats", "--format", "tiff")
+    on_device.on("resize", "floats", "-o", "back", "--scale", 1, "--format", "png")
+    assert_are_back(tmp_path / "back")
 
 
 def test_a_users_file_of_that_name_is_never_removed(warpline, out):

@@ -305,3 +305,37 @@ def test_away_from_nodata_values_are_filtered_and_numbers_say_where_it_is(on_dev
     assert np.argwhere(np.isnan(read(out / "a.npy"))).max() == 1
     assert "no data" in on_device.on("dct", "in", "-o", out, code=1).stderr
     on_device.on("dct", "whole.tif", "-o", out)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.int16, np.int32, np.uint32])
+@pytest.mark.parametrize(
+    "call",
+    ["resize --scale 1", "resize --size 8x6 --filter nearest", "tensor slice --axis 0 --start 0 --length 6"],
+)
+def test_moved_integers_keep_their_type(on_device, tmp_path, dtype, call):
+    labels = np.iinfo(dtype).max - np.arange(48, dtype=dtype).reshape(6, 8)
+    tifffile.imwrite(tmp_path / "a.tif", labels)
+    on_device.on(*call.split(), "a.tif", "-o", "b.tif")
+    assert_same(tifffile.imread(tmp_path / "b.tif"), labels)
+
+
+def test_filtered_integers_are_still_levels_in_a_float_tiff(on_device, tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", np.full((8, 8), 100, np.int16))
+    on_device.on("resize", "a.tif", "-o", "b.tif", "--scale", 0.5)
+    on_device.on("resize", "b.tif", "-o", "c.tif", "--scale", 0.5)
+    on_device.on("resize", "c.tif", "-o", "d.png", *COPY)
+    assert_same(read(tmp_path / "d.png"), np.full((2, 2), 100, np.uint8))
+
+
+@pytest.mark.parametrize("values", [np.linspace(0.3, 1.9, 64), np.arange(64) % 4])
+def test_floats_that_are_largely_beyond_white_are_no_picture(warpline, tmp_path, values):
+    tifffile.imwrite(tmp_path / "a.tif", values.reshape(8, 8).astype(np.float32))
+    assert "clamp" in warpline.run("resize", "a.tif", "-o", "b.png", *COPY, code=1).stderr
+
+
+def test_imagejs_table_for_display_is_no_palette(warpline, tmp_path):
+    levels = noise(np.random.default_rng(0), (6, 8), np.uint16)
+    table = np.tile(np.arange(256, dtype=np.uint16) * 257, (3, 1))
+    tifffile.imwrite(tmp_path / "a.tif", levels, imagej=True, colormap=table)
+    warpline.run("resize", "a.tif", "-o", "b.tif", *COPY)
+    assert_same(tifffile.imread(tmp_path / "b.tif"), levels)

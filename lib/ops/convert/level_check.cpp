@@ -54,7 +54,7 @@ void LevelCheck::add(const Payload& values) {
                   skips_alpha ? pictures_of(layout).channels : 1, skips_alpha));
   });
   const std::lock_guard lock(mutex_);
-  is_exact_ = (!is_float(layout.type) || layout.is_in_levels) && rule_.quantising.scale == 1;
+  is_exact_ = !is_float(layout.type) && rule_.quantising.scale == 1;
 }
 
 void LevelCheck::add(const math::LevelTally& tally, std::size_t count) {
@@ -88,10 +88,15 @@ std::optional<std::string> LevelCheck::verdict() const {
         peak / quantising.scale + quantising.offset, bits,
         quantising.scale == 1 ? fmt::format(" (an array is in levels: multiply by {} first)", top) : "");
   }
-  if (error > (is_exact_ ? 0.5 : top) || 3 * found_.highlights > 2 * found_.lit ||
+  // Linear light is surely a picture, and may be mostly sky. Other floats may as well be heights or labels.
+  const double most_highlights = (quantising.is_linear ? 2.0 / 3 : 0.25) * static_cast<double>(found_.lit);
+  if (error > (is_exact_ ? 0.5 : top) || static_cast<double>(found_.highlights) > most_highlights ||
       static_cast<double>(found_.tally.excess) > kMostMeanExcess * peak * static_cast<double>(found_.count)) {
-    return fmt::format("its values are not within {:g}..{:g}, so {} bits would clamp them", quantising.offset,
-                       top / quantising.scale + quantising.offset, bits);
+    return fmt::format("its values are not within {:g}..{:g}, so {} bits would clamp them{}",
+                       quantising.offset, top / quantising.scale + quantising.offset, bits,
+                       quantising.has_highlights && !quantising.is_linear
+                           ? " (an image of floats has white at 1; as .npy they would be levels)"
+                           : "");
   }
   return std::nullopt;
 }

@@ -60,14 +60,18 @@ std::optional<Size> ResizeStep::draft_size(Size full) const {
 StepPlan ResizeStep::plan(Program& program, const StepInput& input) const {
   const Layout layout = program.layout(input.slot);
   const Size size = pictures_of(layout).size();
-  // `nearest` only moves pixels, so a mask of labels keeps its type, unless it must be padded.
-  const bool nearest = options_.filter == Filter::nearest;
+  const Size full = input.full_size.value_or(size);
+  const auto is_unscaled = [&](const ResizeTarget& target) {
+    return resize_geometry(full, target, options_.fit, options_.enlarge).scaled == size;
+  };
+  // Where pixels are only moved, a mask of labels keeps its type, unless it must be padded.
+  const bool nearest = options_.filter == Filter::nearest ||
+                       (layout.is_image && std::ranges::all_of(options_.targets, is_unscaled));
   const bool keeps_type = nearest && options_.fit != Fit::contain && !is_complex(layout.type);
   const Slot source = keeps_type ? input.slot
                       : nearest  ? plan_label_type(program, input.slot)
                                  : plan_sample_type(program, input.slot);
   std::optional<Slot> filterable;
-  const Size full = input.full_size.value_or(size);
 
   StepPlan planned{.cut = is_batch(layout) ? Cut::input : Cut::never};
   for (const ResizeTarget& target : options_.targets) {
