@@ -12,3 +12,6 @@ warpline_library(core
     shares.cpp
     timeline.cpp
   USES fmt::fmt PkgConfig::xxhash Threads::Threads)
+if(WARPLINE_XXHASH_DISPATCH)
+  set_source_files_properties(digest.cpp PROPERTIES COMPILE_DEFINITIONS WARPLINE_XXHASH_DISPATCH)
+endif()

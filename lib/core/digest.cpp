@@ -1,6 +1,10 @@
 #include "core/digest.h"
 
 #include <xxhash.h>
+#ifdef WARPLINE_XXHASH_DISPATCH
+// The same calls and the same hashes, with the widest vectors that the CPU has.
+#include <xxh_x86dispatch.h>
+#endif
 
 #include <new>
 

@@ -85,9 +85,14 @@ std::shared_lock<std::shared_mutex> AtomicFile::permit() const {
 }
 
 void AtomicFile::append(ByteView bytes) {
-  if (stamper_) stamper_->add(bytes);
+  // Each block is hashed while its copying has left it in the core's cache.
+  constexpr std::size_t kBlockBytes = kMiB / 2;
   size_ += bytes.size();
-  if (!file_.write(bytes)) fail_with_errno();
+  for (std::size_t at = 0; at < bytes.size(); at += kBlockBytes) {
+    const ByteView block = bytes.subspan(at, std::min(kBlockBytes, bytes.size() - at));
+    if (!file_.write(block)) fail_with_errno();
+    if (stamper_) stamper_->add(block);
+  }
 }
 
 void AtomicFile::truncate(std::uint64_t size) {
