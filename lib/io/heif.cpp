@@ -37,6 +37,7 @@ class HeifDecoder final : public Decoder {
       : properties_(file.view()),
         file_(properties_.turns.empty() ? std::move(file) : Buffer(properties_.without_turns(file.view()))),
         context_(heif_.context_alloc(), heif_.context_free) {
+    if (properties_.has_lost_tail) fail(ErrorCode::damaged, "HEIF: the picture's data ends in zeros");
     heif_.context_set_max_decoding_threads(context_.get(), 0);
     check(heif_.context_read_from_memory_without_copy(context_.get(), file_.data(), file_.size(), nullptr));
     heif_image_handle* primary = nullptr;

@@ -1,6 +1,9 @@
 #include "io/heif_properties.h"
 
+#include <set>
+
 #include "io/byte_order.h"
+#include "io/zero_tail.h"
 
 namespace warpline {
 namespace {
@@ -55,6 +58,35 @@ void for_each_association(ByteView associations, const std::vector<Box>& propert
   }
 }
 
+/// Calls `visit(item, bytes)` with the last extent of each item that an `iloc` box places within `file`.
+template <typename Visitor>
+void for_each_last_extent(ByteView locations, ByteView file, Visitor visit) {
+  const std::uint32_t version = number(locations, 0, 1);
+  const std::uint32_t widths = number(locations, kVersionBytes, 2);
+  const std::size_t offset_bytes = widths >> 12U;
+  const std::size_t length_bytes = widths >> 8U & 15U;
+  const std::size_t extent_bytes = (version > 0 ? widths & 15U : 0) + offset_bytes + length_bytes;
+  const std::size_t id_bytes = version < 2 ? 2 : 4;
+  std::size_t at = kVersionBytes + 2 + id_bytes;
+  const auto next = [&](std::size_t width) {
+    std::uint64_t value = 0;
+    for (; width > 0; --width) value = value << 8U | number(locations, at++, 1);
+    return value;
+  };
+  while (at < locations.size()) {
+    const std::uint64_t item = next(id_bytes);
+    const bool is_in_file = next(version > 0 ? 4 : 2) == 0;
+    const std::uint64_t base = next(widths >> 4U & 15U);
+    const std::uint64_t extents = next(2);
+    if (extents == 0) continue;
+    at += extents * extent_bytes - offset_bytes - length_bytes;
+    const std::uint64_t offset = base + next(offset_bytes);
+    const std::uint64_t length = next(length_bytes);
+    if (is_in_file && offset <= file.size() && length <= file.size() - offset)
+      visit(item, file.subspan(offset, length));
+  }
+}
+
 /// Unset unless the box is a video decoder's configuration.
 std::optional<bool> configures_gray(const Box& box) {
   if (box.type == "av1C") return (number(box.content, 2, 1) & 0x10U) != 0;
@@ -74,9 +106,11 @@ HeifProperties::HeifProperties(ByteView file) {
   // A picture that is a grid has no configuration, but its tiles do.
   is_gray = std::ranges::any_of(all, [](const Box& box) { return configures_gray(box) == true; }) &&
             std::ranges::none_of(all, [](const Box& box) { return configures_gray(box) == false; });
+  std::set<std::uint64_t> coded;
   for_each_association(content_of(properties, "ipma"), all,
                        [&](std::uint32_t item, const Box& box, ByteView entry) {
                          if (box.type == "irot" || box.type == "imir") turns.push_back(entry);
+                         if (configures_gray(box).has_value()) coded.insert(item);
                          if (item != primary) return;
                          const std::uint32_t value = number(box.content, 0, 1);
                          // A quarter turn anticlockwise exchanges the axes, and then mirrors the rows' order.
@@ -90,6 +124,9 @@ HeifProperties::HeifProperties(ByteView file) {
                          if (box.type == "av1C") is_deep = (number(box.content, 2, 1) & 0x40U) != 0;
                          if (box.type == "hvcC") is_deep = number(box.content, 17, 1) % 8 != 0;
                        });
+  for_each_last_extent(content_of(meta, "iloc"), file, [&](std::uint64_t item, ByteView data) {
+    has_lost_tail = has_lost_tail || (coded.contains(item) && has_zero_tail(data));
+  });
 }
 
 Bytes HeifProperties::without_turns(ByteView file) const {

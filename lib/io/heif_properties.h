@@ -22,6 +22,8 @@ struct HeifProperties {
   bool is_gray = false;
   /// Its decoder is configured for more than 8 bits. libheif asks only a `pixi` box, which may be missing.
   bool is_deep = false;
+  /// The data of one of its coded pictures ends in zeros, where HEVC and AV1 put a stop bit.
+  bool has_lost_tail = false;
   /// The entries, within the file, that give any of its pictures an `irot` or an `imir` box.
   std::vector<ByteView> turns;
 };

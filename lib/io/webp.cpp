@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "io/byte_order.h"
 #include "io/exif.h"
+#include "io/zero_tail.h"
 
 namespace warpline {
 namespace {
@@ -58,12 +59,30 @@ class WebpDecoder final : public Decoder {
     // The demuxer has checked that the frame lies on the canvas.
     const std::size_t start = frame_.y_offset * pitch + frame_.x_offset * shape.channels;
     const auto decode_into = shape.channels == 4 ? WebPDecodeRGBAInto : WebPDecodeRGBInto;
-    if (start >= bytes || decode_into(frame_.fragment.bytes, frame_.fragment.size, destination + start,
-                                      bytes - start, static_cast<int>(pitch)) == nullptr)
+    const auto decodes = [&](ByteView data) {
+      return start < bytes && decode_into(data.data(), data.size(), destination + start, bytes - start,
+                                          static_cast<int>(pitch)) != nullptr;
+    };
+    // A flat picture may truly end in zeros, but then it needs them all.
+    if (const ByteView data = bitstream();
+        has_zero_tail(data) && decodes(data.first(data.size() - kZeroTailBytes)))
+      fail(ErrorCode::damaged, "WebP: the picture's data ends in zeros");
+    if (!decodes({frame_.fragment.bytes, frame_.fragment.size}))
       fail(ErrorCode::damaged, "WebP: the picture's data is damaged");
   }
 
  private:
+  /// The content of the frame's last chunk, which comes after any alpha.
+  ByteView bitstream() const {
+    ByteView rest(frame_.fragment.bytes, frame_.fragment.size);
+    while (rest.size() > 8) {
+      const std::size_t size = read_number(rest, 4, 4, std::endian::little).value_or(0);
+      if (as_text(rest).starts_with("VP8")) return rest.subspan(8, std::min(size, rest.size() - 8));
+      rest = rest.subspan(std::min(8 + size + size % 2, rest.size()));
+    }
+    return {};
+  }
+
   ByteView chunk(const char* name) const {
     WebPChunkIterator found{};
     return WebPDemuxGetChunk(chunks_.get(), name, 1, &found) != 0

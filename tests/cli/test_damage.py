@@ -170,3 +170,22 @@ def test_sound_files_of_other_kinds_are_unsupported_in_plain_words(warpline, inp
         assert (record["error_code"], name[3:].split(".")[0] in record["error"]) == ("unsupported", True), (
             record
         )
+
+
+@pytest.mark.parametrize(
+    ("kind", "mode", "options"),
+    [("WEBP", "RGB", {}), ("WEBP", "RGBA", {}), ("WEBP", "RGB", {"lossless": True}), ("AVIF", "RGB", {})],
+)
+def test_a_download_that_stopped_ends_in_zeros(warpline, inputs, out, kind, mode, options):
+    grain = Image.fromarray(np.random.default_rng(0).integers(0, 256, (50, 80, 4), np.uint8))
+    picture = grain.convert(mode).resize((320, 200))
+    half_flat = Image.new(mode, (1200, 1600))
+    half_flat.paste(picture)
+    suffix = kind.lower()
+    half_flat.save(inputs / f"flat.{suffix}", **options)
+    picture.save(inputs / f"whole.{suffix}", **options)
+    whole = (inputs / f"whole.{suffix}").read_bytes()
+    (inputs / f"stopped.{suffix}").write_bytes(whole[:-3000] + bytes(3000))
+    records = warpline.report(*AS_ARRAYS, code=1)
+    assert records[f"in/stopped.{suffix}"]["error_code"] == "damaged"
+    assert {path.name for path in out.iterdir()} == {"flat.npy", "whole.npy"}
