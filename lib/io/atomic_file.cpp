@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
@@ -15,7 +16,7 @@ namespace {
 
 constexpr mode_t kFileMode = 0666;
 
-/// An unnamed file gets its name through /proc.
+/// An unnamed file may have to get its name through /proc.
 bool can_link_unnamed() {
   static const bool has_proc = ::access("/proc/self/fd", X_OK) == 0;
   return has_proc;
@@ -151,6 +152,14 @@ void AtomicFile::claim_name() {
 }
 
 bool AtomicFile::link_as(const std::string& name) const {
+  // From Linux 6.10 on anyone may link a descriptor directly. That spares the threads a walk through /proc,
+  // in which they contend for the same entries.
+  static std::atomic<bool> links_directly = true;
+  if (hidden_.empty() && links_directly) {
+    if (::linkat(file_.get(), "", AT_FDCWD, name.c_str(), AT_EMPTY_PATH) == 0) return true;
+    if (errno != ENOENT && errno != EPERM && errno != EINVAL) return false;
+    links_directly = false;
+  }
   const std::string source = hidden_.empty() ? fmt::format("/proc/self/fd/{}", file_.get()) : hidden_;
   return ::linkat(AT_FDCWD, source.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
 }
