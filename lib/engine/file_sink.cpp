@@ -6,7 +6,6 @@
 #include "engine/transform_files.h"
 #include "io/byte_order.h"
 #include "io/npy.h"
-#include "io/transform_file.h"
 
 namespace warpline {
 
@@ -30,14 +29,6 @@ void FileSink::begin(Contents contents) {
   transform_ = std::move(contents.transform);
 }
 
-bool FileSink::add_transform_file() {
-  const std::optional<std::string> text = updated_transform_file(transform_path_, format_, transform_);
-  if (!text) return false;
-  open(transform_path_);
-  append(files_.size() - 1, as_bytes(*text));
-  return true;
-}
-
 void FileSink::open(const std::string& path) {
   files_.push_back(std::make_unique<AtomicFile>(path, rules_(path)));
   if (wants_digests_) digesters_.emplace_back();
@@ -51,12 +42,13 @@ void FileSink::append(std::size_t result, ByteView bytes) {
 void FileSink::commit(Receipt& receipt) {
   receipt.record = std::move(printed_record_);
   try {
-    const auto lock = lock_transform_file(transform_path_);
-    const bool has_stale_transform =
-        !transform_path_.empty() && !add_transform_file() &&
-        is_stale_transform_file(transform_path_, format_, rules_(transform_path_));
+    const TransformUpdate update(transform_path_, format_, transform_, rules_);
+    if (const auto& text = update.text()) {
+      open(transform_path_);
+      append(files_.size() - 1, as_bytes(*text));
+    }
     AtomicFile::commit_together(files_);
-    if (has_stale_transform) remove_stale_transform_file(transform_path_);
+    update.finish();
   } catch (const InputError& error) {
     // Under `--no-clobber` the input is skipped, as if the file had been there from the start.
     if (error.code() == ErrorCode::exists && rules_(files_.front()->path()).replacing == Replacing::nothing)

@@ -26,8 +26,6 @@ class FileSink final : public Sink {
 
  private:
   void open(const std::string& path);
-  /// False if no transform file is to be left.
-  bool add_transform_file();
 
   std::vector<std::string> paths_;
   std::string transform_path_;

@@ -6,7 +6,6 @@
 #include "engine/transform_files.h"
 #include "io/byte_order.h"
 #include "io/npy.h"
-#include "io/transform_file.h"
 
 namespace warpline {
 namespace {
@@ -146,16 +145,16 @@ void Stack::commit(Sink::Receipt& receipt) {
     drop_partial_row();
     files_.back()->append(as_bytes(pending_index_));
     for (std::size_t i = 0; i < layouts_.size(); ++i) files_[i]->rewrite_start(as_bytes(preamble(i, rows_)));
-    const std::optional<std::string> transform =
-        transform_path_.empty() ? std::nullopt
-                                : updated_transform_file(transform_path_, Format::npy, transform_);
-    if (transform)
-      (*files_.insert(files_.end() - 1, std::make_unique<AtomicFile>(transform_path_, rules_)))
-          ->append(as_bytes(*transform));
-    const bool has_stale_transform = !transform && !transform_path_.empty() &&
-                                     is_stale_transform_file(transform_path_, Format::npy, rules_);
+    const TransformUpdate update(transform_path_, Format::npy, transform_,
+                                 [this](const std::string&) { return rules_; });
+    if (const auto& text = update.text()) {
+      // The index stays last.
+      const auto file =
+          files_.insert(files_.end() - 1, std::make_unique<AtomicFile>(transform_path_, rules_));
+      (*file)->append(as_bytes(*text));
+    }
     AtomicFile::commit_together(files_, true);
-    if (has_stale_transform) remove_stale_transform_file(transform_path_);
+    update.finish();
     receipt.replaced = std::ranges::count(files_, AtomicFile::Fate::replaced, &AtomicFile::fate);
     receipt.written = array_paths();
   });

@@ -16,7 +16,7 @@ int stored_channels(int channels, const FormatFacts& format) {
   return channels == 2 && !format.holds_gray_alpha ? 4 : channels;
 }
 
-/// Signed and 32-bit integers, which only TIFF holds.
+/// Such an image is stored in its own type: one that is signed or has 32 bits gets this far only for TIFF.
 bool is_integer_image(const Layout& layout) {
   return layout.is_image && !is_float(layout.type) && size_of(layout.type) <= 4;
 }
@@ -68,8 +68,7 @@ void Storing::check_format_holds(const Program& program, Slot slot, const Annota
   if (layout.extra_bands > 0 && pictures.channels % 2 == 0 && !format_.holds_bands) {
     fail(ErrorCode::mismatch,
          "the last of its {} channels is data and not alpha, which {} does not hold; keep it with --format "
-         "tiff or "
-         "npy, drop it with --channels {}, or make it alpha with --channels rgba",
+         "tiff or npy, drop it with --channels {}, or make it alpha with --channels rgba",
          pictures.channels, format_.name, pictures.channels == 2 ? "gray" : "rgb");
   }
   if (annotations.palette &&
@@ -142,7 +141,7 @@ Storing::Stored Storing::plan(Program& program, Slot slot, Annotations& annotati
     const double nodata = annotations.nodata.value_or(-1);
     if (quantising.scale != 1 || !(nodata >= 0 && nodata <= white_level({*depth})))
       annotations.nodata.reset();
-    if (quantising.scale != 1 || depth == u8) annotations.range.reset();
+    if (quantising.scale != 1) annotations.range.reset();
     annotations.white = White::unknown;
   }
   if (program.layout(slot).type == u8) annotations.range.reset();

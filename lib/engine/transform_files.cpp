@@ -32,6 +32,12 @@ std::optional<TransformNote> note_beside(const std::string& result) {
   return path ? read_transform_file(*path, *format) : std::nullopt;
 }
 
+bool has_entry(const std::string& path, Format format) try {
+  return read_transform_file(path, format).has_value();
+} catch (const InputError&) {
+  return false;
+}
+
 }  // namespace
 
 TransformFile transform_file_written_by(const Chain& chain) {
@@ -62,26 +68,22 @@ std::optional<TransformNote> transform_behind(const Chain& chain, const Input& i
   return note;
 }
 
-std::unique_lock<std::mutex> lock_transform_file(const std::string& path) {
+TransformUpdate::TransformUpdate(std::string path, Format format, const std::optional<std::string>& entry,
+                                 const RulesFor& rules)
+    : path_(std::move(path)) {
+  if (path_.empty()) return;
   static std::array<std::mutex, 1024> stripes;
-  if (path.empty()) return {};
-  return std::unique_lock(stripes[std::hash<std::string>()(path) % stripes.size()]);
+  lock_ = std::unique_lock(stripes[hash_of(path_) % stripes.size()]);
+  text_ = updated_transform_file(path_, format, entry);
+  if (text_) return;
+  OlderFile older(path_);
+  is_stale_ = older.exists() && has_entry(path_, format);
+  if (is_stale_ && !rules(path_).allow_replacing(older)) older.refuse();
 }
 
-bool is_stale_transform_file(const std::string& path, Format format, const WriteRules& rules) {
-  OlderFile older(path);
-  try {
-    if (!older.exists() || !read_transform_file(path, format)) return false;
-  } catch (const InputError&) {
-    return false;
-  }
-  if (!rules.allow_replacing(older)) older.refuse();
-  return true;
-}
-
-void remove_stale_transform_file(const std::string& path) {
-  if (::unlink(path.c_str()) != 0 && errno != ENOENT)
-    fail(ErrorCode::write_failed, "cannot remove {}, which no longer holds: {}", path, errno_text());
+void TransformUpdate::finish() const {
+  if (is_stale_ && ::unlink(path_.c_str()) != 0 && errno != ENOENT)
+    fail(ErrorCode::write_failed, "cannot remove {}, which no longer holds: {}", path_, errno_text());
 }
 
 }  // namespace warpline

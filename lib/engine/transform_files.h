@@ -3,7 +3,7 @@
 #include <mutex>
 
 #include "engine/chain.h"
-#include "io/atomic_file.h"
+#include "engine/sink.h"
 
 // Which NAME.transform.json a run reads and writes.
 
@@ -24,15 +24,25 @@ std::vector<std::string> transform_files_read(const Chain& chain, const Input& i
 /// What they tell. Throws InputError.
 std::optional<TransformNote> transform_behind(const Chain& chain, const Input& input);
 
-/// Held from reading the file at `path`, if any, until it is replaced: two inputs may each have an entry in
-/// it.
-std::unique_lock<std::mutex> lock_transform_file(const std::string& path);
+/// What committing one result does to the transform file beside it. While it lives no other thread changes
+/// that file, since two inputs may each have an entry in it.
+class TransformUpdate {
+ public:
+  /// `path` is empty if the run never writes one, and `entry` unset if the result needs none. Fails with
+  /// `exists` if an older entry would mislead the inverse, and the rules do not let its file go.
+  TransformUpdate(std::string path, Format format, const std::optional<std::string>& entry,
+                  const RulesFor& rules);
 
-/// For outputs that need no transform file: whether one from an earlier run lies at `path`, and is to be
-/// removed. Fails with `exists` if it would mislead the inverse, and the rules do not let it go.
-bool is_stale_transform_file(const std::string& path, Format format, const WriteRules& rules);
+  /// What is to be committed with the result; nothing if no entry is left.
+  const std::optional<std::string>& text() const { return text_; }
+  /// After that commit: removes the file if its last entry has gone. Throws InputError.
+  void finish() const;
 
-/// Throws InputError.
-void remove_stale_transform_file(const std::string& path);
+ private:
+  std::string path_;
+  std::unique_lock<std::mutex> lock_;
+  std::optional<std::string> text_;
+  bool is_stale_ = false;
+};
 
 }  // namespace warpline

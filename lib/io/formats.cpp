@@ -69,8 +69,7 @@ constexpr std::string_view kOtherImageExtensions =
     "rw2 svg xcf";
 constexpr std::string_view kDocumentExtensions =
     "7z avi bz2 csv doc docx gz htm html jsonl md mkv mov mp3 mp4 odt parquet pdf pkl ppt pptx ps pt rar "
-    "tar tgz tsv "
-    "txt wav webm xls xlsx xml xz yaml yml zip zst";
+    "tar tgz tsv txt wav webm xls xlsx xml xz yaml yml zip zst";
 
 bool is_listed(std::string_view extension, std::string_view list) {
   return std::ranges::count(split(list, ' '), lower_case(extension)) > 0;

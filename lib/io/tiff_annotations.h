@@ -14,7 +14,6 @@ Annotations read_annotations(const Libtiff& tiff, const TiffSamples& samples);
 /// As in Layout.
 bool is_in_levels(const Libtiff& tiff, const TiffSamples& samples);
 
-/// For samples of `type`.
 void write_annotations(const Libtiff& tiff, const Annotations& annotations, const Layout& layout);
 
 }  // namespace warpline

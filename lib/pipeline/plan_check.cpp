@@ -138,8 +138,7 @@ class PlanChecker {
       if (folders_asked.insert(common).second && ignores_case(common)) {
         refuse(
             "{} and {} would be one file, since their disk ignores the case of letters; rename one of the "
-            "inputs, "
-            "or choose another -o",
+            "inputs, or choose another -o",
             first, second);
       }
     }
