@@ -1,32 +1,17 @@
-warpline_library(app
-  SOURCES
-    batch_flags.cpp
-    batch_run.cpp
-    command_line.cpp
-    console.cpp
-    dct_command.cpp
-    homography_command.cpp
-    info_command.cpp
-    json.cpp
-    matrix_value.cpp
-    mistakes.cpp
-    operation.cpp
-    option_values.cpp
-    polar_command.cpp
-    process.cpp
-    record_file.cpp
-    records.cpp
-    resize_command.cpp
-    run_command.cpp
-    step_text.cpp
-    tensor_command.cpp
-  USES warpline_engine CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog)
+warpline_find_sources(sources *.cpp)
+list(FILTER sources EXCLUDE REGEX "^manual/|^main\\.cpp$|^flag_spelling\\.cpp$")
+warpline_library(app SOURCES ${sources} USES warpline_engine CLI11::CLI11 spdlog::spdlog)
+add_library(warpline_flags OBJECT flag_spelling.cpp)
+target_link_libraries(warpline_flags PRIVATE warpline_core)
+target_link_libraries(warpline_app INTERFACE $<TARGET_OBJECTS:warpline_flags>)
 
 add_executable(warpline main.cpp)
 target_link_libraries(warpline PRIVATE warpline_app)
 
 add_executable(warpline_describe manual/completion.cpp manual/main.cpp manual/man_page.cpp)
 target_link_libraries(warpline_describe PRIVATE warpline_app)
+warpline_compile_by_folder(warpline_describe)
+target_compile_options(warpline_describe PRIVATE -O0)
 set(manual "${PROJECT_BINARY_DIR}/warpline.1" "${PROJECT_BINARY_DIR}/warpline.bash")
 add_custom_command(OUTPUT ${manual} COMMAND warpline_describe ${manual} DEPENDS warpline_describe VERBATIM)
 add_custom_target(warpline_manual ALL DEPENDS ${manual})

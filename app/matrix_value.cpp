@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "app/json.h"
+#include "codecs/npy/npy.h"
+#include "core/byte_order.h"
 #include "core/error.h"
 #include "core/paths.h"
 #include "core/text.h"
-#include "io/byte_order.h"
-#include "io/npy.h"
 #include "io/text_file.h"
 #include "warpline/tensor.h"
 

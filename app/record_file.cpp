@@ -1,10 +1,10 @@
 #include "app/record_file.h"
 
 #include "app/console.h"
+#include "codecs/formats.h"
+#include "core/byte_order.h"
 #include "core/error.h"
 #include "core/paths.h"
-#include "io/byte_order.h"
-#include "io/formats.h"
 #include "io/input_file.h"
 
 namespace warpline::app {

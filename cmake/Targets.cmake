@@ -36,9 +36,30 @@ if(WARPLINE_SANITIZE)
   target_link_options(warpline_settings INTERFACE "-fsanitize=${WARPLINE_SANITIZE}")
 endif()
 
+# Sets `variable` to the files below this folder that match one of the patterns. A new file is found by the
+# next build, so no list names it.
+function(warpline_find_sources variable)
+  file(GLOB_RECURSE found CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ${ARGN})
+  set(${variable} ${found} PARENT_SCOPE)
+endfunction()
+
+# Compiles the target's C++ files of each folder as one unit, since most of the time for a small file goes into
+# the headers. Names in unnamed namespaces must therefore differ within a folder.
+function(warpline_compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  foreach(source ${sources})
+    cmake_path(GET source PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER "in_${folder}" group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # warpline_library(NAME SOURCES file... [USES target...]) makes the static library warpline_NAME.
 function(warpline_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
   add_library(warpline_${name} STATIC ${arg_SOURCES})
   target_link_libraries(warpline_${name} PUBLIC warpline_settings ${arg_USES})
+  warpline_compile_by_folder(warpline_${name})
 endfunction()

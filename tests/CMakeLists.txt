@@ -8,34 +8,26 @@ else()
   target_compile_options(warpline_test_main PRIVATE -O0)
 endif()
 
-add_executable(warpline_tests
-  app/values_test.cpp
-  core/arena_test.cpp
-  core/shares_test.cpp
-  engine/fitter_test.cpp
-  engine/library_test.cpp
-  engine/stack_test.cpp
-  io/atomic_file_test.cpp
-  io/flat_deflate_test.cpp
-  io/headers_test.cpp
-  io/match_table_test.cpp
-  ops/fft_test.cpp
-  ops/field_test.cpp
-  ops/jpeg_test.cpp
-  ops/resample_test.cpp
-  pipeline/resources_test.cpp
-  pipeline/scheduler_test.cpp)
+# A file named *_gpu_test.cpp needs a GPU, and any other *_test.cpp runs on the host.
+warpline_find_sources(host_tests *_test.cpp)
+warpline_find_sources(gpu_tests *_gpu_test.cpp)
+list(REMOVE_ITEM host_tests ${gpu_tests})
+if(NOT WARPLINE_HAS_CUDA)
+  list(REMOVE_ITEM gpu_tests engine/operation_gpu_test.cpp)
+endif()
+
+add_executable(warpline_tests ${host_tests})
 target_link_libraries(warpline_tests PRIVATE warpline_app warpline_test_main)
 add_test(NAME host COMMAND warpline_tests)
 
-add_executable(warpline_gpu_tests gpu/arrays_test.cpp gpu/device_test.cpp gpu/homography_test.cpp gpu/jpeg_test.cpp)
-target_sources(warpline_gpu_tests PRIVATE $<$<BOOL:${WARPLINE_HAS_CUDA}>:gpu/operation_test.cpp>)
+add_executable(warpline_gpu_tests ${gpu_tests})
 target_compile_definitions(warpline_gpu_tests PRIVATE $<$<BOOL:${WARPLINE_HAS_CUDA}>:WARPLINE_HAS_CUDA>)
-target_link_libraries(warpline_gpu_tests PRIVATE warpline_engine warpline_test_main)
+target_link_libraries(warpline_gpu_tests PRIVATE warpline_engine warpline_keywords warpline_test_main)
 add_test(NAME gpu COMMAND warpline_gpu_tests)
 
-set_source_files_properties(ops/jpeg_test.cpp gpu/jpeg_test.cpp PROPERTIES
-  COMPILE_DEFINITIONS WARPLINE_USUAL_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
+foreach(target warpline_tests warpline_gpu_tests)
+  target_compile_definitions(${target} PRIVATE WARPLINE_USUAL_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
+endforeach()
 set_tests_properties(host gpu PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)
 
 # The command-line tests preload it, to stand in for disks and libraries that this machine lacks.

@@ -8,7 +8,9 @@
 namespace warpline {
 namespace {
 
-constexpr const char* kOutOfMemory = "out of memory; try fewer --threads or a lower --memory";
+std::string out_of_memory() {
+  return message("out of memory; try fewer `threads` or a lower `memory`");
+}
 
 }  // namespace
 
@@ -28,14 +30,14 @@ InputError current_input_error() {
   } catch (const InputError& error) {
     return error;
   } catch (const std::bad_alloc&) {
-    return {ErrorCode::too_large, kOutOfMemory};
+    return {ErrorCode::too_large, out_of_memory()};
   } catch (const std::exception& error) {
     return {ErrorCode::unsupported, fmt::format("internal error: {}", error.what())};
   }
 }
 
 bool is_out_of_memory(const InputError& error) {
-  return std::string_view(error.what()).ends_with(kOutOfMemory);
+  return std::string_view(error.what()).ends_with(out_of_memory());
 }
 
 }  // namespace warpline

@@ -5,20 +5,21 @@
 #include <string>
 #include <utility>
 
+#include "core/message.h"
 #include "warpline/error.h"
 
 namespace warpline {
 
-/// Fails the input in hand. The cause reads well after "FILE: ".
+/// Fails the input in hand. The cause is a `message` that reads well after "FILE: ".
 template <typename... Args>
 [[noreturn]] void fail(ErrorCode code, fmt::format_string<Args...> cause, Args&&... args) {
-  throw InputError(code, fmt::format(cause, std::forward<Args>(args)...));
+  throw InputError(code, message(cause, std::forward<Args>(args)...));
 }
 
 /// Refuses the whole call.
 template <typename... Args>
 [[noreturn]] void refuse(fmt::format_string<Args...> cause, Args&&... args) {
-  throw UsageError(fmt::format(cause, std::forward<Args>(args)...));
+  throw UsageError(message(cause, std::forward<Args>(args)...));
 }
 
 /// The system's words for the current `errno`.

@@ -61,8 +61,8 @@ std::size_t Layout::bytes() const {
 
 bool is_picture(const Layout& layout) {
   const Shape& shape = layout.shape;
-  return shape.size() == 2 ||
-         ((shape.size() == 3 || shape.size() == 4) && shape.back() >= 1 && shape.back() <= 4);
+  return shape.size() == 2 || ((shape.size() == 3 || shape.size() == 4) && shape.back() >= 1 &&
+                               (shape.back() <= 4 || layout.is_image));
 }
 
 bool is_batch(const Layout& layout) {
@@ -100,7 +100,7 @@ std::int64_t product(std::span<const std::int64_t> lengths) {
 int axis_index(const Layout& layout, int axis, std::string_view option) {
   const auto rank = static_cast<int>(layout.shape.size());
   if (axis < -rank || axis >= rank) {
-    fail(ErrorCode::mismatch, "{}: axis {} is out of range for the shape {}", option, axis,
+    fail(ErrorCode::mismatch, "{}: axis {} is out of range for the shape {}", spell_option(option), axis,
          to_string(layout.shape));
   }
   return axis < 0 ? axis + rank : axis;
@@ -128,7 +128,7 @@ Pictures pictures_of(const Layout& layout) {
 
 void check_pixel_limit(Size size, std::uint64_t max_pixels, std::string_view what) {
   if (static_cast<std::uint64_t>(size.width * size.height) > max_pixels) {
-    fail(ErrorCode::too_large, "{} is {}x{}, more than --max-pixels {}", what, size.width, size.height,
+    fail(ErrorCode::too_large, "{} is {}x{}, more than `max_pixels` {}", what, size.width, size.height,
          max_pixels);
   }
 }

@@ -76,6 +76,21 @@ Layout with_type(Layout layout, ElementType type);
 /// The same elements in another shape. It is a plain array unless it `stays_image`.
 Layout rearranged(Layout layout, Shape shape, bool stays_image);
 
+/// A stretch along the first axis. An array with no axes has one row.
+struct RowRange {
+  std::int64_t first = 0;
+  std::int64_t count = 1;
+};
+
+inline RowRange all_rows(const Layout& layout) {
+  return {0, layout.shape.empty() ? 1 : layout.shape.front()};
+}
+
+inline Layout with_rows(Layout layout, RowRange rows) {
+  if (!layout.shape.empty()) layout.shape.front() = rows.count;
+  return layout;
+}
+
 /// As Python writes a tuple: "(3,)", "(2, 3)".
 std::string to_string(const Shape& shape);
 

@@ -3,14 +3,14 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "data/files/inputs.h"
+#include "data/files/selection.h"
 #include "engine/devices.h"
 #include "engine/file_workload.h"
-#include "engine/format_options.h"
-#include "engine/inputs.h"
 #include "engine/resume_check.h"
-#include "engine/watchdog.h"
-#include "pipeline/resources.h"
-#include "pipeline/selection.h"
+#include "planning/format_options.h"
+#include "runtime/resources.h"
+#include "runtime/watchdog.h"
 
 namespace warpline {
 namespace {
@@ -73,7 +73,7 @@ ScheduleOptions one_at_a_time(ScheduleOptions schedule) {
 
 BatchSummary run_batch(const BatchOptions& options, const std::vector<StepOptions>& steps,
                        BatchObserver& observer) {
-  if (options.overwrite_any && !options.overwrite) refuse("--overwrite contradicts --no-clobber");
+  if (options.overwrite_any && !options.overwrite) refuse("`overwrite` contradicts `no_clobber`");
   Timeline timeline(options.trace);
   const Chain chain = make_chain(steps, options);
   const Outputs outputs(options, chain);

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "codecs/formats.h"
 #include "core/paths.h"
-#include "gpu/cuda.h"
-#include "io/formats.h"
+#include "runtime/cuda.h"
 
 namespace warpline {
 namespace {

@@ -3,10 +3,10 @@
 #include <future>
 #include <vector>
 
-#include "engine/chain.h"
+#include "data/files/discovery.h"
 #include "engine/tally.h"
-#include "pipeline/discovery.h"
-#include "pipeline/scheduler.h"
+#include "planning/chain.h"
+#include "runtime/scheduler.h"
 #include "warpline/batch.h"
 
 namespace warpline {

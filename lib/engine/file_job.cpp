@@ -3,19 +3,19 @@
 #include <algorithm>
 #include <climits>
 
+#include "codecs/color/color_decoder.h"
 #include "core/error.h"
-#include "engine/loading.h"
-#include "engine/storing.h"
-#include "io/color_decoder.h"
-#include "io/transform_file.h"
+#include "data/files/transform_file.h"
 #include "ops/convert/nodata.h"
+#include "planning/loading.h"
+#include "planning/storing.h"
 
 namespace warpline {
 namespace {
 
 std::variant<Source, MatchSource> open_source(const std::string& path, const StepTraits& first_step) {
-  if (first_step.table_columns) return MatchSource(path, *first_step.table_columns);
-  return Source(path);
+  if (first_step.table_columns) return MatchSource(InputFile(path), *first_step.table_columns);
+  return Source(InputFile(path));
 }
 
 /// The axis stays, so that steps which name axes find those of the expanded picture.
@@ -50,13 +50,13 @@ Job::Pieces FileJob::load(Allocator& memory) {
   if (run_.resume != nullptr) digest_sources(transform);
   offer_outputs_as_jpeg();
   if (const FormatFacts& format = facts_of(file_.format); run_.options.depth == 16 && !format.holds_16_bits) {
-    warn(fmt::format("written with 8 bits, since {} holds no more; --format png keeps 16", format.name));
+    warn(message("written with 8 bits, since {} holds no more; `format` png keeps 16", format.name));
   }
   const Pieces pieces = cut_into_pieces();
   check_fits_machine(file_bytes_ + pieces.bytes_each);
   if (file_bytes_ + pieces.bytes_each > run_.memory_bytes) {
-    warn(fmt::format("needs {} MiB, more than --memory allows, so it runs alone",
-                     divide_up(file_bytes_ + pieces.bytes_each, kMiB)));
+    warn(message("needs {} MiB, more than `memory` allows, so it runs alone",
+                 divide_up(file_bytes_ + pieces.bytes_each, kMiB)));
   }
   return pieces;
 }
@@ -247,8 +247,9 @@ void FileJob::check_levels(const std::vector<Payload>& results) {
       ++pieces_checked_ == piece_count_ ? level_check_->verdict() : std::nullopt;
   if (!wreck) return;
   if (run_.options.depth || run_.options.array.type) return warn(*wreck);
-  const std::string_view keep = file_.format == Format::npy ? "--dtype f32" : "--format tiff or npy";
-  fail(ErrorCode::mismatch, "{}; keep them with {}, or allow the loss with --depth 8 or --depth 16", *wreck,
+  const std::string keep =
+      file_.format == Format::npy ? message("`dtype` f32") : message("`format` tiff or npy");
+  fail(ErrorCode::mismatch, "{}; keep them with {}, or allow the loss with `depth` 8 or `depth` 16", *wreck,
        keep);
 }
 

@@ -7,15 +7,15 @@
 #include <variant>
 #include <vector>
 
-#include "engine/embedded.h"
-#include "engine/file_program.h"
-#include "engine/outputs.h"
-#include "engine/resume.h"
-#include "engine/sink.h"
-#include "io/jpeg_writer.h"
-#include "io/matches.h"
-#include "io/source.h"
-#include "pipeline/workload.h"
+#include "codecs/jpeg/jpeg_writer.h"
+#include "codecs/source.h"
+#include "codecs/table/matches.h"
+#include "data/files/outputs.h"
+#include "data/resume/resume.h"
+#include "data/sink.h"
+#include "planning/embedded.h"
+#include "planning/file_program.h"
+#include "runtime/workload.h"
 
 namespace warpline {
 

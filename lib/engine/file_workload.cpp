@@ -4,8 +4,8 @@
 
 #include "core/error.h"
 #include "core/paths.h"
-#include "engine/file_sink.h"
-#include "engine/inputs.h"
+#include "data/files/file_sink.h"
+#include "data/files/inputs.h"
 
 namespace warpline {
 

@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "engine/stack.h"
+#include "data/stack/stack.h"
 #include "engine/tally.h"
 
 namespace warpline {
@@ -13,7 +13,7 @@ class FileWorkload final : public Workload {
   /// If it `defers`, an input for which memory ran out is put off, and does not fail.
   FileWorkload(const RunPlan& run, const std::vector<Input>& inputs, Indices left, Tally& tally, bool defers);
 
-  std::size_t size() const override { return left_.size(); }
+  bool has(std::size_t index) override { return index < left_.size(); }
   bool is_ordered() const override { return stack_.has_value(); }
   std::unique_ptr<Job> open(std::size_t index) override;
   void finish(std::size_t index, std::unique_ptr<Job> job, const Outcome& outcome) override;

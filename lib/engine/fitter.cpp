@@ -5,11 +5,11 @@
 
 #include "core/error.h"
 #include "core/layout.h"
-#include "gpu/cuda.h"
 #include "ops/homography/fit_action.h"
 #include "ops/homography/fit_report.h"
-#include "pipeline/resources.h"
-#include "pipeline/scheduler.h"
+#include "runtime/cuda.h"
+#include "runtime/resources.h"
+#include "runtime/scheduler.h"
 
 namespace warpline {
 namespace {
@@ -88,7 +88,8 @@ class TablesWorkload final : public Workload {
     starts_.push_back(tables.size());
   }
 
-  std::size_t size() const override { return starts_.size() - 1; }
+  std::size_t size() const { return starts_.size() - 1; }
+  bool has(std::size_t index) override { return index < size(); }
   bool is_ordered() const override { return false; }
 
   std::unique_ptr<Job> open(std::size_t index) override {

@@ -1,7 +1,7 @@
 #include "engine/in_memory.h"
 
 #include "core/error.h"
-#include "engine/steps.h"
+#include "ops/steps.h"
 
 namespace warpline {
 

@@ -3,7 +3,7 @@
 #include <memory>
 #include <optional>
 
-#include "core/step.h"
+#include "graph/step.h"
 
 // What the operations on the caller's host memory and device memory have in common.
 

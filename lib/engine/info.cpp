@@ -1,11 +1,11 @@
 #include "warpline/info.h"
 
-#include "gpu/cuda.h"
-#include "io/color_decoder.h"
-#include "io/formats.h"
-#include "io/source.h"
+#include "codecs/color/color_decoder.h"
+#include "codecs/formats.h"
+#include "codecs/source.h"
 #include "ops/resize/row_filters.h"
-#include "pipeline/resources.h"
+#include "runtime/cuda.h"
+#include "runtime/resources.h"
 
 namespace warpline {
 
@@ -25,7 +25,7 @@ SystemInfo describe_system() {
 }
 
 FileInfo describe_file(const std::string& path) {
-  Source source(path);
+  Source source{InputFile(path)};
   const std::string format(source.format());
   std::unique_ptr<Decoder> decoder = std::move(source).load(heap()).decoder;
   const bool has_profile = !decoder->header().profile.empty();

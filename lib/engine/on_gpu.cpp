@@ -2,9 +2,9 @@
 
 #include "core/error.h"
 #include "engine/in_memory.h"
-#include "gpu/cuda.h"
 #include "ops/align/align_step.h"
 #include "ops/homography/fit_report.h"
+#include "runtime/cuda.h"
 #include "warpline/gpu.h"
 
 namespace warpline {
@@ -15,7 +15,7 @@ struct GpuOperation::State {
   }
 
   Program plan(const Layout& input, const std::optional<ArrayView>& second, bool is_for_fit) {
-    if (is_for_fit != fits()) refuse("`fit` is for FitOptions and AlignOptions, and `run` for all others");
+    if (is_for_fit != fits()) refuse("fit() is for FitOptions and AlignOptions, and run() for all others");
     std::unique_ptr<const Step>& step = second ? step_with_second : step_alone;
     if (!step) step = make_step_in_memory(options, second.has_value());
     std::optional<Operand> operand;

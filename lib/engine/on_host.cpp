@@ -2,9 +2,9 @@
 
 #include "core/error.h"
 #include "engine/in_memory.h"
-#include "gpu/cuda.h"
 #include "ops/align/align_step.h"
 #include "ops/polar/host_field.h"
+#include "runtime/cuda.h"
 
 namespace warpline {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/resume.h"
+#include "data/resume/resume.h"
 #include "engine/tally.h"
-#include "pipeline/workload.h"
+#include "runtime/workload.h"
 
 namespace warpline {
 
@@ -12,7 +12,7 @@ class ResumeCheck final : public Workload {
   ResumeCheck(const Resume& resume, const std::vector<Input>& inputs, Tally& tally)
       : resume_(resume), inputs_(inputs), tally_(tally), is_done_(inputs.size()) {}
 
-  std::size_t size() const override { return inputs_.size(); }
+  bool has(std::size_t index) override { return index < inputs_.size(); }
   bool is_ordered() const override { return false; }
   std::unique_ptr<Job> open(std::size_t index) override;
   void finish(std::size_t index, std::unique_ptr<Job> job, const Outcome& outcome) override;

@@ -43,7 +43,7 @@ void Tally::keep_records(const std::function<void()>& write) try {
   write();
 } catch (const std::exception& error) {
   if (!has_lost_records_.exchange(true))
-    warn(std::string(error.what()) + "; a later --resume may do some inputs again");
+    warn(std::string(error.what()) + message("; a later `resume` may do some inputs again"));
 }
 
 void Tally::update(const std::function<void(BatchSummary&)>& change) {

@@ -138,7 +138,7 @@ void AtomicFile::claim_name() {
   if (!older.is_regular() && !older.is_link())
     fail(ErrorCode::write_failed, "cannot write {}: something other than a file has that name", path_);
   if (rules_.replacing == Replacing::nothing)
-    fail(ErrorCode::exists, "{} appeared during the run, and --no-clobber keeps it", path_);
+    fail(ErrorCode::exists, "{} appeared during the run, and `no_clobber` keeps it", path_);
   if (older.holds(size_, stamp_)) {
     fate_ = Fate::unchanged;
     if (rules_.replacing > Replacing::own) older.adopt(stamp_);

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <cerrno>
+#include <cstring>
 
 #include "core/error.h"
 
@@ -19,7 +20,21 @@ InputFile::InputFile(const std::string& path)
   size_ = status.st_size;
 }
 
+InputFile InputFile::part(std::uint64_t offset, std::uint64_t size) const {
+  InputFile stretch = *this;
+  stretch.start_ += offset;
+  stretch.size_ = size;
+  return stretch;
+}
+
 void InputFile::read(std::uint64_t offset, std::span<std::uint8_t> destination) const {
+  if (destination.empty()) return;
+  if (offset > size_ || destination.size() > size_ - offset) fail(ErrorCode::damaged, "the file ends early");
+  offset += start_;
+  if (!file_) {
+    std::memcpy(destination.data(), memory_.data() + offset, destination.size());
+    return;
+  }
   while (!destination.empty()) {
     const ssize_t count =
         ::pread(file_->get(), destination.data(), destination.size(), static_cast<off_t>(offset));
@@ -37,10 +52,19 @@ Buffer InputFile::read_all(Allocator& memory) const {
   return bytes;
 }
 
+void InputFile::read_blocks(const std::function<void(ByteView)>& take) const {
+  // A block stays in the CPU's cache between being read and being used.
+  const Buffer block = heap().allocate(std::min<std::uint64_t>(size_, kMiB / 8));
+  for (std::uint64_t offset = 0; offset < size_; offset += block.size()) {
+    const std::span bytes(block.data(), std::min<std::uint64_t>(block.size(), size_ - offset));
+    read(offset, bytes);
+    take(bytes);
+  }
+}
+
 Digest InputFile::digest() const {
   Digester digester;
-  if (!file_->read_blocks([&](ByteView block) { digester.add(block); }))
-    fail(ErrorCode::unreadable, "cannot read: {}", errno_text());
+  read_blocks([&](ByteView block) { digester.add(block); });
   return digester.digest();
 }
 

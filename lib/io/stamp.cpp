@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <array>
 
+#include "core/byte_order.h"
 #include "core/error.h"
 #include "core/paths.h"
-#include "io/byte_order.h"
 
 namespace warpline {
 namespace {
@@ -110,7 +110,7 @@ void OlderFile::refuse() const {
           ? "its disk cannot hold the stamp (an extended attribute) by which warpline knows its own "
             "files"
           : "is not one of warpline's own files";
-  fail(ErrorCode::exists, "{} exists, and {}; add --overwrite to replace it", path_, why);
+  fail(ErrorCode::exists, "{} exists, and {}; add `overwrite` to replace it", path_, why);
 }
 
 }  // namespace warpline

@@ -4,8 +4,8 @@
 
 #include <memory>
 
+#include "core/byte_order.h"
 #include "core/error.h"
-#include "io/byte_order.h"
 
 namespace warpline {
 

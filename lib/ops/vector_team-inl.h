@@ -8,14 +8,14 @@
 
 #include <utility>
 
-#include "kernels/math/fit_problem.h"
-#include "kernels/math/team.h"
+#include "kernels/common/team.h"
+#include "kernels/homography/fit_problem.h"
 #include "ops/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace warpline::HWY_NAMESPACE {
 
-/// One thread, as the team that math/team.h describes.
+/// One thread, as the team that kernels/common/team.h describes.
 struct VectorTeam {
   bool is_leader() const { return true; }
   void sync() const {}

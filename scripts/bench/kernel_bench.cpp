@@ -12,9 +12,9 @@
 #include "core/error.h"
 #include "core/shares.h"
 #include "core/text.h"
-#include "engine/steps.h"
-#include "gpu/program_batch.h"
-#include "kernels/math/element.h"
+#include "kernels/common/element.h"
+#include "ops/steps.h"
+#include "runtime/cuda/program_batch.h"
 
 namespace warpline {
 namespace {

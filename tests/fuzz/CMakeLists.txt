@@ -1,7 +1,7 @@
-# warpline_fuzzer(NAME [source...]) makes fuzz_NAME from NAME.cpp.
+# warpline_fuzzer(NAME) makes fuzz_NAME from NAME.cpp.
 function(warpline_fuzzer name)
-  add_executable(fuzz_${name} ${name}.cpp ${ARGN})
-  target_link_libraries(fuzz_${name} PRIVATE warpline_io)
+  add_executable(fuzz_${name} ${name}.cpp)
+  target_link_libraries(fuzz_${name} PRIVATE warpline_codecs warpline_keywords)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
   add_dependencies(fuzzers fuzz_${name})
   # Other builds only list them for the linter.
@@ -9,8 +9,8 @@ function(warpline_fuzzer name)
 endfunction()
 
 add_custom_target(fuzzers)
-# The one file, since all of lib/ops takes minutes to instrument.
-warpline_fuzzer(jpeg "${PROJECT_SOURCE_DIR}/lib/ops/jpeg/jpeg_jobs.cpp")
-foreach(name bmp exif heif npy png pnm psd resume table tiff)
+foreach(name bmp exif heif jpeg npy png pnm psd resume table tiff)
   warpline_fuzzer(${name})
 endforeach()
+# The one file, since the layers below lib/data take minutes to instrument.
+target_sources(fuzz_resume PRIVATE "${PROJECT_SOURCE_DIR}/lib/data/resume/resume_records.cpp")

@@ -1,4 +1,4 @@
-#include "io/bmp.h"
+#include "codecs/bmp/bmp.h"
 
 #include "tests/fuzz/decoding.h"
 

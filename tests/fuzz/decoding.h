@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <memory>
 
-#include "core/codec.h"
+#include "codecs/codec.h"
 
 namespace warpline::test {
 

@@ -1,8 +1,8 @@
 #include <cstdlib>
 
-#include "io/byte_order.h"
-#include "io/exif.h"
-#include "io/xmp.h"
+#include "codecs/metadata/exif.h"
+#include "codecs/metadata/xmp.h"
+#include "core/byte_order.h"
 
 // Any block can be read, patched and copied, and a copy is small and copies to itself.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

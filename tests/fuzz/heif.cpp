@@ -1,6 +1,6 @@
 #include <cstdlib>
 
-#include "io/heif_properties.h"
+#include "codecs/heif/heif_properties.h"
 
 // Any bytes can be read as boxes, and a copy without turns has none.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

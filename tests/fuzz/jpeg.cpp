@@ -1,6 +1,6 @@
 #include <cstdlib>
 
-#include "io/jpeg_writer.h"
+#include "codecs/jpeg/jpeg_writer.h"
 #include "tests/support/jpeg_stages.h"
 
 // Whatever file the stages take must have libjpeg's pixels, and those must be encoded to libjpeg's bytes.

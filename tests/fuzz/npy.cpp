@@ -1,4 +1,4 @@
-#include "io/npy.h"
+#include "codecs/npy/npy.h"
 
 #include <sys/mman.h>
 

@@ -1,6 +1,6 @@
-#include "io/png.h"
+#include "codecs/png/png.h"
 
-#include "io/color_decoder.h"
+#include "codecs/color/color_decoder.h"
 #include "tests/fuzz/decoding.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -1,4 +1,4 @@
-#include "io/pnm.h"
+#include "codecs/pnm/pnm.h"
 
 #include "tests/fuzz/decoding.h"
 

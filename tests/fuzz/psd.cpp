@@ -1,4 +1,4 @@
-#include "io/psd.h"
+#include "codecs/psd/psd.h"
 
 #include "tests/fuzz/decoding.h"
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "io/resume_records.h"
+#include "data/resume/resume_records.h"
 
 // Compacting keeps the last record of each name, and a record appended to any text is found.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

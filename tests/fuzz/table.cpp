@@ -2,8 +2,8 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "codecs/table/match_table.h"
 #include "core/error.h"
-#include "io/match_table.h"
 
 // A table is refused, or gives whole matches of finite numbers.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

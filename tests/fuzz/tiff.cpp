@@ -1,4 +1,4 @@
-#include "io/tiff.h"
+#include "codecs/tiff/tiff.h"
 
 #include "tests/fuzz/decoding.h"
 

@@ -2,8 +2,8 @@
 
 #include <array>
 
+#include "core/byte_order.h"
 #include "core/error.h"
-#include "io/byte_order.h"
 #include "tests/support/catch.h"
 #include "tests/support/scratch_folder.h"
 

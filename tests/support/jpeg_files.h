@@ -6,8 +6,8 @@
 #include <fstream>
 #include <map>
 
-#include "core/codec.h"
-#include "io/libjpeg.h"
+#include "codecs/codec.h"
+#include "codecs/jpeg/libjpeg.h"
 #include "tests/support/pictures.h"
 
 // JPEGs for the tests of both devices: made by libjpeg in every plain form, damaged, and real.

@@ -4,9 +4,9 @@
 #include <memory>
 #include <optional>
 
-#include "io/jpeg.h"
-#include "kernels/math/jpeg_decode.h"
-#include "ops/jpeg/jpeg_jobs.h"
+#include "codecs/jpeg/jpeg.h"
+#include "codecs/jpeg/jpeg_jobs.h"
+#include "kernels/jpeg/jpeg_decode.h"
 
 // The GPU's JPEG codec on the host: the same plans and stages, with each array allocated by itself, so that
 // AddressSanitizer sees its bounds.

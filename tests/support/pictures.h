@@ -6,7 +6,7 @@
 
 #include "core/buffer.h"
 #include "core/layout.h"
-#include "kernels/math/sample.h"
+#include "kernels/common/sample.h"
 #include "warpline/resize.h"
 
 namespace warpline::test {

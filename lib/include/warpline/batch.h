@@ -28,6 +28,7 @@ enum class Compression { none, deflate, lzw };
 
 enum class Colors { keep, srgb };
 enum class AxisOrder { hwc, chw };
+enum class Frames { all, first };
 
 /// How pictures are stored in `.npy`.
 struct ArrayOptions {
@@ -59,11 +60,15 @@ struct BatchOptions {
   /// A file that lists more, or "-" for standard input. They are mirrored relative to `root`.
   std::optional<std::string> files_from;
   std::optional<std::string> root;
+  /// Patterns, as the shell has them, for the names or relative paths that a walk leaves out.
+  std::vector<std::string> exclude;
   std::optional<Shard> shard;
   /// May be empty where one table is fitted: its `InputResult` then has the record.
   std::string output;
   std::optional<std::string> name_template;
   std::optional<Format> format;
+  /// Written besides `format`, from the same decoded pixels.
+  std::vector<Format> more_formats;
   std::optional<int> quality;
   std::optional<Subsampling> subsampling;
   bool optimize = false;
@@ -80,6 +85,7 @@ struct BatchOptions {
   Channels channels = Channels::keep;
   Color background = kDefaultBackground;
   bool orient = true;
+  Frames frames = Frames::all;
   /// False is `--no-clobber`. True replaces only what warpline wrote, unless `overwrite_any` is set too.
   bool overwrite = true;
   /// `--overwrite`.
@@ -134,6 +140,10 @@ class BatchObserver {
   virtual ~BatchObserver() = default;
   /// The plan holds and the device is there; nothing has been written yet. May throw to refuse the run.
   virtual void planned(std::size_t /*inputs*/) {}
+  /// A walk has left out this file or folder. These calls come before `planned`.
+  virtual void passed_over(const std::string& /*path*/) {}
+  /// An archive, which `planned` counted as one input, holds one more picture than was known.
+  virtual void found_another() {}
   /// One more input needs no more work.
   virtual void advanced() {}
   /// Called once for every input, in no fixed order, also when the batch ends early. The rows of a stack

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/layout.h"
-#include "core/program.h"
-#include "kernels/math/align.h"
+#include "graph/program.h"
+#include "kernels/align/align.h"
 
 namespace warpline {
 

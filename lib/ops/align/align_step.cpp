@@ -41,8 +41,8 @@ AlignStep::AlignStep(AlignOptions options, std::uint64_t max_pixels)
       settings_(fit_settings(options_.fit)),
       size_(checked_size(options_.width, options_.height)) {
   check_warp_options(options_.warp);
-  if (options_.reference.empty()) refuse("--reference must name an image");
-  if (!options_.fit.columns.empty()) refuse("--columns is for tables, and has no use with --reference");
+  if (options_.reference.empty()) refuse("`reference` must name an image");
+  if (!options_.fit.columns.empty()) refuse("`columns` is for tables, and has no use with `reference`");
 }
 
 StepTraits AlignStep::traits() const {

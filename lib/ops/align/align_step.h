@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "core/step.h"
+#include "graph/step.h"
 #include "ops/align/align_action.h"
 
 namespace warpline {

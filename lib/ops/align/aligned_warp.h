@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/math/align.h"
+#include "kernels/align/align.h"
 #include "ops/warp/warp.h"
 
 namespace warpline {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/shares.h"
-#include "kernels/math/align_refine.h"
+#include "kernels/align/align_refine.h"
 #include "ops/homography/host_fit.h"
 
 // Highway compiles the rest of this file once for each instruction set.

@@ -6,7 +6,7 @@
 
 #include "core/buffer.h"
 #include "core/shares.h"
-#include "kernels/math/sift_describe.h"
+#include "kernels/align/sift_describe.h"
 
 // Highway compiles the rest of this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE

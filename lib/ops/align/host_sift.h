@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/math/sift_points.h"
+#include "kernels/align/sift_points.h"
 
 namespace warpline {
 

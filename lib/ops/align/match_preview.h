@@ -3,7 +3,7 @@
 #include <span>
 
 #include "core/buffer.h"
-#include "kernels/math/scale_space.h"
+#include "kernels/align/scale_space.h"
 
 namespace warpline {
 

@@ -136,18 +136,18 @@ Slot plan_normalise(Program& program, Slot slot, ElementType type, double white,
   const auto channels = static_cast<std::size_t>(pictures_of(layout).channels);
   const auto spread = [&](std::string_view option, std::span<const double> values, float* each) {
     if (values.size() > 1 && values.size() != channels) {
-      const char* mend = values.size() == 4   ? "add --channels rgba"
-                         : values.size() == 3 ? "add --channels rgb"
-                                              : "give one, or one for each channel";
-      fail(ErrorCode::mismatch, "{} has {} values, and the picture has {} channel{}; {}", option,
-           values.size(), channels, channels == 1 ? "" : "s", mend);
+      const std::string mend = values.size() == 4   ? message("add `channels` rgba")
+                               : values.size() == 3 ? message("add `channels` rgb")
+                                                    : "give one, or one for each channel";
+      fail(ErrorCode::mismatch, "{} has {} values, and the picture has {} channel{}; {}",
+           spell_option(option), values.size(), channels, channels == 1 ? "" : "s", mend);
     }
     for (std::size_t c = 0; c < channels && !values.empty(); ++c)
       each[c] = static_cast<float>(values[c % values.size()]);
   };
   math::Conversion conversion{.kind = Kind::normalise, .white = white};
-  spread("--mean", mean, conversion.mean);
-  spread("--std", deviation, conversion.deviation);
+  spread("mean", mean, conversion.mean);
+  spread("std", deviation, conversion.deviation);
   return add_conversion(program, slot, with_type(layout, type), conversion);
 }
 

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "core/program.h"
-#include "kernels/math/convert.h"
+#include "graph/program.h"
+#include "kernels/convert/convert.h"
 
 namespace warpline {
 

@@ -27,7 +27,7 @@ std::size_t index_for(Color background, Palette& palette) {
     entries.push_back(wanted);
     return entries.size() - 1;
   }
-  if (background != kDefaultBackground) fail(ErrorCode::mismatch, "the palette has no room for --background");
+  if (background != kDefaultBackground) fail(ErrorCode::mismatch, "the palette has no room for `background`");
   return 0;
 }
 
@@ -39,7 +39,7 @@ std::array<double, 3> levels_of(Color color, const Layout& layout) {
   const double level = *color.level;
   if (!is_unbounded(layout) && !(level >= 0 && level <= white && level == std::floor(level))) {
     fail(ErrorCode::mismatch,
-         "--background {} is not a level of this {} picture, which are whole numbers from 0 to {}", level,
+         "`background` {} is not a level of this {} picture, which are whole numbers from 0 to {}", level,
          name_of(layout.type), white);
   }
   return {level, level, level};

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "core/program.h"
+#include "graph/program.h"
 
 // What `--background` comes to in a given picture.
 

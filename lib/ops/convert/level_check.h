@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "kernels/math/level_tally.h"
+#include "kernels/convert/level_tally.h"
 #include "ops/convert/convert.h"
 
 namespace warpline {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/program.h"
+#include "graph/program.h"
 
 // No value may be computed from a sample that has no data. So such samples become NaN, which shows every
 // result that they touch.

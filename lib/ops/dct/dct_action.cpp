@@ -5,7 +5,7 @@
 #include "core/layout.h"
 #include "core/shares.h"
 
-#include "kernels/math/level_tally.h"
+#include "kernels/convert/level_tally.h"
 #include "ops/dct/host_lines.h"
 
 namespace warpline {

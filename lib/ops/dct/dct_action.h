@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "core/program.h"
+#include "graph/program.h"
 #include "ops/dct/line_transform.h"
 
 namespace warpline {

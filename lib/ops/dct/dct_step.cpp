@@ -14,21 +14,21 @@ namespace warpline {
 namespace {
 
 void check_options(const DctOptions& options) {
-  if (options.type < 1 || options.type > 4) refuse("--type must be 1, 2, 3 or 4");
+  if (options.type < 1 || options.type > 4) refuse("`type` must be 1, 2, 3 or 4");
   if (std::set(options.axes.begin(), options.axes.end()).size() != options.axes.size())
-    refuse("--axes names an axis twice");
+    refuse("`axes` names an axis twice");
   const std::size_t axes = options.axes.empty() ? 2 : options.axes.size();
   if (options.bases.size() != 1 && options.bases.size() != axes) {
-    refuse("--basis has {} values for {} axes; give one for all, or one for each", options.bases.size(),
+    refuse("`basis` has {} values for {} axes; give one for all, or one for each", options.bases.size(),
            axes);
   }
   if (options.block < 0 || options.keep_width < 0 || options.keep_height < 0)
-    refuse("--block and --keep must be positive");
+    refuse("`block` and `keep` must be positive");
   if (options.block == 1 && options.type == 1 && std::ranges::count(options.bases, Basis::cos) > 0) {
-    refuse("--type 1 of the cosine transform needs a length of at least 2, and --block is 1");
+    refuse("`type` 1 of the cosine transform needs a length of at least 2, and `block` is 1");
   }
   if (options.inverse && (options.preview || options.keep_width != 0 || options.keep_height != 0)) {
-    refuse("--keep and --preview belong to dct, not to idct");
+    refuse("`keep` and `preview` belong to dct, not to idct");
   }
 }
 
@@ -37,17 +37,17 @@ std::vector<int> axes_of(const DctOptions& options, const Layout& layout) {
   std::vector<int> axes = options.axes;
   if (axes.empty() && rank != 1 && !is_picture(layout)) {
     fail(ErrorCode::mismatch,
-         "the shape {} is not a picture, so it has no H and W; name the axes to transform with --axes",
+         "the shape {} is not a picture, so it has no H and W; name the axes to transform with `axes`",
          to_string(layout.shape));
   }
   if (axes.empty())
     axes = rank == 1 ? std::vector{0} : std::vector{height_axis(layout), height_axis(layout) + 1};
-  for (int& axis : axes) axis = axis_index(layout, axis, "--axes");
+  for (int& axis : axes) axis = axis_index(layout, axis, "axes");
   if (std::set(axes.begin(), axes.end()).size() != axes.size()) {
-    fail(ErrorCode::mismatch, "--axes names an axis of the shape {} twice", to_string(layout.shape));
+    fail(ErrorCode::mismatch, "`axes` names an axis of the shape {} twice", to_string(layout.shape));
   }
   if (options.bases.size() > axes.size())
-    fail(ErrorCode::mismatch, "--basis has two values, and the array has one axis");
+    fail(ErrorCode::mismatch, "`basis` has two values, and the array has one axis");
   return axes;
 }
 
@@ -77,8 +77,8 @@ DctStep::DctStep(DctOptions options) : options_(std::move(options)) {
 
 StepTraits DctStep::traits() const {
   return {.name = options_.inverse ? "idct" : "dct",
-          .needs = options_.axes.empty() ? "a picture or a real 1-D array, or else --axes"
-                                         : "a real array with the axes of --axes",
+          .needs = options_.axes.empty() ? message("a picture or a real 1-D array, or else `axes`")
+                                         : message("a real array with the axes of `axes`"),
           .default_format = options_.inverse ? Format::png : Format::npy,
           .yield = options_.inverse ? Yield::pictures : Yield::floats,
           .reads_numbers = options_.inverse,
@@ -109,7 +109,7 @@ DctAction::Pass DctStep::plan_pass(const DctOptions& options, const Layout& layo
     fail(ErrorCode::mismatch, "axis {} of the shape {} is empty", axis, to_string(layout.shape));
   const std::int64_t tile = options.block == 0 ? axis_length : std::min(options.block, axis_length);
   if (tile > kLongestFft)
-    fail(ErrorCode::too_large, "axis {} is longer than {}; try --block", axis, kLongestFft);
+    fail(ErrorCode::too_large, "axis {} is longer than {}; try `block`", axis, kLongestFft);
   const int group_axes = is_batch(layout) && axis > 0 ? 1 : 0;
   const std::int64_t inners = product(shape.subspan(axis + 1));
 
@@ -117,7 +117,7 @@ DctAction::Pass DctStep::plan_pass(const DctOptions& options, const Layout& layo
   const auto add_part = [&](std::int64_t first, std::int64_t length, std::int64_t segments) {
     if (length == 1 && options.type == 1 && basis == Basis::cos) {
       fail(ErrorCode::mismatch,
-           "--type 1 of the cosine transform needs a length of at least 2, and {}axis {} of the shape {} has "
+           "`type` 1 of the cosine transform needs a length of at least 2, and {}axis {} of the shape {} has "
            "1",
            first > 0 ? "the last tile on " : "", axis, to_string(layout.shape));
     }
@@ -136,7 +136,7 @@ StepPlan DctStep::plan(Program& program, const StepInput& input) const {
   if (is_complex(layout.type))
     fail(ErrorCode::unsupported, "the array is complex; transform its real and imaginary parts apart");
   if (options_.preview && (!is_picture(layout) || pictures_of(layout).count != 1)) {
-    fail(ErrorCode::mismatch, "--preview needs one picture, and the shape is {}", to_string(layout.shape));
+    fail(ErrorCode::mismatch, "`preview` needs one picture, and the shape is {}", to_string(layout.shape));
   }
   const bool is_f64 =
       options_.precision ? options_.precision == Precision::f64 : layout.type == ElementType::f64;
@@ -184,7 +184,7 @@ Slot DctStep::plan_keep(Program& program, Slot slot, const std::vector<int>& axe
   const Layout layout = program.layout(slot);
   const bool is_line = layout.shape.size() == 1;
   if (!is_line && !is_picture(layout))
-    fail(ErrorCode::mismatch, "--keep needs a picture or a 1-D array, and the shape is {}",
+    fail(ErrorCode::mismatch, "`keep` needs a picture or a 1-D array, and the shape is {}",
          to_string(layout.shape));
   const auto kept_along = [&](int axis, std::int64_t count) {
     std::vector<bool> kept(layout.shape[axis], true);

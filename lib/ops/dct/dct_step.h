@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/shared_cache.h"
-#include "core/step.h"
+#include "graph/step.h"
 #include "ops/dct/dct_action.h"
 
 namespace warpline {

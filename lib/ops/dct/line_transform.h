@@ -6,7 +6,7 @@
 #include <optional>
 #include <tuple>
 
-#include "kernels/math/fixed_dct.h"
+#include "kernels/dct/fixed_dct.h"
 #include "ops/fft/fft_tables.h"
 #include "warpline/dct.h"
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/table_blob.h"
-#include "kernels/math/fft.h"
+#include "kernels/fft/fft.h"
 
 namespace warpline {
 

@@ -10,7 +10,7 @@
 #include <cstring>
 
 #include "core/buffer.h"
-#include "kernels/math/fft.h"
+#include "kernels/fft/fft.h"
 #include "ops/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();

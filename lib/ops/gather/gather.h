@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "core/layout.h"
-#include "core/program.h"
-#include "kernels/math/gather.h"
+#include "graph/program.h"
+#include "kernels/gather/gather.h"
 
 namespace warpline {
 

@@ -13,11 +13,11 @@ namespace warpline {
 math::FitSettings fit_settings(const FitOptions& options) {
   using Method = math::FitSettings::Method;
   constexpr std::int64_t kMostIterations = 2'000'000'000;
-  if (!(options.threshold > 0) || !std::isfinite(options.threshold)) refuse("--threshold must be above 0");
+  if (!(options.threshold > 0) || !std::isfinite(options.threshold)) refuse("`threshold` must be above 0");
   if (options.iterations < 1 || options.iterations > kMostIterations)
-    refuse("--iterations must be from 1 to {}", kMostIterations);
+    refuse("`iterations` must be from 1 to {}", kMostIterations);
   if (!(options.confidence > 0 && options.confidence <= 1))
-    refuse("--confidence must be above 0 and at most 1, as in 0.999");
+    refuse("`confidence` must be above 0 and at most 1, as in 0.999");
   const Method method = options.method == FitMethod::msac     ? Method::msac
                         : options.method == FitMethod::ransac ? Method::ransac
                         : options.method == FitMethod::lmeds  ? Method::lmeds

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "core/program.h"
-#include "kernels/math/fit_problem.h"
+#include "graph/program.h"
+#include "kernels/homography/fit_problem.h"
 #include "warpline/homography.h"
 
 namespace warpline {

@@ -24,7 +24,8 @@ std::string reason_for(const math::FitResult& result, std::int64_t matches) {
     case features_disagree:
       return support + ", and under 8 of them, or under half, agree with it in direction and size";
     case extrapolated:
-      return support + ", but they lie in too small a part of the picture to fix the rest within --threshold";
+      return support +
+             message(", but they lie in too small a part of the picture to fix the rest within `threshold`");
     case too_few_distinct:
       return fmt::format("the {} matches have fewer than 4 distinct points", matches);
     case collinear:
@@ -32,8 +33,9 @@ std::string reason_for(const math::FitResult& result, std::int64_t matches) {
     case inliers_collinear:
       return support + ", and nearly all are collinear or in one spot";
     case lost_in_noise:
-      return "the targets are spread no wider than the errors of the fit; if they are not in pixels, set "
-             "--threshold";
+      return message(
+          "the targets are spread no wider than the errors of the fit; if they are not in pixels, set "
+          "`threshold`");
     case chance:
       return support + ", which chance or a repeating pattern explains";
     case folded:
@@ -41,7 +43,7 @@ std::string reason_for(const math::FitResult& result, std::int64_t matches) {
     case flattened:
       return support + ", and it flattens them to a line";
     default:
-      return "no model was found that has 4 distinct matches within --threshold";
+      return message("no model was found that has 4 distinct matches within `threshold`");
   }
 }
 
@@ -67,7 +69,7 @@ std::vector<HomographyFit> read_fits(const FitAction& action, const Payload& res
     }
     if (action.settings().method == math::FitSettings::Method::lsq &&
         result.verdict >= math::Verdict::no_model)
-      fit.reason += "; least squares bears no outlier, so try --method msac";
+      fit.reason += message("; least squares bears no outlier, so try `method` msac");
   }
   return fits;
 }

@@ -34,7 +34,7 @@ Record record_of(const std::vector<HomographyFit>& fits, bool is_list, bool with
 FitStep::FitStep(FitOptions options) : options_(std::move(options)), settings_(fit_settings(options_)) {
   const std::vector<std::string>& columns = options_.columns;
   if (!columns.empty() && (columns.size() != 4 || std::set(columns.begin(), columns.end()).size() != 4))
-    refuse("--columns takes four different columns, those of x1, y1, x2 and y2, as in 0,1,3,4");
+    refuse("`columns` takes four different columns, those of x1, y1, x2 and y2, as in 0,1,3,4");
 }
 
 StepTraits FitStep::traits() const {

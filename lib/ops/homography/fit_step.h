@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/step.h"
-#include "kernels/math/fit_problem.h"
+#include "graph/step.h"
+#include "kernels/homography/fit_problem.h"
 
 namespace warpline {
 

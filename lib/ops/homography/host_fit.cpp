@@ -5,9 +5,9 @@
 #include <mutex>
 
 #include "core/shares.h"
-#include "kernels/math/fit_prepare.h"
-#include "kernels/math/fit_search.h"
-#include "kernels/math/fit_verdict.h"
+#include "kernels/homography/fit_prepare.h"
+#include "kernels/homography/fit_search.h"
+#include "kernels/homography/fit_verdict.h"
 
 // Highway compiles the rest of this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE

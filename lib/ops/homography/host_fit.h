@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/math/fit_problem.h"
+#include "kernels/homography/fit_problem.h"
 
 namespace warpline {
 

@@ -26,7 +26,7 @@ Matrix translation(double x, double y) {
 
 Matrix checked_matrix(const Homography& given, bool inverse) {
   if (!std::ranges::all_of(given, [](double value) { return std::isfinite(value); }))
-    refuse("--matrix must be finite");
+    refuse("`matrix` must be finite");
   // A power of two brings it to a safe size without rounding.
   Homography scaled = given;
   const double largest = std::abs(std::ranges::max(given, {}, [](double value) { return std::abs(value); }));
@@ -38,7 +38,7 @@ Matrix checked_matrix(const Homography& given, bool inverse) {
                        std::abs(h.u.y) * size(h.v.x, h.w.z, h.v.z, h.w.x) +
                        std::abs(h.u.z) * size(h.v.x, h.w.y, h.v.y, h.w.x);
   if (!(std::abs(h.determinant()) > 1e-14 * terms))
-    refuse("--matrix is singular: it flattens the picture to a line");
+    refuse("`matrix` is singular: it flattens the picture to a line");
   return inverse ? h.inverse() : std::bit_cast<Matrix>(given);
 }
 
@@ -52,7 +52,7 @@ void check_corners(const Corners& corners) {
     counterclockwise += turn < 0 ? 1 : 0;
   }
   if (clockwise == 4) return;
-  refuse("--corners {}; give top left, top right, bottom right and bottom left, in that order",
+  refuse("`corners` {}; give top left, top right, bottom right and bottom left, in that order",
          counterclockwise == 4 ? "would mirror the page" : "are crossed, or do not bound a convex page");
 }
 
@@ -68,18 +68,18 @@ Size implied_size(const Corners& corners, std::optional<double> aspect) {
     height = width / *aspect;
   }
   if (!(std::max(width, height) <= kMaxSide))
-    refuse("--corners imply a side over {}; give a --size", kMaxSide);
+    refuse("`corners` imply a side over {}; give a `size`", kMaxSide);
   return {std::max<std::int64_t>(std::llround(width), 2), std::max<std::int64_t>(std::llround(height), 2)};
 }
 
 Matrix rectifying(const Corners& corners, Size size) {
-  if (std::min(size.width, size.height) < 2) refuse("--corners need a --size of at least 2x2");
+  if (std::min(size.width, size.height) < 2) refuse("`corners` need a `size` of at least 2x2");
   const Corners targets = corner_pixels(size);
   math::Match<double> matches[4];
   for (std::size_t i = 0; i < 4; ++i)
     matches[i] = {corners[i].x - corners[0].x, corners[i].y - corners[0].y, targets[i].x, targets[i].y, 1};
   Matrix matrix{};
-  if (!math::through_four(matches, matrix)) refuse("--corners lie too close together");
+  if (!math::through_four(matches, matrix)) refuse("`corners` lie too close together");
   return matrix * translation(-corners[0].x, -corners[0].y);
 }
 
@@ -103,7 +103,7 @@ Canvas canvas_around(const Matrix& matrix, Size source) {
   // Rounding must not add a row or a column to an exact fit.
   constexpr double kSlack = 1e-7;
   if (side_of_horizon(matrix, source) == 0)
-    fail(ErrorCode::too_large, "the horizon crosses the picture, so --size auto is infinite; give a size");
+    fail(ErrorCode::too_large, "the horizon crosses the picture, so `size` auto is infinite; give a size");
   Point least{HUGE_VAL, HUGE_VAL};
   Point most{-HUGE_VAL, -HUGE_VAL};
   for (const Point& corner : corner_pixels(source)) {
@@ -113,7 +113,7 @@ Canvas canvas_around(const Matrix& matrix, Size source) {
   }
   if (!(std::max(most.x - least.x, most.y - least.y) < kMaxSide &&
         std::abs(least.x) + std::abs(least.y) < 1e15))
-    fail(ErrorCode::too_large, "--size auto gives a side over {}; give a size", kMaxSide);
+    fail(ErrorCode::too_large, "`size` auto gives a side over {}; give a size", kMaxSide);
   return {{std::llround(most.x - least.x) + 1, std::llround(most.y - least.y) + 1},
           std::llround(least.x),
           std::llround(least.y)};
@@ -159,17 +159,17 @@ PerspectiveStep::PerspectiveStep(PerspectiveOptions options, std::uint64_t max_p
   check_warp_options(options_.warp);
   size_ = checked_size(options_.width, options_.height);
   if (options_.matrix.has_value() == options_.corners.has_value())
-    refuse("a warp takes either --matrix or --corners");
-  if (size_ && options_.holds_all) refuse("--size is either WIDTHxHEIGHT or auto");
+    refuse("a warp takes either `matrix` or `corners`");
+  if (size_ && options_.holds_all) refuse("`size` is either WIDTHxHEIGHT or auto");
   if (options_.aspect && (!options_.corners || size_))
-    refuse("--aspect goes with --corners, in place of --size");
+    refuse("`aspect` goes with `corners`, in place of `size`");
   if (options_.aspect && !(*options_.aspect > 0 && std::isfinite(*options_.aspect)))
-    refuse("--aspect must be above 0");
+    refuse("`aspect` must be above 0");
   if (options_.matrix) {
     matrix_ = checked_matrix(*options_.matrix, options_.inverse);
     return;
   }
-  if (options_.inverse) refuse("--inverse goes with --matrix");
+  if (options_.inverse) refuse("`inverse` goes with `matrix`");
   check_corners(*options_.corners);
   if (!size_) size_ = implied_size(*options_.corners, options_.aspect);
   matrix_ = rectifying(*options_.corners, *size_);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/step.h"
-#include "kernels/math/homography.h"
+#include "graph/step.h"
+#include "kernels/homography/homography.h"
 
 namespace warpline {
 

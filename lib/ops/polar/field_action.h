@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/program.h"
+#include "graph/program.h"
 #include "warpline/field.h"
 
 namespace warpline {

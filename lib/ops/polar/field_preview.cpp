@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "core/error.h"
-#include "kernels/math/element.h"
-#include "kernels/math/polar.h"
+#include "kernels/common/element.h"
+#include "kernels/polar/polar.h"
 #include "ops/polar/host_field.h"
 #include "ops/preview/preview.h"
 
@@ -104,7 +104,7 @@ Pictures previewed_points(const Layout& output, const FieldPreviewStyle& style) 
     points.shape.erase(points.shape.begin());
   if ((!style.is_spectrum && points.shape.size() != 2) || product(points.shape) == 0 ||
       pictures_of(points).count != 1)
-    fail(ErrorCode::mismatch, "--preview needs one picture, and the result's shape is {}",
+    fail(ErrorCode::mismatch, "`preview` needs one picture, and the result's shape is {}",
          to_string(output.shape));
   return pictures_of(points);
 }

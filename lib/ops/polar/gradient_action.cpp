@@ -33,7 +33,7 @@ std::vector<Slot> plan_gradient(Program& program, Slot slot, Packing to, AngleFo
   const Layout layout = program.layout(slot);
   if (!layout.is_image && pictures_of(layout).channels % 2 == 0) {
     fail(ErrorCode::mismatch,
-         "an array of {} channels has no gray; add --channels gray if the last is alpha, or slice one out",
+         "an array of {} channels has no gray; add `channels` gray if the last is alpha, or slice one out",
          pictures_of(layout).channels);
   }
   if (pictures_of(layout).channels != 3 || layout.type != ElementType::u8)

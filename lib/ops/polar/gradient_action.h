@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/math/gradient.h"
+#include "kernels/polar/gradient.h"
 #include "ops/polar/field_action.h"
 
 namespace warpline {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/math/gradient.h"
+#include "kernels/polar/gradient.h"
 #include "warpline/field.h"
 
 // In the best instruction set of this CPU. A point's result does not depend on its place in the field.

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/buffer.h"
-#include "kernels/math/fft.h"
-#include "kernels/math/spectrum.h"
+#include "kernels/fft/fft.h"
+#include "kernels/polar/spectrum.h"
 
 namespace warpline {
 

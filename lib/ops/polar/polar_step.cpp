@@ -11,18 +11,18 @@ namespace {
 void check_options(const PolarOptions& options) {
   const bool is_spectrum = options.mode == PolarMode::spectrum;
   const bool has_with = !options.with.empty();
-  if (options.planar && options.only) refuse("--planar writes both parts and --only writes one; drop either");
+  if (options.planar && options.only) refuse("`planar` writes both parts and `only` writes one; drop either");
   if (options.inverse && options.only)
-    refuse("--only picks the magnitude or the angle; with --inverse use --planar");
-  if (options.unit && (!options.inverse || is_spectrum)) refuse("--unit belongs to --mode values --inverse");
-  if (options.unit && has_with) refuse("--unit takes angles alone, so it has no use for --with");
+    refuse("`only` picks the magnitude or the angle; with `inverse` use `planar`");
+  if (options.unit && (!options.inverse || is_spectrum)) refuse("`unit` belongs to `mode` values `inverse`");
+  if (options.unit && has_with) refuse("`unit` takes angles alone, so it has no use for `with`");
   if (options.mode == PolarMode::gradient && options.inverse)
-    refuse("a gradient has no inverse; --mode values --inverse gives its x and y");
+    refuse("a gradient has no inverse; `mode` values `inverse` gives its x and y");
   if (has_with && (options.mode == PolarMode::gradient || (is_spectrum && !options.inverse)))
-    refuse("--with belongs to --mode values, or gives the angles for --inverse");
+    refuse("`with` belongs to `mode` values, or gives the angles for `inverse`");
   if (is_spectrum && options.inverse && (options.planar || options.preview))
-    refuse("--mode spectrum --inverse writes one picture, so it has no use for {}",
-           options.planar ? "--planar" : "--preview");
+    refuse("`mode` spectrum `inverse` writes one picture, so it has no use for {}",
+           options.planar ? spell_option("planar") : spell_option("preview"));
 }
 
 }  // namespace
@@ -50,8 +50,9 @@ StepTraits PolarStep::traits() const {
                     .needs = gives_picture()  ? "the spectrum of a picture"
                              : !options_.mode ? "an image, or pairs along the last axis"
                              : !is_values     ? "a picture"
-                             : given_packing() == Packing::interleaved ? "pairs along the last axis"
-                                                                       : "an array of the shape of --with",
+                             : given_packing() == Packing::interleaved
+                                 ? "pairs along the last axis"
+                                 : message("an array of the shape of `with`"),
                     .with = options_.with,
                     .default_format = gives_picture() ? Format::png : Format::npy,
                     .yield = gives_picture() ? Yield::pictures : Yield::floats,
@@ -136,10 +137,11 @@ StepPlan PolarStep::plan_values(Program& program, const StepInput& input, AngleF
   } else if (from == Packing::interleaved) {
     if (points.shape.empty() || points.shape.back() != 2) {
       fail(ErrorCode::mismatch, "the shape {} does not end in an axis of 2; {}", to_string(layout.shape),
-           layout.is_image && options_.inverse ? "to wrap a picture back, add --mode unwrap"
-           : gives_picture()                   ? "name the angles with --with"
-           : options_.inverse ? "name the angles with --with, or add --unit if these are angles"
-                              : "name y with --with, or use --mode gradient or spectrum on a picture");
+           layout.is_image && options_.inverse ? message("to wrap a picture back, add `mode` unwrap")
+           : gives_picture()                   ? message("name the angles with `with`")
+           : options_.inverse
+               ? message("name the angles with `with`, or add `unit` if these are angles")
+               : message("name y with `with`, or use `mode` gradient or spectrum on a picture"));
     }
     points.shape.pop_back();
   }
@@ -147,7 +149,7 @@ StepPlan PolarStep::plan_values(Program& program, const StepInput& input, AngleF
   if (input.operand) {
     const Layout& other = input.operand->layout;
     if (other.shape != layout.shape)
-      fail(ErrorCode::mismatch, "the shape {} is not that of --with, {}", to_string(layout.shape),
+      fail(ErrorCode::mismatch, "the shape {} is not that of `with`, {}", to_string(layout.shape),
            to_string(other.shape));
     if (other.type == ElementType::f64) points.type = other.type;
     second = plan_cast(program, program.add_operand(*input.operand), points.type);

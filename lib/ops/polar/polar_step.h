@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/step.h"
+#include "graph/step.h"
 #include "ops/polar/field_preview.h"
 #include "ops/polar/spectrum_action.h"
 

@@ -3,7 +3,7 @@
 #include "core/error.h"
 #include "core/layout.h"
 #include "core/shares.h"
-#include "kernels/math/element.h"
+#include "kernels/common/element.h"
 #include "ops/polar/host_spectrum.h"
 
 namespace warpline {

@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "core/program.h"
 #include "core/shared_cache.h"
-#include "kernels/math/spectrum.h"
+#include "graph/program.h"
+#include "kernels/polar/spectrum.h"
 #include "ops/fft/fft_tables.h"
 
 namespace warpline {

@@ -35,10 +35,10 @@ UnwrapStep::UnwrapStep(const UnwrapOptions& options, std::uint64_t max_pixels)
   check_warp_options(options.warp);
   if (options.center &&
       !(std::abs(options.center->x) <= kFarthest && std::abs(options.center->y) <= kFarthest))
-    refuse("--center must be within {:g} of the picture's corner", kFarthest);
+    refuse("`center` must be within {:g} of the picture's corner", kFarthest);
   if (options.radius && !(*options.radius >= kLeastRadius && *options.radius <= kFarthest))
-    refuse("--radius must be from {:g} to {:g}", kLeastRadius, kFarthest);
-  if (options.log && options.radius && *options.radius <= 1) refuse("--log needs a --radius above 1");
+    refuse("`radius` must be from {:g} to {:g}", kLeastRadius, kFarthest);
+  if (options.log && options.radius && *options.radius <= 1) refuse("`log` needs a `radius` above 1");
   size_ = checked_size(options.width, options.height);
 }
 
@@ -105,12 +105,12 @@ StepPlan UnwrapStep::plan_as_given(Program& program, Slot slot, Annotations anno
   const Size disc = disc_size(source);
   const Size size = result_size(disc);
   if (std::max(size.width, size.height) > kMaxSide)
-    fail(ErrorCode::too_large, "the output would have a side over {}; give a --size", kMaxSide);
+    fail(ErrorCode::too_large, "the output would have a side over {}; give a `size`", kMaxSide);
   check_pixel_limit(size, max_pixels_, "the output");
   const Size unwrapped = options_.inverse ? source : size;
   const double radius = radius_in(disc);
   if (options_.log && radius <= 1)
-    fail(ErrorCode::mismatch, "--log needs a radius above 1, and {}x{} gives {}; set --radius", disc.width,
+    fail(ErrorCode::mismatch, "`log` needs a radius above 1, and {}x{} gives {}; set `radius`", disc.width,
          disc.height, radius);
   const Point center = options_.center.value_or(
       Point{static_cast<double>(disc.width - 1) / 2, static_cast<double>(disc.height - 1) / 2});

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/step.h"
+#include "graph/step.h"
 
 namespace warpline {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/math/element.h"
+#include "kernels/common/element.h"
 
 namespace warpline {
 

@@ -16,11 +16,11 @@ void check_target(const ResizeTarget& target, Fit fit) {
     refuse("a resize target needs either a positive size or a positive scale");
   }
   if (target.width > kMaxSide || target.height > kMaxSide) {
-    refuse("--size {}: a side can be at most {}", target.label, kMaxSide);
+    refuse("`size` {}: a side can be at most {}", target.label, kMaxSide);
   }
   const bool needs_box = fit == Fit::fill || fit == Fit::cover || fit == Fit::contain;
   if (needs_box && (target.width == 0 || target.height == 0)) {
-    refuse("--fit fill, cover and contain need both sides, as in --size 640x480, not '{}'", target.label);
+    refuse("`fit` fill, cover and contain need both sides, as in `size` 640x480, not '{}'", target.label);
   }
 }
 
@@ -28,18 +28,18 @@ void check_target(const ResizeTarget& target, Fit fit) {
 
 ResizeTarget ResizeTarget::parse_size(std::string_view text) {
   if (parse_number<std::uint64_t>(text)) {
-    refuse("--size {0} is ambiguous: write {0}x{0} for a box, {0}x for a width or x{0} for a height", text);
+    refuse("`size` {0} is ambiguous: write {0}x{0} for a box, {0}x for a width or x{0} for a height", text);
   }
   const std::size_t cross = text.find_first_of("xX");
   const auto side = [&](std::string_view digits) -> std::int64_t {
     if (digits.empty()) return 0;
     const auto value = parse_number<std::int64_t>(digits);
     if (!value || *value < 1)
-      refuse("--size {}: each side must be a whole number from 1, as in 640x480", text);
+      refuse("`size` {}: each side must be a whole number from 1, as in 640x480", text);
     return *value;
   };
   if (cross == std::string_view::npos || text.size() == 1) {
-    refuse("--size {}: expected WIDTHxHEIGHT, WIDTHx or xHEIGHT, as in 640x480; for a factor use --scale",
+    refuse("`size` {}: expected WIDTHxHEIGHT, WIDTHx or xHEIGHT, as in 640x480; for a factor use `scale`",
            text);
   }
   return {side(text.substr(0, cross)), side(text.substr(cross + 1)), 0, std::string(text)};
@@ -48,14 +48,14 @@ ResizeTarget ResizeTarget::parse_size(std::string_view text) {
 ResizeTarget ResizeTarget::parse_scale(std::string_view text) {
   const auto scale = parse_number<double>(text);
   if (!scale || !std::isfinite(*scale) || *scale <= 0) {
-    refuse("--scale {}: expected a factor above 0, as in --scale 0.5", text);
+    refuse("`scale` {}: expected a factor above 0, as in `scale` 0.5", text);
   }
   return {0, 0, *scale, std::string(text)};
 }
 
 void check_resize_options(const ResizeOptions& options) {
   if (options.targets.empty())
-    refuse("resize needs --size (as in --size 640x480) or --scale (as in --scale 0.5)");
+    refuse("resize needs `size` (as in `size` 640x480) or `scale` (as in `scale` 0.5)");
   for (const ResizeTarget& target : options.targets) check_target(target, options.fit);
 }
 

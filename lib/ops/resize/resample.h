@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/program.h"
+#include "graph/program.h"
 #include "ops/resize/weights.h"
 
 namespace warpline {

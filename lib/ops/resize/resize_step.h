@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "core/shared_cache.h"
-#include "core/step.h"
+#include "graph/step.h"
 #include "ops/resize/weights.h"
 #include "warpline/resize.h"
 

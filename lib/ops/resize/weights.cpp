@@ -105,7 +105,7 @@ AxisWeights::AxisWeights(const Recipe& recipe) {
   constexpr double kMostWeights = 1 << 26;
   if (most_taps * static_cast<double>(scaling.kept) > kMostWeights) {
     fail(ErrorCode::too_large,
-         "a side of {} scaled to {} needs too many filter weights; try --filter nearest", scaling.source,
+         "a side of {} scaled to {} needs too many filter weights; try `filter` nearest", scaling.source,
          scaling.scaled);
   }
   taps_ = static_cast<int>(most_taps);

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/buffer.h"
-#include "kernels/math/resample_tiles.h"
+#include "kernels/resize/resample_tiles.h"
 #include "warpline/resize.h"
 
 namespace warpline {

@@ -62,7 +62,7 @@ class ArgmaxStep final : public Step {
 
   StepPlan plan(Program& program, const StepInput& input) const override {
     const Layout layout = tensor_layout(program.layout(input.slot));
-    const int axis = axis_index(layout, options_.axis, "--axis");
+    const int axis = axis_index(layout, options_.axis, "axis");
     if (layout.shape[axis] == 0)
       fail(ErrorCode::mismatch, "axis {} of the shape {} is empty, so it has no maximum", axis,
            to_string(layout.shape));

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/program.h"
-#include "kernels/math/argmax.h"
+#include "graph/program.h"
+#include "kernels/tensor/argmax.h"
 
 namespace warpline {
 

@@ -24,9 +24,9 @@ class BoxesStep final : public Step {
   explicit BoxesStep(BoxesOptions options) : options_(std::move(options)) {
     check_has_with(options_.with, "the anchors");
     if (std::min({options_.net_width, options_.net_height, options_.image_width, options_.image_height}) < 1)
-      refuse("--net-size and --image-size each need two sides from 1, as in 1248x384");
+      refuse("`net_size` and `image_size` each need two sides from 1, as in 1248x384");
     if (!std::isfinite(options_.shift.x) || !std::isfinite(options_.shift.y))
-      refuse("--shift must be finite");
+      refuse("`shift` must be finite");
   }
 
   StepTraits traits() const override {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/program.h"
-#include "kernels/math/boxes.h"
+#include "graph/program.h"
+#include "kernels/tensor/boxes.h"
 
 namespace warpline {
 

@@ -78,7 +78,7 @@ class MultiplyStep final : public Step {
   }
 
   StepTraits traits() const override {
-    StepTraits traits = tensor_traits("multiply", "a shape that broadcasts with that of --with",
+    StepTraits traits = tensor_traits("multiply", message("a shape that broadcasts with that of `with`"),
                                       Yield::floats, options_.with);
     traits.transform = TransformRole::filter;
     return traits;
@@ -112,7 +112,7 @@ class MultiplyStep final : public Step {
       if (result.shape[axis] == 1) result.shape[axis] = others[axis];
       if (others[axis] != 1 && others[axis] != result.shape[axis]) {
         fail(ErrorCode::mismatch,
-             "the shape {} does not broadcast with that of --with, {}: from the last axis on, lengths must "
+             "the shape {} does not broadcast with that of `with`, {}: from the last axis on, lengths must "
              "be equal or 1, so a mask for (H, W, C) is (H, W, 1)",
              to_string(left.shape), to_string(right.shape));
       }

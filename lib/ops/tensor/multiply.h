@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/program.h"
-#include "kernels/math/multiply.h"
+#include "graph/program.h"
+#include "kernels/tensor/multiply.h"
 
 namespace warpline {
 

@@ -20,7 +20,7 @@ Operand checked_indices(const Operand& given, int axis, std::int64_t length) {
         for (std::int64_t i = 0, count = product(layout.shape); i < count; ++i) {
           const T index = value.data.as<const T>()[i];
           if (std::cmp_less(index, -length) || std::cmp_greater_equal(index, length))
-            fail(ErrorCode::mismatch, "the index {} of --with is out of bounds for axis {}, of length {}",
+            fail(ErrorCode::mismatch, "the index {} of `with` is out of bounds for axis {}, of length {}",
                  index, axis, length);
           if (!is_i64) wide.data.as<std::int64_t>()[i] = +index;
         }
@@ -63,7 +63,7 @@ class PickStep final : public Step {
 
   StepPlan plan(Program& program, const StepInput& input) const override {
     const Layout layout = tensor_layout(program.layout(input.slot));
-    const int axis = axis_index(layout, options_.axis, "--axis");
+    const int axis = axis_index(layout, options_.axis, "axis");
     const math::Reduction around = around_axis(layout.shape, axis);
     const Shape& picked = input.operand->layout.shape;
     Layout result = layout;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/program.h"
-#include "kernels/math/runs.h"
+#include "graph/program.h"
+#include "kernels/tensor/runs.h"
 
 namespace warpline {
 

@@ -10,10 +10,10 @@ class SliceStep final : public Step {
   explicit SliceStep(const SliceOptions& options) : options_(options) {
     constexpr std::int64_t kFarthest = std::int64_t{1} << 60;
     check_axis_option(options.axis);
-    if (options.length < 0) refuse("--length must not be negative");
+    if (options.length < 0) refuse("`length` must not be negative");
     if (options.length > kFarthest || options.start > kFarthest || options.start < -kFarthest ||
         (options.start < 0 && options.start + options.length > 0))
-      refuse("--start {} --length {} reaches past the end of any axis", options.start, options.length);
+      refuse("`start` {} `length` {} reaches past the end of any axis", options.start, options.length);
   }
 
   StepTraits traits() const override {
@@ -39,10 +39,10 @@ class SliceStep final : public Step {
   StepPlan plan(Program& program, const StepInput& input) const override {
     const Layout layout = tensor_layout(program.layout(input.slot));
     if (input.has_needed_rows_only) return {{input.slot}, Cut::input};
-    const int axis = axis_index(layout, options_.axis, "--axis");
+    const int axis = axis_index(layout, options_.axis, "axis");
     const math::Reduction around = around_axis(layout.shape, axis);
     if (around.length < least_length()) {
-      fail(ErrorCode::mismatch, "--start {} --length {} is out of bounds for axis {} of the shape {}",
+      fail(ErrorCode::mismatch, "`start` {} `length` {} is out of bounds for axis {} of the shape {}",
            options_.start, options_.length, axis, to_string(layout.shape));
     }
     const Cut cut = axis > 0 ? Cut::input : Cut::never;

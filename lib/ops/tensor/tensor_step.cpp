@@ -21,7 +21,7 @@ void check_axis_option(int axis) {
 }
 
 void check_has_with(const std::string& with, std::string_view meaning) {
-  if (with.empty()) refuse("--with must name the file or folder of {}", meaning);
+  if (with.empty()) refuse("`with` must name the file or folder of {}", meaning);
 }
 
 Layout tensor_layout(Layout layout) {

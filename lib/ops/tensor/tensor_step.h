@@ -3,8 +3,8 @@
 #include <memory>
 #include <string>
 
-#include "core/step.h"
-#include "kernels/math/argmax.h"
+#include "graph/step.h"
+#include "kernels/tensor/argmax.h"
 
 namespace warpline {
 

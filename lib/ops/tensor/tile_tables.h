@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/table_blob.h"
-#include "kernels/math/transpose.h"
+#include "kernels/tensor/transpose.h"
 
 namespace warpline {
 

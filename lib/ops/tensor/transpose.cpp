@@ -46,11 +46,11 @@ class TransposeStep final : public Step {
  public:
   explicit TransposeStep(const TransposeOptions& options) : axes_(options.axes) {
     const auto rank = static_cast<int>(axes_.size());
-    if (rank > kMostTensorAxes) refuse("--axes has {} axes, and arrays have up to {}", rank, kMostTensorAxes);
+    if (rank > kMostTensorAxes) refuse("`axes` has {} axes, and arrays have up to {}", rank, kMostTensorAxes);
     for (int& axis : axes_) axis += axis < 0 ? rank : 0;
     if (std::set(axes_.begin(), axes_.end()).size() != axes_.size() ||
         std::ranges::any_of(axes_, [&](int axis) { return axis < 0 || axis >= rank; }))
-      refuse("--axes must name each of the array's axes once, as in 0,3,1,2");
+      refuse("`axes` must name each of the array's axes once, as in 0,3,1,2");
   }
 
   StepTraits traits() const override {
@@ -66,7 +66,7 @@ class TransposeStep final : public Step {
   StepPlan plan(Program& program, const StepInput& input) const override {
     const Layout layout = program.layout(input.slot);
     if (layout.shape.size() != axes_.size()) {
-      fail(ErrorCode::mismatch, "--axes has {} axes, and the shape {} has {}", axes_.size(),
+      fail(ErrorCode::mismatch, "`axes` has {} axes, and the shape {} has {}", axes_.size(),
            to_string(layout.shape), layout.shape.size());
     }
     const Layout result = rearranged(layout, permuted(layout.shape),

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/program.h"
+#include "graph/program.h"
 #include "ops/tensor/tile_tables.h"
 
 namespace warpline {

@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "core/layout.h"
-#include "core/program.h"
-#include "kernels/math/plain_warp.h"
+#include "graph/program.h"
+#include "kernels/warp/plain_warp.h"
 
 namespace warpline {
 

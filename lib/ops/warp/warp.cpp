@@ -85,13 +85,13 @@ void WarpAction::run(const HostCall& call) const {
 
 void check_warp_options(const WarpOptions& options) {
   if (options.filter == Filter::hamming || options.filter == Filter::box)
-    refuse("--filter must be bilinear, bicubic, lanczos or nearest");
+    refuse("`filter` must be bilinear, bicubic, lanczos or nearest");
 }
 
 std::optional<Size> checked_size(std::int64_t width, std::int64_t height) {
   if (width == 0 && height == 0) return std::nullopt;
   if (std::min(width, height) < 1 || std::max(width, height) > kMaxSide)
-    refuse("--size needs both sides, each from 1 to {}", kMaxSide);
+    refuse("`size` needs both sides, each from 1 to {}", kMaxSide);
   return Size{width, height};
 }
 

@@ -3,10 +3,10 @@
 #include <variant>
 
 #include "core/layout.h"
-#include "core/outline.h"
-#include "core/program.h"
-#include "kernels/math/perspective_map.h"
-#include "kernels/math/polar_map.h"
+#include "graph/outline.h"
+#include "graph/program.h"
+#include "kernels/polar/polar_map.h"
+#include "kernels/warp/perspective_map.h"
 #include "warpline/warp.h"
 
 namespace warpline {

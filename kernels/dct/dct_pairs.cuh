@@ -1,0 +1,45 @@
+#pragma once
+
+#include "kernels/dct/dct_data.cuh"
+
+namespace warpline::kernels {
+
+template <typename Real>
+using Vector2 = std::conditional_t<sizeof(Real) == 4, float2, double2>;
+
+/// Where a pair's lines start. A line with no partner has `partner` 0, and is transformed beside itself.
+template <typename Offset>
+struct PairPlace {
+  std::int64_t start;
+  Offset partner;
+};
+
+/// One line's NaN or infinity must not reach its partner: it goes in as 0, and is noted in a taint, in shared
+/// memory, that is added to the line's results.
+template <typename Real>
+struct FiniteFilter {
+  math::Complex<Real> seen{};
+
+  __device__ math::Complex<Real> operator()(math::Complex<Real> value) {
+    seen = {fma(value.re, Real{0}, seen.re), fma(value.im, Real{0}, seen.im)};
+    return {isfinite(value.re) ? value.re : 0, isfinite(value.im) ? value.im : 0};
+  }
+
+  __device__ void note_in(math::Complex<Real>& taint) const {
+    if (seen.re != 0) atomicAdd(&taint.re, seen.re);
+    if (seen.im != 0) atomicAdd(&taint.im, seen.im);
+  }
+};
+
+template <typename Job>
+cudaError_t launch_pairs(void (*kernel)(Grid<Job>), const Grid<Job>& grid, const PairedShape& shape,
+                         cudaStream_t stream) {
+  // Always the device's limit, since other streams launch this kernel at the same time.
+  const cudaError_t status =
+      cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shape.shared_limit);
+  if (status != cudaSuccess) return status;
+  kernel<<<grid.blocks, shape.threads, shape.shared_bytes, stream>>>(grid);
+  return cudaGetLastError();
+}
+
+}  // namespace warpline::kernels

@@ -1,0 +1,153 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "kernels/homography/homography.h"
+
+#include "kernels/common/team.h"
+
+// One table of matches while it is fitted. The stages (fit_prepare.h, fit_search.h, fit_verdict.h) are each
+// run by a team.
+
+namespace warpline::math {
+
+struct FitSettings {
+  enum class Method { msac, ransac, lmeds, lsq };
+
+  Method method;
+  /// In the targets' units.
+  double threshold;
+  double confidence;
+  std::uint32_t most_samples;
+  std::uint64_t seed;
+  /// Of the search.
+  bool is_f64;
+};
+
+enum class Verdict : std::int64_t {
+  reliable,
+  too_few,
+  not_finite,
+  too_few_distinct,
+  collinear,
+  no_model,
+  inliers_collinear,
+  chance,
+  lost_in_noise,
+  folded,
+  flattened,
+  /// The rest are for matches between images.
+  no_features,
+  no_reference_features,
+  extrapolated,
+  features_disagree
+};
+
+struct FitResult {
+  Verdict verdict;
+  Matrix3<double> matrix;
+  double rms;
+  std::int64_t inliers;
+  /// The inliers, with those that share a point counted once.
+  std::int64_t support;
+};
+
+/// Normalised matches, an array for each coordinate, padded to whole SIMD vectors with matches that nothing
+/// fits.
+template <typename Real>
+struct Matches {
+  static constexpr int kBlock = 16;
+
+  Real* values;
+  int count;
+  /// A team of one thread sums over every this many blocks of matches.
+  int block_step = 1;
+
+  WARPLINE_PORTABLE int padded() const { return (count + kBlock - 1) / kBlock * kBlock; }
+  WARPLINE_PORTABLE Real* array(int number) const { return values + number * padded(); }
+  WARPLINE_PORTABLE Match<Real> at(int i) const {
+    return {array(0)[i], array(1)[i], array(2)[i], array(3)[i], array(4)[i]};
+  }
+
+  WARPLINE_PORTABLE void set(int i, const Match<double>& m) const {
+    const double numbers[5] = {m.x, m.y, m.u, m.v, m.weight};
+    for (int number = 0; number < 5; ++number) array(number)[i] = static_cast<Real>(numbers[number]);
+  }
+};
+
+/// Normalised = (given - centre) * scale.
+struct Frame {
+  double x;
+  double y;
+  double scale;
+
+  WARPLINE_PORTABLE Matrix3<double> normalise() const {
+    return {{scale, 0, -x * scale}, {0, scale, -y * scale}, {0, 0, 1}};
+  }
+  WARPLINE_PORTABLE Matrix3<double> restore() const {
+    return {{1 / scale, 0, x}, {0, 1 / scale, y}, {0, 0, 1}};
+  }
+};
+
+/// The samples of a round are dealt to this many groups, and the best of each is optimised.
+inline constexpr int kCandidates = 4;
+
+struct FitState {
+  Frame from;
+  Frame to;
+  /// Normalised.
+  double threshold;
+  Matrix3<double> best;
+  /// 0 while there is no model.
+  double best_score;
+  /// The search ends with this many samples.
+  std::uint32_t needed_samples;
+  /// Set to other than `reliable` if the matches rule out any model.
+  Verdict verdict;
+  /// See `candidate_key`; 0 for none.
+  unsigned long long candidates[kCandidates];
+};
+
+struct FitProblem {
+  /// Indices within the work area then fit an int.
+  static constexpr int kMostMatches = 1 << 26;
+
+  FitSettings settings;
+  /// x1, y1, x2, y2 for each match.
+  const double* given;
+  int count;
+  /// `work_bytes(count)`, aligned to 64.
+  std::uint8_t* work;
+  FitResult* result;
+  /// 0 or 1 for each match.
+  std::uint8_t* mask;
+
+  static std::size_t work_bytes(int count) {
+    return kStateBytes + static_cast<std::size_t>(Matches<float>{nullptr, count}.padded()) *
+                             (kBytesPerMatch + 4 * sizeof(int) * 2);
+  }
+
+  WARPLINE_PORTABLE FitState& state() const { return *reinterpret_cast<FitState*>(work); }
+
+  template <typename Real>
+  WARPLINE_PORTABLE Matches<Real> matches() const {
+    return {
+        reinterpret_cast<Real*>(work + kStateBytes + (sizeof(Real) == 8 ? 0 : padded() * 5 * sizeof(double))),
+        count};
+  }
+
+  /// Two hash tables of this many slots, each an array of owners and then an array of counts.
+  WARPLINE_PORTABLE int table_slots() const { return 2 * static_cast<int>(padded()); }
+  WARPLINE_PORTABLE int* tables() const {
+    return reinterpret_cast<int*>(work + kStateBytes + padded() * kBytesPerMatch);
+  }
+
+ private:
+  static constexpr std::size_t kStateBytes = (sizeof(FitState) + 63) / 64 * 64;
+  static constexpr std::size_t kBytesPerMatch = 5 * (sizeof(double) + sizeof(float));
+
+  WARPLINE_PORTABLE std::size_t padded() const { return Matches<float>{nullptr, count}.padded(); }
+};
+
+}  // namespace warpline::math

@@ -1,0 +1,41 @@
+#include "kernels/jpeg/jpeg_kernel.h"
+
+#include "kernels/common/teams.cuh"
+
+namespace warpline::kernels {
+namespace {
+
+// Nothing that a stage stores is a job, so what it loads from one may stay in registers.
+template <typename Stage, typename Job>
+__global__ void __launch_bounds__(Stage::kThreads)
+    run_stage(const Job* __restrict__ jobs, Grid<StageShare> grid) {
+  __shared__ typename Stage::Shared shared;
+  const StageShare& share = job_of_block(grid);
+  Stage::run(BlockTeam<Stage::kThreads>(), shared, jobs[&share - grid.jobs], blockIdx.x - share.first_block);
+}
+
+template <typename Job, typename... Stage>
+cudaError_t launch_all(math::Stages<Stage...>, const Job* jobs, const Grid<StageShare>* grid,
+                       cudaStream_t stream) {
+  ((run_stage<Stage><<<grid->blocks, Stage::kThreads, 0, stream>>>(jobs, *grid), ++grid), ...);
+  return cudaGetLastError();
+}
+
+}  // namespace
+
+cudaError_t launch(math::jpeg::Decoding stages, const math::jpeg::DecodeJob* jobs,
+                   const Grid<StageShare>* grids, cudaStream_t stream) {
+  return launch_all(stages, jobs, grids, stream);
+}
+
+cudaError_t launch(math::jpeg::Measuring stages, const math::jpeg::EncodeJob* jobs,
+                   const Grid<StageShare>* grids, cudaStream_t stream) {
+  return launch_all(stages, jobs, grids, stream);
+}
+
+cudaError_t launch(math::jpeg::Emitting stages, const math::jpeg::EncodeJob* jobs,
+                   const Grid<StageShare>* grids, cudaStream_t stream) {
+  return launch_all(stages, jobs, grids, stream);
+}
+
+}  // namespace warpline::kernels

@@ -1,0 +1,208 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/annotations.h"
+#include "core/buffer.h"
+#include "core/layout.h"
+#include "warpline/batch.h"
+
+namespace warpline {
+
+/// What the channels of a picture mean.
+enum class ColorModel {
+  /// Gray or RGB, with or without alpha.
+  light,
+  /// Amounts of cyan, magenta, yellow and black, and perhaps alpha as a fifth channel.
+  inks,
+  /// CIELAB, as ICC version 4 encodes it, with or without alpha.
+  lab,
+};
+
+/// Colour primaries and a transfer function, by their numbers in ITU-T H.273.
+struct Cicp {
+  static constexpr std::uint8_t kPq = 16;
+  static constexpr std::uint8_t kHlg = 18;
+
+  std::uint8_t primaries = 1;
+  std::uint8_t transfer = 13;
+};
+
+/// How an input was stored, which an output of the same format follows unless the options say otherwise.
+struct Storage {
+  bool is_lossless_webp = false;
+  bool is_compressed_tiff = false;
+  bool has_one_bit = false;
+  /// A TIFF's MinIsBlack.
+  bool is_zero_black = false;
+  /// A TIFF's ExtraSamples.
+  std::vector<std::uint16_t> band_kinds;
+};
+
+/// What a file says of itself before its pixels.
+struct Header {
+  /// As stored, before orientation.
+  Layout layout;
+  /// EXIF's, 1 to 8.
+  int orientation = 1;
+  /// The ICC profile of the decoded pixels, or nothing.
+  Bytes profile;
+  ColorModel model = ColorModel::light;
+  /// If set, a math::ColorTables that the decoded pixels are yet to go through, on whichever device has them.
+  std::shared_ptr<const Bytes> color_tables;
+  /// Set, in place of a profile, if the pixels are PQ or HLG.
+  std::optional<Cicp> hdr;
+  /// Of the decoded pixels, before orientation.
+  Annotations annotations;
+  /// Set if the file stores indices, whether or not they are decoded as such.
+  std::shared_ptr<const Palette> palette;
+  Storage storage;
+  /// How long this frame of an animation is shown.
+  double milliseconds = 0;
+  /// Channels of the file that the decoded pixels lack, since a picture has at most four.
+  int unread_channels = 0;
+};
+
+/// What `--metadata keep` carries. Either may be empty.
+struct Metadata {
+  /// In TIFF's layout, with no prefix.
+  Bytes exif;
+  Bytes xmp;
+};
+
+/// The frames of a file, taken together.
+struct Sequence {
+  enum class Kind {
+    /// Frames of one layout, each shown for its `Header::milliseconds`.
+    animation,
+    /// Pictures that may differ in every way.
+    pages,
+  };
+  Kind kind = Kind::pages;
+  std::int64_t count = 1;
+  /// How often an animation is played in all; 0 for no end.
+  int plays = 0;
+  /// ImageJ's description of its axes and units, if the pages are such a stack.
+  std::string imagej;
+};
+
+/// One file whose header has been read. Everything here throws InputError for a bad file.
+class Decoder {
+ public:
+  Decoder() = default;
+  Decoder(const Decoder&) = delete;
+  Decoder& operator=(const Decoder&) = delete;
+  virtual ~Decoder() = default;
+
+  const Header& header() const { return header_; }
+  /// Oddities that leave the picture whole; `decode` may add to them.
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+  /// The decoder itself gives the first frame alone. Counting the frames may take a pass over the file's
+  /// structure.
+  virtual Sequence sequence() const { return {}; }
+  /// A decoder for one frame of a `sequence` of several, in which an animation's frame is the whole canvas.
+  /// It must not outlive this one. A frame may be opened many times, and is decoded at most once. Frames may
+  /// be opened and decoded on several threads at once, and then come in nearly their own order.
+  virtual std::unique_ptr<Decoder> open_frame(std::int64_t /*number*/) const { return nullptr; }
+  /// Not called after `decode`.
+  virtual Metadata metadata() const { return {}; }
+
+  /// Makes the header's size as small as the format can decode directly, but no less than `least`.
+  virtual void reduce(Size /*least*/) {}
+  /// For a file with a palette: from now on it decodes to its indices, as u8 of the shape (H, W).
+  virtual void read_indices() {
+    header_.layout = with_channels(header_.layout, 1);
+    header_.annotations.palette = header_.palette;
+  }
+  /// Fails a file that is too short for the pixels that its header claims, before memory is spent on them.
+  virtual void check_length() const {}
+  /// About the most memory that `decode` takes besides its destination.
+  virtual std::size_t scratch_bytes() const { return 0; }
+  /// Whether decoding any range of an array reads the whole file, so that ranges should be few.
+  virtual bool scans_whole_file() const { return false; }
+  /// Null unless the file is a plain JPEG that has not been reduced. Not called after `decode`.
+  virtual std::shared_ptr<const JpegCoding> jpeg_coding() const { return nullptr; }
+  /// Called once for an image, with all its rows. An array's ranges may be decoded on several threads at
+  /// once.
+  virtual void decode(RowRange range, std::uint8_t* destination) = 0;
+
+ protected:
+  static constexpr std::string_view kSeveralFrames = "the file has several frames; only the first is used";
+
+  static std::string missing_end_warning(std::string_view format) {
+    return fmt::format("{}: the end marker is missing, but all the pixels are there", format);
+  }
+  static std::string trailer_warning(std::string_view format, std::size_t bytes) {
+    return fmt::format("{}: {} bytes follow the end of the picture, and are ignored", format, bytes);
+  }
+
+  /// For a file with a palette: gives its pixels, or after `read_indices` the indices themselves.
+  void put_indices(ByteView indices, std::uint8_t* destination) const {
+    if (!header_.annotations.palette)
+      return header_.palette->expand(indices, pictures_of(header_.layout).channels, destination);
+    header_.palette->check(indices);
+    std::ranges::copy(indices, destination);
+  }
+
+  Header header_;
+  std::vector<std::string> warnings_;
+};
+
+struct EncodeOptions {
+  int quality = 90;
+  Subsampling subsampling = Subsampling::s420;
+  ByteView profile;
+  /// As in Metadata.
+  ByteView exif;
+  ByteView xmp;
+  /// Takes longer, for a smaller file.
+  bool optimize = false;
+  bool progressive = false;
+  bool lossless = false;
+  Compression compression = Compression::none;
+  /// In place of `compression`, a picture that is all black and white gets CCITT Group 4.
+  bool prefers_group_4 = false;
+  /// There, for readers that take the bits as they are stored.
+  bool is_zero_black = false;
+  /// As in Storage. Unless there is one for each of the picture's extra bands, those are unspecified.
+  std::span<const std::uint16_t> band_kinds;
+  std::optional<Cicp> hdr;
+  Annotations annotations;
+  /// As in Header.
+  double milliseconds = 0;
+};
+
+/// Turns one picture, of a layout that the format holds, into the bytes of a file.
+using Encoder = Bytes (*)(const Payload& picture, const EncodeOptions& options);
+
+/// Takes the bytes of one file. Its calls throw InputError.
+class ByteSink {
+ public:
+  static constexpr std::size_t kMostRewritten = 4096;
+
+  virtual ~ByteSink() = default;
+  virtual void append(ByteView bytes) = 0;
+  /// Replaces up to `kMostRewritten` of the first bytes. Nothing may be appended afterwards.
+  virtual void rewrite_start(ByteView bytes) = 0;
+};
+
+/// Writes one file of several frames, and never holds them all. Its calls throw InputError.
+class SequenceEncoder {
+ public:
+  virtual ~SequenceEncoder() = default;
+  /// Compresses one picture, of a layout that the format holds, into a form that only `write` reads. It may
+  /// be called on several threads at once, in any order.
+  virtual Bytes encode(const Payload& picture, const EncodeOptions& options) const = 0;
+  /// Takes what `encode` gave, for each frame in turn. The last one completes the file.
+  virtual void write(ByteView encoded, ByteSink& file) = 0;
+};
+
+/// `pixel_bytes` is the size of all the frames before they are compressed.
+using SequenceOpener = std::unique_ptr<SequenceEncoder> (*)(const Sequence& sequence,
+                                                            std::uint64_t pixel_bytes);
+
+}  // namespace warpline

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <libheif/heif.h>
+
+#include "core/error.h"
+#include "core/shared_library.h"
+
+namespace warpline {
+
+/// libheif and its video codecs take longer to load than a small job takes to run, so they are loaded for the
+/// first file that needs them, and need not be installed otherwise.
+class Libheif {
+  const SharedLibrary library_{"libheif.so.1"};
+  bool is_whole_ = true;
+
+  template <typename Function>
+  Function find(const char* name) {
+    const auto symbol = library_.find<Function>(name);
+    is_whole_ = is_whole_ && symbol != nullptr;
+    return symbol;
+  }
+
+  Libheif() {
+    if (is_whole_) init(nullptr);
+  }
+
+ public:
+  /// Throws InputError if it is missing.
+  static const Libheif& get() {
+    static const Libheif library;
+    if (!library.is_whole_)
+      fail(ErrorCode::unsupported, "HEIC and AVIF need libheif 1.15 or later; install the package libheif1");
+    return library;
+  }
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a name
+#define WARPLINE_HEIF(name) const decltype(&heif_##name) name = find<decltype(&heif_##name)>("heif_" #name)
+  WARPLINE_HEIF(init);
+  WARPLINE_HEIF(have_decoder_for_format);
+  WARPLINE_HEIF(context_alloc);
+  WARPLINE_HEIF(context_free);
+  WARPLINE_HEIF(context_set_max_decoding_threads);
+  WARPLINE_HEIF(context_read_from_memory_without_copy);
+  WARPLINE_HEIF(context_get_number_of_top_level_images);
+  WARPLINE_HEIF(context_get_primary_image_handle);
+  WARPLINE_HEIF(image_handle_release);
+  WARPLINE_HEIF(image_handle_get_width);
+  WARPLINE_HEIF(image_handle_get_height);
+  WARPLINE_HEIF(image_handle_has_alpha_channel);
+  WARPLINE_HEIF(image_handle_is_premultiplied_alpha);
+  WARPLINE_HEIF(image_handle_get_luma_bits_per_pixel);
+  WARPLINE_HEIF(image_handle_get_raw_color_profile_size);
+  WARPLINE_HEIF(image_handle_get_raw_color_profile);
+  WARPLINE_HEIF(image_handle_get_nclx_color_profile);
+  WARPLINE_HEIF(nclx_color_profile_free);
+  WARPLINE_HEIF(image_handle_get_list_of_metadata_block_IDs);
+  WARPLINE_HEIF(image_handle_get_metadata_content_type);
+  WARPLINE_HEIF(image_handle_get_metadata_size);
+  WARPLINE_HEIF(image_handle_get_metadata);
+  WARPLINE_HEIF(decode_image);
+  WARPLINE_HEIF(image_release);
+  WARPLINE_HEIF(image_get_nclx_color_profile);
+  WARPLINE_HEIF(image_get_width);
+  WARPLINE_HEIF(image_get_height);
+  WARPLINE_HEIF(image_get_bits_per_pixel_range);
+  WARPLINE_HEIF(image_get_plane_readonly);
+#undef WARPLINE_HEIF
+};
+
+}  // namespace warpline

@@ -1,0 +1,153 @@
+#include "codecs/jpeg/jpeg_jobs.h"
+
+#include <algorithm>
+
+#include "core/layout.h"
+
+namespace warpline {
+namespace {
+
+namespace jpeg = math::jpeg;
+
+jpeg::Frame frame_of(const Layout& picture, const JpegCoding& coding) {
+  const Pictures shape = pictures_of(picture);
+  const auto& [luma, chroma, other_chroma] = coding.components;
+  const auto width = static_cast<int>(shape.width);
+  const auto height = static_cast<int>(shape.height);
+  const int mcus_across = divide_up(width, 8 * luma.across);
+  return {width,       height,      static_cast<int>(shape.channels),
+          luma.across, luma.down,   chroma.across,
+          chroma.down, mcus_across, mcus_across * divide_up(height, 8 * luma.down)};
+}
+
+/// Calls `visit(symbol, word)`, from the shortest word on, until that returns false.
+template <typename Visit>
+void for_each_word(const JpegCoding::Huffman& code, Visit visit) {
+  const std::uint8_t* symbol = code.symbols.data();
+  unsigned value = 0;
+  for (std::uint16_t bits = 1; bits <= 16; ++bits, value *= 2) {
+    for (int i = 0; i < code.counts[bits - 1]; ++i) {
+      if (!visit(*symbol++, jpeg::Word{static_cast<std::uint16_t>(value++), bits})) return;
+    }
+  }
+}
+
+/// For a DC difference of 0, or for the end of a block. It has no bits if the code lacks it.
+jpeg::Word word_for_zero(const JpegCoding::Huffman& code) {
+  jpeg::Word found{};
+  for_each_word(code, [&](int symbol, jpeg::Word word) {
+    if (symbol == 0) found = word;
+    return symbol != 0;
+  });
+  return found;
+}
+
+void plan_flat_cycles(const JpegCoding& coding, jpeg::DecodeJob& job) {
+  std::uint64_t cycle = 0;
+  int bits = 0;
+  for (int place = 0; place < job.cycle; ++place) {
+    const JpegCoding::Component& component = coding.components[job.frame.component_at(place)];
+    for (const jpeg::Word word : {word_for_zero(component.dc), word_for_zero(component.ac)}) {
+      bits += word.bits;
+      if (word.bits == 0 || bits > 32) return;
+      cycle = cycle << word.bits | word.value;
+    }
+  }
+  while (bits > 0 && job.flat_bits + bits <= 32) {
+    job.flat_bits += bits;
+    job.flat_blocks += job.cycle;
+    job.flat_window |= static_cast<std::uint32_t>(cycle << (32 - job.flat_bits));
+  }
+}
+
+void copy_code(const JpegCoding::Huffman& source, jpeg::Code& destination) {
+  std::ranges::copy(source.counts, destination.counts);
+  std::ranges::copy(source.symbols, destination.symbols);
+}
+
+template <typename T>
+void place(T*& array, std::size_t count, const ScratchSource& scratch) {
+  array = static_cast<T*>(scratch(count * sizeof(T)));
+}
+
+}  // namespace
+
+ByteView scan_of(const Payload& file) {
+  return file.data.view().subspan(file.jpeg->scan_offset);
+}
+
+bool is_decodable_in_stages(const Payload& file) {
+  if (!file.jpeg) return false;
+  // A block takes 2 bits at least, so a file that claims more is refused before it gets memory for them.
+  const std::size_t bytes = scan_of(file).size();
+  return bytes <= jpeg::kMostScanBytes &&
+         4 * bytes >= static_cast<std::size_t>(frame_of(file.layout, *file.jpeg).blocks());
+}
+
+jpeg::DecodeJob decode_job(const Payload& file, const ScratchSource& scratch) {
+  const JpegCoding& coding = *file.jpeg;
+  jpeg::DecodeJob job{};
+  job.frame = frame_of(file.layout, coding);
+  job.mcus_per_interval = coding.restart_interval > 0 ? coding.restart_interval : job.frame.mcus;
+  job.intervals = divide_up(job.frame.mcus, job.mcus_per_interval);
+  job.scan_bytes = static_cast<int>(scan_of(file).size());
+  // Where all components have the same codes, nothing in the bits tells a block's place.
+  job.cycle = 1;
+  const auto components = static_cast<std::size_t>(job.frame.components);
+  for (std::size_t c = 0; c < components; ++c) {
+    const JpegCoding::Component& component = coding.components[c];
+    if (component.dc != coding.components[0].dc || component.ac != coding.components[0].ac)
+      job.cycle = job.frame.blocks_per_mcu();
+    copy_code(component.dc, job.codes[2 * c]);
+    copy_code(component.ac, job.codes[2 * c + 1]);
+    for (int i = 0; i < 64; ++i) job.steps[c][i] = component.steps[jpeg::unzigzag(i)];
+  }
+  plan_flat_cycles(coding, job);
+
+  const auto blocks = static_cast<std::size_t>(job.frame.blocks());
+  place(job.lookups, 2 * components, scratch);
+  place(job.chunk_counts, job.chunks(), scratch);
+  place(job.words, job.scan_bytes / 4 + 2, scratch);
+  place(job.interval_ends, job.intervals, scratch);
+  place(job.stretches, job.most_stretches(), scratch);
+  place(job.stale, std::size_t{2} * job.most_stretches(), scratch);
+  place(job.starts, blocks, scratch);
+  place(job.dc_sums, blocks, scratch);
+  place(job.planes, 64 * blocks, scratch);
+  return job;
+}
+
+std::vector<jpeg::EncodeTables> encode_tables(const JpegCoding& coding) {
+  const auto list_words = [](const JpegCoding::Huffman& code, jpeg::Word* words) {
+    for_each_word(code, [&](int symbol, jpeg::Word word) {
+      words[symbol] = word;
+      return true;
+    });
+  };
+  std::vector<jpeg::EncodeTables> all;
+  for (const JpegCoding::Component& component : coding.components) {
+    if (component.steps[0] == 0) break;
+    jpeg::EncodeTables& tables = all.emplace_back();
+    for (int i = 0; i < 64; ++i) {
+      // The transform's results are 8 times too large. The quotient is exact while they stay below 2^21.
+      const std::uint32_t divisor = 8U * component.steps[jpeg::unzigzag(i)];
+      tables.divisors[i] = {divisor / 2, UINT32_MAX / divisor + 1};
+    }
+    list_words(component.dc, tables.dc);
+    list_words(component.ac, tables.ac);
+  }
+  return all;
+}
+
+jpeg::EncodeJob encode_job(const Layout& picture, const JpegCoding& coding, const ScratchSource& scratch) {
+  jpeg::EncodeJob job{};
+  job.frame = frame_of(picture, coding);
+  const auto blocks = static_cast<std::size_t>(job.frame.blocks());
+  place(job.planes, 64 * blocks, scratch);
+  place(job.coefficients, 64 * blocks, scratch);
+  place(job.masks, blocks, scratch);
+  place(job.starts, blocks, scratch);
+  return job;
+}
+
+}  // namespace warpline

@@ -1,0 +1,122 @@
+#include "codecs/png/png_chunks.h"
+
+#include <libdeflate.h>
+
+#include <array>
+
+#include "codecs/metadata/xmp.h"
+#include "core/byte_order.h"
+#include "core/error.h"
+
+namespace warpline {
+namespace {
+
+constexpr std::size_t kSignatureBytes = 8;
+/// A chunk's length, type and checksum.
+constexpr std::size_t kFrameBytes = 12;
+constexpr std::string_view kEndChunk = "\0\0\0\0IEND\xAE\x42\x60\x82"sv;
+constexpr auto kUsedTypes = std::to_array<std::string_view>(
+    {"IHDR", "PLTE", "tRNS", "cICP", "iCCP", "sRGB", "gAMA", "cHRM", "pHYs", "eXIf", "acTL", "CgBI"});
+
+ByteView content_of(ByteView chunk) {
+  return chunk.subspan(8, chunk.size() - kFrameBytes);
+}
+
+/// What follows the first NUL.
+ByteView after_text(ByteView bytes) {
+  const std::size_t end = as_text(bytes).find('\0');
+  return end == std::string_view::npos ? ByteView() : bytes.subspan(end + 1);
+}
+
+ByteView skip(ByteView bytes, std::size_t count) {
+  return bytes.subspan(std::min(count, bytes.size()));
+}
+
+std::optional<Bytes> inflated(ByteView stream, std::string_view what) {
+  const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> inflater(
+      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  if (!inflater) throw std::bad_alloc();
+  for (std::size_t room = PngChunks::kMostInflatedBytes >> 12U; room <= PngChunks::kMostInflatedBytes;
+       room *= 8) {
+    Bytes bytes(room);
+    std::size_t size = 0;
+    const auto result =
+        libdeflate_zlib_decompress(inflater.get(), stream.data(), stream.size(), bytes.data(), room, &size);
+    if (result == LIBDEFLATE_SUCCESS) return copy_of(ByteView(bytes).first(size));
+    if (result != LIBDEFLATE_INSUFFICIENT_SPACE) return std::nullopt;
+  }
+  fail(ErrorCode::too_large, "PNG: its {} takes more than {} MiB", what,
+       PngChunks::kMostInflatedBytes / kMiB);
+}
+
+}  // namespace
+
+PngChunks::PngChunks(ByteView file) : file_(file) {
+  for (ByteView rest = skip(file, kSignatureBytes); rest.size() >= kFrameBytes;) {
+    const std::size_t length = read_number(rest, 0, 4, std::endian::big).value_or(0);
+    if (length > rest.size() - kFrameBytes) break;
+    const ByteView chunk = rest.first(length + kFrameBytes);
+    const std::string_view type = as_text(chunk.subspan(4, 4));
+    rest = rest.subspan(chunk.size());
+    if (type == "IEND") {
+      trailer_bytes_ = rest.size();
+      break;
+    }
+    if (type == "IDAT") {
+      if (pixels_.empty() || pixels_.back().end() != chunk.begin()) pixels_.push_back(chunk.first(0));
+      pixels_.back() = {pixels_.back().data(), pixels_.back().size() + chunk.size()};
+    } else if (std::ranges::count(kUsedTypes, type) > 0) {
+      firsts_.emplace(type, chunk);
+    } else if (const std::string_view text = as_text(content_of(chunk));
+               type.ends_with("Xt") && text.substr(0, text.find('\0')) == kXmpKeyword) {
+      xmp_ = chunk;
+    }
+  }
+  if (firsts_.contains("CgBI"))
+    fail(ErrorCode::unsupported, "PNG: Apple's variant for apps (CgBI) is not read");
+  if (pixels_.empty() && !trailer_bytes_) fail(ErrorCode::damaged, "PNG: the file ends early");
+  if (pixels_.empty() || !firsts_.contains("IHDR"))
+    fail(ErrorCode::damaged, "PNG: the header or the pixels are missing");
+}
+
+std::optional<ByteView> PngChunks::find(std::string_view type) const {
+  const auto found = firsts_.find(type);
+  return found == firsts_.end() ? std::nullopt : std::optional(content_of(found->second));
+}
+
+std::optional<ByteView> PngChunks::find_sound(std::string_view type) const {
+  const std::optional<ByteView> content = find(type);
+  if (!content) return content;
+  const ByteView chunk = firsts_.at(type);
+  if (read_number(chunk, chunk.size() - 4, 4, std::endian::big) !=
+      libdeflate_crc32(0, &chunk[4], chunk.size() - 8))
+    fail(ErrorCode::damaged, "PNG: {}: CRC error", type);
+  return content;
+}
+
+std::vector<ByteView> PngChunks::pixel_stream(bool has_palette) const {
+  std::vector<ByteView> parts = {file_.first(kSignatureBytes), firsts_.at("IHDR")};
+  // The decoder applies a palette's transparency itself.
+  if (const std::string_view type = has_palette ? "PLTE" : "tRNS"; find_sound(type))
+    parts.push_back(firsts_.at(type));
+  parts.insert(parts.end(), pixels_.begin(), pixels_.end());
+  parts.push_back(as_bytes(kEndChunk));
+  return parts;
+}
+
+std::optional<Bytes> PngChunks::profile() const {
+  const std::optional<ByteView> content = find("iCCP");
+  return content ? inflated(skip(after_text(*content), 1), "colour profile") : Bytes();
+}
+
+std::optional<Bytes> PngChunks::xmp() const {
+  if (xmp_.empty()) return Bytes();
+  const ByteView rest = after_text(content_of(xmp_));
+  if (xmp_[4] == 'z') return inflated(skip(rest, 1), "XMP");
+  if (xmp_[4] != 'i') return copy_of(rest);
+  // A flag for compression, its method, a language and a translated keyword.
+  const ByteView text = after_text(after_text(skip(rest, 2)));
+  return !rest.empty() && rest[0] != 0 ? inflated(text, "XMP") : copy_of(text);
+}
+
+}  // namespace warpline

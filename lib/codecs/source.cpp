@@ -1,0 +1,110 @@
+#include "codecs/source.h"
+
+#include <array>
+
+#include "codecs/bmp/bmp.h"
+#include "codecs/gif/gif.h"
+#include "codecs/heif/heif.h"
+#include "codecs/jpeg/jpeg.h"
+#include "codecs/npy/npy.h"
+#include "codecs/png/png.h"
+#include "codecs/pnm/pnm.h"
+#include "codecs/psd/psd.h"
+#include "codecs/stb/stb.h"
+#include "codecs/tiff/tiff.h"
+#include "codecs/webp/webp.h"
+#include "core/byte_order.h"
+#include "core/error.h"
+
+namespace warpline {
+namespace {
+
+using namespace std::string_view_literals;
+
+struct Signature {
+  std::string_view magic;
+  std::string_view format;
+  /// Null for a format that is only told by name.
+  std::unique_ptr<Decoder> (*open)(Buffer);
+  std::size_t offset = 0;
+};
+
+constexpr auto kSignatures = std::to_array<Signature>({
+    {"\xFF\xD8\xFF", "jpg", open_jpeg},
+    {"\x89PNG", "png", open_png},
+    {"II*\0"sv, "tiff", open_tiff},
+    {"MM\0*"sv, "tiff", open_tiff},
+    {"II+\0"sv, "tiff", open_tiff},
+    {"MM\0+"sv, "tiff", open_tiff},
+    {"WEBP", "webp", open_webp, 8},
+    {"ftypavi", "avif", open_heif, 4},
+    {"ftyphe", "heic", open_heif, 4},
+    {"ftypmif", "heic", open_heif, 4},
+    {"ftypmsf", "heic", open_heif, 4},
+    {"BM", "bmp", open_bmp},
+    {"GIF8", "gif", open_gif},
+    {"8BPS", "psd", open_psd},
+    {"#?RADIANCE", "hdr", open_hdr},
+    {"#?RGBE", "hdr", open_hdr},
+    {"P1", "pnm", open_pnm},
+    {"P2", "pnm", open_pnm},
+    {"P3", "pnm", open_pnm},
+    {"P4", "pnm", open_pnm},
+    {"P5", "pnm", open_pnm},
+    {"P6", "pnm", open_pnm},
+    {"Pf", "pfm", open_pnm},
+    {"PF", "pfm", open_pnm},
+    {"\xFF\x0A", "JPEG XL", nullptr},
+    {"JXL ", "JPEG XL", nullptr, 4},
+    {"ftyp", "a video or a camera's raw file", nullptr, 4},
+    {"P7", "PAM", nullptr},
+    {"jP  ", "JPEG 2000", nullptr, 4},
+    {"\xFF\x4F\xFF\x51", "JPEG 2000", nullptr},
+    {"v/1\1", "OpenEXR", nullptr},
+    {"%PDF", "a PDF document", nullptr},
+    {"PK\3\4", "a zip or .npz archive", nullptr},
+});
+
+}  // namespace
+
+std::vector<std::string> readable_format_names() {
+  std::vector<std::string> names;
+  for (const Signature& signature : kSignatures) {
+    if (signature.open != nullptr && (names.empty() || names.back() != signature.format))
+      names.emplace_back(signature.format);
+  }
+  // These two are told without that table.
+  names.insert(names.end(), {"tga", "npy"});
+  return names;
+}
+
+Source::Source(InputFile file) : file_(std::move(file)) {
+  if (file_.size() == 0) fail(ErrorCode::damaged, "the file is empty");
+  std::array<std::uint8_t, 18> first_bytes{};
+  const auto head = std::span(first_bytes).first(std::min<std::size_t>(first_bytes.size(), file_.size()));
+  file_.read(0, head);
+  const std::string_view text = as_text(head);
+  if (text.starts_with(kNpyMagic)) {
+    format_ = "npy";
+    return;
+  }
+  for (const Signature& signature : kSignatures) {
+    if (!text.substr(std::min(signature.offset, text.size())).starts_with(signature.magic)) continue;
+    if (signature.open == nullptr)
+      fail(ErrorCode::unsupported, "the file is {}, which warpline does not read", signature.format);
+    format_ = signature.format;
+    open_image_ = signature.open;
+    return;
+  }
+  if (!looks_like_tga(head)) fail(ErrorCode::unsupported, "not an image or array of a known format");
+  format_ = "tga";
+  open_image_ = open_tga;
+}
+
+Source::Loaded Source::load(Allocator& memory) && {
+  if (open_image_ == nullptr) return {{}, open_npy(file_), file_};
+  const Buffer bytes = file_.read_all(memory);
+  return {bytes, open_image_(bytes)};
+}
+
+}  // namespace warpline

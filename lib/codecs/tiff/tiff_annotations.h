@@ -1,0 +1,19 @@
+#pragma once
+
+#include "codecs/tiff/libtiff.h"
+#include "codecs/tiff/tiff_samples.h"
+#include "core/annotations.h"
+
+// A TIFF's tags for its resolution, its range of values and its nodata.
+
+namespace warpline {
+
+/// In terms of the samples once those of an odd depth have been stretched to their type.
+Annotations read_annotations(const Libtiff& tiff, const TiffSamples& samples);
+
+/// As in Layout.
+bool is_in_levels(const Libtiff& tiff, const TiffSamples& samples);
+
+void write_annotations(const Libtiff& tiff, const Annotations& annotations, const Layout& layout);
+
+}  // namespace warpline

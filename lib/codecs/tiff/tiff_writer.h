@@ -1,0 +1,10 @@
+#pragma once
+
+#include "codecs/codec.h"
+
+namespace warpline {
+
+/// u8, u16, f32 or f64, with 1 to 4 channels, uncompressed. From 4 GiB it is a BigTIFF, which gets no EXIF.
+Bytes encode_tiff(const Payload& picture, const EncodeOptions& options);
+
+}  // namespace warpline

@@ -1,0 +1,40 @@
+#include "data/files/name_template.h"
+
+#include "core/error.h"
+#include "core/paths.h"
+
+namespace warpline {
+
+NameTemplate::NameTemplate(std::string text) : text_(std::move(text)) {
+  expand("a.b", "1x1");
+}
+
+std::string NameTemplate::expand(std::string_view file_name, std::string_view size_label) const {
+  std::string name;
+  for (std::string_view rest = text_; !rest.empty();) {
+    const std::size_t close = rest.find('}');
+    const std::string_view token = rest.front() != '{'
+                                       ? rest.substr(0, 1)
+                                       : rest.substr(0, close == std::string_view::npos ? close : close + 1);
+    if (token == "{stem}") {
+      name += stem_of(file_name);
+    } else if (token == "{name}") {
+      name += file_name;
+    } else if (token == "{size}") {
+      name += size_label;
+    } else if (token.front() == '{' || token.front() == '}') {
+      refuse("`name` {}: '{}' is not a field; the fields are {{stem}}, {{name}} and {{size}}", text_, token);
+    } else {
+      name += token;
+    }
+    rest.remove_prefix(token.size());
+  }
+  // Checked on every expansion, since a file named "...png" has the stem "..".
+  if (name.empty() || name.starts_with('/') || name.ends_with('/') ||
+      ("/" + name).find("/../") != std::string::npos) {
+    refuse("`name` '{}' must give a file name inside the output folder, such as '{{stem}}-small'", text_);
+  }
+  return name;
+}
+
+}  // namespace warpline

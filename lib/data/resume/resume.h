@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "data/files/outputs.h"
+#include "data/resume/resume_log.h"
+#include "data/sink.h"
+#include "planning/chain.h"
+
+namespace warpline {
+
+/// `--resume`: tells which inputs have whole outputs from the same content and options, and records new ones.
+/// It looks at contents and relative paths only, so a move or a fresh clone changes nothing. Thread-safe once
+/// open.
+class Resume {
+ public:
+  /// Reads the records, and writes nothing. The arguments must outlive it.
+  Resume(const BatchOptions& options, const std::vector<StepOptions>& steps, const Chain& chain,
+         const Outputs& outputs);
+
+  /// Removes the temporary files that killed runs of this shard left among the outputs of `inputs`, and gets
+  /// ready to record. Throws InputError.
+  void open_for_writing(const std::vector<Input>& inputs);
+  /// Who the temporary files of this run belong to.
+  std::string_view owner() const { return owner_; }
+
+  /// False too if a file cannot be read.
+  bool is_done(const Input& input) const;
+  /// Whether an earlier run made an output of that name, whatever it holds now.
+  bool has_record(const std::string& path) const;
+  /// All that an input's outputs depend on, besides the options.
+  struct Sources {
+    Digest digest;
+    /// The input is a lossless WebP or a compressed TIFF, which its outputs may follow.
+    bool chooses_storage = false;
+  };
+
+  /// `files` has the input's digest, and then those of its own operands.
+  Digest digest_of_sources(std::vector<Digest> files, const std::optional<TransformNote>& transform) const;
+  /// These two throw InputError.
+  void record(const Input& input, Sources sources, const Sink::Receipt& receipt) const;
+  void close() const;
+
+ private:
+  std::uint64_t name_of_output(std::string_view path) const;
+  std::vector<ResumeRecord> records_of(const Input& input, Sources sources,
+                                       const std::vector<std::string>& paths,
+                                       std::span<const Digest> contents) const;
+  bool confirm(const std::vector<ResumeRecord>& records) const;
+
+  const Chain& chain_;
+  const Outputs& outputs_;
+  std::string output_folder_;
+  std::string owner_;
+  /// For each format and value of `chooses_storage`, one for each label.
+  std::map<std::pair<Format, bool>, std::vector<Digest>> fingerprints_;
+  /// The files that are read for every input.
+  std::vector<Digest> shared_sources_;
+  std::vector<ResumeRecord> records_;
+  std::optional<ResumeLog> log_;
+};
+
+}  // namespace warpline

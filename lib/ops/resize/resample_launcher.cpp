@@ -1,0 +1,160 @@
+#include "ops/resize/resample.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "core/layout.h"
+#include "kernels/resize/resample_fused_kernel.h"
+#include "kernels/resize/resample_pass_kernel.h"
+#include "runtime/cuda/launchers.h"
+
+namespace warpline::gpu {
+namespace {
+
+using Across = math::Tiling<math::Pass::across>;
+using Down = math::Tiling<math::Pass::down>;
+using Weights = std::shared_ptr<const AxisWeights>;
+
+/// The device's constants that derive from one AxisWeights.
+enum Variant { kWindows, kWeights, kAcrossTable, kDownTable };
+
+/// Sorts the calls of a batch into launches: the fused kernel for 8-bit pictures, and two plain passes
+/// for other types and for reductions so strong that a warp's ring would not fit in shared memory.
+class ResampleBatch {
+ public:
+  explicit ResampleBatch(Stream& stream) : stream_(stream) {}
+
+  void add(const Call& call) {
+    const auto& action = static_cast<const ResampleAction&>(*call.action);
+    const int channels = pictures_of(call.input->layout).channels;
+    const int ring_slabs = math::slabs_for(action.down()->longest_span(math::Pass::down));
+    const int most_slabs = stream_.device().shared_bytes_per_block() / kernels::fused_ring_bytes(1, channels);
+    const bool is_fusable = call.input->layout.type == ElementType::u8 && ring_slabs <= most_slabs &&
+                            action.across()->fits_three_bytes() && action.down()->fits_three_bytes();
+    if (is_fusable) {
+      add_fused(call, action, ring_slabs, std::min(most_slabs / ring_slabs, kernels::kMostFusedWarps));
+    } else {
+      add_passes(call, action);
+    }
+  }
+
+  void launch() {
+    stream_.run(tables_);
+    for (auto& [key, jobs] : fused_) {
+      const kernels::FusedShape shape{std::get<0>(key), std::get<1>(key), std::get<2>(key)};
+      cut_into_bands(jobs, shape.warps);
+      const int ring_slabs = std::ranges::max(jobs, {}, &kernels::FusedJob::ring_slabs).ring_slabs;
+      stream_.run(jobs, shape, shape.warps * kernels::fused_ring_bytes(ring_slabs, shape.channels));
+    }
+    stream_.run(passes_across_);
+    stream_.run(passes_down_);
+  }
+
+ private:
+  math::Axis on_device(const Weights& weights) {
+    math::Axis axis = weights->axis();
+    const ByteView windows = bytes_of(std::span(axis.windows, axis.outputs));
+    axis.windows = static_cast<const math::Window*>(stream_.constant_copy(weights, kWindows, windows));
+    axis.weights = stream_.constant_copy(weights, kWeights, weights->weight_bytes());
+    return axis;
+  }
+
+  template <math::Pass kPass>
+  kernels::TiledAxis tiled(const Weights& weights) {
+    const int steps = math::steps_for(weights->longest_span(kPass));
+    const std::int64_t words = math::Tiling<kPass>::table_words(weights->axis(), steps);
+    const auto table = stream_.constant(weights, kPass == math::Pass::across ? kAcrossTable : kDownTable,
+                                        words * sizeof(std::uint32_t));
+    const kernels::TiledAxis axis{on_device(weights), static_cast<std::uint32_t*>(table.data), steps};
+    if (table.is_new) tables_.push_back({axis, kPass, words});
+    return axis;
+  }
+
+  void add_fused(const Call& call, const ResampleAction& action, int ring_slabs, int warps) {
+    const Pictures from = pictures_of(call.input->layout);
+    const bool is_aligned = from.width * from.channels % 8 == 0;
+    fused_[{from.channels, is_aligned, warps}].push_back({
+        .across = tiled<math::Pass::across>(action.across()),
+        .down = tiled<math::Pass::down>(action.down()),
+        .source = static_cast<const std::uint8_t*>(call.input->data),
+        .destination = static_cast<std::uint8_t*>(call.outputs[0].data),
+        .pictures = from.count,
+        .source_width = static_cast<int>(from.width),
+        .source_height = static_cast<int>(from.height),
+        .ring_slabs = ring_slabs,
+        .tiles_per_band = 0,
+        .bands = 1,
+        .block_columns = divide_up(Across::tiles(action.across()->axis()), warps),
+    });
+  }
+
+  /// Bands give the device enough warps of like length, at the price of the slabs that neighbours both
+  /// filter.
+  void cut_into_bands(std::vector<kernels::FusedJob>& jobs, int warps) const {
+    constexpr std::int64_t kWarpsPerMultiprocessor = 80;
+    constexpr std::int64_t kFewestTiles = 2;
+    const auto rows_of = [](const kernels::FusedJob& job) {
+      return std::int64_t{job.source_height} + job.down.axis.outputs;
+    };
+    std::int64_t all_rows = 0;
+    for (const kernels::FusedJob& job : jobs)
+      all_rows += job.pictures * job.block_columns * warps * rows_of(job);
+    const std::int64_t band_rows =
+        all_rows / (kWarpsPerMultiprocessor * stream_.device().multiprocessors()) + 1;
+    for (kernels::FusedJob& job : jobs) {
+      const std::int64_t tiles = Down::tiles(job.down.axis);
+      const std::int64_t bands = divide_up(rows_of(job), band_rows);
+      job.tiles_per_band = static_cast<int>(std::max(divide_up(tiles, bands), kFewestTiles));
+      job.bands = divide_up(static_cast<int>(tiles), job.tiles_per_band);
+    }
+  }
+
+  void add_passes(const Call& call, const ResampleAction& action) {
+    const Layout& layout = call.input->layout;
+    const Pictures from = pictures_of(layout);
+    const Pictures to = pictures_of(call.outputs[0].layout);
+    const math::Window needed_rows = action.down()->reach();
+    void* between = stream_.allocate(with_size(layout, {to.width, needed_rows.count}).bytes());
+    const auto width = static_cast<int>(to.width);
+    passes_across_.push_back({on_device(action.across()),
+                              true,
+                              layout.type,
+                              from.channels,
+                              call.input->data,
+                              between,
+                              from.count,
+                              {0, static_cast<int>(from.height)},
+                              needed_rows,
+                              static_cast<int>(from.width),
+                              width});
+    passes_down_.push_back({on_device(action.down()),
+                            false,
+                            layout.type,
+                            from.channels,
+                            between,
+                            call.outputs[0].data,
+                            from.count,
+                            needed_rows,
+                            {0, static_cast<int>(to.height)},
+                            width,
+                            width});
+  }
+
+  Stream& stream_;
+  std::vector<kernels::TileTableJob> tables_;
+  /// By the members of kernels::FusedShape.
+  std::map<std::tuple<int, bool, int>, std::vector<kernels::FusedJob>> fused_;
+  std::vector<kernels::PassJob> passes_across_;
+  std::vector<kernels::PassJob> passes_down_;
+};
+
+}  // namespace
+
+void launch_resample(Stream& stream, std::span<const Call> calls) {
+  ResampleBatch batch(stream);
+  for (const Call& call : calls) batch.add(call);
+  batch.launch();
+}
+
+}  // namespace warpline::gpu

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "codecs/formats.h"
+
+namespace warpline {
+
+/// What goes from one input into its outputs besides the pixels: its colours, its metadata, and how it was
+/// stored.
+class Embedded {
+ public:
+  Embedded() = default;
+  /// Before the file is decoded. Adds a warning for metadata that `format` has no room for. `options` must
+  /// outlive this.
+  Embedded(const Decoder& decoder, const FormatFacts& format, const BatchOptions& options,
+           std::vector<std::string>& warnings);
+
+  /// Those that all its outputs share. They refer to this.
+  EncodeOptions options() const;
+  /// With what one output carries. They refer to this, until the next call.
+  EncodeOptions options_for(const Layout& output, const Annotations& annotations);
+  /// Whether an output went without a profile that was not sRGB.
+  bool has_dropped_profile() const { return has_dropped_profile_; }
+
+ private:
+  const FormatFacts* format_ = nullptr;
+  const BatchOptions* options_ = nullptr;
+  Storage storage_;
+  Bytes profile_;
+  std::optional<Cicp> hdr_;
+  /// For the channels of the latest output.
+  Bytes fitted_profile_;
+  bool has_dropped_profile_ = false;
+  Metadata metadata_;
+};
+
+}  // namespace warpline

@@ -1,0 +1,132 @@
+#include "planning/format_options.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "codecs/formats.h"
+#include "core/error.h"
+#include "planning/loading.h"
+
+namespace warpline {
+namespace {
+
+/// One of the options of some formats that was given and does not apply to `format`, or nothing.
+std::optional<std::string> stray_option(const BatchOptions& options, Format format) {
+  const bool is_jpeg = format == Format::jpg;
+  const bool is_webp = format == Format::webp;
+  if (options.quality && !is_jpeg && !is_webp) return message("`quality` is for JPEG and WebP");
+  // That is what WebP does.
+  const bool suits_webp = is_webp && !options.lossless && options.subsampling == Subsampling::s420;
+  if (options.subsampling && !is_jpeg && !suits_webp) return message("`subsampling` is for JPEG");
+  if (options.progressive && !is_jpeg) return message("`progressive` is for JPEG");
+  if (options.lossless && !is_webp) return message("`lossless` is for WebP");
+  if (options.optimize && !is_jpeg && !is_webp && format != Format::png)
+    return message("`optimize` is for JPEG, PNG and WebP");
+  if (options.compression && format != Format::tiff) return message("`compression` is for TIFF");
+  if (options.dpi > 0 && (is_webp || format == Format::npy))
+    return message("`dpi` is for JPEG, PNG, TIFF and BMP");
+  if (options.keep_metadata && facts_of(format).metadata_room == 0)
+    return message("`metadata` keep is for JPEG, PNG, WebP and TIFF");
+  if (const auto option = given_array_option(options.array); option && format != Format::npy)
+    return fmt::format("{} is for npy", *option);
+  return std::nullopt;
+}
+
+void check_array_options(const BatchOptions& options, const StepTraits& step) {
+  using enum ElementType;
+  const ArrayOptions& array = options.array;
+  if (const auto option = given_array_option(array); option && step.yield != Yield::pictures)
+    refuse("{} is for pictures, such as those of resize; {} writes its results as they are", *option,
+           step.name);
+  if (array.type && array.type != u8 && array.type != f16 && array.type != f32)
+    refuse("`dtype` must be u8, f16 or f32");
+  if (array.type == u8 && !(array.mean.empty() && array.deviation.empty()))
+    refuse("`mean` and `std` give floats; drop `dtype` u8");
+  if (array.type == u8 && options.depth == 16) refuse("`dtype` u8 contradicts `depth` 16");
+  const std::size_t channels = options.channels == Channels::keep ? 0 : channel_count(options.channels);
+  for (const auto& [option, values] :
+       {std::pair(spell_option("mean"), &array.mean), {spell_option("std"), &array.deviation}}) {
+    if (values->size() > 4 || (values->size() > 1 && channels > 0 && values->size() != channels))
+      refuse("{} has {} values; give one, or one for each channel", option, values->size());
+    if (!std::ranges::all_of(*values, [](double value) { return std::isfinite(static_cast<float>(value)); }))
+      refuse("{} must be finite in f32", option);
+  }
+  if (array.mean.size() > 1 && array.deviation.size() > 1 && array.mean.size() != array.deviation.size())
+    refuse("`mean` has {} values and `std` {}; give one, or one for each channel", array.mean.size(),
+           array.deviation.size());
+  if (std::ranges::any_of(array.deviation, [](double value) { return static_cast<float>(value) <= 0; }))
+    refuse("`std` must be above 0");
+}
+
+void check_nothing_is_rounded(const BatchOptions& options, Format format, const StepTraits& step) {
+  const bool is_exact = step.yield == Yield::elements ? format != Format::jpg && format != Format::webp
+                        : step.yield == Yield::floats ? facts_of(format).holds_floats
+                                                      : format == Format::npy;
+  if (options.depth)
+    refuse("{} writes its values as they are, which `depth` would round or scale; drop it", step.name);
+  if (is_exact) return;
+  refuse("{} would round the results of {}; write {}{}", facts_of(format).name, step.name,
+         step.yield == Yield::elements ? "npy, png or tiff"
+         : step.yield == Yield::floats ? "npy or tiff"
+                                       : "npy",
+         step.offers_preview ? message(", and add `preview` for a picture") : "");
+}
+
+}  // namespace
+
+void check_format_options(const BatchOptions& options, std::optional<Format> format,
+                          const StepTraits& last_step) {
+  if (last_step.yield == Yield::record &&
+      (options.format || options.depth || stray_option(options, Format::npy)))
+    refuse("a fit is written as JSON, so the options of other formats have no use");
+  if (last_step.yield != Yield::pictures)
+    check_nothing_is_rounded(options, format.value_or(Format::npy), last_step);
+  if (options.quality && (*options.quality < 1 || *options.quality > 100))
+    refuse("`quality` must be from 1 to 100");
+  if (options.depth && *options.depth != 8 && *options.depth != 16) refuse("`depth` must be 8 or 16");
+  if (options.dpi && !(*options.dpi == 0 || (*options.dpi >= 1 && *options.dpi <= UINT16_MAX)))
+    refuse("`dpi` must be from 1 to 65535, or none");
+  check_array_options(options, last_step);
+  if (!format) return;
+  const FormatFacts& facts = facts_of(*format);
+  if (const auto stray = stray_option(options, *format))
+    refuse("{}, and the outputs are {}; drop it, or change `format`", *stray, facts.name);
+  if (options.depth == 16 && !facts.holds_16_bits)
+    refuse("`depth` 16: {} holds 8 bits; write png, tiff or npy", facts.name);
+}
+
+std::optional<std::string> given_array_option(const ArrayOptions& options) {
+  if (options.type) return spell_option("dtype");
+  if (!options.mean.empty()) return spell_option("mean");
+  if (!options.deviation.empty()) return spell_option("std");
+  return options.order ? std::optional(spell_option("layout")) : std::nullopt;
+}
+
+EncodeOptions encode_options(const BatchOptions& options, Format format, const Storage& input) {
+  EncodeOptions encoding;
+  const bool is_lossy = format == Format::jpg || format == Format::webp;
+  if (is_lossy) encoding.quality = options.quality.value_or(encoding.quality);
+  if (format == Format::jpg) encoding.subsampling = options.subsampling.value_or(encoding.subsampling);
+  encoding.optimize = options.optimize && (is_lossy || format == Format::png);
+  encoding.progressive = options.progressive && format == Format::jpg;
+  encoding.lossless =
+      format == Format::webp && (options.lossless || (input.is_lossless_webp && !options.quality));
+  if (format != Format::tiff) return encoding;
+  encoding.compression =
+      options.compression.value_or(input.is_compressed_tiff ? Compression::deflate : Compression::none);
+  encoding.prefers_group_4 = !options.compression && input.is_compressed_tiff && input.has_one_bit;
+  encoding.is_zero_black = input.is_zero_black;
+  encoding.band_kinds = input.band_kinds;
+  return encoding;
+}
+
+std::optional<ElementType> float_type(const ArrayOptions& options) {
+  if (options.type) return options.type == ElementType::u8 ? std::nullopt : options.type;
+  return options.mean.empty() && options.deviation.empty() ? std::nullopt : std::optional(ElementType::f32);
+}
+
+std::optional<int> depth_asked(const BatchOptions& options, Format format) {
+  return !options.depth && format == Format::npy && options.array.type == ElementType::u8 ? 8 : options.depth;
+}
+
+}  // namespace warpline

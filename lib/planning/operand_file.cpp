@@ -1,0 +1,112 @@
+#include "planning/operand_file.h"
+
+#include "codecs/color/color_decoder.h"
+#include "core/error.h"
+#include "core/paths.h"
+#include "ops/convert/nodata.h"
+#include "planning/loading.h"
+
+namespace warpline {
+
+OperandFile::OperandFile(std::string_view flag, std::string path, const BatchOptions& options,
+                         bool is_for_all_inputs)
+    : flag_(flag), path_(std::move(path)), is_for_all_inputs_(is_for_all_inputs) {
+  blame([&] {
+    loaded_ = Source(InputFile(path_)).load(heap());
+    loaded_.decoder = with_colors(std::move(loaded_.decoder), options.colors, false);
+    const Header& header = loaded_.decoder->header();
+    if (header.layout.is_image) prepare_image(*loaded_.decoder, options);
+    loading_ = Program(header.layout);
+    Slot slot = Program::kInput;
+    if (header.layout.is_image) {
+      const int orientation = options.orient ? header.orientation : 1;
+      const std::optional<double> nodata = header.annotations.nodata;
+      slot = plan_loading(loading_, header.color_tables, orientation, nodata, options);
+      // A reference only lends its features, among which NaN would do more harm.
+      if (nodata && flag != spell_option("reference")) slot = plan_hide_nodata(loading_, slot, *nodata);
+      resolution_ = loaded_annotations(header, orientation, options).resolution;
+    }
+    loading_.keep(slot);
+    layout_ = loading_.layout(slot);
+  });
+}
+
+void OperandFile::blame(const std::function<void()>& work) const {
+  try {
+    work();
+  } catch (const std::exception&) {
+    const InputError error = current_input_error();
+    fail(error.code(), "{} {}: {}", flag_, path_, error.what());
+  }
+}
+
+std::shared_ptr<const Buffer> OperandFile::read_whole() {
+  const std::lock_guard lock(mutex_);
+  if (error_) throw InputError(*error_);
+  if (whole_) return whole_;
+  try {
+    blame([&] {
+      const Layout& stored = loaded_.decoder->header().layout;
+      const Payload decoded{stored, heap().allocate(stored.bytes())};
+      loaded_.decoder->decode(all_rows(stored), decoded.data.data());
+      whole_ = std::make_shared<Buffer>(loading_.run(decoded, heap()).front().data);
+    });
+  } catch (const InputError& error) {
+    error_ = error;
+    throw;
+  }
+  return whole_;
+}
+
+std::vector<std::string> OperandFile::warnings() {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::string> named;
+  for (const std::string& warning : loaded_.decoder->warnings())
+    named.push_back(fmt::format("{} {}: {}", flag_, path_, warning));
+  return named;
+}
+
+Operand OperandFile::whole() {
+  return {layout_,
+          [self = shared_from_this()](Allocator& /*memory*/) {
+            const auto data = self->read_whole();
+            return Operand::Value{*data, self->is_for_all_inputs_ ? data : nullptr};
+          },
+          nullptr, resolution_};
+}
+
+Operand OperandFile::rows(RowRange range) {
+  const Layout part = with_rows(layout_, range);
+  return {part, [self = shared_from_this(), range, bytes = part.bytes()](Allocator& memory) {
+            const Buffer data = memory.allocate(bytes);
+            self->blame([&] { self->loaded_.decoder->decode(range, data.data()); });
+            return Operand::Value{data, nullptr};
+          }};
+}
+
+OperandSource::OperandSource(std::string_view flag, const std::string& path, const BatchOptions& options)
+    : flag_(flag), path_(path), options_(options) {
+  const auto status = status_of(path);
+  if (!status)
+    fail(ErrorCode::unreadable, "{} {}: {}; it takes a .npy file, an image or a folder", flag, path,
+         errno_text());
+  if (!status->is_folder) file_ = std::make_shared<OperandFile>(flag, path, options, true);
+}
+
+std::vector<std::string> OperandSource::paths_for(const Input& input) const {
+  if (file_) return {path_};
+  const std::string same = as_folder(path_).append(input.relative());
+  if (is_taken(same)) return {same};
+  return {same, fmt::format("{}{}.npy", folder_of(same), stem_of(same))};
+}
+
+std::string OperandSource::path_for(const Input& input) const {
+  const std::vector<std::string> paths = paths_for(input);
+  return is_taken(paths.back()) ? paths.back() : paths.front();
+}
+
+std::shared_ptr<OperandFile> OperandSource::open_for(const Input& input) const {
+  return file_ ? file_ : std::make_shared<OperandFile>(flag_, path_for(input), options_, false);
+}
+
+}  // namespace warpline

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+
+#include "runtime/cuda/program_batch.h"
+#include "runtime/cuda/stream.h"
+
+namespace warpline::gpu {
+
+class CudaLane final : public Lane {
+ public:
+  CudaLane(CudaDevice& device, int number, Timeline& timeline);
+
+  void process(std::span<Task* const> offered) override;
+
+ private:
+  static constexpr std::array kDeviceStages = {Stage::upload, Stage::decode, Stage::compute, Stage::encode,
+                                               Stage::download};
+
+  /// Sets the tasks' statuses, unless it throws.
+  void run(std::span<Task* const> batch);
+  /// Returns the phases that had something to do.
+  std::vector<std::size_t> compute(ProgramBatch& programs);
+  void record_times(std::size_t items, bool has_decoded, bool has_encoded);
+  void record_phases(std::span<const std::size_t> phases);
+
+  Stream stream_;
+  int number_;
+  Timeline& timeline_;
+  /// Before each of the stages, and after them.
+  std::array<Event, kDeviceStages.size() + 1> marks_;
+  /// After each phase of the compute that had something to do.
+  std::vector<Event> phase_ends_;
+};
+
+}  // namespace warpline::gpu

@@ -1,0 +1,139 @@
+#pragma once
+
+#include <algorithm>
+#include <climits>
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "kernels/common/grid.h"
+#include "runtime/cuda/cuda_device.h"
+#include "runtime/cuda/cufft_plans.h"
+#include "runtime/cuda/runtime.h"
+
+namespace warpline::gpu {
+
+/// Throws DeviceOutOfMemory if they are too many, so that the batch is halved.
+inline unsigned grid_size(std::int64_t blocks) {
+  if (blocks > INT_MAX) throw DeviceOutOfMemory("the batch needs more blocks than a grid has");
+  return static_cast<unsigned>(blocks);
+}
+
+/// A CUDA stream with the memory that its work uses, for one thread. Device memory is usable up to the
+/// next multiple of 16 bytes.
+class Stream {
+ public:
+  explicit Stream(CudaDevice& device);
+  /// Works on a stream that outlives this.
+  Stream(CudaDevice& device, cudaStream_t borrowed) : device_(device), stream_(borrowed) {}
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  ~Stream();
+
+  cudaStream_t get() const { return stream_; }
+  CudaDevice& device() const { return device_; }
+  CufftPlans& cufft() { return cufft_; }
+
+  /// Device memory that lasts until `end_batch`.
+  void* allocate(std::size_t bytes);
+  /// Device memory for the work that is queued while the owner lives.
+  using Scratch = std::unique_ptr<void, std::function<void(void*)>>;
+  Scratch scratch(std::size_t bytes);
+  /// A copy on the device that lasts until `end_batch`; `bytes` may go at once.
+  void* upload(ByteView bytes);
+
+  template <typename T>
+  const T* upload_all(std::span<const T> items) {
+    return static_cast<const T*>(upload(bytes_of(items)));
+  }
+
+  /// Pinned host memory that lasts until `end_batch`.
+  void* landing(std::size_t bytes);
+  /// These four are queued. The source of `copy_up` must last until that is done.
+  void copy_up(void* destination, ByteView source) const;
+  void copy_through_staging(void* destination, ByteView bytes);
+  void download(void* destination, const void* source, std::size_t bytes) const;
+  void clear(void* data, std::size_t bytes) const;
+  /// Sleeps until what is queued is done.
+  void wait();
+
+  struct Constant {
+    void* data;
+    /// The caller must fill it, in this batch.
+    bool is_new;
+  };
+
+  /// Device memory for something derived from the immutable `owner`, kept from batch to batch while there
+  /// is room. `variant` tells apart several things derived from one owner.
+  Constant constant(const std::shared_ptr<const void>& owner, int variant, std::size_t bytes);
+  /// Such a constant that is a copy of `bytes`.
+  const void* constant_copy(const std::shared_ptr<const void>& owner, int variant, ByteView bytes);
+
+  /// Numbers the jobs' blocks and uploads them. Returns a grid of no blocks if there is nothing to do.
+  template <typename Job>
+  kernels::Grid<Job> grid_of(std::vector<Job>& jobs) {
+    std::erase_if(jobs, [](const Job& job) { return job.blocks() == 0; });
+    std::int64_t blocks = 0;
+    for (Job& job : jobs) {
+      job.first_block = static_cast<unsigned>(blocks);
+      blocks += job.blocks();
+    }
+    return {jobs.empty() ? nullptr : upload_all<Job>(jobs), static_cast<int>(jobs.size()), grid_size(blocks)};
+  }
+
+  /// Runs all of `jobs` in one launch.
+  template <typename Job, typename... Arguments>
+  void run(std::vector<Job>& jobs, const Arguments&... arguments) {
+    const kernels::Grid<Job> grid = grid_of(jobs);
+    if (grid.blocks > 0) check(launch(grid, arguments..., get()), "launching a kernel");
+  }
+
+  /// Runs the jobs of each `kind()` in one launch, which is shown one of them to choose its kernel by.
+  template <typename Job>
+  void run_by_kind(std::vector<Job> jobs) {
+    while (!jobs.empty()) {
+      const Job like = jobs.back();
+      const auto first = std::stable_partition(jobs.begin(), jobs.end(),
+                                               [&](const Job& job) { return job.kind() != like.kind(); });
+      std::vector<Job> alike(first, jobs.end());
+      jobs.erase(first, jobs.end());
+      run(alike, like);
+    }
+  }
+
+  /// Waits for the stream and frees the batch's memory. After a failed batch the constants go too, since
+  /// some may not have been filled.
+  void end_batch(bool succeeded) noexcept;
+
+  /// The same for a batch that has succeeded so far, without waiting: its pinned memory goes in a later call.
+  void end_batch_unwaited();
+
+ private:
+  struct InFlight {
+    Event end;
+    std::vector<Buffer> staged;
+  };
+
+  void* allocate_unowned(std::size_t bytes);
+  void free_device_memory(bool with_constants) noexcept;
+
+  CudaDevice& device_;
+  OwnedStream owned_;
+  cudaStream_t stream_ = nullptr;
+  Event reached_;
+  CufftPlans cufft_;
+  std::vector<void*> batch_memory_;
+  /// What is left of the slab that small allocations are cut from.
+  std::span<std::uint8_t> slab_;
+  std::vector<Buffer> staged_;
+  std::deque<InFlight> in_flight_;
+  /// The key keeps its owner alive, so that the owner's address cannot come to mean something else.
+  std::map<std::pair<std::shared_ptr<const void>, int>, void*> constants_;
+  std::size_t constant_bytes_ = 0;
+  std::size_t largest_constant_ = 0;
+};
+
+}  // namespace warpline::gpu

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "core/buffer.h"
+#include "graph/program.h"
+#include "runtime/timeline.h"
+#include "warpline/error.h"
+
+namespace warpline {
+
+/// One item's visit to a device.
+struct Task {
+  enum class Status {
+    pending,
+    /// `results` holds a payload for each of the program's results.
+    done,
+    /// The host must take over: decode the input if it is encoded, else compute it.
+    needs_host,
+    /// `error` says why.
+    failed,
+  };
+
+  virtual ~Task() = default;
+
+  Program program;
+  /// Encoded only if the device said that it `decodes` it. The device leaves it unchanged.
+  Payload input;
+  Status status = Status::pending;
+  /// On the host. A device that encodes a result itself marks it so.
+  std::vector<Payload> results;
+  std::optional<InputError> error;
+};
+
+/// The batch did not fit; the device is still sound.
+class DeviceOutOfMemory : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// One stream of a device, used by one thread. Batches on different lanes overlap.
+class Lane {
+ public:
+  virtual ~Lane() = default;
+
+  /// Uploads, computes and downloads, and sets each task's status. Whether it returns or throws
+  /// (DeviceOutOfMemory, or DeviceError when the device is lost), the device is done with the tasks' memory.
+  virtual void process(std::span<Task* const> batch) = 0;
+};
+
+/// An accelerator. It outlives its lanes and the buffers from `staging`.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual std::string name() const = 0;
+  /// Host memory that the device copies fastest.
+  virtual Allocator& staging() = 0;
+  /// Whether this file is better uploaded as it is and decoded on the device.
+  virtual bool decodes(const Payload& encoded) const = 0;
+  /// Called on the thread that will use the lane. The lane records its stages on track `number`.
+  virtual std::unique_ptr<Lane> open_lane(int number, Timeline& timeline) = 0;
+  virtual std::uint64_t peak_bytes() const = 0;
+};
+
+}  // namespace warpline

@@ -1,0 +1,27 @@
+#include <fmt/format.h>
+
+#include "runtime/cuda.h"
+
+namespace warpline {
+
+std::string cuda_release() {
+  return {};
+}
+
+CudaGpus cuda_gpus() {
+  return {{}, "this build is CPU-only; install the CUDA Toolkit and build again"};
+}
+
+std::shared_ptr<Device> start_cuda_device(int index, std::size_t /*staging_bytes*/) {
+  throw DeviceError(fmt::format("cuda:{} is not available: {}", index, cuda_gpus().why_none));
+}
+
+std::unique_ptr<CallerStream> borrow_stream(void* /*stream*/) {
+  throw DeviceError(cuda_gpus().why_none);
+}
+
+void queue_field_conversion(const FieldConversion& /*conversion*/, void* /*stream*/) {
+  throw DeviceError(cuda_gpus().why_none);
+}
+
+}  // namespace warpline

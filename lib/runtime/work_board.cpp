@@ -1,0 +1,149 @@
+#include "runtime/work_board.h"
+
+namespace warpline {
+namespace {
+
+/// How far work may run ahead of a slow piece that must be written first.
+constexpr std::size_t kMostAwaitingTurn = 256;
+
+std::size_t bytes_wanted(const OpenInput& input) {
+  return input.pieces ? input.pieces->bytes_each : input.job->bytes_to_load();
+}
+
+}  // namespace
+
+WorkBoard::WorkBoard(std::size_t memory_bytes, bool is_ordered, std::function<bool()> is_backlogged)
+    : memory_bytes_(memory_bytes), is_ordered_(is_ordered), is_backlogged_(std::move(is_backlogged)) {}
+
+WorkBoard::Work WorkBoard::take() {
+  std::unique_lock lock(mutex_);
+  for (;;) {
+    if (std::optional<Work> work = find_work()) {
+      // A worker that hands work back comes straight here, so waking one more at a time reaches them all.
+      changed_.notify_one();
+      return std::move(*work);
+    }
+    changed_.wait(lock);
+  }
+}
+
+void WorkBoard::wake() {
+  const std::lock_guard lock(mutex_);
+  changed_.notify_one();
+}
+
+std::optional<WorkBoard::Work> WorkBoard::find_work() {
+  if (closed_ == input_count_) return Done{};
+  if (!resumable_.empty()) {
+    std::unique_ptr<Piece> piece = std::move(resumable_.front());
+    resumable_.pop_front();
+    return piece;
+  }
+  if (!parked_.empty()) return may_admit() ? std::optional(admit()) : std::nullopt;
+  if (next_input_ >= input_count_ || !may_start()) return std::nullopt;
+  ++active_;
+  return Open{next_input_++};
+}
+
+bool WorkBoard::may_start() const {
+  return awaiting_turn_.size() < kMostAwaitingTurn && !is_backlogged_();
+}
+
+bool WorkBoard::may_admit() const {
+  // With nothing under way, waiting would free nothing; and the oldest input is the one that others wait for.
+  return active_ == 0 ||
+         (used_bytes_ + bytes_wanted(*parked_.begin()->second) <= memory_bytes_ && may_start());
+}
+
+WorkBoard::Work WorkBoard::admit() {
+  std::shared_ptr<OpenInput> input = parked_.begin()->second;
+  used_bytes_ += bytes_wanted(*input);
+  ++active_;
+  if (!input->pieces) {
+    input->loaded_bytes = bytes_wanted(*input);
+    parked_.erase(parked_.begin());
+    return input;
+  }
+  auto piece = std::make_unique<Piece>();
+  piece->number = input->pieces_started++;
+  if (input->pieces_started == input->pieces->count) parked_.erase(parked_.begin());
+  piece->owner = std::move(input);
+  return piece;
+}
+
+void WorkBoard::end_before(std::size_t index) {
+  const std::lock_guard lock(mutex_);
+  --active_;
+  input_count_ = std::min(input_count_, index);
+}
+
+void WorkBoard::park(std::shared_ptr<OpenInput> input) {
+  const std::lock_guard lock(mutex_);
+  --active_;
+  const std::size_t index = input->index;
+  parked_.emplace(index, std::move(input));
+}
+
+void WorkBoard::resume(std::unique_ptr<Piece> piece) {
+  const std::lock_guard lock(mutex_);
+  resumable_.push_back(std::move(piece));
+  changed_.notify_one();
+}
+
+std::unique_ptr<Piece> WorkBoard::await_turn(std::unique_ptr<Piece> piece) {
+  const std::lock_guard lock(mutex_);
+  const OpenInput& input = *piece->owner;
+  if (piece->number == input.pieces_written && (!is_ordered_ || input.index == turn_)) return piece;
+  --active_;
+  const std::pair key(input.index, piece->number);
+  awaiting_turn_.emplace(key, std::move(piece));
+  return nullptr;
+}
+
+void WorkBoard::release_turn(std::size_t index, std::size_t number) {
+  if (auto waiting = awaiting_turn_.extract({index, number})) {
+    ++active_;
+    resumable_.push_front(std::move(waiting.mapped()));
+  }
+}
+
+bool WorkBoard::retire(const std::shared_ptr<OpenInput>& input) {
+  const std::lock_guard lock(mutex_);
+  used_bytes_ -= bytes_wanted(*input);
+  ++input->pieces_written;
+  if (input->pieces_written == input->pieces_started && !parked_.contains(input->index)) return true;
+  --active_;
+  release_turn(input->index, input->pieces_written);
+  return false;
+}
+
+void WorkBoard::close(OpenInput& input) {
+  const std::lock_guard lock(mutex_);
+  used_bytes_ -= input.loaded_bytes;
+  --active_;
+  ++closed_;
+  pass_turn_locked(input);
+}
+
+void WorkBoard::pass_turn(OpenInput& input) {
+  if (!is_ordered_) return;
+  const std::lock_guard lock(mutex_);
+  pass_turn_locked(input);
+  changed_.notify_one();
+}
+
+void WorkBoard::pass_turn_locked(OpenInput& input) {
+  if (!is_ordered_ || std::exchange(input.has_passed_turn, true)) return;
+  passed_early_.insert(input.index);
+  while (passed_early_.erase(turn_) > 0) ++turn_;
+  release_turn(turn_, 0);
+}
+
+void WorkBoard::abandon(OpenInput& input, const std::optional<InputError>& error) {
+  const std::lock_guard lock(mutex_);
+  input.is_abandoned = true;
+  if (!input.error) input.error = error;
+  parked_.erase(input.index);
+}
+
+}  // namespace warpline

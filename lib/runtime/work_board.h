@@ -1,0 +1,111 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <variant>
+
+#include "runtime/device.h"
+#include "runtime/workload.h"
+
+namespace warpline {
+
+/// An input between being opened and being finished.
+struct OpenInput {
+  std::size_t index = 0;
+  std::unique_ptr<Job> job;
+  /// Unset until the job is loaded.
+  std::optional<Job::Pieces> pieces;
+
+  std::atomic<bool> is_abandoned = false;
+
+  // The board's lock guards the rest.
+  std::size_t loaded_bytes = 0;
+  std::size_t pieces_started = 0;
+  std::size_t pieces_written = 0;
+  bool has_passed_turn = false;
+  std::optional<InputError> error;
+};
+
+/// One piece of an input, from the grant of its memory until it is written.
+struct Piece final : Task {
+  enum class Next { decode, collect, write };
+
+  std::shared_ptr<OpenInput> owner;
+  std::size_t number = 0;
+  Next next = Next::decode;
+};
+
+/// Decides what each worker does next, so that memory stays bounded, writes come in order and the run
+/// never stalls. It does none of the work. Finishing comes before starting, and older inputs come first.
+class WorkBoard {
+ public:
+  struct Done {};
+  struct Open {
+    std::size_t index;
+  };
+  using Load = std::shared_ptr<OpenInput>;
+  /// Whoever holds work (a worker, or the device) must hand it back through one of the calls below.
+  using Work = std::variant<Done, Open, Load, std::unique_ptr<Piece>>;
+
+  /// No new work starts while `is_backlogged`; call `wake` when that may have ended.
+  WorkBoard(std::size_t memory_bytes, bool is_ordered, std::function<bool()> is_backlogged);
+
+  /// Blocks until there is something to do.
+  Work take();
+  void wake();
+
+  /// Hands back an `Open` for an input that does not exist.
+  void end_before(std::size_t index);
+  /// The input waits for the memory of its next stage: loading, or its pieces.
+  void park(std::shared_ptr<OpenInput> input);
+  /// The piece waits for a worker.
+  void resume(std::unique_ptr<Piece> piece);
+  /// Gives the piece back if it is its turn to be written; else keeps it until then.
+  std::unique_ptr<Piece> await_turn(std::unique_ptr<Piece> piece);
+  /// In an ordered run: the input has written all its pieces, so the next one may.
+  void pass_turn(OpenInput& input);
+  /// The piece has had its turn, and its memory is free. True if it was the input's last: then `close` it.
+  bool retire(const std::shared_ptr<OpenInput>& input);
+  /// The input has ended, and its memory is free.
+  void close(OpenInput& input);
+
+  /// Starts no more of the input's pieces, and keeps its first error. Only a holder of its work may call
+  /// this.
+  void abandon(OpenInput& input, const std::optional<InputError>& error);
+
+ private:
+  std::optional<Work> find_work();
+  bool may_start() const;
+  bool may_admit() const;
+  Work admit();
+  void pass_turn_locked(OpenInput& input);
+  void release_turn(std::size_t index, std::size_t number);
+
+  const std::size_t memory_bytes_;
+  const bool is_ordered_;
+  const std::function<bool()> is_backlogged_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  /// Unknown until an input is found to be missing.
+  std::size_t input_count_ = SIZE_MAX;
+  std::size_t next_input_ = 0;
+  std::size_t closed_ = 0;
+  std::size_t used_bytes_ = 0;
+  /// Work that is under way, and so will free memory or a turn without any more being started.
+  std::size_t active_ = 0;
+  std::map<std::size_t, std::shared_ptr<OpenInput>> parked_;
+  std::deque<std::unique_ptr<Piece>> resumable_;
+  std::map<std::pair<std::size_t, std::size_t>, std::unique_ptr<Piece>> awaiting_turn_;
+  /// In an ordered run: the oldest input that has not passed its turn on, and those after it that have.
+  std::size_t turn_ = 0;
+  std::set<std::size_t> passed_early_;
+};
+
+}  // namespace warpline

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "core/buffer.h"
+#include "graph/program.h"
+#include "warpline/error.h"
+
+namespace warpline {
+
+/// One input's way from its file to its outputs, as the scheduler sees it. An input is one piece, or
+/// several if it is a large array; different pieces are worked on at once. Any call may throw InputError,
+/// which fails this input alone. Destroying a job that was not committed discards what it wrote.
+class Job {
+ public:
+  virtual ~Job() = default;
+
+  /// The memory that `load` takes until the job ends.
+  virtual std::size_t bytes_to_load() const = 0;
+
+  struct Pieces {
+    std::size_t count = 1;
+    /// The most memory that one piece needs, from `decode` to `write`.
+    std::size_t bytes_each = 0;
+  };
+
+  /// Reads the file and its header.
+  virtual Pieces load(Allocator& memory) = 0;
+
+  virtual Program plan(std::size_t piece) const = 0;
+  /// The file as it is, for a device that can decode it.
+  virtual std::optional<Payload> encoded_input() const = 0;
+  virtual void decode(std::size_t piece, const Payload& destination) = 0;
+  /// Replaces the program's results with what `write` needs.
+  virtual void encode(std::size_t piece, std::vector<Payload>& results) = 0;
+  /// Called for one piece at a time, in order.
+  virtual void write(std::size_t piece, const std::vector<Payload>& results) = 0;
+  /// Called after the last piece is written. In an ordered workload the next input may be written meanwhile.
+  virtual void commit() = 0;
+};
+
+/// How an input ended. With neither `committed` nor an error it was skipped, or the run stopped first.
+struct Outcome {
+  bool committed = false;
+  std::optional<InputError> error;
+};
+
+/// The inputs of a run. Called from several threads at once.
+class Workload {
+ public:
+  virtual ~Workload() = default;
+
+  /// Whether there is an input of that number; they count from 0 with no gap. It is asked once for each, in
+  /// nearly their order, and may wait for a stream. Must not throw.
+  virtual bool has(std::size_t index) = 0;
+  /// While this holds, no new input is opened. It may turn false only in `finish`.
+  virtual bool is_backlogged() const { return false; }
+  /// Whether inputs must also be written one at a time, in order, as the rows of one file are.
+  virtual bool is_ordered() const = 0;
+  /// Null skips the input. May throw InputError.
+  virtual std::unique_ptr<Job> open(std::size_t index) = 0;
+  /// Called exactly once for every input. `job` is null if it was not opened. Must not throw.
+  virtual void finish(std::size_t index, std::unique_ptr<Job> job, const Outcome& outcome) = 0;
+};
+
+}  // namespace warpline

@@ -1,0 +1,135 @@
+#include "codecs/jpeg/jpeg_writer.h"
+#include "tests/support/catch.h"
+#include "tests/support/jpeg_files.h"
+#include "tests/support/jpeg_stages.h"
+
+namespace warpline::test {
+namespace {
+
+bool encodes_as_libjpeg(const Payload& picture, const EncodeOptions& options) {
+  const JpegWrapper wrapper(options);
+  return wrapper.wrap(scan_coded_in_stages(picture, wrapper.coding_for(picture.layout)), options) ==
+         encode_jpeg(picture, options);
+}
+
+bool decodes_as_libjpeg(const Bytes& bytes) {
+  const Payload file = encoded_payload(bytes);
+  const std::optional<Bytes> pixels = decoded_in_stages(file);
+  return pixels && pixels == decoded_by_libjpeg(file);
+}
+
+TEST_CASE("the stages decode every plain form as libjpeg does") {
+  for (unsigned seed = 0; seed < 1500; ++seed) {
+    Random random(seed);
+    INFO("seed " << seed);
+    REQUIRE(decodes_as_libjpeg(any_jpeg(random, seed % 20 == 0 ? 500 : 70)));
+  }
+}
+
+TEST_CASE("the stages encode as libjpeg does") {
+  const Bytes profile(70000, 7);
+  for (unsigned seed = 0; seed < 1000; ++seed) {
+    Random random(seed);
+    EncodeOptions options = any_encoding(random);
+    if (seed % 50 == 0) options.profile = profile;
+    INFO("seed " << seed);
+    REQUIRE(encodes_as_libjpeg(any_picture(random, seed % 20 == 0 ? 400 : 70), options));
+  }
+}
+
+TEST_CASE("the stages take every size up to two MCUs") {
+  Random random(1);
+  for (int size = 0; size < 33 * 33; ++size) {
+    const Payload picture = noise(random, image_layout(ElementType::u8, {size % 33 + 1, size / 33 + 1}, 3));
+    INFO(to_string(picture.layout.shape));
+    REQUIRE(decodes_as_libjpeg(jpeg_of(picture, any_form(random))));
+    REQUIRE(encodes_as_libjpeg(picture, any_encoding(random)));
+  }
+}
+
+TEST_CASE("the stages pass over padding before markers, and bytes after the end") {
+  Random random(1);
+  const Bytes plain =
+      jpeg_of(noise(random, image_layout(ElementType::u8, {200, 200}, 3)), {.restart_interval = 2});
+  const std::size_t scan_offset = encoded_payload(plain).jpeg->scan_offset;
+  Bytes padded;
+  for (std::size_t i = 0; i < plain.size(); ++i) {
+    const bool is_marker = i >= scan_offset && plain[i] == 0xFF && plain[i + 1] != 0;
+    padded.insert(padded.end(), is_marker ? between(random, 1, 40) : 1, plain[i]);
+  }
+  padded.insert(padded.end(), plain.begin(), plain.end());
+  CHECK(decodes_as_libjpeg(padded));
+}
+
+TEST_CASE("the stages settle on flat pictures") {
+  const Layout layout = image_layout(ElementType::u8, {1920, 1080}, 3);
+  const Payload flat{layout, Buffer(Bytes(layout.bytes(), 200))};
+  CHECK(decodes_as_libjpeg(jpeg_of(flat, {})));
+  CHECK(decodes_as_libjpeg(jpeg_of(flat, {.factors = {1, 1, 1, 1}})));
+  CHECK(decodes_as_libjpeg(jpeg_of(flat, {.has_own_codes = true})));
+}
+
+TEST_CASE("the stages give a large repeating pattern to the host") {
+  const Layout layout = image_layout(ElementType::u8, {1920, 1080}, 3);
+  Bytes stripes(layout.bytes());
+  for (std::size_t i = 0; i < stripes.size(); ++i) stripes[i] = i / 12 % 2 == 0 ? 0 : 255;
+  CHECK(!decoded_in_stages(encoded_payload(jpeg_of({layout, Buffer(stripes)}, {}))));
+}
+
+TEST_CASE("the stages take a frame that leaves out the standard codes") {
+  Random random(1);
+  Bytes file = jpeg_of(noise(random, image_layout(ElementType::u8, {40, 30}, 3)), {});
+  int dropped = 0;
+  for (std::size_t at = 2; file[at + 1] != 0xDA; at += 2 + 256 * file[at + 2] + file[at + 3]) {
+    if (file[at + 1] != 0xC4) continue;
+    file[at + 1] = JPEG_COM;
+    ++dropped;
+  }
+  CHECK(dropped == 4);
+  CHECK(decodes_as_libjpeg(file));
+}
+
+TEST_CASE("the stages take a damaged file only if libjpeg gives the same pixels without a word") {
+  int taken = 0;
+  int left = 0;
+  for (unsigned seed = 0; seed < 4000; ++seed) {
+    Random random(seed);
+    try {
+      const Payload file = encoded_payload(damaged(random, any_jpeg(random, 90)));
+      const std::optional<Bytes> pixels = decoded_in_stages(file);
+      ++(pixels ? taken : left);
+      INFO("seed " << seed);
+      REQUIRE((!pixels || pixels == decoded_by_libjpeg(file)));
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): libjpeg refused the headers
+    }
+  }
+  CHECK(taken > 400);
+  CHECK(left > 1000);
+}
+
+TEST_CASE("the stages agree with libjpeg on the real files") {
+  const auto files = real_jpegs();
+  if (files.empty()) {
+    WARN("skipped: there is no real test data");
+    return;
+  }
+  Random random(1);
+  int taken = 0;
+  for (const auto& [path, bytes] : files) {
+    INFO(path);
+    try {
+      const Payload file = encoded_payload(bytes);
+      const std::optional<Bytes> pixels = file.jpeg ? decoded_by_libjpeg(file) : std::nullopt;
+      CHECK((decoded_in_stages(file) == pixels));
+      if (!pixels) continue;
+      CHECK(encodes_as_libjpeg({file.layout, Buffer(*pixels)}, any_encoding(random)));
+      ++taken;
+    } catch (const InputError& error) {
+      CHECK(error.code() == ErrorCode::unsupported);
+    }
+  }
+  CHECK(taken > std::ssize(files) / 2);
+}
+
+}  // namespace
+}  // namespace warpline::test
