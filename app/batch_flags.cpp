@@ -1,5 +1,7 @@
 #include "app/batch_flags.h"
 
+#include <map>
+
 #include "app/option_values.h"
 #include "warpline/info.h"
 
@@ -8,15 +10,37 @@ namespace {
 
 using Text = const std::string&;
 
+constexpr const char* kFormatNames = "jpg|jpeg|png|webp|tiff|tif|bmp|npy";
+
+void take_formats(Text text, BatchOptions& options) {
+  static const std::map<std::string, Format> kFormats = {
+      {"jpg", Format::jpg},   {"jpeg", Format::jpg}, {"png", Format::png}, {"webp", Format::webp},
+      {"tiff", Format::tiff}, {"tif", Format::tiff}, {"bmp", Format::bmp}, {"npy", Format::npy}};
+  for (const std::string_view word : split(text, ',')) {
+    const auto found = kFormats.find(lower_case(word));
+    if (found == kFormats.end()) refuse("--format {}: expected one of {}", text, kFormatNames);
+    if (!options.format) options.format = found->second;
+    if (options.format != found->second && std::ranges::count(options.more_formats, found->second) == 0)
+      options.more_formats.push_back(found->second);
+  }
+}
+
 void add_input_flags(CLI::App& command, BatchOptions& options) {
   command.option_defaults()->group("Input");
-  add_paths(command, "INPUT", options.inputs, "Files, or folders to walk");
+  add_paths(command, "INPUT", options.inputs,
+            "Files, folders to walk, tar archives, or - for standard input");
   add_value(
       command, "--files-from", "LIST", [&](Text text) { options.files_from = text; },
       "More files, one a line or NUL-separated; - is standard input");
   add_value(
       command, "--root", "DIR", [&](Text text) { options.root = text; },
       "The folder whose tree the list's files mirror (the working folder)");
+  add_values(
+      command, "--exclude", [&](Text text) { options.exclude.push_back(text); },
+      "Leave files and folders out of a walk, by name or relative path; repeat for several")
+      ->type_name("GLOB");
+  add_choice<Frames>(command, "--frames", options.frames, {{"all", Frames::all}, {"first", Frames::first}},
+                     "The frames of an animation, or the pages of a TIFF, to take (all)");
   add_value(
       command, "--shard", "I/N", [&](Text text) { options.shard = parse_shard(text); },
       "Take part I, from 0, of N parts of the inputs");
@@ -41,22 +65,18 @@ void add_array_flags(CLI::App& command, BatchOptions& options) {
 
 void add_output_flags(CLI::App& command, BatchOptions& options, bool needs_output) {
   command.option_defaults()->group("Output");
-  command.add_option("-o,--output", options.output, "A folder, or a file for a single input")
+  command
+      .add_option("-o,--output", options.output,
+                  "A folder, a .tar, a file for a single input, or - for standard output")
       ->type_name("OUT")
       ->required(needs_output);
   add_value(
       command, "--name", "TEMPLATE", [&](Text text) { options.name_template = text; },
-      "Output names, from {stem}, {name} and {size} ({stem})");
-  add_choice<Format>(command, "--format", options.format,
-                     {{"jpg", Format::jpg},
-                      {"jpeg", Format::jpg},
-                      {"png", Format::png},
-                      {"webp", Format::webp},
-                      {"tiff", Format::tiff},
-                      {"tif", Format::tiff},
-                      {"bmp", Format::bmp},
-                      {"npy", Format::npy}},
-                     "Output format (npy for numbers; for pictures the input's, or else PNG)");
+      "Output names, from {stem}, {name}, {size} and {n} ({stem})");
+  add_values(
+      command, "--format", [&](Text text) { take_formats(text, options); },
+      "Output format, or several with commas (npy for numbers; for pictures the input's, or else PNG)")
+      ->type_name(kFormatNames);
   add_value(
       command, "--quality", "1..100",
       [&](Text text) { options.quality = parse_count("--quality", text, 1, 100); },

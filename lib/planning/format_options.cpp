@@ -1,7 +1,10 @@
 #include "planning/format_options.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <span>
+#include <vector>
 
 #include "codecs/formats.h"
 #include "core/error.h"
@@ -10,26 +13,35 @@
 namespace warpline {
 namespace {
 
-/// One of the options of some formats that was given and does not apply to `format`, or nothing.
-std::optional<std::string> stray_option(const BatchOptions& options, Format format) {
-  const bool is_jpeg = format == Format::jpg;
-  const bool is_webp = format == Format::webp;
-  if (options.quality && !is_jpeg && !is_webp) return message("`quality` is for JPEG and WebP");
-  // That is what WebP does.
-  const bool suits_webp = is_webp && !options.lossless && options.subsampling == Subsampling::s420;
-  if (options.subsampling && !is_jpeg && !suits_webp) return message("`subsampling` is for JPEG");
-  if (options.progressive && !is_jpeg) return message("`progressive` is for JPEG");
-  if (options.lossless && !is_webp) return message("`lossless` is for WebP");
-  if (options.optimize && !is_jpeg && !is_webp && format != Format::png)
-    return message("`optimize` is for JPEG, PNG and WebP");
-  if (options.compression && format != Format::tiff) return message("`compression` is for TIFF");
-  if (options.dpi > 0 && (is_webp || format == Format::npy))
-    return message("`dpi` is for JPEG, PNG, TIFF and BMP");
-  if (options.keep_metadata && facts_of(format).metadata_room == 0)
+/// Explains one given option that applies to none of `formats`, or returns nothing if each has a use.
+std::optional<std::string> stray_option(const BatchOptions& options, std::span<const Format> formats) {
+  using enum Format;
+  const auto lacks = [&](std::initializer_list<Format> users) {
+    return std::ranges::find_first_of(formats, users) == formats.end();
+  };
+  if (options.quality && lacks({jpg, webp})) return message("`quality` is for JPEG and WebP");
+  // Lossy WebP always subsamples as 4:2:0, so asking for that is no mistake.
+  const bool suits_webp = !lacks({webp}) && !options.lossless && options.subsampling == Subsampling::s420;
+  if (options.subsampling && lacks({jpg}) && !suits_webp) return message("`subsampling` is for JPEG");
+  if (options.progressive && lacks({jpg})) return message("`progressive` is for JPEG");
+  if (options.lossless && lacks({webp})) return message("`lossless` is for WebP");
+  if (options.optimize && lacks({jpg, png, webp})) return message("`optimize` is for JPEG, PNG and WebP");
+  if (options.compression && lacks({tiff})) return message("`compression` is for TIFF");
+  if (options.dpi > 0 && lacks({jpg, png, tiff, bmp})) return message("`dpi` is for JPEG, PNG, TIFF and BMP");
+  if (options.keep_metadata &&
+      std::ranges::all_of(formats, [](Format format) { return facts_of(format).metadata_room == 0; }))
     return message("`metadata` keep is for JPEG, PNG, WebP and TIFF");
-  if (const auto option = given_array_option(options.array); option && format != Format::npy)
+  if (const auto option = given_array_option(options.array); option && lacks({npy}))
     return fmt::format("{} is for npy", *option);
   return std::nullopt;
+}
+
+/// Joins the formats' names, as in "jpg and png".
+std::string format_names(std::span<const Format> formats) {
+  std::string names;
+  for (const Format format : formats)
+    names.append(names.empty() ? "" : " and ").append(facts_of(format).name);
+  return names;
 }
 
 void check_array_options(const BatchOptions& options, const StepTraits& step) {
@@ -77,10 +89,13 @@ void check_nothing_is_rounded(const BatchOptions& options, Format format, const 
 void check_format_options(const BatchOptions& options, std::optional<Format> format,
                           const StepTraits& last_step) {
   if (last_step.yield == Yield::record &&
-      (options.format || options.depth || stray_option(options, Format::npy)))
+      (options.format || options.depth || stray_option(options, std::array{Format::npy})))
     refuse("a fit is written as JSON, so the options of other formats have no use");
-  if (last_step.yield != Yield::pictures)
-    check_nothing_is_rounded(options, format.value_or(Format::npy), last_step);
+  std::vector<Format> formats = options.more_formats;
+  formats.insert(formats.begin(), format.value_or(Format::npy));
+  if (last_step.yield != Yield::pictures) {
+    for (const Format each : formats) check_nothing_is_rounded(options, each, last_step);
+  }
   if (options.quality && (*options.quality < 1 || *options.quality > 100))
     refuse("`quality` must be from 1 to 100");
   if (options.depth && *options.depth != 8 && *options.depth != 16) refuse("`depth` must be 8 or 16");
@@ -88,11 +103,12 @@ void check_format_options(const BatchOptions& options, std::optional<Format> for
     refuse("`dpi` must be from 1 to 65535, or none");
   check_array_options(options, last_step);
   if (!format) return;
-  const FormatFacts& facts = facts_of(*format);
-  if (const auto stray = stray_option(options, *format))
-    refuse("{}, and the outputs are {}; drop it, or change `format`", *stray, facts.name);
-  if (options.depth == 16 && !facts.holds_16_bits)
-    refuse("`depth` 16: {} holds 8 bits; write png, tiff or npy", facts.name);
+  if (const auto stray = stray_option(options, formats))
+    refuse("{}, and the outputs are {}; drop it, or change `format`", *stray, format_names(formats));
+  if (options.depth == 16 &&
+      std::ranges::none_of(formats, [](Format each) { return facts_of(each).holds_16_bits; }))
+    refuse("`depth` 16: {} {} 8 bits; write png, tiff or npy", format_names(formats),
+           formats.size() > 1 ? "hold" : "holds");
 }
 
 std::optional<std::string> given_array_option(const ArrayOptions& options) {

@@ -9,21 +9,22 @@
 
 namespace warpline {
 
-/// Throws UsageError for one that is out of range, contradicts another, or has no use. `format` is unset
-/// where it depends on the input.
+/// Throws UsageError for an option that is out of range, contradicts another, or has no use in `format` or in
+/// any of `options.more_formats`. `format` is unset where it depends on the input.
 void check_format_options(const BatchOptions& options, std::optional<Format> format,
                           const StepTraits& last_step);
 
-/// One of `--dtype`, `--mean`, `--std` and `--layout` that was given.
+/// Spells the name of one array option that was given, or returns nothing if none was.
 std::optional<std::string> given_array_option(const ArrayOptions& options);
 
-/// Those that apply to `format`, for an input that was stored so, without its profile and metadata.
+/// Returns the options that apply to `format`, for an input that was stored as `input` says. The profile and
+/// the metadata are left empty.
 EncodeOptions encode_options(const BatchOptions& options, Format format, const Storage& input = {});
 
-/// The float type that pictures become in `.npy`, if any.
+/// Returns the float type that pictures become in `.npy`, if any.
 std::optional<ElementType> float_type(const ArrayOptions& options);
 
-/// The bits of a sample that the options ask for.
+/// Returns the bits of a sample that the options ask for.
 std::optional<int> depth_asked(const BatchOptions& options, Format format);
 
 }  // namespace warpline

@@ -145,6 +145,7 @@ std::string fingerprint(const BatchOptions& options, std::span<const StepOptions
   writer.group("results", kResultsVersion);
   writer.group("load", options.channels, options.background, options.orient, options.colors,
                options.keep_metadata);
+  if (options.frames == Frames::first) writer.group("first frame");
   writer.add(steps);
   const Storage input{input_chooses, input_chooses, input_chooses};
   const auto [quality, subsampling, profile, exif, xmp, optimize, progressive, lossless, compression,
