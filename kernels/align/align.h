@@ -3,28 +3,29 @@
 #include <climits>
 
 #include "kernels/align/sift_points.h"
-#include "kernels/homography/fit_doubt.h"
+#include "kernels/homography/prediction_variance.h"
 
 // Aligns a picture to a reference, once both have their features: matches them, and checks the fit of those
 // matches against what else the features tell. align_refine.h then makes it exact.
 
 namespace warpline::math {
 
-/// The two nearest descriptors so far.
+/// Keeps the two nearest descriptors that a search has seen so far.
 struct Neighbours {
   int nearest = INT_MAX / 64;
   int second = INT_MAX / 64;
   int index = -1;
 
-  /// `distance` is squared.
+  /// Considers one more candidate, at the given squared distance.
   WARPLINE_PORTABLE void add(int distance, int candidate) {
     second = lesser(second, greater(nearest, distance));
     index = distance < nearest ? candidate : index;
     nearest = lesser(nearest, distance);
   }
 
-  /// The nearest if it passes Lowe's ratio test at 0.8, and else -1. The copies of a repeating pattern differ
-  /// by noise and rounding alone, so their ratio means nothing: the second must also be unlike in itself.
+  /// Returns the nearest candidate if it passes Lowe's ratio test at 0.8, and else -1. The copies of a
+  /// repeating pattern differ by noise and rounding alone, so their ratio means nothing: the second must also
+  /// be unlike in itself.
   WARPLINE_PORTABLE int match() const {
     constexpr int kLeastSecond = 100 * 100;
     return 25 * nearest < 16 * second && second > kLeastSecond ? index : -1;
@@ -34,37 +35,37 @@ struct Neighbours {
 struct Alignment {
   FitResult fit;
   std::int64_t matches;
-  /// The sign of w at the inliers.
+  /// This is the sign that the homogeneous coordinate w has at the inliers.
   double front;
 
-  /// The matrix between the fit's normalised points, with w > 0 at the inliers.
+  /// Returns the matrix between the fit's normalised points, with w > 0 at the inliers.
   WARPLINE_PORTABLE Matrix3<double> normalised(const FitState& state) const {
     return state.to.normalise() * fit.matrix * state.from.restore() * front;
   }
 };
 
 struct AlignState {
-  /// Half lie at inliers, and half at any of the reference's features.
+  /// Half of the patches lie at inliers, and half at any of the reference's features.
   static constexpr int kPatches = 1024;
-  /// In pixels: no match is trusted to be nearer the truth.
+  /// No match is trusted to be nearer the truth than this many pixels.
   static constexpr double kLeastError = 0.05;
 
-  /// As Matches<double>.
+  /// The matches that the patches give are stored in the layout of Matches<double>.
   alignas(64) double patches[5 * kPatches];
-  /// Normalised as the fit is, with w > 0 at the inliers.
+  /// The current model is normalised as the fit is, with w > 0 at the inliers.
   Matrix3<double> model;
-  /// Of that model, and of the one that the features alone gave.
-  Doubt doubt;
-  Doubt features_doubt;
-  /// Of the patches under `model`; see `uncertainty_of`.
+  /// These are the prediction variances of `model`, and of the model that the features alone gave.
+  PredictionVariance prediction;
+  PredictionVariance features_prediction;
+  /// This is `uncertainty_of` the patches under `model`.
   double uncertainty;
   double patch_weight;
   bool is_refining;
-  /// For each feature, the reference's that it matches, or -1.
+  /// Each feature has here the index of the reference's feature that it matches, or -1.
   int partners[FeatureSet::kMost];
-  /// For each match, its feature.
+  /// Each match has here the index of its feature.
   int sources[FeatureSet::kMost];
-  /// The indices of the matches that are inliers.
+  /// These are the indices of the matches that are inliers.
   int inliers[FeatureSet::kMost];
 };
 
@@ -74,11 +75,11 @@ struct AlignProblem {
   const FeatureSet* features;
   const FeatureSet* reference_features;
   AlignState* state;
-  /// It has room for a match for each feature. `gather_matches` sets its count.
+  /// The fit has room for a match for each feature. `gather_matches` sets its count.
   FitProblem* fit;
-  /// The fit's `given`.
+  /// This is the same array as `fit->given`, but writable.
   double* rows;
-  /// It has the fit's `result`.
+  /// `fit->result` points into this result.
   Alignment* result;
 
   WARPLINE_PORTABLE const Feature& source_of(int match) const {
@@ -93,7 +94,7 @@ struct AlignProblem {
 template <typename Team>
 WARPLINE_PORTABLE void gather_matches(const Team& team, const AlignProblem& problem) {
   AlignState& state = *problem.state;
-  const int count = team.deal(
+  const int count = team.compact(
       problem.features->count, [&](int i) { return state.partners[i] >= 0 ? 1 : 0; },
       [&](int i, int match) {
         state.sources[match] = i;
@@ -106,9 +107,10 @@ WARPLINE_PORTABLE void gather_matches(const Team& team, const AlignProblem& prob
   if (team.is_leader()) problem.result->matches = problem.fit->count = count;
 }
 
-/// Whether the matrix turns and scales a feature into its match, to about 30 degrees and a factor of 2. No
-/// mirror image does.
-WARPLINE_PORTABLE bool carries(const Matrix3<double>& h, const Feature& from, const Feature& to) {
+/// Tells whether the matrix turns and scales a feature into its match, to about 30 degrees and a factor of 2.
+/// No mirror image does.
+WARPLINE_PORTABLE bool agrees_in_scale_and_angle(const Matrix3<double>& h, const Feature& from,
+                                                 const Feature& to) {
   const Transfer<double> at = Transfer<double>::of(h, {from.x, from.y, 0, 0, 0});
   const Vector3<double> first = (h.u - h.w * at.u) * at.per_w;
   const Vector3<double> second = (h.v - h.w * at.v) * at.per_w;
@@ -123,7 +125,8 @@ WARPLINE_PORTABLE bool carries(const Matrix3<double>& h, const Feature& from, co
          x * std::cos(to.angle * kTurn) + y * std::sin(to.angle * kTurn) > 0.85 * std::sqrt(x * x + y * y);
 }
 
-/// A table's verdict rests on positions alone, and trusts a few matches that all fit. Images must do better.
+/// Checks a reliable fit against the scales and angles of its features. The verdict on a table rests on
+/// positions alone, and trusts a few matches that all fit, which is too little for images.
 template <typename Team>
 WARPLINE_PORTABLE void check_alignment(const Team& team, const AlignProblem& problem) {
   constexpr double kLeastSupport = 8;
@@ -132,22 +135,25 @@ WARPLINE_PORTABLE void check_alignment(const Team& team, const AlignProblem& pro
   Alignment result = *problem.result;
   if (result.fit.verdict == Verdict::reliable) {
     const Matrix3<double>& h = result.fit.matrix;
-    const int inliers = team.deal(
+    const int inliers = team.compact(
         fit.count, [&](int i) { return int{fit.mask[i]}; },
         [&](int i, int place) { state.inliers[place] = i; });
     const auto sums = team.template sum<2>(inliers, [&](int i, double(&totals)[2]) {
       const int match = state.inliers[i];
       const Feature& from = problem.source_of(match);
-      totals[0] += carries(h, from, problem.target_of(match)) ? fit.matches<double>().array(4)[match] : 0;
+      totals[0] += agrees_in_scale_and_angle(h, from, problem.target_of(match))
+                       ? fit.matches<double>().array(4)[match]
+                       : 0;
       totals[1] += std::copysign(1.0, dot(h.w, {from.x, from.y, 1.0}));
     });
     result.front = std::copysign(1.0, sums[1]);
     const Matrix3<double> model = result.normalised(fit.state());
-    const Doubt doubt = Doubt::without_lone_matches(team, fit.matches<double>(), model, fit.state().threshold,
-                                                    AlignState::kLeastError * fit.state().to.scale);
+    const PredictionVariance prediction =
+        PredictionVariance::without_lone_matches(team, fit.matches<double>(), model, fit.state().threshold,
+                                                 AlignState::kLeastError * fit.state().to.scale);
     if (team.is_leader()) {
       state.model = model;
-      state.doubt = state.features_doubt = doubt;
+      state.prediction = state.features_prediction = prediction;
     }
     if (sums[0] < greater(kLeastSupport, static_cast<double>(result.fit.support) / 2)) {
       result.fit.verdict = Verdict::features_disagree;

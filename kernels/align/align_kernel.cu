@@ -12,8 +12,8 @@ constexpr int kTeamThreads = 256;
 constexpr int kWarps = kTeamThreads / 32;
 using Team = BlockTeam<kTeamThreads>;
 
-/// A lane keeps one descriptor in registers. The warps of a block have the same 32, and divide the
-/// reference's.
+/// Finds each feature's match by brute force. A lane keeps one descriptor in registers. All warps of a block
+/// hold the same 32 descriptors, and divide those of the reference among them.
 __global__ void __launch_bounds__(kTeamThreads) find_partners(const AlignProblem* problems) {
   constexpr int kParts = FeatureSet::kDescriptorBytes / sizeof(uint4);
   __shared__ uint4 staged[kWarps][32 * kParts];

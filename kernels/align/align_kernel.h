@@ -7,14 +7,14 @@
 namespace warpline::kernels {
 
 struct AlignBatch {
-  /// In device memory.
+  /// The problems lie in device memory.
   const math::AlignProblem* problems;
   int count;
 };
 
-/// From the features to the tables that are to be fitted.
+/// Matches the features, and fills the tables of matches that are then fitted.
 cudaError_t launch_matching(const AlignBatch& batch, cudaStream_t stream);
-/// From those fits to the alignments.
+/// Checks those fits, refines them with patches, and stores the alignments.
 cudaError_t launch_refinement(const AlignBatch& batch, cudaStream_t stream);
 
 }  // namespace warpline::kernels

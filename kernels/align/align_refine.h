@@ -9,11 +9,11 @@
 
 namespace warpline::math {
 
-/// Each round of tracking and refitting reaches patches that the model before it missed. They end sooner once
-/// one gains few.
+/// Each round of tracking and refitting reaches patches that the model before it missed. The rounds end
+/// sooner once one gains few patches.
 inline constexpr int kMostPatchRounds = 10;
 
-/// A team's own memory: a patch of the reference, with a pixel around it for its gradients.
+/// Holds a patch of the reference, with a pixel around it for its gradients. Each team has one to itself.
 struct Patch {
   static constexpr int kSide = 24;
   static constexpr int kPitch = kSide + 2;
@@ -21,7 +21,7 @@ struct Patch {
 
   float values[kPitch * kPitch];
 
-  /// The value, and its gradient.
+  /// Returns the value of sample `i`, and its gradient along x and y.
   WARPLINE_PORTABLE Vector3<float> basis(int i) const {
     const float* at = values + (i / kSide + 1) * kPitch + i % kSide + 1;
     return {at[0], (at[1] - at[-1]) / 2, (at[kPitch] - at[-kPitch]) / 2};
@@ -29,13 +29,13 @@ struct Patch {
 };
 
 /// Slides a patch over the picture, allowing for a gain and an offset in brightness. `to_picture` takes the
-/// patch's own pixels, from its middle, and is moved with it. False if it settles nowhere, or nowhere
-/// exactly.
+/// patch's own pixels, from its middle, and is moved with it. Returns false if the search does not converge,
+/// or its result is imprecise.
 template <typename Team>
 WARPLINE_PORTABLE bool slide_patch(const Team& team, const Patch& patch, const Plane& picture,
                                    Matrix3<double>& to_picture) {
   constexpr int kMostSteps = 6;
-  constexpr double kSettled = 0.02;
+  constexpr double kConverged = 0.02;
   constexpr double kLongestStep = 3;
   constexpr double kLeastExplained = 0.5;
   constexpr double kMostDeviation = 0.25;
@@ -68,13 +68,13 @@ WARPLINE_PORTABLE bool slide_patch(const Team& team, const Patch& patch, const P
       for (int n = 0; n < 5; ++n) sums[n] += terms[n];
     });
     const Vector3<double> pull = Vector3<double>{r[0], r[1], r[2]} - mean * r[3];
-    // The gain, and the gain times the way by which the patch is off.
+    // The solution holds the gain, and the gain times the patch's displacement.
     const Vector3<double> fit = inverse * pull;
     const double x = fit.y / fit.x;
     const double y = fit.z / fit.x;
     if (!(fit.x > 0 && x * x + y * y < kLongestStep * kLongestStep)) return false;
     to_picture = to_picture * Matrix3<double>{{1, 0, -x}, {0, 1, -y}, {0, 0, 1}};
-    if (x * x + y * y > kSettled * kSettled) continue;
+    if (x * x + y * y > kConverged * kConverged) continue;
     const double all = r[4] - r[3] * r[3] / Patch::kSamples;
     const double unexplained = all - dot(fit, pull);
     return unexplained < (1 - kLeastExplained) * all &&
@@ -84,30 +84,31 @@ WARPLINE_PORTABLE bool slide_patch(const Team& team, const Patch& patch, const P
   return false;
 }
 
-/// The expected squared error, in pixels, of a model at one of the reference's points. It is negative where
-/// the picture does not reach. `inverse` is the model's.
-WARPLINE_PORTABLE double doubt_at(const AlignProblem& problem, const Matrix3<double>& model,
-                                  const Matrix3<double>& inverse, const Doubt& doubt, double x, double y) {
-  const Frame& from = problem.fit->state().from;
-  const Frame& to = problem.fit->state().to;
+/// Returns the expected squared error, in pixels, of a model at one of the reference's points. It is negative
+/// where the picture does not reach. `inverse` is the inverse of `model`.
+WARPLINE_PORTABLE double prediction_variance_at(const AlignProblem& problem, const Matrix3<double>& model,
+                                                const Matrix3<double>& inverse,
+                                                const PredictionVariance& prediction, double x, double y) {
+  const PointNormalisation& from = problem.fit->state().from;
+  const PointNormalisation& to = problem.fit->state().to;
   const Transfer<double> source =
       Transfer<double>::of(inverse, {(x - to.x) * to.scale, (y - to.y) * to.scale, 0, 0, 0});
   if (!(source.per_w > 0 && problem.picture.holds(static_cast<float>(source.u / from.scale + from.x),
                                                   static_cast<float>(source.v / from.scale + from.y), 0)))
     return -1;
-  return std::abs(doubt.at(model, source.u, source.v)) / (to.scale * to.scale);
+  return std::abs(prediction.at(model, source.u, source.v)) / (to.scale * to.scale);
 }
 
-/// Whether a model can be trusted to the threshold, on average over the reference's features that the picture
-/// reaches.
+/// Tells whether a model can be trusted to the threshold, on average over the reference's features that the
+/// picture reaches.
 template <typename Team>
 WARPLINE_PORTABLE bool covers_picture(const Team& team, const AlignProblem& problem,
-                                      const Matrix3<double>& model, const Doubt& doubt) {
+                                      const Matrix3<double>& model, const PredictionVariance& prediction) {
   const FeatureSet& features = *problem.reference_features;
   const Matrix3<double> inverse = model.inverse();
   const auto sums = team.template sum<2>(features.count, [&](int i, double(&totals)[2]) {
-    const double squared =
-        doubt_at(problem, model, inverse, doubt, features.features[i].x, features.features[i].y);
+    const double squared = prediction_variance_at(problem, model, inverse, prediction, features.features[i].x,
+                                                  features.features[i].y);
     if (squared < 0) return;
     totals[0] += squared;
     totals[1] += 1;
@@ -116,7 +117,7 @@ WARPLINE_PORTABLE bool covers_picture(const Team& team, const AlignProblem& prob
   return sums[0] <= sums[1] * threshold * threshold;
 }
 
-/// The match that patch number `slot` gives, which has no weight if it gives none.
+/// Returns the match that patch number `slot` gives, which has no weight if it gives none.
 template <typename Team>
 WARPLINE_PORTABLE Match<double> match_of_patch(const Team& team, const AlignProblem& problem, int slot,
                                                Patch& patch) {
@@ -124,7 +125,7 @@ WARPLINE_PORTABLE Match<double> match_of_patch(const Team& team, const AlignProb
   constexpr int kHalf = Patch::kPitch / 2;
   constexpr double kMostSpacing = 64;
   // Where the model may be further off, a patch could settle on a neighbour in a repeating pattern.
-  constexpr double kMostDoubt = 2 * 2;
+  constexpr double kMostVariance = 2 * 2;
   const AlignState& state = *problem.state;
   const int choices =
       slot < kEach ? static_cast<int>(problem.result->fit.inliers) : problem.reference_features->count;
@@ -135,9 +136,10 @@ WARPLINE_PORTABLE Match<double> match_of_patch(const Team& team, const AlignProb
   const double x = std::rint(feature.x);
   const double y = std::rint(feature.y);
   const Matrix3<double> inverse = state.model.inverse();
-  if (!(doubt_at(problem, state.model, inverse, state.doubt, x, y) < kMostDoubt)) return {};
-  const Frame& from = problem.fit->state().from;
-  const Frame& to = problem.fit->state().to;
+  if (!(prediction_variance_at(problem, state.model, inverse, state.prediction, x, y) < kMostVariance))
+    return {};
+  const PointNormalisation& from = problem.fit->state().from;
+  const PointNormalisation& to = problem.fit->state().to;
   const Matrix3<double> back = from.restore() * inverse * to.normalise();
   const double w = dot(back.w, {x, y, 1.0});
   // Where the picture is coarser than the reference, the patch takes about one sample to each of its pixels.
@@ -172,7 +174,7 @@ WARPLINE_PORTABLE void track_patch(const Team& team, const AlignProblem& problem
   if (team.is_leader()) patches_of(problem).set(slot, match);
 }
 
-/// The variance of a model that is fitted to so many matches with such errors, up to a factor.
+/// Returns the variance of a model that is fitted to so many matches with such errors, up to a factor.
 WARPLINE_PORTABLE double uncertainty_of(double variance, double matches) {
   return matches > 6 ? variance / (matches - 6) : HUGE_VAL;
 }
@@ -186,14 +188,14 @@ WARPLINE_PORTABLE void refit_to_patches(const Team& team, const AlignProblem& pr
   Matrix3<double> model = state.model;
   const Linearisation last = refit_robustly(team, patches_of(problem), model, {cutoff * cutoff, true});
   const double least_error = AlignState::kLeastError * problem.fit->state().to.scale;
-  const Doubt doubt = Doubt::of(team, patches_of(problem), model,
-                                4 * greater(std::sqrt(last.variance), least_error), least_error);
-  const bool is_spreading = !covers_picture(team, problem, model, doubt);
+  const PredictionVariance prediction = PredictionVariance::of(
+      team, patches_of(problem), model, 4 * greater(std::sqrt(last.variance), least_error), least_error);
+  const bool is_spreading = !covers_picture(team, problem, model, prediction);
   if (!team.is_leader()) return;
   const bool is_sound = last.total_weight >= kLeastPatches;
   if (is_sound) {
     state.model = model;
-    state.doubt = doubt;
+    state.prediction = prediction;
   }
   state.is_refining = is_sound && last.total_weight > (is_spreading ? 1 : 1.1) * state.patch_weight;
   state.patch_weight = last.total_weight;
@@ -218,11 +220,11 @@ WARPLINE_PORTABLE void finish_alignment(const Team& team, const AlignProblem& pr
         Transfer<double>::of(model, matches.at(i)).squared_error <= state.threshold * state.threshold ? 1 : 0;
   })[0];
   const bool features_cover =
-      covers_picture(team, problem, result.normalised(state), problem.state->features_doubt);
+      covers_picture(team, problem, result.normalised(state), problem.state->features_prediction);
   const bool is_surer =
       problem.state->uncertainty < (features_cover ? uncertainty_of(rms * rms, before) : HUGE_VAL);
   if (!(is_surer && kept >= kLeastKept * before &&
-        covers_picture(team, problem, model, problem.state->doubt))) {
+        covers_picture(team, problem, model, problem.state->prediction))) {
     if (features_cover) return;
     team.for_each(fit.count, [&](int i) { fit.mask[i] = 0; });
     if (team.is_leader()) problem.result->fit.verdict = Verdict::extrapolated;

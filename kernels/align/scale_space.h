@@ -6,11 +6,11 @@
 
 #include "kernels/common/portable.h"
 
-// The Gaussian pyramid of SIFT (Lowe, 2004).
+// Describes the Gaussian pyramid of SIFT (Lowe, 2004).
 
 namespace warpline::math {
 
-/// A gray picture.
+/// A plane is a view of a gray picture of floats.
 struct Plane {
   float* values;
   int width;
@@ -19,13 +19,14 @@ struct Plane {
   WARPLINE_PORTABLE float* row(int y) const { return values + std::int64_t{y} * width; }
   WARPLINE_PORTABLE float at(int x, int y) const { return row(y)[x]; }
 
-  /// Whether `between` reads the position as it is.
+  /// Tells whether the position lies at least `margin` inside the picture, so that `between` does not clamp
+  /// it.
   WARPLINE_PORTABLE bool holds(float x, float y, float margin) const {
     return x >= margin && y >= margin && x + margin <= static_cast<float>(width - 1) &&
            y + margin <= static_cast<float>(height - 1);
   }
 
-  /// Bilinear, with the last pixel beyond the edge. Both sides must be at least 2.
+  /// Interpolates bilinearly, and repeats the last pixel beyond the edge. Both sides must be at least 2.
   WARPLINE_PORTABLE float between(float x, float y) const {
     x = x > 0 ? lesser(x, static_cast<float>(width - 1)) : 0;
     y = y > 0 ? lesser(y, static_cast<float>(height - 1)) : 0;
@@ -40,16 +41,16 @@ struct Plane {
   }
 };
 
-/// One Gaussian pass across and down. Beyond the edge lies the last pixel.
+/// Describes one Gaussian blur, across and down. The last pixel is repeated beyond the edge.
 struct Blur {
   static constexpr int kMostRadius = 10;
 
   Plane from;
   float* to;
-  /// If not null, it gets the even pixels of the even rows too.
+  /// Unless this is null, it receives the even pixels of the even rows as well.
   float* halved;
   int radius;
-  /// From the centre outwards.
+  /// The weights run from the centre outwards.
   float weights[kMostRadius + 1];
 };
 
@@ -73,14 +74,14 @@ struct ScaleSpace {
   static constexpr int kCell = 8;
 
   Plane picture;
-  /// A pixel of the first octave, in the picture's: a power of two from 1/2.
+  /// A pixel of the first octave spans this many of the picture's. It is a power of two, from 1/2 up.
   float spacing;
   int width;
   int height;
-  /// 0 for a picture too small to have features.
+  /// A picture that is too small to have features has no octaves.
   int octaves;
   float* levels;
-  /// 0, or the `cell_key` of an extremum.
+  /// Each cell holds 0, or the `cell_key` of an extremum.
   std::uint32_t* cells;
 
   /// The first octave is the largest that has no more pixels than this. So small pictures are doubled, which
@@ -88,7 +89,7 @@ struct ScaleSpace {
   static constexpr double kMostPixels = 3.2e6;
   static constexpr int kLeastSide = 24;
 
-  /// With no memory yet.
+  /// Returns the geometry for a picture of this size. Its pointers are still null.
   static ScaleSpace of(int picture_width, int picture_height) {
     ScaleSpace space{{nullptr, picture_width, picture_height}, 0.5F, 2 * picture_width, 2 * picture_height};
     for (; static_cast<double>(space.width) * space.height > kMostPixels; space.spacing *= 2) {
@@ -121,10 +122,11 @@ struct ScaleSpace {
     return {levels + floats_before(octave) + number * pixels_in(octave), width >> octave, height >> octave};
   }
 
-  /// Where the picture is put at the first octave's size. That level is not made until this has been used.
+  /// Returns the plane that holds the picture at the first octave's size. It borrows the memory of the last
+  /// level, which is not made until this plane has been used.
   WARPLINE_PORTABLE Plane unblurred() const { return level(0, kLevels - 1); }
 
-  /// A pixel of that. What is not finite counts as 0.
+  /// Returns a pixel of the picture at the first octave's size. A value that is not finite counts as 0.
   WARPLINE_PORTABLE float resampled(int x, int y) const {
     float value = 0;
     if (spacing < 1) {
@@ -143,7 +145,7 @@ struct ScaleSpace {
     return (coordinate * static_cast<float>(1 << octave) + 0.5F) * spacing - 0.5F;
   }
 
-  /// The blur that makes a level. The first level of a later octave comes from halving.
+  /// Returns the blur that makes a level. The first level of a later octave comes from halving.
   Blur blur_for(int octave, int number) const {
     const auto sigma_of = [](int n) { return kFirstSigma * std::exp2(static_cast<double>(n) / kSteps); };
     // A picture is taken to come with a blur of half a pixel.

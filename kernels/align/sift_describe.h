@@ -3,17 +3,17 @@
 #include "kernels/align/sift_points.h"
 #include "kernels/polar/polar.h"
 
-// A point's directions, and its descriptor as RootSIFT (Arandjelovic and Zisserman, 2012). Both come from a
-// square of samples that is scaled and turned with the point, so every point costs the same. Each row of the
-// square has a histogram of its own, which keeps the sums in a fixed order.
+// Finds a point's directions, and describes it with RootSIFT (Arandjelovic and Zisserman, 2012). Both come
+// from a square of samples that is scaled and turned with the point, so every point costs the same. Each row
+// of the square has a histogram of its own, which keeps the sums in a fixed order.
 
 namespace warpline::math {
 
-/// A team's own memory.
+/// Each team has one of these to itself, as working memory.
 struct SiftScratch {
   static constexpr int kMostSide = 20;
   static constexpr int kDirections = 36;
-  /// Odd, so that the rows fall in different banks of a GPU's shared memory.
+  /// The pitch is odd, so that the rows fall in different banks of a GPU's shared memory.
   static constexpr int kRowBins = kDirections + 1;
 
   float samples[(kMostSide + 1) * (kMostSide + 1)];
@@ -84,7 +84,7 @@ WARPLINE_PORTABLE void orient_point(const Team& team, const ScaleSpace& space, S
     totals[bin] = 0;
     for (int row = 0; row < kSide; ++row) totals[bin] += scratch.rows[row * SiftScratch::kRowBins + bin];
   });
-  // With one more at each end.
+  // The smoothed histogram wraps around, with one more bin at each end.
   float* smooth = scratch.strengths + 1;
   team.for_each(kBins + 2, [&](int i) {
     const auto at = [&](int offset) { return totals[(i - 1 + offset + kBins) % kBins]; };
@@ -113,7 +113,7 @@ WARPLINE_PORTABLE void orient_point(const Team& team, const ScaleSpace& space, S
 template <typename Team>
 WARPLINE_PORTABLE void describe_feature(const Team& team, const SiftProblem& problem, int index,
                                         SiftScratch& scratch) {
-  // Four by four cells of three sigmas, with half a cell around them, at four samples a cell.
+  // The window is four by four cells of three sigmas, with half a cell around them, at four samples a cell.
   constexpr int kCells = 4;
   constexpr int kPerCell = 4;
   constexpr int kSide = SiftScratch::kMostSide;

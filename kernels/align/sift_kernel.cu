@@ -92,11 +92,12 @@ __global__ void __launch_bounds__(kBlockThreads) extrema(Grid<ExtremaJob> grid) 
   const int end = min(top + ExtremaJob::kStripHeight, first.height - math::kSiftBorder);
   const bool tests = lane >= 1 && lane <= ExtremaJob::kStripWidth && x < first.width - math::kSiftBorder;
   const float least_contrast = job.problem.state->least_contrast;
-  // For each step: the last row's difference, and the bounds of the nine around it in the last two rows.
+  // Each step keeps the last row's difference, and the bounds of the nine values around it in the last two
+  // rows.
   float values[kSteps] = {};
   float greatest[kSteps][2] = {};
   float least[kSteps][2] = {};
-  // A bit for each step of each row. They are dealt with afterwards, when many lanes have one.
+  // This has a bit for each step of each row. The extrema are handled afterwards, when many lanes have one.
   unsigned long long found = 0;
   for (int y = top - 1; y <= end && top < end; ++y) {
     const float* column = first.row(y) + min(x, first.width - 1);
@@ -139,7 +140,7 @@ __global__ void __launch_bounds__(kTeamThreads) number_features(const SiftProble
   math::number_features(BlockTeam<kTeamThreads>{}, problems[blockIdx.x]);
 }
 
-/// A warp takes a point, or if `kDescribes` a feature.
+/// Each warp orients one point, or with `kDescribes` describes one feature.
 template <bool kDescribes>
 __global__ void __launch_bounds__(32 * kPointsPerBlock) examine(const SiftProblem* problems) {
   __shared__ math::SiftScratch scratch[kPointsPerBlock];

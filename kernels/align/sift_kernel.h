@@ -49,17 +49,17 @@ struct ExtremaJob {
 };
 
 struct SiftBatch {
-  /// In device memory.
+  /// The problems lie in device memory.
   const math::SiftProblem* problems;
   int count;
 };
 
 cudaError_t launch(const Grid<SiftBaseJob>& grid, cudaStream_t stream);
 cudaError_t launch(const Grid<BlurJob>& grid, const BlurJob& like, cudaStream_t stream);
-/// Comes between the blurs and the extrema.
+/// This must be launched after the blurs and before the search for extrema.
 cudaError_t launch_begin_detection(const SiftBatch& batch, cudaStream_t stream);
 cudaError_t launch(const Grid<ExtremaJob>& grid, cudaStream_t stream);
-/// From the cells to the features.
+/// Selects the strongest extrema from the cells, and describes them as features.
 cudaError_t launch_description(const SiftBatch& batch, cudaStream_t stream);
 
 }  // namespace warpline::kernels

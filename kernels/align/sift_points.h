@@ -4,14 +4,14 @@
 #include "kernels/common/team.h"
 #include "kernels/homography/homography.h"
 
-// SIFT's points: the strongest extrema of the differences between a pyramid's levels.
+// Finds SIFT's keypoints, which are the strongest extrema of the differences between a pyramid's levels.
 
 namespace warpline::math {
 
-/// In radians.
+/// A full turn has this many radians.
 inline constexpr float kTurn = static_cast<float>(2 * kPi);
 
-/// In the picture's pixels. The angle is in turns, from x towards y.
+/// A feature's position and scale are in the picture's pixels. Its angle is in turns, from x towards y.
 struct Feature {
   float x;
   float y;
@@ -27,12 +27,12 @@ struct FeatureSet {
 
   alignas(16) std::uint8_t descriptors[kMost][kDescriptorBytes];
   Feature features[kMost];
-  /// The descriptors' squared lengths.
+  /// These are the descriptors' squared lengths.
   int norms[kMost];
   int count;
 };
 
-/// In its octave's pixels.
+/// A keypoint's position and sigma are in the pixels of its octave.
 struct SiftPoint {
   float x;
   float y;
@@ -43,20 +43,20 @@ struct SiftPoint {
   float angles[2];
 };
 
-/// What the stages hand on.
+/// Holds what each stage of the detector hands on to the next.
 struct SiftState {
   /// A difference must be further from 0 than this.
   float least_contrast;
   int point_count;
   SiftPoint points[FeatureSet::kMostPoints];
-  /// For each feature: twice its point's index, plus its angle's.
+  /// Each feature has here twice the index of its point, plus the index of its angle.
   int origins[FeatureSet::kMost];
 };
 
 struct SiftProblem {
   ScaleSpace space;
   SiftState* state;
-  /// Room for the index of every cell.
+  /// This array has room for the index of every cell.
   int* filled_cells;
   FeatureSet* features;
 
@@ -80,12 +80,13 @@ template <typename Team>
 WARPLINE_PORTABLE void begin_detection(const Team& team, const SiftProblem& problem) {
   constexpr int kSamples = 1 << 12;
   constexpr double kShareOfDeviation = 0.015;
-  // Of the mean. Below it are only the errors of rounding.
+  // Differences below this fraction of the mean are only errors of rounding.
   constexpr double kRounding = 1e-5;
   const ScaleSpace& space = problem.space;
   if (space.octaves == 0) return;
   const auto sample = [&](int i) {
-    return space.level(0, 0).values[(scrambled(i) >> 32U) * static_cast<unsigned>(space.pixels_in(0)) >> 32U];
+    return space.level(0, 0)
+        .values[(splitmix64(i) >> 32U) * static_cast<unsigned>(space.pixels_in(0)) >> 32U];
   };
   const double mean =
       team.template sum<1>(kSamples, [&](int i, double(&sums)[1]) { sums[0] += sample(i); })[0] / kSamples;
@@ -98,7 +99,8 @@ WARPLINE_PORTABLE void begin_detection(const Team& team, const SiftProblem& prob
   team.for_each(space.cells_before(space.octaves), [&](int i) { space.cells[i] = 0; });
 }
 
-/// Whether a difference is one, given the greatest and least of the 27 around it and itself.
+/// Tells whether a difference is an extremum, given the greatest and least of the 27 values in its
+/// neighbourhood.
 WARPLINE_PORTABLE bool is_extremum(float value, float greatest, float least, float least_contrast) {
   return ((value > least_contrast) & (value >= greatest)) | ((value < -least_contrast) & (value <= least));
 }
@@ -106,7 +108,7 @@ WARPLINE_PORTABLE bool is_extremum(float value, float greatest, float least, flo
 /// The peak of the quadratic through an extremum and its neighbours.
 struct Peak {
   Vector3<float> offset;
-  /// 0 if it is on an edge, or not near.
+  /// The strength is 0 if the peak lies on an edge, or far from the extremum.
   float strength;
 
   /// The extremum is in level `step` + 2 less level `step` + 1, and not at the border.
@@ -143,8 +145,8 @@ struct Peak {
 /// the edge.
 inline constexpr int kSiftBorder = 10;
 
-/// Rises with an extremum's strength, and has its place within its cell in the low bits. 0 if it is of no
-/// use.
+/// Returns a key that rises with an extremum's strength, and has its place within its cell in the low bits.
+/// The key is 0 if the extremum is of no use.
 WARPLINE_PORTABLE std::uint32_t cell_key(const ScaleSpace& space, int octave, int step, int x, int y) {
   constexpr int kCell = ScaleSpace::kCell;
   // Coarse points are few, and outlast blur and zoom.
@@ -179,10 +181,10 @@ template <typename Team>
 WARPLINE_PORTABLE void select_points(const Team& team, const SiftProblem& problem) {
   const ScaleSpace& space = problem.space;
   int* filled = problem.filled_cells;
-  const int count = team.deal(
+  const int count = team.compact(
       space.cells_before(space.octaves), [&](int i) { return space.cells[i] != 0 ? 1 : 0; },
       [&](int i, int place) { filled[place] = i; });
-  // The greatest key that still leaves too many above it, by its leading bits.
+  // This finds the greatest key that still leaves too many above it, by its leading bits.
   std::uint32_t bar = 0;
   constexpr std::uint32_t kLastBit = 1U << 16U;
   for (std::uint32_t bit = 1U << 30U; bit >= kLastBit && count > FeatureSet::kMostPoints; bit /= 2) {
@@ -192,7 +194,7 @@ WARPLINE_PORTABLE void select_points(const Team& team, const SiftProblem& proble
   }
   if (count > FeatureSet::kMostPoints) bar += kLastBit;
   SiftState& state = *problem.state;
-  const int chosen = team.deal(
+  const int chosen = team.compact(
       count, [&](int i) { return space.cells[filled[i]] >= bar ? 1 : 0; },
       [&](int i, int place) { state.origins[place] = filled[i]; });
   team.for_each(chosen, [&](int i) { state.points[i] = point_of_cell(space, state.origins[i]); });
@@ -204,7 +206,7 @@ template <typename Team>
 WARPLINE_PORTABLE void number_features(const Team& team, const SiftProblem& problem) {
   SiftState& state = *problem.state;
   // Where there is no room for all, second directions are left out.
-  const int count = team.deal(
+  const int count = team.compact(
       2 * state.point_count,
       [&](int i) { return i / state.point_count < state.points[i % state.point_count].angle_count ? 1 : 0; },
       [&](int i, int place) {

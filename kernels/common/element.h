@@ -6,7 +6,7 @@
 #include "kernels/common/sample.h"
 #include "kernels/fft/butterfly.h"
 
-// Elements of every type, for operations on arrays.
+// Provides dispatch over every element type, for operations on arrays.
 
 namespace warpline::math {
 
@@ -30,7 +30,7 @@ WARPLINE_PORTABLE void visit_element_type(ElementType type, Visitor&& visit) {
   visit_real_type(type, visit);
 }
 
-/// The same for f32 or f64.
+/// Calls `visit(Tag<T>{})` for f32 or f64.
 WARPLINE_ANY_VISITOR
 template <typename Visitor>
 WARPLINE_PORTABLE void visit_precision(ElementType type, Visitor&& visit) {
@@ -47,7 +47,7 @@ inline void visit_word(int bytes, Visitor&& visit) {
   visit(Tag<Group<std::uint64_t, 2>>{});
 }
 
-/// The largest such size that divides `bytes`; for several numbers, pass their bitwise or.
+/// Returns the largest word size, up to 16, that divides `bytes`. For several numbers, pass their bitwise or.
 WARPLINE_PORTABLE int word_bytes_of(std::int64_t bytes) {
   return static_cast<int>((bytes | 16) & -(bytes | 16));
 }

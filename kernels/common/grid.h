@@ -6,11 +6,11 @@
 
 namespace warpline::kernels {
 
-/// Many jobs of different sizes in one launch. Each job has a member `first_block`, rising from 0, and
-/// owns the blocks from there to the next job's.
+/// A grid runs many jobs of different sizes in one launch. Each job has a member `first_block`, rising from
+/// 0, and owns the blocks from there to the next job's.
 template <typename Job>
 struct Grid {
-  /// In device memory.
+  /// The jobs lie in device memory.
   const Job* jobs;
   int job_count;
   unsigned blocks;

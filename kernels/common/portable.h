@@ -2,12 +2,12 @@
 
 #include <cstring>
 
-// Headers in this folder hold arithmetic that the host compiler and nvcc both compile, so that the two
-// devices compute alike and tests without a GPU reach it.
+// The portable headers under kernels/ hold arithmetic that the host compiler and nvcc both compile, so that
+// the two devices compute alike and tests without a GPU reach it.
 
 #ifdef __CUDACC__
 #define WARPLINE_PORTABLE __host__ __device__ __forceinline__
-// Goes before a portable template that may also be given a lambda for the host alone, such as one that
+// This goes before a portable template that may also be given a lambda for the host alone, such as one that
 // launches.
 #define WARPLINE_ANY_VISITOR _Pragma("nv_exec_check_disable")
 #else

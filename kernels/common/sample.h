@@ -10,11 +10,11 @@
 
 namespace warpline::math {
 
-/// The largest value of an unsigned sample type: its white, and its opaque.
+/// This is the largest value of an unsigned sample type: its white, and its opaque.
 template <typename T>
 inline constexpr T kFullScale = static_cast<T>(~std::uint64_t{0});
 
-/// Integers are rounded (ties to even) and clamped, with NaN as 0.
+/// Converts a value to a sample. For an integer type it is rounded (ties to even) and clamped, with NaN as 0.
 template <typename T>
 WARPLINE_PORTABLE T to_sample(double value) {
   if constexpr (std::is_floating_point_v<T>) {
@@ -27,7 +27,7 @@ WARPLINE_PORTABLE T to_sample(double value) {
   }
 }
 
-/// Whether pictures are computed on in this type. Other types are converted to f32 first.
+/// Tells whether pictures are computed on in this type. Other types are converted to f32 first.
 WARPLINE_PORTABLE bool is_sample_type(ElementType type) {
   return type == ElementType::u8 || type == ElementType::u16 || type == ElementType::f32 ||
          type == ElementType::f64;
@@ -49,7 +49,7 @@ WARPLINE_PORTABLE void visit_sample_type(ElementType type, Visitor&& visit) {
   }
 }
 
-/// The same, and for u32, which holds 16-bit samples in linear light.
+/// Calls `visit(Tag<T>{})` for a sample type, or for u32, which holds 16-bit samples in linear light.
 WARPLINE_ANY_VISITOR
 template <typename Visitor>
 WARPLINE_PORTABLE void visit_filtered_type(ElementType type, Visitor&& visit) {
@@ -57,7 +57,7 @@ WARPLINE_PORTABLE void visit_filtered_type(ElementType type, Visitor&& visit) {
   visit_sample_type(type, visit);
 }
 
-/// The same for every type but the complex ones.
+/// Calls `visit(Tag<T>{})` for any type but the complex ones.
 WARPLINE_ANY_VISITOR
 template <typename Visitor>
 WARPLINE_PORTABLE void visit_real_type(ElementType type, Visitor&& visit) {

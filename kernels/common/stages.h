@@ -17,7 +17,7 @@
 
 namespace warpline::math {
 
-/// Stages that run one after another.
+/// Lists stages that run one after another.
 template <typename... Stage>
 struct Stages {};
 
@@ -30,7 +30,7 @@ WARPLINE_PORTABLE T groups_of(T count, int per_group) {
 
 /// Calls `visit(index, member)` for the group's share of `count` indices, one for each member of its team.
 template <int kThreads, typename Team, typename Index, typename Visit>
-WARPLINE_PORTABLE void for_share(const Team& team, int group, Index count, Visit visit) {
+WARPLINE_PORTABLE void for_each_in_group(const Team& team, int group, Index count, Visit visit) {
   const Index first = static_cast<Index>(group) * kThreads;
   team.for_each(static_cast<int>(lesser<Index>(count - first, kThreads)),
                 [&](int member) { visit(first + member, member); });

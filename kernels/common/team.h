@@ -19,7 +19,7 @@
 //   prefix_sums(count, value_of, put)
 //                                   calls put(i, total before i, value) for each index, syncs, and returns
 //                                   the total; value_of(i) may be called twice, both before put(i)
-//   deal(count, count_of, put)      gives each index count_of(i) places, in order, and returns their number;
+//   compact(count, count_of, put)   gives each index count_of(i) places, in order, and returns their number;
 //                                   calls put(i, first place) for those that get any, and then syncs
 //   claim(slot, value)              atomically fills the int at `slot` if it is 0, and returns what was there
 //   increment(slot)                 atomically, and returns what was there
@@ -35,7 +35,7 @@ struct Sums {
   WARPLINE_PORTABLE double operator[](int i) const { return values[i]; }
 };
 
-/// Rises with the score, and among equal scores falls with the number.
+/// Returns a key that rises with the score, and among equal scores falls with the number.
 WARPLINE_PORTABLE unsigned long long candidate_key(float score, std::uint32_t number) {
   return score > 0 ? static_cast<unsigned long long>(with_same_bits<std::uint32_t>(score)) << 32U | ~number
                    : 0;

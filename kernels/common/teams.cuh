@@ -4,8 +4,8 @@
 #include "kernels/common/warp_sums.cuh"
 #include "kernels/homography/fit_problem.h"
 
-// A warp and a block, as the teams that kernels/common/team.h describes. Their sums are taken in a fixed
-// order.
+// A warp and a block implement the teams that kernels/common/team.h describes. Their sums are taken in a
+// fixed order.
 
 namespace warpline::kernels {
 
@@ -107,7 +107,7 @@ struct BlockTeam {
   }
 
   template <typename CountOf, typename Put>
-  __device__ int deal(int count, CountOf count_of, Put put) const {
+  __device__ int compact(int count, CountOf count_of, Put put) const {
     return prefix_sums(
         count, [&](int i) -> int { return count_of(i); },
         [&](int i, int place, int wanted) {

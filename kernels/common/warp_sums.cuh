@@ -1,6 +1,6 @@
 #pragma once
 
-// Sums over the lanes of a warp, all of which must call.
+// Every lane of the warp must call these sums together.
 
 namespace warpline::kernels {
 
@@ -11,7 +11,7 @@ __device__ __forceinline__ T warp_total(T value) {
   return value;
 }
 
-/// Of this lane and those before it.
+/// Returns the sum of the values of this lane and of those before it.
 template <typename T>
 __device__ __forceinline__ T warp_prefix_sum(T value) {
 #pragma unroll

@@ -8,7 +8,8 @@
 
 namespace warpline::math {
 
-/// A change to each pixel on its own. The integer formulas are those of Pillow's `convert` and `paste`.
+/// Describes a change to each pixel on its own. The integer formulas are those of Pillow's `convert` and
+/// `paste`.
 struct Conversion {
   enum class Kind {
     retype,
@@ -19,10 +20,10 @@ struct Conversion {
     unpremultiply,
     to_linear,
     from_linear,
-    /// To floats, with NaN for each sample that is `nodata`.
+    /// This converts to floats, with NaN for each sample that is `nodata`.
     hide_nodata,
-    /// Back from such floats, once they are filtered. Where one is NaN, or would become `nodata`, the result
-    /// is that sample of the run's `fallback`, or else `nodata`.
+    /// This converts back from such floats, once they are filtered. Where one is NaN, or would become
+    /// `nodata`, the result is that sample of the run's `fallback`, or else `nodata`.
     restore_nodata,
   };
 
@@ -31,21 +32,23 @@ struct Conversion {
   ElementType to = ElementType::u8;
   int channels_in = 1;
   int channels_out = 1;
-  /// retype, for which each sample is a pixel, as it is for the two kinds of nodata: the result is
-  /// (sample - offset) * scale.
+  /// `retype` gives (sample - offset) * scale. It treats each sample as a pixel, as the two kinds of nodata
+  /// do.
   double scale = 1;
   double offset = 0;
   double nodata = 0;
-  /// rechannel: white and opaque, and the colour under dropped alpha, in the samples' own levels.
+  /// `rechannel` needs the level of white and opaque, and the colour under dropped alpha, in the samples' own
+  /// levels.
   double white = 255;
   double background[3] = {};
-  /// normalise, to f32 or f16: (sample / white - mean) / deviation, each step rounded to f32.
+  /// `normalise` gives (sample / white - mean) / deviation as f32 or f16, with each step rounded to f32.
   float mean[4] = {};
   float deviation[4] = {1, 1, 1, 1};
-  /// Whether the last of 2 or 4 channels is alpha. rechannel blends by it, and the kinds for linear light
-  /// only rescale it.
+  /// This tells whether the last of 2 or 4 channels is alpha. rechannel blends by it, and the kinds for
+  /// linear light only rescale it.
   bool alpha = false;
-  /// to_linear, from_linear: the linear value of each encoded level, in the wider type. recolor: ColorTables.
+  /// For `to_linear` and `from_linear` this holds the linear value of each encoded level, in the wider type.
+  /// For `recolor` it points to ColorTables.
   const void* table = nullptr;
 };
 
@@ -63,7 +66,7 @@ WARPLINE_PORTABLE T luma(T red, T green, T blue) {
   }
 }
 
-/// `value` at opacity `alpha` over `under`. `opaque` matters to floats only.
+/// Returns `value` at opacity `alpha` over `under`. `opaque` matters to floats only.
 template <typename T>
 WARPLINE_PORTABLE T blend(T value, T under, T alpha, T opaque) {
   if constexpr (std::is_floating_point_v<T>) {
@@ -85,7 +88,7 @@ WARPLINE_PORTABLE T unpremultiplied(T value, T alpha) {
   }
 }
 
-/// The level whose entry in the rising `table` is nearest to `linear`.
+/// Returns the level whose entry in the rising `table` is nearest to `linear`.
 template <typename T>
 WARPLINE_PORTABLE T nearest_level(const Wider<T>* table, Wider<T> linear) {
   unsigned level = 0;
@@ -113,14 +116,14 @@ WARPLINE_PORTABLE void rechannel(const T* in, T* out, const T* background, T opa
   if constexpr (kOut % 2 == 0) out[kOut - 1] = kIn % 2 == 0 ? in[kIn - 1] : opaque;
 }
 
-/// The pixels `first`, `first + stride`, ... below `end` of one dense array, and where they go.
+/// A run is the pixels `first`, `first + stride`, ... below `end` of one dense array, and where they go.
 struct PixelRun {
   const void* source;
   void* destination;
   std::int64_t first;
   std::int64_t end;
   std::int64_t stride;
-  /// For restore_nodata: an array like the destination, or null.
+  /// `restore_nodata` takes missing samples from this array, which is like the destination. It may be null.
   const void* fallback = nullptr;
 
   template <typename From, typename To, typename Function>

@@ -12,7 +12,7 @@ struct ConvertJob {
   const void* source;
   void* destination;
   std::int64_t pixels;
-  /// As in math::PixelRun.
+  /// This becomes `math::PixelRun::fallback`.
   const void* fallback = nullptr;
   unsigned first_block = 0;
 

@@ -6,9 +6,9 @@
 
 namespace warpline::math {
 
-/// Lines of one length along one axis of a dense array. Line (group, outer, segment, inner) starts at
-/// `first + ((group * outers + outer) * axis_length + segment * length) * inners + inner`.
-/// Lines of different groups never share a transform, so a picture's result does not depend on its batch.
+/// Describes the lines of one length along one axis of a dense array. Line (group, outer, segment, inner)
+/// starts at `first + ((group * outers + outer) * axis_length + segment * length) * inners + inner`. Lines of
+/// different groups never share a transform, so a picture's result does not depend on its batch.
 struct Lines {
   std::int64_t groups;
   std::int64_t outers;
@@ -33,14 +33,14 @@ struct Lines {
   }
 };
 
-/// Values at a frequency k, and at its mirror, N - k.
+/// Holds the values at a frequency k, and at its mirror, N - k.
 template <typename V>
 struct Mirrored {
   Complex<V> low;
   Complex<V> high;
 };
 
-/// Two lines' type 2 coefficients, from the spectrum of their reordered samples as one complex line.
+/// Returns two lines' type 2 coefficients, from the spectrum of their reordered samples as one complex line.
 template <typename V, typename Real>
 WARPLINE_PORTABLE Mirrored<V> coefficients_of(const Complex<V>& low, const Complex<V>& high,
                                               const Complex<Real>& turn) {
@@ -49,7 +49,7 @@ WARPLINE_PORTABLE Mirrored<V> coefficients_of(const Complex<V>& low, const Compl
   return {{a.re, b.re}, {-a.im, -b.im}};
 }
 
-/// The way back, to the conjugate of that spectrum.
+/// Undoes `coefficients_of`, and returns the conjugate of that spectrum.
 template <typename V, typename Real>
 WARPLINE_PORTABLE Mirrored<V> spectrum_of(const Complex<V>& low, const Complex<V>& high,
                                           const Complex<Real>& turn) {
@@ -58,13 +58,13 @@ WARPLINE_PORTABLE Mirrored<V> spectrum_of(const Complex<V>& low, const Complex<V
   return {a + times_minus_i(b), conjugate(a) + times_minus_i(conjugate(b))};
 }
 
-/// Types 2 and 3 through an FFT of the same length (Makhoul, "A fast cosine transform in one and two
+/// Computes types 2 and 3 through an FFT of the same length (Makhoul, "A fast cosine transform in one and two
 /// dimensions", 1980), with two real lines as the parts of one complex line. A sine transform is the cosine
 /// transform with every other sample negated and the coefficients reversed.
 template <typename Real>
 struct PairedDct {
   Fft<Real> fft;
-  /// exp(-i pi k / 2N) times the scale, for k up to N / 2.
+  /// These are exp(-i pi k / 2N) times the scale, for k up to N / 2.
   const Complex<Real>* turns;
   bool is_type_3;
   bool is_sine;
@@ -136,7 +136,7 @@ struct PairedDct {
   }
 };
 
-/// Any type, as y[k] = Re(after[k] * FFT(before[n] * x[n])[k]), with zeros from the line's end up to
+/// Computes any type as y[k] = Re(after[k] * FFT(before[n] * x[n])[k]), with zeros from the line's end up to
 /// `period`.
 struct GeneralDct {
   const Complex<double>* before;

@@ -18,19 +18,19 @@ __device__ __forceinline__ void visit_source(const DctData& data, Visitor&& visi
 /// first for bytes, then for either kind.
 template <typename Real, typename Visitor>
 __device__ __forceinline__ void visit_byte_destination(const DctData& data, Visitor&& visit) {
-  math::LevelTallyOf<unsigned> tally;
+  math::RoundingStatsOf<unsigned> stats;
   visit(static_cast<std::uint8_t*>(data.destination),
-        [&](Real level) { return static_cast<std::uint8_t>(tally.add(level, Real{255})); });
+        [&](Real level) { return static_cast<std::uint8_t>(stats.add(level, Real{255})); });
   const auto shared = [](std::uint64_t& total) { return reinterpret_cast<unsigned long long*>(&total); };
-  if (tally.excess != 0) atomicAdd(shared(data.tally->excess), tally.excess);
-  if (tally.peak > data.tally->peak) atomicMax(shared(data.tally->peak), tally.peak);
-  if (tally.error > data.tally->error) atomicMax(shared(data.tally->error), tally.error);
+  if (stats.excess != 0) atomicAdd(shared(data.stats->excess), stats.excess);
+  if (stats.peak > data.stats->peak) atomicMax(shared(data.stats->peak), stats.peak);
+  if (stats.error > data.stats->error) atomicMax(shared(data.stats->error), stats.error);
 }
 
 template <typename Real, typename Visitor>
 __device__ __forceinline__ void visit_destination(const DctData& data, Visitor&& visit) {
   __builtin_assume(__isGlobal(data.destination));
-  if (data.tally != nullptr) return visit_byte_destination<Real>(data, visit);
+  if (data.stats != nullptr) return visit_byte_destination<Real>(data, visit);
   visit(static_cast<Real*>(data.destination), [](Real value) { return value; });
 }
 

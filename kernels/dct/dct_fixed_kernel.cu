@@ -52,7 +52,7 @@ struct GlobalPair {
     T* first = array + place.start + (backwards ? (job.dct.length - 1) * stride : 0);
     T* second = first + place.partner;
     if (backwards) stride = -stride;
-    // Else the compiler works out the offsets once for all of the caller's branches, and spills them.
+    // Without this the compiler works out the offsets once for all of the caller's branches, and spills them.
     asm volatile("" : "+r"(stride));
     for_each_count<0, kCount>([&](auto j) {
       const auto n = places(decltype(j)::kValue);

@@ -3,7 +3,7 @@
 namespace warpline::kernels {
 namespace {
 
-/// This thread's element of a chunk whose lines have `length` each.
+/// Locates this thread's element of a chunk whose lines have `length` each.
 struct Element {
   int line;
   int index;

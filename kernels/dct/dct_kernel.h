@@ -2,21 +2,23 @@
 
 #include "kernels/common/element.h"
 #include "kernels/common/grid.h"
-#include "kernels/convert/level_tally.h"
+#include "kernels/convert/rounding_stats.h"
 #include "kernels/dct/fixed_dct.h"
 
 namespace warpline::kernels {
 
-/// What a pass of a transform reads and writes: floats of its precision, or bytes. They may be one array.
+/// Describes what a pass of a transform reads and writes: floats of its precision, or bytes. Source and
+/// destination may be one array.
 struct DctData {
   const void* source;
   void* destination;
   bool reads_bytes;
-  /// If set, the results are rounded to bytes, and counted here.
-  math::LevelTally* tally;
+  /// If this is set, the results are rounded to bytes, and the effect of that is added here.
+  math::RoundingStats* stats;
 };
 
-/// Types 2 and 3, whole in shared memory. A block takes `pairs_per_block` pairs of lines.
+/// Describes lines of type 2 or 3 that are transformed wholly in shared memory. A block takes
+/// `pairs_per_block` pairs of lines.
 struct LinePairs {
   /// Up to this many interleaved lines are a pixel's channels. A line is then paired with the same channel
   /// of the next row, and else with its neighbour; either way a block's accesses are contiguous.
@@ -28,7 +30,7 @@ struct LinePairs {
   unsigned first_block = 0;
 
   WARPLINE_PORTABLE bool pairs_rows() const { return lines.inners <= kMostChannels; }
-  /// Whether the two lines' elements are aligned neighbours throughout.
+  /// Tells whether the two lines' elements are aligned neighbours throughout.
   WARPLINE_PORTABLE bool pairs_neighbours() const { return !pairs_rows() && lines.inners % 2 == 0; }
   WARPLINE_PORTABLE std::int64_t pairs_across() const {
     return pairs_rows() ? lines.inners : (lines.inners + 1) / 2;
@@ -36,7 +38,7 @@ struct LinePairs {
   WARPLINE_PORTABLE std::int64_t pairs_down() const {
     return pairs_rows() ? (lines.rows_per_group() + 1) / 2 : lines.rows_per_group();
   }
-  /// Must be below 2^31.
+  /// Returns the number of pairs, which must be below 2^31.
   WARPLINE_PORTABLE std::int64_t pairs() const { return lines.groups * pairs_down() * pairs_across(); }
   std::int64_t blocks() const { return (pairs() + pairs_per_block - 1) / pairs_per_block; }
 };
@@ -45,33 +47,35 @@ template <typename Real>
 struct PairedDctJob : LinePairs {
   math::PairedDct<Real> dct;
 
-  /// A pair's slots, and one more that marks its lines as not finite.
+  /// A pair needs its slots, and one more that marks its lines as not finite.
   std::int64_t bytes_per_pair() const {
     return (std::int64_t{dct.fft.slots} + 1) * sizeof(math::Complex<Real>);
   }
 };
 
-/// Leaves a thread 64 registers in f32, and all it can have in f64.
+/// This block size leaves a thread 64 registers in f32, and all it can have in f64.
 template <typename Real>
 inline constexpr int kMostPairedThreads = sizeof(Real) == 4 ? 1024 : 256;
 
 struct PairedShape {
   int threads;
   int shared_bytes;
-  /// The most that the device allows a block.
+  /// The device allows a block at most this many bytes of shared memory.
   int shared_limit;
 };
 
 cudaError_t launch(const Grid<PairedDctJob<float>>& grid, const PairedShape& shape, cudaStream_t stream);
 cudaError_t launch(const Grid<PairedDctJob<double>>& grid, const PairedShape& shape, cudaStream_t stream);
 
-/// The same in f32, for lines of one segment that span under 2^31 elements and have a math::FixedPlan.
+/// Transforms pairs in f32, for lines of one segment that span under 2^31 elements and have a
+/// math::FixedPlan.
 struct FixedDctJob : LinePairs {
   math::FixedDct dct;
-  /// Between the slots of neighbouring pairs: more than the plan's, for the mark.
+  /// The slots of neighbouring pairs lie this far apart. That is more than the plan needs, to leave room for
+  /// the mark of lines that are not finite.
   int pair_pitch;
-  /// `pairs()`, `pairs_per_block`, `pairs_across()` and `pairs_down()`, ready for use: a thread has too few
-  /// points to pay for working them out.
+  /// These are `pairs()`, `pairs_per_block`, `pairs_across()` and `pairs_down()`, ready for use: a thread has
+  /// too few points to pay for working them out.
   unsigned count;
   math::Divisor in_block;
   math::Divisor across;
@@ -83,7 +87,7 @@ struct FixedKernel {
   /// registers.
   enum Form { kType2, kType3, kType3ToBytes };
 
-  /// Its place in math::for_each_fixed_plan.
+  /// This is the plan's position in math::for_each_fixed_plan.
   int plan;
   Form form;
 };
@@ -92,14 +96,15 @@ struct FixedKernel {
 cudaError_t launch(const Grid<FixedDctJob>& grid, const FixedKernel& which, const PairedShape& shape,
                    cudaStream_t stream);
 
-/// Both axes of 8x8 tiles in f32, as two matrix products.
+/// Transforms both axes of 8x8 tiles in f32, as two matrix products.
 struct BlockDctJob {
   static constexpr int kSide = 8;
-  /// Samples of a row: whole tiles of 1, 2, 3 or 4 channels.
+  /// A block takes this many samples of a row, which are whole tiles for 1, 2, 3 or 4 channels.
   static constexpr int kThreads = 192;
   static constexpr int kTilesDown = 4;
 
-  /// Each is [output][input]: for a whole tile, then for the last, smaller one, padded with zeros.
+  /// Each matrix is [output][input]. The first is for a whole tile, and the second for the last, smaller
+  /// tile, padded with zeros.
   const float* down[2];
   const float* across[2];
   DctData data;
@@ -116,16 +121,16 @@ struct BlockDctJob {
 
 cudaError_t launch(const Grid<BlockDctJob>& grid, cudaStream_t stream);
 
-/// Some lines on their way to cuFFT and back, in f64 whatever their precision.
+/// Holds some lines on their way to cuFFT and back, in f64 whatever their precision.
 struct GeneralDctChunk {
   math::GeneralDct dct;
   math::Lines lines;
   DctData data;
   bool is_f64;
-  /// Counted through all groups.
+  /// Lines are numbered consecutively through all groups.
   std::int64_t first_line;
   int line_count;
-  /// [line][period]
+  /// The spectra are laid out as [line][period].
   math::Complex<double>* spectra;
 };
 

@@ -5,7 +5,8 @@ namespace {
 
 using math::Complex;
 
-/// The threads of one pair. Shared memory is [slot][pair], and neighbouring threads have neighbouring pairs.
+/// This team is the threads of one pair. Shared memory is [slot][pair], and neighbouring threads have
+/// neighbouring pairs.
 struct PairTeam {
   static constexpr bool kOnGpu = true;
   int first;
@@ -29,8 +30,8 @@ __device__ PairPlace<std::int64_t> place_of(const LinePairs& job, unsigned pair)
           2 * row + 1 < lines.rows_per_group() ? lines.start_of_row(group, 2 * row + 1) - start : 0};
 }
 
-/// One thread's work on its pair. Each phase reads what it needs from the job, so that the FFT has the
-/// registers to itself. Floats pass by L1, which the tables need.
+/// Does one thread's work on its pair. Each phase reads what it needs from the job, so that the FFT has the
+/// registers to itself. Floats bypass L1, which the tables need.
 template <typename Real>
 struct PairWork {
   using Run = math::FftRun<Real, Real, PairTeam>;

@@ -7,7 +7,8 @@ namespace warpline::kernels {
 template <typename Real>
 using Vector2 = std::conditional_t<sizeof(Real) == 4, float2, double2>;
 
-/// Where a pair's lines start. A line with no partner has `partner` 0, and is transformed beside itself.
+/// Tells where a pair's lines start. A line with no partner has `partner` 0, and is transformed beside
+/// itself.
 template <typename Offset>
 struct PairPlace {
   std::int64_t start;
@@ -34,7 +35,8 @@ struct FiniteFilter {
 template <typename Job>
 cudaError_t launch_pairs(void (*kernel)(Grid<Job>), const Grid<Job>& grid, const PairedShape& shape,
                          cudaStream_t stream) {
-  // Always the device's limit, since other streams launch this kernel at the same time.
+  // The attribute is always set to the device's limit, since other streams launch this kernel at the same
+  // time.
   const cudaError_t status =
       cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shape.shared_limit);
   if (status != cudaSuccess) return status;

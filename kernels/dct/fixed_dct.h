@@ -2,13 +2,15 @@
 
 #include "kernels/dct/dct.h"
 
-// PairedDct for lengths known when compiling, in three stages. The first takes its points straight from the
-// lines and the last gives the results from registers, so they cross shared memory twice and not four times.
+// This is PairedDct for lengths known when compiling, in three stages. The first takes its points straight
+// from the lines and the last gives the results from registers, so they cross shared memory twice and not
+// four times.
 
 namespace warpline::math {
 
-/// An FFT of kFirst * kMiddle * kLast points, on which `kTeam` threads work. A convolution serves any length
-/// up to half of that. A block has at most `kBlock` threads, which leaves each the registers that it needs.
+/// A plan describes an FFT of kFirst * kMiddle * kLast points, on which `kTeam` threads work. A convolution
+/// serves any length up to half of that. A block has at most `kBlock` threads, which leaves each the
+/// registers that it needs.
 template <int kFirst, int kMiddle, int kLast, int kTeam, int kBlock, bool kConvolution = false>
 struct FixedPlan {
   static_assert(kFirst % 2 == 0 && kLast % 2 == 0);
@@ -26,7 +28,7 @@ struct FixedPlan {
   static constexpr int kSlots = kFirst * kPitch;
 };
 
-/// Calls `visit(FixedPlan{})` for each: powers of two, the sides of video from 720p to 4K and of 12 MP
+/// Calls `visit(FixedPlan{})` for each plan: powers of two, the sides of video from 720p to 4K and of 12 MP
 /// photos, and convolutions for lengths with a large prime factor.
 template <typename Visitor>
 void for_each_fixed_plan(Visitor&& visit) {
@@ -50,21 +52,22 @@ void for_each_fixed_plan(Visitor&& visit) {
 struct FixedDct {
   int length;
   bool is_sine;
-  /// The first and the middle stage's, each as [radix - 1][column].
+  /// The twiddles of the first and the middle stage are each laid out as [radix - 1][column].
   const Complex<float>* first_twiddles;
   const Complex<float>* middle_twiddles;
-  /// As PairedDct's, for half of the points, but without the weight that the first coefficient may have.
+  /// These are like PairedDct::turns, for half of the points, but without the weight that the first
+  /// coefficient may have.
   const Complex<float>* turns;
   float first_weight;
-  /// A convolution's, as in Fft, but in natural order.
+  /// A convolution has a chirp and a filter as in Fft, but in natural order.
   const Complex<float>* chirp;
   const Complex<float>* filter;
 };
 
-/// One thread's part in the transform of a pair of lines. `Team` has `share<kCount>(work)`, which calls
-/// `work(i)` for its items below kCount, and `sync()`. `Pair` has `read` and `write`, which take
-/// `(values, backwards, place)` and move `values[j]` from or to element `place(j)` of both lines, counted
-/// from their ends if `backwards`. Where `place` is signed, an element below 0 is read as 0, and not written.
+/// Does one thread's part in the transform of a pair of lines. `Team` has `share<kCount>(work)`, which calls
+/// `work(i)` for its items below kCount, and `sync()`. `Pair` has `read` and `write`, which take `(values,
+/// backwards, place)` and move `values[j]` from or to element `place(j)` of both lines, counted from their
+/// ends if `backwards`. Where `place` is signed, an element below 0 is read as 0, and not written.
 template <typename Plan, typename Team, typename Pair>
 struct FixedDctRun {
   using Point = Complex<float>;
@@ -88,7 +91,7 @@ struct FixedDctRun {
     }
   }
 
-  /// Without a convolution it is type 2's stages transposed.
+  /// Without a convolution, type 3 is the stages of type 2, transposed.
   WARPLINE_PORTABLE void type_3() const {
     if constexpr (Plan::kConvolves) {
       team.template share<kColumns>([&](int column) { chirp_coefficients(column); });
@@ -108,9 +111,10 @@ struct FixedDctRun {
   static constexpr int kPoints = Plan::kPoints;
   static constexpr int kColumns = Plan::kColumns;
   static constexpr int kPitch = Plan::kPitch;
-  /// The last stage's butterflies. That of `row` has the frequencies row + i * kRows.
+  /// The last stage has this many butterflies. That of `row` has the frequencies row + i * kRows.
   static constexpr int kRows = kFirst * kMiddle;
-  /// The rest of a convolution's points go in as zeros, and are not wanted back.
+  /// Only this many of a thread's points matter to a convolution. The rest go in as zeros, and are not wanted
+  /// back.
   static constexpr int kLive = kFirst / 2;
 
   template <int kCount, typename Work>
@@ -191,20 +195,21 @@ struct FixedDctRun {
     pair.write(x, false, [&](int j) { return static_cast<unsigned>(sample_of(thread, j)); });
   }
 
-  /// The kLast frequencies k that a thread joins with their mirrors, kPoints - k: those of its row, whose
-  /// mirrors are all in one other row. Rows 0 and kRows / 2 mirror themselves, so thread 0 takes half of
-  /// each, and has the middle frequency in place of the mirror of 0.
+  /// Lists the kLast frequencies k that a thread joins with their mirrors, kPoints - k: those of its row,
+  /// whose mirrors are all in one other row. Rows 0 and kRows / 2 mirror themselves, so thread 0 takes half
+  /// of each, and has the middle frequency in place of the mirror of 0.
   struct Mirrors {
     int row;
 
     WARPLINE_PORTABLE int other_row() const { return row == 0 ? kRows / 2 : kRows - row; }
     WARPLINE_PORTABLE int base(int i) const { return 2 * i >= kLast && row == 0 ? kRows / 2 : row; }
-    /// The frequencies for j below kLast, and then their mirrors.
+    /// Returns the thread's frequencies for j below kLast, and their mirrors from there on.
     WARPLINE_PORTABLE int frequency(int j) const {
       const int k = base(j % kLast) + j % kLast * kRows;
       return j < kLast ? k : j == kLast && row == 0 ? kPoints / 2 : kPoints - k;
     }
-    /// Where thread 0 has `frequency(j)` among the points of its two rows; others have it at `usual_place`.
+    /// Returns where thread 0 has `frequency(j)` among the points of its two rows; other threads have it at
+    /// `usual_place`.
     WARPLINE_PORTABLE static constexpr int first_place(int j) {
       if (j < kLast) return 2 * j < kLast ? j : kLast + j;
       return j == kLast ? kLast / 2 : 2 * j < 3 * kLast ? 2 * kLast - j : usual_place(j);
@@ -278,7 +283,8 @@ struct FixedDctRun {
 
   // A convolution's thread has the points column + j * kColumns.
 
-  /// The samples at those points in Makhoul's order, which are negative beyond the line.
+  /// Returns the numbers of the samples at those points in Makhoul's order, which are negative beyond the
+  /// line.
   WARPLINE_PORTABLE auto samples_of(int column) const {
     return [column, length = dct.length](int j) {
       const int m = column + j * kColumns;

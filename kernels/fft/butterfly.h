@@ -2,8 +2,8 @@
 
 #include "kernels/common/portable.h"
 
-// Discrete Fourier transforms of 2 to 16 points, in registers. `V` is a float, a double, or a SIMD vector
-// of them with a line in each lane; `Real` is its element.
+// Computes discrete Fourier transforms of 2 to 16 points, in registers. `V` is a float, a double, or a SIMD
+// vector of them with a line in each lane; `Real` is its element.
 
 namespace warpline::math {
 
@@ -47,7 +47,7 @@ WARPLINE_PORTABLE void for_each_count(Visitor&& visit) {
   }
 }
 
-/// cos(2 pi numerator / denominator), for constants.
+/// Returns cos(2 pi numerator / denominator). It is meant for compile-time constants.
 WARPLINE_PORTABLE constexpr double cosine_of_turn(int numerator, int denominator) {
   int part = (numerator % denominator + denominator) % denominator;
   if (2 * part > denominator) part = denominator - part;
@@ -63,7 +63,7 @@ inline constexpr Real kCosine = static_cast<Real>(cosine_of_turn(kNumerator, kDe
 template <typename Real, int kNumerator, int kDenominator>
 inline constexpr Real kSine = kCosine<Real, 4 * kNumerator - kDenominator, 4 * kDenominator>;
 
-/// a * exp(-2 pi i kNumerator / kDenominator).
+/// Returns a * exp(-2 pi i kNumerator / kDenominator).
 template <typename Real, int kNumerator, int kDenominator, typename V>
 WARPLINE_PORTABLE Complex<V> rotated(const Complex<V>& a) {
   if constexpr (kNumerator == 0) {
@@ -81,7 +81,7 @@ inline constexpr int kFirstFactor = kRadix % 4 == 0 && kRadix > 4 ? 4
                                     : kRadix % 3 == 0             ? 3
                                                                   : kRadix;
 
-/// The forward transform, in place and in natural order.
+/// Computes the forward transform, in place and in natural order.
 template <typename Real, int kRadix, typename V>
 WARPLINE_PORTABLE void butterfly(Complex<V> (&x)[kRadix]) {
   constexpr int kFirst = kFirstFactor<kRadix>;
@@ -90,7 +90,7 @@ WARPLINE_PORTABLE void butterfly(Complex<V> (&x)[kRadix]) {
     x[0] = x[0] + x[1];
     x[1] = difference;
   } else if constexpr (kFirst == kRadix) {
-    // An odd prime: outputs k and kRadix - k share their sums over mirrored inputs.
+    // For an odd prime, outputs k and kRadix - k share their sums over mirrored inputs.
     constexpr int kHalf = kRadix / 2;
     const Complex<V> origin = x[0];
     Complex<V> sums[kHalf];
@@ -116,7 +116,7 @@ WARPLINE_PORTABLE void butterfly(Complex<V> (&x)[kRadix]) {
       x[kRadix - K::kValue] = even - times_minus_i(odd);
     });
   } else {
-    // Cooley and Tukey's split.
+    // A composite radix is split as by Cooley and Tukey.
     constexpr int kSecond = kRadix / kFirst;
     Complex<V> rows[kFirst][kSecond];
     for_each_count<0, kSecond>([&](auto offset) {

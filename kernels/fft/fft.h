@@ -2,9 +2,10 @@
 
 #include "kernels/fft/butterfly.h"
 
-// A complex FFT of any length, in place, driven by tables from the host (ops/fft). Smooth lengths take
-// mixed-radix stages by decimation in frequency. Any other is a convolution of a smooth length (Bluestein),
-// which goes there by those stages and back by their transposes, so nothing is ever put in order.
+// Computes a complex FFT of any length, in place, driven by tables from the host (ops/fft). Smooth lengths
+// take mixed-radix stages by decimation in frequency. Any other is a convolution of a smooth length
+// (Bluestein), which goes there by those stages and back by their transposes, so nothing is ever put in
+// order.
 
 namespace warpline::math {
 
@@ -17,17 +18,17 @@ WARPLINE_PORTABLE constexpr bool is_radix(int radix, int largest) {
 }
 
 struct alignas(8) FftButterfly {
-  /// Of its first point.
+  /// This is the slot of the butterfly's first point.
   int position;
-  /// Its column in the stage's twiddles.
+  /// This is the butterfly's column in the stage's twiddles.
   int twiddle;
 };
 
 struct FftStage {
   int radix;
   int butterflies;
-  /// Between a butterfly's points. Strides are padded to be odd, which spreads them over banks and cache
-  /// sets.
+  /// A butterfly's points lie this far apart. Strides are padded to be odd, which spreads them over banks and
+  /// cache sets.
   int stride;
   /// The twiddles are [radix - 1][twiddle_columns]. The last stage has none, and 0 here.
   int twiddle_columns;
@@ -38,9 +39,9 @@ struct FftStage {
 template <typename Real>
 struct Fft {
   int length;
-  /// Of the smooth transform: `length`, or that of the convolution.
+  /// The smooth transform has this many points: `length`, or the length of the convolution.
   int points;
-  /// The room that the points take, with padding.
+  /// The points take this much room, with padding.
   int slots;
   int stage_count;
   const FftStage* stages;
@@ -48,7 +49,8 @@ struct Fft {
   const Complex<Real>* twiddles;
   const int* input_positions;
   const int* output_positions;
-  /// Bluestein's: exp(-i pi n^2 / length), and by slot the scaled spectrum of its conjugate. Else null.
+  /// Bluestein's algorithm needs the chirp exp(-i pi n^2 / length), and by slot the scaled spectrum of its
+  /// conjugate. Both are null for a smooth length.
   const Complex<Real>* chirp;
   const Complex<Real>* filter;
 
@@ -95,19 +97,19 @@ WARPLINE_PORTABLE void apply_twiddles(Complex<V> (&x)[kRadix], const Complex<Rea
   });
 }
 
-/// The threads that share a transform. This one's share of any work is the items `first`, `first + step`,
-/// and so on, and `sync` waits for the others. On the CPU a thread is its own team.
+/// A team is the threads that share a transform. Each thread's share of any work is the items `first`, `first
+/// + step`, and so on, and `sync` waits for the others. On the CPU a thread is its own team.
 struct SoloTeam {
   static constexpr bool kOnGpu = false;
   static constexpr int first = 0;
   static constexpr int step = 1;
-  /// Between neighbouring slots.
+  /// Neighbouring slots lie this far apart.
   static constexpr int spacing = 1;
 
   WARPLINE_PORTABLE void sync() const {}
 };
 
-/// One thread's part in one transform: `put` the inputs, `run`, and `get` the outputs.
+/// Does one thread's part in one transform: `put` the inputs, `run`, and `get` the outputs.
 template <typename Real, typename V, typename Team>
 struct FftRun {
   using Point = Complex<V>;

@@ -6,10 +6,10 @@
 
 namespace warpline::math {
 
-/// Four channels of the widest real type.
+/// The largest pixel is four channels of the widest real type.
 inline constexpr int kMaxPixelBytes = 32;
 
-/// In an offset table: this row or column is filled, not copied. Any sum with it is negative.
+/// In an offset table, this marks a row or column that is filled, not copied. Any sum with it is negative.
 inline constexpr std::int64_t kFillOffset = -(std::int64_t{1} << 61);
 
 /// Output pixel (x, y) is the source's pixel number `row_offsets[y] + column_offsets[x]`.
@@ -21,7 +21,7 @@ struct Gather {
   alignas(8) std::uint8_t fill[kMaxPixelBytes];
 };
 
-/// Where to copy from, for the sum of a row's and a column's offset.
+/// Returns the pixel to copy, given the sum of a row's and a column's offset.
 WARPLINE_PORTABLE const std::uint8_t* gathered_pixel(const std::uint8_t* picture, std::int64_t offset,
                                                      int pixel_bytes, const std::uint8_t* fill) {
   return offset < 0 ? fill : picture + offset * pixel_bytes;

@@ -13,7 +13,8 @@ using math::FitProblem;
 constexpr int kTeamThreads = 128;
 using Team = BlockTeam<kTeamThreads>;
 
-/// A thread that scores a model of its own. Its warp reads the same matches at once, 16 bytes of each array.
+/// This team is one thread, which scores a model of its own. Its warp reads the same matches at once, 16
+/// bytes of each array.
 struct ThreadTeam {
   template <int N, typename Real, typename Add>
   __device__ math::Sums<N> sum_matches(const math::Matches<Real>& matches, Add add) const {
@@ -43,7 +44,7 @@ __global__ void __launch_bounds__(kTeamThreads) prepare(const FitProblem* proble
   math::prepare_fit(Team{}, problems[blockIdx.x]);
 }
 
-/// The grid is the problems by the blocks that share each.
+/// The grid's x is the problem, and its y counts the blocks that share that problem.
 template <typename Real>
 __global__ void __launch_bounds__(kTeamThreads) search(const FitProblem* problems, math::Round round) {
   static_assert(kTeamThreads % math::kCandidates == 0, "a thread's samples must all be in one group");

@@ -7,13 +7,13 @@
 namespace warpline::kernels {
 
 struct FitBatch {
-  /// In device memory. All have the precision `is_f64`.
+  /// The problems lie in device memory. All have the precision `is_f64`.
   const math::FitProblem* problems;
   int count;
   bool is_f64;
-  /// The greatest of any problem.
+  /// No problem of the batch may draw more samples than this.
   std::uint32_t most_samples;
-  /// Enough blocks to fill the device, which the problems' searches share.
+  /// This many blocks fill the device. The problems' searches share them.
   int plenty_of_blocks;
 };
 

@@ -7,33 +7,36 @@
 
 namespace warpline::math {
 
-/// Hartley's normalisation of every fourth pair of numbers from `points` on. Wild points are left out of it,
-/// or they would leave the others too few digits in f32.
+/// Returns Hartley's normalisation of every fourth pair of numbers from `points` on. Wild points are left out
+/// of it, or they would leave the others too few digits in f32.
 template <typename Team>
-WARPLINE_PORTABLE Frame frame_of(const Team& team, const double* points, int count) {
+WARPLINE_PORTABLE PointNormalisation normalisation_of(const Team& team, const double* points, int count) {
   constexpr double kWildDistance = 8;
-  Frame frame{points[0], points[1], 0};
+  PointNormalisation normalisation{points[0], points[1], 0};
   for (int round = 0, counted = -1; round < 8; ++round) {
-    const auto distance_of = [&](int i, const Frame& from) {
+    const auto distance_of = [&](int i, const PointNormalisation& from) {
       return std::fabs(points[4 * i] - from.x) + std::fabs(points[4 * i + 1] - from.y);
     };
-    const auto is_tame = [&](int i) { return distance_of(i, frame) * frame.scale < kWildDistance; };
+    const auto is_typical = [&](int i) {
+      return distance_of(i, normalisation) * normalisation.scale < kWildDistance;
+    };
     const auto sums = team.template sum<3>(count, [&](int i, double(&totals)[3]) {
-      if (!is_tame(i)) return;
+      if (!is_typical(i)) return;
       totals[0] += 1;
       totals[1] += points[4 * i];
       totals[2] += points[4 * i + 1];
     });
     if (static_cast<int>(sums[0]) == counted || sums[0] < 4) break;
     counted = static_cast<int>(sums[0]);
-    const Frame center{sums[1] / counted, sums[2] / counted, 0};
-    const double distances = team.template sum<1>(
-        count, [&](int i, double(&totals)[1]) { totals[0] += is_tame(i) ? distance_of(i, center) : 0; })[0];
+    const PointNormalisation center{sums[1] / counted, sums[2] / counted, 0};
+    const double distances = team.template sum<1>(count, [&](int i, double(&totals)[1]) {
+      totals[0] += is_typical(i) ? distance_of(i, center) : 0;
+    })[0];
     if (!(distances > 0)) break;
-    frame = {center.x, center.y, counted / distances};
+    normalisation = {center.x, center.y, counted / distances};
   }
-  if (!(frame.scale > 0 && frame.scale < 1e300)) frame.scale = 1;
-  return frame;
+  if (!(normalisation.scale > 0 && normalisation.scale < 1e300)) normalisation.scale = 1;
+  return normalisation;
 }
 
 /// Normalises and weighs the matches, and starts the state. A table that fits as a whole needs no search.
@@ -47,8 +50,8 @@ WARPLINE_PORTABLE void prepare_fit(const Team& team, const FitProblem& problem) 
   })[0] == 0;
   state.verdict = is_finite ? Verdict::too_few : Verdict::not_finite;
   if (is_finite && problem.count >= 4) {
-    const Frame from = state.from = frame_of(team, problem.given, problem.count);
-    const Frame to = state.to = frame_of(team, problem.given + 2, problem.count);
+    const PointNormalisation from = state.from = normalisation_of(team, problem.given, problem.count);
+    const PointNormalisation to = state.to = normalisation_of(team, problem.given + 2, problem.count);
     const double threshold = state.threshold = lesser(problem.settings.threshold * to.scale, kFarthest / 1e3);
     const Matches<double> matches = problem.matches<double>();
     team.for_each(matches.padded(), [&](int i) {

@@ -7,8 +7,8 @@
 
 #include "kernels/common/team.h"
 
-// One table of matches while it is fitted. The stages (fit_prepare.h, fit_search.h, fit_verdict.h) are each
-// run by a team.
+// Describes one table of matches while it is fitted. The stages (fit_prepare.h, fit_search.h, fit_verdict.h)
+// are each run by a team.
 
 namespace warpline::math {
 
@@ -16,12 +16,12 @@ struct FitSettings {
   enum class Method { msac, ransac, lmeds, lsq };
 
   Method method;
-  /// In the targets' units.
+  /// The threshold is in the units of the targets.
   double threshold;
   double confidence;
   std::uint32_t most_samples;
   std::uint64_t seed;
-  /// Of the search.
+  /// This is the precision of the search. The last refit is always in f64.
   bool is_f64;
 };
 
@@ -49,19 +49,19 @@ struct FitResult {
   Matrix3<double> matrix;
   double rms;
   std::int64_t inliers;
-  /// The inliers, with those that share a point counted once.
+  /// The support is the number of inliers, with those that share a point counted once.
   std::int64_t support;
 };
 
-/// Normalised matches, an array for each coordinate, padded to whole SIMD vectors with matches that nothing
-/// fits.
+/// Holds normalised matches as an array for each coordinate, padded to whole SIMD vectors with matches that
+/// nothing fits.
 template <typename Real>
 struct Matches {
   static constexpr int kBlock = 16;
 
   Real* values;
   int count;
-  /// A team of one thread sums over every this many blocks of matches.
+  /// A team of one thread takes one block of matches in this many, which gives a quick estimate.
   int block_step = 1;
 
   WARPLINE_PORTABLE int padded() const { return (count + kBlock - 1) / kBlock * kBlock; }
@@ -76,8 +76,8 @@ struct Matches {
   }
 };
 
-/// Normalised = (given - centre) * scale.
-struct Frame {
+/// A normalised point is (given - centre) * scale.
+struct PointNormalisation {
   double x;
   double y;
   double scale;
@@ -90,37 +90,37 @@ struct Frame {
   }
 };
 
-/// The samples of a round are dealt to this many groups, and the best of each is optimised.
+/// The samples of a round are divided among this many groups, and the best of each is optimised.
 inline constexpr int kCandidates = 4;
 
 struct FitState {
-  Frame from;
-  Frame to;
-  /// Normalised.
+  PointNormalisation from;
+  PointNormalisation to;
+  /// The threshold is in normalised units.
   double threshold;
   Matrix3<double> best;
-  /// 0 while there is no model.
+  /// The score is 0 while there is no model.
   double best_score;
   /// The search ends with this many samples.
   std::uint32_t needed_samples;
-  /// Set to other than `reliable` if the matches rule out any model.
+  /// The verdict is other than `reliable` if the matches rule out any model.
   Verdict verdict;
-  /// See `candidate_key`; 0 for none.
+  /// Each group has the `candidate_key` of its best sample, or 0 if it has none.
   unsigned long long candidates[kCandidates];
 };
 
 struct FitProblem {
-  /// Indices within the work area then fit an int.
+  /// With no more matches than this, indices within the work area fit an int.
   static constexpr int kMostMatches = 1 << 26;
 
   FitSettings settings;
-  /// x1, y1, x2, y2 for each match.
+  /// Each match is given as x1, y1, x2, y2.
   const double* given;
   int count;
-  /// `work_bytes(count)`, aligned to 64.
+  /// The work area has `work_bytes(count)` bytes, and is aligned to 64.
   std::uint8_t* work;
   FitResult* result;
-  /// 0 or 1 for each match.
+  /// The mask has a 1 for each inlier, and a 0 for every other match.
   std::uint8_t* mask;
 
   static std::size_t work_bytes(int count) {
@@ -137,7 +137,8 @@ struct FitProblem {
         count};
   }
 
-  /// Two hash tables of this many slots, each an array of owners and then an array of counts.
+  /// The work area has two hash tables of this many slots, each an array of owners and then an array of
+  /// counts.
   WARPLINE_PORTABLE int table_slots() const { return 2 * static_cast<int>(padded()); }
   WARPLINE_PORTABLE int* tables() const {
     return reinterpret_cast<int*>(work + kStateBytes + padded() * kBytesPerMatch);

@@ -16,7 +16,7 @@ struct NormalEquations {
   static constexpr int kSums = 24;
 
   Matrix3<double> inverse;
-  /// What a change in the third row does to the best first and second.
+  /// These say how a change in the third row moves the best first and second rows.
   Matrix3<double> to_first;
   Matrix3<double> to_second;
   Matrix3<double> third;
@@ -51,7 +51,7 @@ struct NormalEquations {
   }
 };
 
-/// The direct linear transform of all the matches, with a third row of length 1.
+/// Returns the direct linear transform of all the matches, with a third row of length 1.
 template <typename Team>
 WARPLINE_PORTABLE Matrix3<double> algebraic_fit(const Team& team, const Matches<double>& matches) {
   const auto sums =
@@ -70,17 +70,17 @@ WARPLINE_PORTABLE Matrix3<double> algebraic_fit(const Team& team, const Matches<
   return {normal.to_first * third, normal.to_second * third, third};
 }
 
-/// Which matches count, and how much: all within the cutoff alike, or by Tukey's biweight.
+/// The loss says which matches count, and how much: all within the cutoff alike, or by Tukey's biweight.
 struct Loss {
   double squared_cutoff;
   bool is_smooth;
 };
 
-/// One pass over the matches at a model.
+/// Holds the result of one pass over the matches at a model.
 struct Linearisation {
-  /// Minus the loss, up to a constant.
+  /// The merit is minus the loss, up to a constant.
   double merit;
-  /// The weighted mean of the squared errors, and the sum of the weights.
+  /// These are the weighted mean of the squared errors, and the sum of the weights.
   double variance;
   double total_weight;
   Matrix3<double> step;

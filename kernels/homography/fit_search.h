@@ -5,17 +5,17 @@
 
 #include "kernels/homography/fit_refine.h"
 
-// Sampling in rounds of growing size: RANSAC (Fischler and Bolles, 1981), MSAC (Torr and Zisserman, 2000)
-// with local optimisation (Lebeda, Matas and Chum, 2012), and least median of squares (Rousseeuw, 1984).
-// Within a round the samples are independent, so any number of threads can share them and get the same
+// Draws samples in rounds of growing size, for RANSAC (Fischler and Bolles, 1981), MSAC (Torr and Zisserman,
+// 2000) with local optimisation (Lebeda, Matas and Chum, 2012), and least median of squares (Rousseeuw,
+// 1984). Within a round the samples are independent, so any number of threads can share them and get the same
 // result.
 
 namespace warpline::math {
 
-/// The share of the best score from which a sample may be optimised into a better one.
+/// A sample is worth optimising if it has at least this fraction of the best score.
 inline constexpr double kWorthOptimising = 0.2;
 
-/// The numbers of a round's samples.
+/// A round draws the samples numbered from `first` up to `end`.
 struct Round {
   std::uint32_t first = 0;
   std::uint32_t end = 256;
@@ -29,11 +29,11 @@ template <typename Real>
 WARPLINE_PORTABLE bool model_of_sample(const Matches<Real>& matches, std::uint64_t seed, std::uint32_t sample,
                                        Matrix3<Real>& model) {
   constexpr int kMostDraws = 4096;
-  std::uint64_t bits = scrambled(scrambled(seed) + sample);
+  std::uint64_t bits = splitmix64(splitmix64(seed) + sample);
   int indices[4] = {-1, -1, -1, -1};
   Match<Real> four[4];
   for (int i = 0, draws = 0; i < 4; ++i) {
-    for (bool is_taken = false; !is_taken; bits = scrambled(bits)) {
+    for (bool is_taken = false; !is_taken; bits = splitmix64(bits)) {
       if (++draws > kMostDraws) return false;
       const auto index = static_cast<int>((bits >> 32U) * static_cast<unsigned>(matches.count) >> 32U);
       is_taken =
@@ -46,7 +46,7 @@ WARPLINE_PORTABLE bool model_of_sample(const Matches<Real>& matches, std::uint64
   return through_four(four, model);
 }
 
-/// The votes of the matches within a distance: whole, or fading to 0 with the squared error.
+/// Counts the votes of the matches within a distance. With `kFades` a vote falls to 0 with the squared error.
 template <bool kFades, typename Real, typename Team>
 WARPLINE_PORTABLE double votes_for(const Team& team, const Matches<Real>& matches, const Matrix3<Real>& model,
                                    Real squared_distance) {
@@ -58,8 +58,8 @@ WARPLINE_PORTABLE double votes_for(const Team& team, const Matches<Real>& matche
   })[0];
 }
 
-/// Greater is better. For `lmeds` it is 1 over the median squared error, which is found by bisecting its
-/// leading bits.
+/// Returns a model's score, which is greater for a better one. For `lmeds` it is 1 over the median squared
+/// error, which is found by bisecting its leading bits.
 template <typename Real, typename Team>
 WARPLINE_PORTABLE float score_of(const Team& team, const FitProblem& problem, const Matrix3<Real>& model,
                                  double threshold) {
@@ -83,7 +83,7 @@ WARPLINE_PORTABLE float score_of(const Team& team, const FitProblem& problem, co
   return 1 / with_same_bits<float>(least + below + (1U << 19U));
 }
 
-/// The score of a sample, by a team of one thread; or 0 if a look at a part of the matches shows it to be of
+/// Scores a sample with a team of one thread. Returns 0 if a look at a part of the matches shows it to be of
 /// no use beside the best model of the earlier rounds.
 template <typename Real, typename Team>
 WARPLINE_PORTABLE float score_of_sample(const Team& team, const FitProblem& problem,

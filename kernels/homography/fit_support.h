@@ -5,7 +5,7 @@
 
 #include "kernels/homography/fit_problem.h"
 
-// What a set of matches amounts to: how many distinct points it has, and how they are spread.
+// Measures how many distinct points a set of matches has, and how they are spread.
 
 namespace warpline::math {
 
@@ -25,7 +25,7 @@ WARPLINE_PORTABLE double weigh_distinct(const Team& team, const FitProblem& prob
       const double value = matches.array(2 * side + axis)[i];
       return with_same_bits<std::uint64_t>((side == 0 ? value : std::floor(value * per_cell)) + 0.0);
     };
-    return scrambled(scrambled(bits(0)) ^ bits(1));
+    return splitmix64(splitmix64(bits(0)) ^ bits(1));
   };
   // A slot's owner is 1 + the index of the first match to come there.
   const auto counter_of = [&](int i, int side) {
@@ -48,8 +48,8 @@ WARPLINE_PORTABLE double weigh_distinct(const Team& team, const FitProblem& prob
   })[0];
 }
 
-/// The mean and covariance of the weighted sources (side 0) or targets (side 1).
-struct Spread {
+/// Holds the mean and covariance of the weighted sources (side 0) or targets (side 1).
+struct Moments {
   double x;
   double y;
   double xx;
@@ -60,20 +60,20 @@ struct Spread {
   WARPLINE_PORTABLE double along() const {
     return (xx + yy) / 2 + std::sqrt((xx - yy) * (xx - yy) / 4 + xy * xy);
   }
-  /// Of a rectangle that is evenly filled with such points.
+  /// Returns the area of a rectangle that has these moments when it is evenly filled.
   WARPLINE_PORTABLE double area() const { return 12 * std::sqrt(greater(determinant(), 0.0)); }
-  /// Mahalanobis' squared distance, times the determinant.
-  WARPLINE_PORTABLE double remoteness(double px, double py) const {
+  /// Returns the squared Mahalanobis distance of a point, times the determinant.
+  WARPLINE_PORTABLE double scaled_mahalanobis(double px, double py) const {
     return yy * (px - x) * (px - x) - 2 * xy * (px - x) * (py - y) + xx * (py - y) * (py - y);
   }
 };
 
-/// Whether the weighted points of one side lie on a line, or if `or_huddle` in a small part of their span,
-/// but for up to `strays` of them, which do not pin a homography down. `tolerance` is normalised. `spread` is
-/// set to that of all the points.
+/// Tells whether the weighted points of one side lie on a line, or if `or_clustered` in a small part of their
+/// span, but for up to `strays` of them, which do not pin a homography down. `tolerance` is normalised.
+/// `spread` is set to the moments of all the points.
 template <typename Team>
-WARPLINE_PORTABLE bool lie_in_line(const Team& team, const Matches<double>& matches, int side, int strays,
-                                   double tolerance, Spread& spread, bool or_huddle = false) {
+WARPLINE_PORTABLE bool are_collinear(const Team& team, const Matches<double>& matches, int side, int strays,
+                                     double tolerance, Moments& spread, bool or_clustered = false) {
   constexpr int kMostStrays = 4;
   constexpr double kThinnest = 0.02;
   const double* xs = matches.array(2 * side);
@@ -93,19 +93,19 @@ WARPLINE_PORTABLE bool lie_in_line(const Team& team, const Matches<double>& matc
     });
     const double x = s[1] / s[0];
     const double y = s[2] / s[0];
-    const Spread kept{x, y, s[3] / s[0] - x * x, s[4] / s[0] - x * y, s[5] / s[0] - y * y};
+    const Moments kept{x, y, s[3] / s[0] - x * x, s[4] / s[0] - x * y, s[5] / s[0] - y * y};
     if (count == 0) spread = kept;
     const double across = kept.determinant() / kept.along();
     const double thin = lesser(tolerance * tolerance, kThinnest * kThinnest * kept.along());
-    if (!(across > thin) || (or_huddle && kept.along() < 0.01 * spread.along())) return true;
+    if (!(across > thin) || (or_clustered && kept.along() < 0.01 * spread.along())) return true;
     if (count >= lesser(strays, kMostStrays)) return false;
     const double per_determinant = 1 / kept.determinant();
     const int farthest = team.arg_max(matches.count, [&](int i) {
-      return static_cast<float>(kept.remoteness(xs[i], ys[i]) * per_determinant) *
+      return static_cast<float>(kept.scaled_mahalanobis(xs[i], ys[i]) * per_determinant) *
              (weight_of(i) > 0 ? 1.0F : 0.0F);
     });
     // Strays no farther out than that hold under half of the variance in any direction.
-    if (2 * kMostStrays * kept.remoteness(xs[farthest], ys[farthest]) * per_determinant < s[0] &&
+    if (2 * kMostStrays * kept.scaled_mahalanobis(xs[farthest], ys[farthest]) * per_determinant < s[0] &&
         across > 3 * thin)
       return false;
     for (int j = 0; j < kMostStrays; ++j) dropped[j] = j == count ? farthest : dropped[j];

@@ -5,7 +5,7 @@
 #include "kernels/homography/fit_refine.h"
 #include "kernels/homography/fit_support.h"
 
-// The last refit, in f64, and whether its result can be trusted.
+// Makes the last refit, in f64, and decides whether its result can be trusted.
 
 namespace warpline::math {
 
@@ -13,7 +13,8 @@ namespace warpline::math {
 template <typename Team>
 WARPLINE_PORTABLE Linearisation refit_robustly(const Team& team, const Matches<double>& matches,
                                                Matrix3<double>& model, Loss loss) {
-  // Of the mean squared error: 5 deviations of each coordinate, where the biweight is 95% efficient.
+  // The squared cutoff is this many mean squared errors. That is 5 deviations of each coordinate, where the
+  // biweight is 95% efficient.
   constexpr double kCutoffPerVariance = 18;
   const double widest = loss.squared_cutoff;
   for (int round = 1;; ++round) {
@@ -61,17 +62,16 @@ WARPLINE_PORTABLE Sums<3> mark_inliers(const Team& team, const FitProblem& probl
   });
 }
 
-/// How often the model takes an outlier's source to within the threshold of the target of some other match.
-/// That is at least what evenly spread targets would give, and more where they cluster or repeat. Only
-/// inliers may have a weight.
-/// Where a pattern repeats, wrong matches go to a neighbour, so it is also counted among the nearby targets
-/// alone.
+/// Returns how often the model takes an outlier's source to within the threshold of the target of some other
+/// match. That is at least what evenly spread targets would give, and more where they cluster or repeat. Only
+/// inliers may have a weight. Where a pattern repeats, wrong matches go to a neighbour, so it is also counted
+/// among the nearby targets alone.
 template <typename Team>
 WARPLINE_PORTABLE double chance_of_fitting(const Team& team, const Matches<double>& matches,
                                            const Matrix3<double>& model, double threshold, double area) {
   constexpr int kPairs = 1 << 15;
-  // Added to the count of nearby targets, so that one hit among a few says little.
-  constexpr double kDoubt = 20;
+  // This is added to the count of nearby targets, so that one hit among a few says little.
+  constexpr double kPseudoCount = 20;
   const double squared = threshold * threshold;
   const int count = matches.count;
   const int partners = lesser(count - 1, greater(kPairs / count, 4));
@@ -94,13 +94,13 @@ WARPLINE_PORTABLE double chance_of_fitting(const Team& team, const Matches<doubl
     sums[2] += found;
     sums[3] += nearby;
   });
-  return greater(greater(hits[0] / hits[1], hits[2] / (hits[3] + kDoubt)), kPi * squared / area);
+  return greater(greater(hits[0] / hits[1], hits[2] / (hits[3] + kPseudoCount)), kPi * squared / area);
 }
 
-/// The number of false alarms of Moisan and Stival (2004), as a logarithm: how many models with this support
-/// a table of unrelated matches would be expected to hold.
+/// Returns the number of false alarms of Moisan and Stival (2004), as a logarithm: how many models with this
+/// support a table of unrelated matches would be expected to hold.
 WARPLINE_PORTABLE double log_false_alarms(double matches, double support, double chance) {
-  // Stirling's series, since lgamma is not thread-safe everywhere.
+  // This is Stirling's series, since lgamma is not thread-safe everywhere.
   const auto log_factorial = [](double n) {
     return (n + 0.5) * std::log(n + 1) - (n + 1) + 0.9189385 + 1 / (12 * (n + 1));
   };
@@ -111,7 +111,7 @@ WARPLINE_PORTABLE double log_false_alarms(double matches, double support, double
          (support - 4) * std::log(chance);
 }
 
-/// The ratio of the model's greatest to its least stretch at a point, plus its inverse.
+/// Returns the ratio of the model's greatest to its least stretch at a point, plus its inverse.
 WARPLINE_PORTABLE double flattening_at(const Matrix3<double>& h, double x, double y) {
   const Transfer<double> to = Transfer<double>::of(h, {x, y, 0, 0, 0});
   const Vector3<double> first = h.u - h.w * to.u;
@@ -120,9 +120,10 @@ WARPLINE_PORTABLE double flattening_at(const Matrix3<double>& h, double x, doubl
          std::fabs(first.x * second.y - first.y * second.x);
 }
 
-/// In the given coordinates, with h33 = 1 unless that is near 0 beside w at `inside`, a normalised point.
-WARPLINE_PORTABLE Matrix3<double> denormalised(const Matrix3<double>& model, const Frame& from,
-                                               const Frame& to, const Spread& inside) {
+/// Returns the model in the given coordinates, with h33 = 1 unless that is near 0 beside w at `inside`, a
+/// normalised point.
+WARPLINE_PORTABLE Matrix3<double> denormalised(const Matrix3<double>& model, const PointNormalisation& from,
+                                               const PointNormalisation& to, const Moments& inside) {
   const Matrix3<double> h = to.restore() * model * from.normalise();
   const double w = dot(model.w, {inside.x, inside.y, 1.0});
   const double typical =
@@ -146,12 +147,12 @@ WARPLINE_PORTABLE FitResult judge(const Team& team, const FitProblem& problem) {
   const double tolerances[2] = {problem.settings.threshold * state.from.scale, threshold};
   const double distinct = team.template sum<1>(
       matches.count, [&](int i, double(&sums)[1]) { sums[0] += matches.array(4)[i]; })[0];
-  Spread spreads[2];
+  Moments spreads[2];
   bool all_in_line = false;
   for (int side = 0; side < 2; ++side)
     all_in_line |=
-        lie_in_line(team, matches, side, state.best_score > 0 ? 0 : 1, tolerances[side], spreads[side]);
-  const Spread all_targets = spreads[1];
+        are_collinear(team, matches, side, state.best_score > 0 ? 0 : 1, tolerances[side], spreads[side]);
+  const Moments all_targets = spreads[1];
   result.verdict = all_in_line ? Verdict::collinear : Verdict::no_model;
   if (!(state.best_score > 0)) return result;
 
@@ -172,7 +173,7 @@ WARPLINE_PORTABLE FitResult judge(const Team& team, const FitProblem& problem) {
               : static_cast<int>(lesser<std::int64_t>(greater<std::int64_t>(result.support / 2 - 2, 1), 4));
   bool in_line = false;
   for (int side = 0; side < 2; ++side)
-    in_line |= lie_in_line(team, matches, side, strays, tolerances[side], spreads[side], !all_fit);
+    in_line |= are_collinear(team, matches, side, strays, tolerances[side], spreads[side], !all_fit);
   const auto is_chance = [&] {
     // Wild targets must neither swell the area beyond that of a normalised table, nor cancel it.
     const double area = greater(lesser(all_targets.area(), 16.0), spreads[1].area());

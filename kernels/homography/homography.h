@@ -5,7 +5,7 @@
 
 #include "kernels/common/portable.h"
 
-// 3x3 algebra, and the homography through four matches.
+// Provides 3x3 algebra, and the homography through four matches.
 
 namespace warpline::math {
 
@@ -41,7 +41,7 @@ WARPLINE_PORTABLE Vector3<T> cross(const Vector3<T>& a, const Vector3<T>& b) {
   return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
 
-/// By rows, which are named for the homogeneous coordinates that they give.
+/// A matrix is stored by rows, which are named for the homogeneous coordinates that they give.
 template <typename T>
 struct Matrix3 {
   Vector3<T> u;
@@ -82,19 +82,21 @@ WARPLINE_PORTABLE Matrix3<T> outer(const Vector3<T>& column, const Vector3<T>& r
   return {row * column.x, row * column.y, row * column.z};
 }
 
-/// From (x, y) to (u, v). `V` is a number, or a SIMD vector with a match in each lane.
+/// A match goes from (x, y) to (u, v). `V` is a number, or a SIMD vector with a match in each lane.
 template <typename V>
 struct Match {
   V x;
   V y;
   V u;
   V v;
-  /// Its share of one vote: matches with a point in common have one between them. 0 for padding.
+  /// Matches with a point in common share one vote, and the weight is this match's part of it. Padding has
+  /// weight 0.
   V weight;
 };
 
-/// The homography through four matches, as the change from one projective basis to the other. False if three
-/// points are in line, or if the map would fold the plane between them, as no view of a plane does.
+/// Finds the homography through four matches, as the change from one projective basis to the other. Returns
+/// false if three points are in line, or if the map would fold the plane between them, as no view of a plane
+/// does.
 template <typename Real>
 WARPLINE_PORTABLE bool through_four(const Match<Real> (&matches)[4], Matrix3<Real>& homography) {
   // Areas are taken from differences, which keeps the digits of points that lie close together.
@@ -121,15 +123,15 @@ WARPLINE_PORTABLE bool through_four(const Match<Real> (&matches)[4], Matrix3<Rea
   return true;
 }
 
-/// SplitMix64's mixing function (Steele, Lea and Flood, 2014).
-WARPLINE_PORTABLE std::uint64_t scrambled(std::uint64_t bits) {
+/// Applies SplitMix64's mixing function (Steele, Lea and Flood, 2014).
+WARPLINE_PORTABLE std::uint64_t splitmix64(std::uint64_t bits) {
   bits += 0x9E3779B97F4A7C15U;
   bits = (bits ^ bits >> 30U) * 0xBF58476D1CE4E5B9U;
   bits = (bits ^ bits >> 27U) * 0x94D049BB133111EBU;
   return bits ^ bits >> 31U;
 }
 
-/// Where a homography takes a match's source, and how far that is from its target.
+/// Tells where a homography takes a match's source, and how far that is from its target.
 template <typename V>
 struct Transfer {
   V per_w;

@@ -2,29 +2,30 @@
 
 #include "kernels/jpeg/jpeg_frame.h"
 
-// The integer transforms that libjpeg calls "islow" (Loeffler, Ligtenberg and Moschytz, 1989). Its bytes
-// follow from the 13-bit constants, the 2 extra bits kept between the passes, and the order of the passes.
+// These are the integer transforms that libjpeg calls "islow" (Loeffler, Ligtenberg and Moschytz, 1989).
+// Their results follow from the 13-bit constants, the 2 extra bits kept between the passes, and the order of
+// the passes.
 
 namespace warpline::math::jpeg {
 
 inline constexpr int kConstantBits = 13;
 inline constexpr int kExtraBits = 2;
 
-/// Arithmetic on it wraps, so that no input is undefined behaviour.
+/// Arithmetic on this type wraps, so that no input is undefined behaviour.
 using Wrapping = std::uint32_t;
 
 WARPLINE_PORTABLE int round_off(Wrapping value, int bits) {
   return static_cast<int>(value + (1U << (bits - 1))) >> bits;
 }
 
-/// Between the even differences and frequencies 2 and 6, in either direction.
+/// Rotates between the even differences and frequencies 2 and 6, in either direction.
 WARPLINE_PORTABLE void rotate_even(Wrapping& a, Wrapping& b) {
   const Wrapping both = (a + b) * 4433;
   a = both + a * 6270;
   b = both - b * 15137;
 }
 
-/// Between the four differences and frequencies 1, 3, 5 and 7, in either direction.
+/// Rotates between the four differences and frequencies 1, 3, 5 and 7, in either direction.
 WARPLINE_PORTABLE void rotate_odd(Wrapping (&v)[4]) {
   const Wrapping all = (v[0] + v[1] + v[2] + v[3]) * 9633;
   const Wrapping outer = (v[0] + v[3]) * 7373;
@@ -75,7 +76,7 @@ WARPLINE_PORTABLE void forward_line(int* line, int dropped_bits) {
   for (int i = 0; i < 8; ++i) line[i * kStride] = round_off(frequencies[i], dropped_bits);
 }
 
-/// Whether all lie in [-2^bits, 2^bits).
+/// Tells whether all values of the block lie in [-2^bits, 2^bits).
 WARPLINE_PORTABLE bool all_fit(const int (&block)[64], int bits) {
   Wrapping seen = 0;
   WARPLINE_UNROLL
@@ -89,7 +90,8 @@ inline constexpr int kCoefficientBits = 13;
 inline constexpr int kBetweenPassesBits = 14;
 inline constexpr int kSampleBits = 9;
 
-/// From coefficients within kCoefficientBits to samples around 0. False if they leave the other ranges.
+/// Turns coefficients within kCoefficientBits into samples around 0. Returns false if the values leave the
+/// ranges of kBetweenPassesBits or kSampleBits.
 WARPLINE_PORTABLE bool inverse_dct(int (&block)[64]) {
   WARPLINE_UNROLL
   for (int x = 0; x < 8; ++x) inverse_line<8>(&block[x], kConstantBits - kExtraBits);
@@ -99,7 +101,7 @@ WARPLINE_PORTABLE bool inverse_dct(int (&block)[64]) {
   return fits && all_fit(block, kSampleBits);
 }
 
-/// From samples around 0 to 8 times their coefficients.
+/// Turns samples around 0 into 8 times their coefficients.
 WARPLINE_PORTABLE void forward_dct(int (&block)[64]) {
   WARPLINE_UNROLL
   for (int first = 0; first < 64; first += 8) forward_line<1>(&block[first], kConstantBits - kExtraBits);

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "kernels/jpeg/jpeg_dct.h"
-#include "kernels/jpeg/jpeg_settle.h"
+#include "kernels/jpeg/jpeg_sync.h"
 #include "kernels/jpeg/jpeg_unstuff.h"
 
-// From blocks whose starts are known to pixels, with the arithmetic of libjpeg's defaults.
+// Decodes blocks whose starts are known into pixels, with the arithmetic of libjpeg's defaults.
 
 namespace warpline::math::jpeg {
 
@@ -17,7 +17,7 @@ struct SumDc {
   template <typename Team>
   WARPLINE_PORTABLE static void run(const Team& team, Shared& /*shared*/, const DecodeJob& job,
                                     int component) {
-    if (job.findings->is_settled == 0) return;
+    if (job.findings->is_synchronised == 0) return;
     std::uint32_t* const sums = job.dc_sums + job.frame.first_slot(component);
     team.prefix_sums(
         job.frame.mcus * job.frame.parts(component), [&](int i) { return sums[i]; },
@@ -25,11 +25,11 @@ struct SumDc {
   }
 };
 
-/// Decodes and transforms each block, and checks all that the settling passed over.
+/// Decodes and transforms each block, and checks all that the synchronisation passed over.
 struct DecodeBlocks {
   static constexpr int kThreads = 128;
 
-  /// A column for each thread, since registers cannot be indexed.
+  /// Each thread has a column of shared memory, since registers cannot be indexed.
   struct Shared {
     std::int16_t coefficients[64][kThreads];
   };
@@ -38,8 +38,8 @@ struct DecodeBlocks {
 
   template <typename Team>
   WARPLINE_PORTABLE static void run(const Team& team, Shared& shared, const DecodeJob& job, int group) {
-    if (job.findings->is_settled == 0) return;
-    for_share<kThreads>(team, group, job.frame.blocks(), [&](int slot, int member) {
+    if (job.findings->is_synchronised == 0) return;
+    for_each_in_group<kThreads>(team, group, job.frame.blocks(), [&](int slot, int member) {
       const Block block = job.frame.block_in_slot(slot);
       WARPLINE_UNROLL
       for (auto& row : shared.coefficients) row[member] = 0;
@@ -55,7 +55,8 @@ struct DecodeBlocks {
   }
 
  private:
-  /// Calls `put(zigzag index, value)` with the coefficients, scaled by their steps. False if it is irregular.
+  /// Calls `put(zigzag index, value)` with the coefficients, scaled by their steps. Returns false if the
+  /// block is irregular.
   template <typename Put>
   WARPLINE_PORTABLE static bool read(const DecodeJob& job, Block block, int slot, Put put) {
     const Frame& frame = job.frame;
@@ -126,7 +127,7 @@ struct MakePixels {
     if (!job.findings->is_regular()) return;
     const Frame frame = job.frame;
     const int runs = groups_of(frame.width, 8);
-    for_share<kThreads>(team, group, runs * frame.height, [&](int index, int) {
+    for_each_in_group<kThreads>(team, group, runs * frame.height, [&](int index, int) {
       const int x = index % runs * 8;
       const int y = index / runs;
       const Packed<8> luma[1] = {Packed<8>::load(job.planes + frame.offset_of(0, x, y))};
@@ -152,8 +153,8 @@ struct MakePixels {
   }
 
  private:
-  /// libjpeg's "fancy" upsampling: 3 parts of the nearest sample to 1 of the next, each way, with roundings
-  /// that alternate. It repeats samples instead where a halved row has at most 2.
+  /// This is libjpeg's "fancy" upsampling: 3 parts of the nearest sample to 1 of the next, each way, with
+  /// roundings that alternate. It repeats samples instead where a halved row has at most 2.
   WARPLINE_PORTABLE static void enlarge(const Frame& frame, const std::uint8_t* planes, int component, int x,
                                         int y, int (&out)[8]) {
     const bool repeats = frame.halves_width() && frame.chroma_width() <= 2;
@@ -207,6 +208,6 @@ struct MakePixels {
 };
 
 using Decoding =
-    Stages<Survey, Unstuff, SettleGroups, SettleScan, IndexBlocks, SumDc, DecodeBlocks, MakePixels>;
+    Stages<CountChunks, Unstuff, SyncGroups, SyncScan, IndexBlocks, SumDc, DecodeBlocks, MakePixels>;
 
 }  // namespace warpline::math::jpeg

@@ -2,7 +2,7 @@
 
 #include "kernels/jpeg/jpeg_dct.h"
 
-// From pixels to the bits of a scan, with the arithmetic of libjpeg's defaults. Chroma has one block in an
+// Encodes pixels as the bits of a scan, with the arithmetic of libjpeg's defaults. Chroma has one block in an
 // MCU.
 
 namespace warpline::math::jpeg {
@@ -13,7 +13,8 @@ struct alignas(4) Word {
 };
 
 struct EncodeTables {
-  /// In zigzag order. A coefficient is divided by adding `half` and taking the top of a product.
+  /// The divisors are in zigzag order. A coefficient is divided by adding `half` and taking the top of a
+  /// product.
   struct alignas(8) Divisor {
     std::uint32_t half, reciprocal;
   } divisors[64];
@@ -22,19 +23,20 @@ struct EncodeTables {
 
 struct EncodeJob {
   Frame frame;
-  /// For each component.
+  /// Each component has tables of its own.
   const EncodeTables* tables;
   const std::uint8_t* pixels;
-  /// The scan's size, which `Measuring` finds.
+  /// `Measuring` stores the scan's size here.
   std::int64_t* bytes;
-  /// Zeros, for `Emitting` to write that many bytes to.
+  /// `Emitting` writes that many bytes here. They must start as zeros.
   std::uint32_t* words;
 
-  // Scratch.
+  // The remaining members point to scratch memory.
   std::uint8_t* planes;
-  /// By zigzag index, and then by slot.
+  /// The coefficients are laid out as [zigzag index][slot].
   std::int16_t* coefficients;
-  /// By slot: a bit for each AC coefficient that is not 0; and the block's bits, which become its start.
+  /// Each slot has a mask with a bit for each AC coefficient that is not 0, and its block's length in bits,
+  /// which then becomes its start.
   std::uint64_t* masks;
   std::int64_t* starts;
 };
@@ -79,7 +81,7 @@ WARPLINE_PORTABLE void code_ac(const EncodeJob& job, int component, int slot, st
   if (last < 63) code_value(words, 0, 0, put);
 }
 
-/// Whether the block only fills its MCU. libjpeg codes it as flat, with the DC of the block before it.
+/// Tells whether the block only fills its MCU. libjpeg codes it as flat, with the DC of the block before it.
 WARPLINE_PORTABLE bool is_filler(const Frame& frame, Block block) {
   return block.part > 0 && (frame.left_of(block) >= frame.width || frame.top_of(block) >= frame.height);
 }
@@ -108,7 +110,7 @@ struct MakePlanes {
   template <typename Team>
   WARPLINE_PORTABLE static void run(const Team& team, Shared& /*shared*/, const EncodeJob& job, int group) {
     const Frame frame = job.frame;
-    for_share<kThreads>(team, group, std::int64_t{8} * frame.blocks(), [&](std::int64_t index, int) {
+    for_each_in_group<kThreads>(team, group, std::int64_t{8} * frame.blocks(), [&](std::int64_t index, int) {
       const int component = frame.block_in_slot(static_cast<int>(index / 8)).component;
       const auto run = static_cast<int>(index - std::int64_t{8} * frame.first_slot(component));
       const int x = run % (frame.pitch(component) / 8) * 8;
@@ -159,7 +161,7 @@ struct QuantiseBlocks {
   template <typename Team>
   WARPLINE_PORTABLE static void run(const Team& team, Shared& /*shared*/, const EncodeJob& job, int group) {
     const Frame frame = job.frame;
-    for_share<kThreads>(team, group, frame.blocks(), [&](int slot, int) {
+    for_each_in_group<kThreads>(team, group, frame.blocks(), [&](int slot, int) {
       const Block block = frame.block_in_slot(slot);
       const std::uint8_t* row =
           job.planes + frame.offset_of(block.component, frame.left_of(block), frame.top_of(block));
@@ -201,7 +203,7 @@ struct MeasureBlocks {
 
   template <typename Team>
   WARPLINE_PORTABLE static void run(const Team& team, Shared& /*shared*/, const EncodeJob& job, int group) {
-    for_share<kThreads>(team, group, job.frame.blocks(), [&](int slot, int) {
+    for_each_in_group<kThreads>(team, group, job.frame.blocks(), [&](int slot, int) {
       code_dc(job, job.frame.block_in_slot(slot),
               [&](std::uint32_t, int count) { job.starts[slot] += count; });
     });
@@ -248,7 +250,7 @@ struct EmitBlocks {
 
   template <typename Team>
   WARPLINE_PORTABLE static void run(const Team& team, Shared& /*shared*/, const EncodeJob& job, int group) {
-    for_share<kThreads>(team, group, job.frame.blocks(), [&](int slot, int) {
+    for_each_in_group<kThreads>(team, group, job.frame.blocks(), [&](int slot, int) {
       // Neighbours share words, so they are merged in. Their bytes lie in the order of the file.
       std::uint32_t* word = job.words + job.starts[slot] / 32;
       const auto merge = [&](std::uint32_t bits) {
@@ -272,7 +274,7 @@ struct EmitBlocks {
   }
 };
 
-/// Between the two, the host finds memory for the scans.
+/// Between these two lists of stages, the host allocates memory for the scans.
 using Measuring = Stages<MakePlanes, QuantiseBlocks, MeasureBlocks, PlaceBlocks>;
 using Emitting = Stages<EmitBlocks>;
 

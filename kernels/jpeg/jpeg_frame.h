@@ -7,21 +7,21 @@
 
 namespace warpline::math::jpeg {
 
-/// A block by its component, its MCU, and its number among that component's blocks in the MCU.
+/// A block is known by its component, its MCU, and its number among that component's blocks in the MCU.
 struct Block {
   int component;
   int mcu;
   int part;
 };
 
-/// How a picture is cut into blocks. Arrays with an entry for each block are in the order of **slots**: a
-/// component after another, each in the order of the scan. The **planes** of samples follow one another
-/// too, and are padded to whole MCUs.
+/// A frame tells how a picture is cut into blocks. Arrays with an entry for each block are in the order of
+/// **slots**: a component after another, each in the order of the scan. The **planes** of samples follow one
+/// another too, and are padded to whole MCUs.
 struct Frame {
   int width, height;
-  /// 1 or 3.
+  /// A frame has 1 or 3 components.
   int components;
-  /// Blocks in an MCU: 1 or 2 each way.
+  /// A component has 1 or 2 blocks each way in an MCU.
   int luma_across, luma_down, chroma_across, chroma_down;
   int mcus_across, mcus;
 
@@ -38,7 +38,7 @@ struct Frame {
   WARPLINE_PORTABLE int chroma_width() const { return halves_width() ? (width + 1) / 2 : width; }
   WARPLINE_PORTABLE int chroma_height() const { return halves_height() ? (height + 1) / 2 : height; }
 
-  /// Of the block at `place` in any MCU.
+  /// Returns the component of the block at `place` in any MCU.
   WARPLINE_PORTABLE int component_at(int place) const {
     return (place >= parts_before(1) ? 1 : 0) + (place >= parts_before(2) ? 1 : 0);
   }
@@ -59,7 +59,7 @@ struct Frame {
     return {component, mcu, place - parts_before(component)};
   }
 
-  /// Of the block's first sample, in its plane.
+  /// These return the position of the block's first sample in its plane.
   WARPLINE_PORTABLE int left_of(Block block) const {
     return 8 * (block.mcu % mcus_across * across(block.component) + block.part % across(block.component));
   }
@@ -68,13 +68,14 @@ struct Frame {
   }
 
   WARPLINE_PORTABLE int pitch(int component) const { return 8 * mcus_across * across(component); }
-  /// From the start of the planes.
+  /// Returns a sample's offset from the start of the planes.
   WARPLINE_PORTABLE std::int64_t offset_of(int component, int x, int y) const {
     return std::int64_t{64} * first_slot(component) + std::int64_t{y} * pitch(component) + x;
   }
 };
 
-/// Where the coefficient at `index` of the zigzag order lies, row by row. Free for a constant index.
+/// Returns where the coefficient at `index` of the zigzag order lies, row by row. It costs nothing for a
+/// constant index.
 WARPLINE_PORTABLE int unzigzag(int index) {
   constexpr std::uint8_t kPlaces[64] = {0,  1,  8,  16, 9,  2,  3,  10, 17, 24, 32, 25, 18, 11, 4,  5,
                                         12, 19, 26, 33, 40, 48, 41, 34, 27, 20, 13, 6,  7,  14, 21, 28,
@@ -91,7 +92,7 @@ struct alignas(N) Packed {
   WARPLINE_PORTABLE int operator[](int i) const {
     return static_cast<int>(words[i / 4] >> (i % 4 * 8) & 255U);
   }
-  /// The byte must be 0 so far.
+  /// Sets byte `i`, which must still be 0.
   WARPLINE_PORTABLE void set(int i, int value) {
     words[i / 4] |= static_cast<std::uint32_t>(value) << (i % 4 * 8);
   }

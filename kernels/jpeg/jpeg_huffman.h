@@ -10,21 +10,21 @@ struct Code {
   std::uint8_t symbols[256];
 };
 
-/// What a code word means to a decoder. A word is followed by the bits of a value.
+/// A symbol is what a code word means to a decoder. A word is followed by the bits of a value.
 class Symbol {
  public:
   Symbol() = default;
   WARPLINE_PORTABLE Symbol(int word_bits, int value_bits, int advance)
       : packed_(static_cast<std::uint16_t>((word_bits + value_bits) | value_bits << 5 | advance << 9)) {}
 
-  /// For bits that start no word. It takes 16 of them, and ends the block.
+  /// Returns the symbol for bits that start no word. It takes 16 of them, and ends the block.
   WARPLINE_PORTABLE static Symbol invalid() { return {16, 0, kInvalidAdvance}; }
   WARPLINE_PORTABLE bool is_invalid() const { return advance() == kInvalidAdvance; }
 
-  /// Of the word and the value together: at most 31.
+  /// Returns the length of the word and the value together, which is at most 31 bits.
   WARPLINE_PORTABLE int bits() const { return packed_ & 31; }
   WARPLINE_PORTABLE int value_bits() const { return packed_ >> 5 & 15; }
-  /// How many coefficients it stands for. The value is the last one's.
+  /// Returns how many coefficients the symbol stands for. Its value is that of the last one.
   WARPLINE_PORTABLE int advance() const { return packed_ >> 9; }
 
   /// `window` is the 32 bits that start with the word.
@@ -40,7 +40,8 @@ class Symbol {
   std::uint16_t packed_;
 };
 
-/// Of the word that the 16 bits start with, unless that is longer than `longest`.
+/// Returns the symbol of the word that the 16 bits of `start` begin with. It is invalid if that word is
+/// longer than `longest`.
 WARPLINE_PORTABLE Symbol search_code(const Code& code, bool is_ac, int start, int longest = 16) {
   int first_word = 0;
   int first_symbol = 0;
@@ -64,7 +65,8 @@ struct Lookup {
   static constexpr int kSize = 2048;
   static constexpr int kTop = 0x10000 - kSize / 2;
 
-  /// Invalid too where a word below kTop is longer than 10 bits, so that the code must be searched.
+  /// An entry is also invalid where a word below kTop is longer than 10 bits, so that the code must be
+  /// searched.
   Symbol symbols[kSize];
 
   WARPLINE_PORTABLE void fill(int index, const Code& code, bool is_ac) {
@@ -90,7 +92,7 @@ class BitReader {
     return static_cast<std::uint32_t>((std::uint64_t{current_} << 32U | next_) << (bit_ & 31) >> 32U);
   }
 
-  /// At most 32.
+  /// Moves on by at most 32 bits.
   WARPLINE_PORTABLE void skip(int bits) {
     const int word = bit_ >> 5;
     bit_ += bits;

@@ -6,12 +6,12 @@
 
 namespace warpline::kernels {
 
-/// A job's groups in one stage.
+/// Tells where a job's groups start in the grid of one stage.
 struct StageShare {
   unsigned first_block;
 };
 
-// Each takes the jobs in device memory, and a grid for each stage with an entry for each job.
+// Each launch takes the jobs in device memory, and a grid for each stage with an entry for each job.
 cudaError_t launch(math::jpeg::Decoding, const math::jpeg::DecodeJob* jobs, const Grid<StageShare>* grids,
                    cudaStream_t stream);
 cudaError_t launch(math::jpeg::Measuring, const math::jpeg::EncodeJob* jobs, const Grid<StageShare>* grids,

@@ -2,7 +2,7 @@
 
 #include "kernels/jpeg/jpeg_decode_job.h"
 
-// From the bytes of a scan to its bits. In the file FF 00 stands for FF, FF D0 to FF D7 end an interval, and
+// Removes the byte stuffing from a scan. In the file FF 00 stands for FF, FF D0 to FF D7 end an interval, and
 // any other marker ends the scan. More FFs may come before a marker.
 
 namespace warpline::math::jpeg {
@@ -56,7 +56,7 @@ WARPLINE_PORTABLE std::uint64_t count_piece(const DecodeJob& job, int first, OnE
 }
 
 /// Counts what each chunk holds, and finds the scan's end. Further groups fill the lookups.
-struct Survey {
+struct CountChunks {
   static constexpr int kThreads = kChunkBytes / kPieceBytes;
   using Shared = NothingShared;
 
@@ -79,7 +79,7 @@ struct Survey {
 
 /// Stores the data as words, and where each interval ends.
 struct Unstuff {
-  static constexpr int kThreads = Survey::kThreads;
+  static constexpr int kThreads = CountChunks::kThreads;
 
   struct Shared {
     std::uint64_t counts[kThreads];

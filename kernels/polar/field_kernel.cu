@@ -3,7 +3,7 @@
 namespace warpline::kernels {
 namespace {
 
-/// Out of line, so that its registers and its stack are not the usual path's.
+/// This is kept out of line, so that the usual path does not pay for its registers and its stack.
 template <typename Real>
 __device__ __noinline__ math::Pair<Real> direction_of_unusual(Real angle, bool in_degrees) {
   return math::direction_of_any(angle, in_degrees);

@@ -4,7 +4,7 @@
 
 namespace warpline::kernels {
 
-/// A field from one of its points on. `kInPairs` is what `is_in_pairs` says of it.
+/// Reads or writes a field from one of its points on. `kInPairs` is what `is_in_pairs` says of the field.
 template <typename Real, bool kInPairs>
 class FieldCursor {
  public:

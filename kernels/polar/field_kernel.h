@@ -7,7 +7,7 @@
 
 namespace warpline::kernels {
 
-/// Whether both numbers of each point can be moved as one.
+/// Tells whether both numbers of each point can be moved as one.
 template <typename Pointee>
 bool is_in_pairs(const Field<Pointee>& field, ElementType type) {
   const bool is_f64 = type == ElementType::f64;
@@ -15,7 +15,7 @@ bool is_in_pairs(const Field<Pointee>& field, ElementType type) {
          field.pitch % 2 == 0 && reinterpret_cast<std::uintptr_t>(field.first) % (is_f64 ? 16 : 8) == 0;
 }
 
-/// Both precisions, since a job's is known only at run time.
+/// Holds the scale in both precisions, since that of a job is known only at run time.
 struct AngleScales {
   explicit AngleScales(AngleFormat format)
       : f32(math::AngleScale<float>::of(format)), f64(math::AngleScale<double>::of(format)) {}

@@ -8,10 +8,11 @@
 
 namespace warpline::math {
 
-/// The 3x3 Sobel gradient of pictures, as a field of magnitudes and angles with the rows of all of them.
+/// Describes the 3x3 Sobel gradient of pictures, as a field of magnitudes and angles with the rows of all of
+/// them.
 struct Gradient {
   const void* source;
-  /// A sample type. There is one channel, or three of u8.
+  /// The source has a sample type, and one channel, or three of u8.
   ElementType type;
   int channels;
   int width;
@@ -36,7 +37,8 @@ inline void visit_gradient_kind(const Gradient& gradient, Visitor&& visit) {
   visit(Tag<double>{}, Count<1>{});
 }
 
-/// OpenCV's default border, cb|abc|ba, for a position from -1 on. Those further out get some pixel.
+/// Applies OpenCV's default border, cb|abc|ba, for a position from -1 on. Positions further out get some
+/// pixel.
 WARPLINE_PORTABLE int mirrored(int position, int length) {
   return position < 0 ? lesser(1, length - 1) : position < length ? position : greater(length - 2, 0);
 }
@@ -50,7 +52,7 @@ WARPLINE_PORTABLE SobelSum<Sample> gray_of(const Sample* pixel) {
   }
 }
 
-/// What three neighbours in a row give to the two derivatives.
+/// Holds what three neighbours in a row give to the two derivatives.
 template <typename Sum>
 struct SobelRow {
   Sum slope;

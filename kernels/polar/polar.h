@@ -7,8 +7,8 @@
 #include "kernels/common/portable.h"
 #include "warpline/field.h"
 
-// Between x, y and magnitude, angle. The usual paths have no branch and no call, so that loops over them
-// vectorise, and they keep their error bounds whether or not multiplies are fused with adds.
+// Converts between Cartesian and polar coordinates. The usual paths have no branch and no call, so that loops
+// over them vectorise, and they keep their error bounds whether or not multiplies are fused with adds.
 
 namespace warpline::math {
 
@@ -18,14 +18,14 @@ struct alignas(2 * sizeof(Real)) Pair {
   Real second;
 };
 
-/// An AngleFormat as numbers.
+/// Holds the constants that an AngleFormat calls for.
 template <typename Real>
 struct AngleScale {
   Real radian;
   Real quarter_turn;
-  /// What the angles below the x axis are counted back from.
+  /// Angles below the x axis are counted back from this one.
   Real full_turn_or_zero;
-  /// The ends of the range, both included.
+  /// The range of angles includes both of these ends.
   Real least;
   Real most;
 
@@ -37,7 +37,7 @@ struct AngleScale {
   }
 };
 
-/// The polynomial with these coefficients, the constant first.
+/// Evaluates the polynomial with these coefficients, the constant first.
 template <typename Real, typename... Rest>
 WARPLINE_PORTABLE Real polynomial(Real x, double constant, Rest... rest) {
   if constexpr (sizeof...(rest) == 0) {
@@ -47,7 +47,7 @@ WARPLINE_PORTABLE Real polynomial(Real x, double constant, Rest... rest) {
   }
 }
 
-/// atan(t) / t - 1 for s = t^2 in [0, 1], from Chebyshev fits.
+/// Returns atan(t) / t - 1 for s = t^2 in [0, 1], from Chebyshev fits.
 template <typename Real>
 WARPLINE_PORTABLE Real arctangent_tail(Real s) {
   if constexpr (std::is_same_v<Real, float>) {
@@ -64,7 +64,7 @@ WARPLINE_PORTABLE Real arctangent_tail(Real s) {
   }
 }
 
-/// The angle of a vector that lies `from_axis` away from the nearest axis.
+/// Returns the angle of a vector that lies `from_axis` away from the nearest axis.
 template <typename Real>
 WARPLINE_PORTABLE Real unfolded_angle(Real from_axis, bool is_steep, bool is_left, bool is_below,
                                       const AngleScale<Real>& scale) {
@@ -73,7 +73,8 @@ WARPLINE_PORTABLE Real unfolded_angle(Real from_axis, bool is_steep, bool is_lef
   return is_below ? scale.full_turn_or_zero - above : above;
 }
 
-/// Magnitude and angle. Nothing is squared but a ratio of at most 1, so nothing overflows or vanishes.
+/// Returns the magnitude and the angle. Nothing is squared but a ratio of at most 1, so nothing overflows or
+/// vanishes.
 template <typename Real>
 WARPLINE_PORTABLE Pair<Real> to_polar(Real x, Real y, const AngleScale<Real>& scale) {
   constexpr auto kInfinity = static_cast<Real>(INFINITY);
@@ -97,14 +98,15 @@ WARPLINE_PORTABLE Pair<Real> to_polar(Real x, Real y, const AngleScale<Real>& sc
           lesser(greater(angle, scale.least), scale.most)};
 }
 
-/// The same, more quickly, for whole numbers below 2^11. No such angle comes near the open end of its range.
+/// Does as `to_polar`, more quickly, for whole numbers below 2^11. No such angle comes near the open end of
+/// its range.
 WARPLINE_PORTABLE Pair<float> whole_numbers_to_polar(float x, float y, const AngleScale<float>& scale) {
   const bool is_steep = std::fabs(y) > std::fabs(x);
   const float shorter = is_steep ? std::fabs(x) : std::fabs(y);
   const float longer = greater(is_steep ? std::fabs(y) : std::fabs(x), 1.0F);
   const float square = x * x + y * y;
 #ifdef __CUDA_ARCH__
-  // Estimates and a step of Newton's method: what a division and a root come to without their special cases.
+  // An estimate and a step of Newton's method give the quotient and the root without their special cases.
   float inverse;
   float inverse_root;
   asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(longer));
@@ -121,17 +123,18 @@ WARPLINE_PORTABLE Pair<float> whole_numbers_to_polar(float x, float y, const Ang
           unfolded_angle(base + base * arctangent_tail(ratio * ratio), is_steep, x < 0, y < 0, scale)};
 }
 
-/// Whether `direction_of_usual` may be given the angle.
+/// Tells whether `direction_of_usual` may be given the angle.
 template <typename Real>
 WARPLINE_PORTABLE bool is_usual_angle(Real angle) {
   return std::fabs(angle) <= (std::is_same_v<Real, float> ? Real{6000} : Real{1e6});
 }
 
-/// Cosine and sine. In degrees, right angles are exact.
+/// Returns the cosine and the sine. In degrees, right angles are exact.
 template <typename Real>
 WARPLINE_PORTABLE Pair<Real> direction_of_usual(Real angle, bool in_degrees) {
   constexpr bool kIsFloat = std::is_same_v<Real, float>;
-  // A quarter turn in three parts, of which the first two have so few digits that their multiples are exact.
+  // A quarter turn is split into three parts, of which the first two have so few digits that their multiples
+  // are exact.
   const Real head = in_degrees ? Real{90} : static_cast<Real>(kIsFloat ? 0x1.92p0 : 0x1.921fb544p0);
   const Real middle = in_degrees ? Real{0} : static_cast<Real>(kIsFloat ? 0x1.fb4p-12 : 0x1.0b4611a6p-34);
   const Real tail =
@@ -160,14 +163,14 @@ WARPLINE_PORTABLE Pair<Real> direction_of_usual(Real angle, bool in_degrees) {
   return {(quarters & 2) != 0 ? 0 - across : across, (quarters & 2) != 0 ? 0 - down : down};
 }
 
-/// The same for any angle, slowly.
+/// Returns the cosine and the sine of any angle, slowly.
 template <typename Real>
 WARPLINE_PORTABLE Pair<Real> direction_of_any(Real angle, bool in_degrees) {
   if (in_degrees && std::isfinite(angle)) return direction_of_usual(std::fmod(angle, Real{360}), true);
   return {std::cos(angle), std::sin(angle)};
 }
 
-/// The `index`th pair of `row`, in one of a field's two parts.
+/// Locates the `index`th pair of `row`, in one of a field's two parts.
 template <typename Real, typename Pointee>
 WARPLINE_PORTABLE Real* place_in(const Field<Pointee>& field, Pointee* part, std::int64_t row,
                                  std::int64_t index) {

@@ -7,19 +7,19 @@
 
 namespace warpline::math {
 
-/// The grid of `cv2.warpPolar`: row y of the unwrapped picture is at y / rows of a turn, and column x at the
-/// radius x * step, or exp(x * step) - 1.
+/// This is the grid of `cv2.warpPolar`: row y of the unwrapped picture is at y / rows of a turn, and column x
+/// at the radius x * step, or exp(x * step) - 1.
 struct PolarMap {
   double center_x;
   double center_y;
   double step;
   int rows;
   bool is_log;
-  /// The output is the disc, and the source is unwrapped.
+  /// In the inverse map the output is the disc, and the source is unwrapped.
   bool inverse;
   AngleScale<double> radians;
 
-  /// What the pixels of an output row share.
+  /// Returns what the pixels of an output row share.
   WARPLINE_PORTABLE Pair<double> row(int y) const {
     return inverse ? Pair<double>{0, y - center_y} : direction_of_usual(360.0 * y / rows, true);
   }

@@ -6,8 +6,8 @@
 
 namespace warpline::math {
 
-/// One picture's spectrum, (H, W, C) complex numbers. That of a real picture is its own conjugate mirror
-/// image, so the transforms hold only the columns up to the middle.
+/// Describes one picture's spectrum, which is (H, W, C) complex numbers. That of a real picture is its own
+/// conjugate mirror image, so the transforms hold only the columns up to the middle.
 struct SpectrumShape {
   int width;
   int height;
@@ -27,13 +27,13 @@ struct SpectrumShape {
     return index_of(opposite_column(x), opposite_row(y), channel);
   }
 
-  /// Whether the entry is its own mirror image. Rounding must not turn its angle of 0 into nearly a full
-  /// turn.
+  /// Tells whether the entry is its own mirror image. Rounding must not turn its angle of 0 into nearly a
+  /// full turn.
   WARPLINE_PORTABLE bool is_real_at(int x, int y) const {
     return opposite_column(x) == x && opposite_row(y) == y;
   }
 
-  /// The entry of the spectrum whose unscaled inverse is the real part of `ifft2(whole)`. An edited
+  /// Returns the entry of the spectrum whose unscaled inverse is the real part of `ifft2(whole)`. An edited
   /// spectrum need not be symmetric, so both halves count.
   template <typename Real>
   WARPLINE_PORTABLE Complex<Real> folded(const Complex<Real>* whole, int x, int y, int channel) const {

@@ -5,7 +5,7 @@ namespace {
 
 using Kind = SpectrumMove::Kind;
 
-/// A thread for each pixel; the grid's y strides over the rows.
+/// Each thread takes a pixel, and the grid's y strides over the rows.
 template <typename Real>
 __global__ void __launch_bounds__(kBlockThreads) move_spectrum(SpectrumMove move) {
   using Complex = math::Complex<Real>;

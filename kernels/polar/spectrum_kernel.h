@@ -6,12 +6,13 @@
 
 namespace warpline::kernels {
 
-/// A move between one of our pictures or spectra, whose channels are interleaved, and cuFFT's planes.
+/// Describes a move between one of our pictures or spectra, whose channels are interleaved, and cuFFT's
+/// planes.
 struct SpectrumMove {
   enum class Kind {
     bytes_to_planes,
     floats_to_planes,
-    /// From the planes' half spectra to the whole.
+    /// `unfold` makes the whole spectrum from the planes' half spectra, and `fold` does the reverse.
     unfold,
     fold,
     from_planes,

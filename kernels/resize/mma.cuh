@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-// The tensor cores' 16x8x32 product of bytes, with exact 32-bit sums.
+// Wraps the tensor cores' 16x8x32 product of bytes, with exact 32-bit sums.
 
 namespace warpline::kernels {
 
@@ -29,7 +29,7 @@ enum class Signed { neither, left, right };
   WARPLINE_QUARTER(types, 2, left.w, right.y)
 #endif
 
-/// sums += left * right. The whole warp must call it together.
+/// Adds left * right to the sums. The whole warp must call it together.
 template <Signed kSigned>
 __device__ __forceinline__ void multiply_add(int (&sums)[4], uint4 left, uint2 right) {
   if constexpr (kSigned == Signed::left) {
@@ -44,7 +44,7 @@ __device__ __forceinline__ void multiply_add(int (&sums)[4], uint4 left, uint2 r
 #undef WARPLINE_MMA
 #undef WARPLINE_QUARTER
 
-/// Four numbers, each clamped to 0..255, as the bytes of a word from the lowest up.
+/// Clamps four numbers to 0..255, and packs them as the bytes of a word from the lowest up.
 __device__ __forceinline__ std::uint32_t pack_bytes(int first, int second, int third, int fourth) {
   std::uint32_t upper;
   std::uint32_t all;

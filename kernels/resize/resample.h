@@ -10,7 +10,7 @@ namespace warpline::math {
 /// Integer samples are weighted in fixed point with this many fraction bits, as in Pillow.
 inline constexpr int kWeightBits = 22;
 
-/// The source samples that make one output sample.
+/// A window is the source samples that make one output sample.
 struct Window {
   int first;
   int count;
@@ -18,10 +18,10 @@ struct Window {
   WARPLINE_PORTABLE int end() const { return first + count; }
 };
 
-/// How one axis is resampled. Neither end of the windows ever moves backwards.
+/// Tells how one axis is resampled. Neither end of the windows ever moves backwards.
 struct Axis {
   const Window* windows;
-  /// `taps` per output: int32 for integer samples, double for floats.
+  /// Each output has `taps` weights, which are int32 for integer samples and double for floats.
   const void* weights;
   int taps;
   int outputs;
@@ -32,8 +32,8 @@ struct Axis {
   }
 };
 
-/// A weighted sum of samples. Both devices add in the same order with no fused multiply-add, so that
-/// floats agree to the bit as well.
+/// Accumulates a weighted sum of samples. Both devices add in the same order with no fused multiply-add, so
+/// that floats agree to the bit as well.
 template <typename T>
 struct WeightedSum {
   static constexpr bool kFloat = std::is_floating_point_v<T>;

@@ -17,7 +17,7 @@ using math::kWarpLanes;
 using math::kWeightBytes;
 using Kernel = void (*)(Grid<FusedJob>);
 
-/// Caps a thread at 96 registers. With 4 there are too few loads in flight, and with 6 RGB spills.
+/// Five blocks cap a thread at 96 registers. With 4 there are too few loads in flight, and with 6 RGB spills.
 constexpr int kBlocksPerMultiprocessor = 5;
 
 __global__ void __launch_bounds__(kBlockThreads) fill_tile_tables(Grid<TileTableJob> grid) {
@@ -29,12 +29,12 @@ __global__ void __launch_bounds__(kBlockThreads) fill_tile_tables(Grid<TileTable
                                                       : Down::table_word(tiled.axis, tiled.steps, index);
 }
 
-/// One step's weights, as this lane holds them: uint4 for the pass across, uint2 for the pass down.
+/// Holds one step's weights, as this lane holds them: uint4 for the pass across, uint2 for the pass down.
 template <typename Fragment>
 struct Weights {
   Fragment bytes[kWeightBytes];
 
-  /// Moves `lane_table` on to the next step.
+  /// Loads the weights, and moves `lane_table` on to the next step.
   __device__ explicit Weights(const Fragment*& lane_table) {
     for (int part = 0; part < kWeightBytes; ++part) bytes[part] = __ldg(lane_table + part * kWarpLanes);
     lane_table += kWeightBytes * kWarpLanes;
@@ -47,11 +47,12 @@ __device__ const Fragment* lane_table_of(const TiledAxis& tiled, int tile, int l
          std::int64_t{tile} * tiled.steps * kWeightBytes * kWarpLanes + lane;
 }
 
-/// Four of math::WeightedSum<uint8_t>. Partial sums may wrap around; the whole cannot.
+/// Holds four sums, each like math::WeightedSum<uint8_t>. Partial sums may wrap around; the whole cannot.
 struct Sums {
   int totals[4];
 
-  // Not a member initialiser: in a two-dimensional array, nvcc 13.0 applies that to the first row only.
+  // This is not a member initialiser, because in a two-dimensional array, nvcc 13.0 applies that to the first
+  // row only.
   __device__ Sums() {
     for (int& total : totals) total = 1 << (math::kWeightBits - 1);
   }
@@ -64,11 +65,11 @@ struct Sums {
     add_products<Signed::right>([&](int) { return pixels; }, [&](int part) { return weights.bytes[part]; });
   }
 
-  /// Rounded, not yet clamped.
+  /// Returns a sum that is rounded, but not yet clamped.
   __device__ int operator[](int i) const { return totals[i] >> math::kWeightBits; }
 
  private:
-  /// Horner's rule over the weights' bytes, from the signed top one down.
+  /// Applies Horner's rule over the weights' bytes, from the signed top one down.
   template <Signed kWeights, typename Left, typename Right>
   __device__ void add_products(Left left, Right right) {
     int upper[4] = {};
@@ -92,7 +93,7 @@ __device__ uint2 load_pixels(const uint2* address) {
 #endif
 }
 
-/// Eight adjacent pixels of a row.
+/// Holds eight adjacent pixels of a row.
 template <int kChannels, bool kAligned>
 struct PixelOctet {
   std::uint32_t words[2 * kChannels + 2];
@@ -123,7 +124,7 @@ struct PixelOctet {
     } else if constexpr (kChannels == 2) {
       return __byte_perm(four[0], four[1], c == 0 ? 0x6420 : 0x7531);
     } else if constexpr (kChannels == 3) {
-      // r0 g0 b0 r1 | g1 b1 r2 g2 | b2 r3 g3 b3, by way of (g0 b0 g1 b1) and (r2 g2 r3 g3).
+      // This takes apart r0 g0 b0 r1 | g1 b1 r2 g2 | b2 r3 g3 b3, by way of (g0 b0 g1 b1) and (r2 g2 r3 g3).
       const std::uint32_t early = __byte_perm(four[0], four[1], 0x5421);
       const std::uint32_t late = __byte_perm(four[1], four[2], 0x6532);
       return c == 0   ? __byte_perm(four[0], late, 0x6430)
@@ -137,7 +138,7 @@ struct PixelOctet {
   }
 };
 
-/// One warp's work: a strip of one picture.
+/// Does one warp's work, which is a strip of one picture.
 template <int kChannels, bool kAligned>
 class Strip {
  public:
@@ -250,7 +251,7 @@ template <int kChannels, bool kAligned>
 __global__ void __launch_bounds__(kMostFusedWarps* kWarpLanes, kBlocksPerMultiprocessor)
     resample_fused(Grid<FusedJob> grid) {
   extern __shared__ uint2 rings[];
-  // A copy, or its members would be read again after every store.
+  // The job is copied, or its members would be read again after every store.
   const FusedJob job = job_of_block(grid);
   const unsigned block = blockIdx.x - job.first_block;
   const int warp = threadIdx.x / kWarpLanes;

@@ -9,7 +9,7 @@ namespace warpline::kernels {
 struct TiledAxis {
   math::Axis axis;
   std::uint32_t* table;
-  /// The table's steps for each tile.
+  /// The table has this many steps for each tile.
   int steps;
 };
 
@@ -25,8 +25,8 @@ struct TileTableJob {
 
 cudaError_t launch(const Grid<TileTableJob>& grid, cudaStream_t stream);
 
-/// Both passes over 8-bit pictures. A warp takes a strip of 16 output columns down a band of rows.
-/// The source must be readable up to the next multiple of 8 bytes.
+/// Runs both passes over 8-bit pictures. A warp takes a strip of 16 output columns down a band of rows. The
+/// source must be readable up to the next multiple of 8 bytes.
 struct FusedJob {
   TiledAxis across;
   TiledAxis down;
@@ -35,28 +35,28 @@ struct FusedJob {
   std::int64_t pictures;
   int source_width;
   int source_height;
-  /// The most slabs that one tile of output rows needs.
+  /// One tile of output rows needs at most this many slabs.
   int ring_slabs;
   int tiles_per_band;
   int bands;
-  /// Blocks side by side.
+  /// This many blocks lie side by side.
   int block_columns;
   unsigned first_block = 0;
 
   std::int64_t blocks() const { return pictures * bands * block_columns; }
 };
 
-/// What the jobs of one launch have in common.
+/// Holds what the jobs of one launch have in common.
 struct FusedShape {
   int channels;
-  /// Whether every source row starts at a multiple of 8 bytes.
+  /// This tells whether every source row starts at a multiple of 8 bytes.
   bool is_aligned;
   int warps;
 };
 
 inline constexpr int kMostFusedWarps = 4;
 
-/// The shared memory of one warp.
+/// Returns the shared memory that one warp needs.
 constexpr int fused_ring_bytes(int ring_slabs, int channels) {
   return ring_slabs * channels * math::kWarpLanes * static_cast<int>(sizeof(uint2));
 }

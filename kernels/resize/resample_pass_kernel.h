@@ -5,7 +5,7 @@
 
 namespace warpline::kernels {
 
-/// One pass of a resampling, for any sample type and any scale: a thread per output pixel.
+/// Runs one pass of a resampling, for any sample type and any scale, with a thread for each output pixel.
 struct PassJob {
   math::Axis axis;
   bool is_across;
@@ -14,7 +14,8 @@ struct PassJob {
   const void* source;
   void* destination;
   std::int64_t pictures;
-  /// The rows of the whole picture that the source holds, and those that the destination is to hold.
+  /// These are the rows of the whole picture that the source holds, and those that the destination is to
+  /// hold.
   math::Window source_rows;
   math::Window rows;
   int source_width;

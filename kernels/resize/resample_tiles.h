@@ -4,7 +4,7 @@
 
 #include "kernels/resize/resample.h"
 
-// 8-bit resampling as exact integer matrix products, in the register layout of the tensor cores'
+// 8-bit resampling is done as exact integer matrix products, in the register layout of the tensor cores'
 // mma.m16n8k32 (PTX ISA, "Matrix Fragments for mma.m16n8k32"). A weight is split into three bytes, the
 // top one signed, and each byte has a product of its own.
 //
@@ -19,9 +19,9 @@ namespace warpline::math {
 
 inline constexpr int kWarpLanes = 32;
 inline constexpr int kWeightBytes = 3;
-/// Source positions in one product.
+/// One product covers this many source positions.
 inline constexpr int kStepLength = 32;
-/// Source rows that are filtered across together: half a step of the pass down.
+/// This many source rows are filtered across together. They are half a step of the pass down.
 inline constexpr int kSlabRows = 16;
 
 enum class Pass { across, down };
@@ -29,35 +29,36 @@ enum class Pass { across, down };
 template <Pass kPass>
 struct Tiling {
   static constexpr bool kAcross = kPass == Pass::across;
-  /// Outputs in a tile.
+  /// A tile has this many outputs.
   static constexpr int kOutputs = kAcross ? 16 : 8;
   /// A tile's source range starts at a multiple of this.
   static constexpr int kAlignment = kAcross ? 8 : kSlabRows;
-  /// Words of weights that a lane holds for one product.
+  /// A lane holds this many words of weights for one product.
   static constexpr int kWords = kAcross ? 4 : 2;
 
   static WARPLINE_PORTABLE int tiles(const Axis& axis) { return (axis.outputs + kOutputs - 1) / kOutputs; }
 
-  /// The source range of a tile.
+  /// Returns the source range of a tile.
   static WARPLINE_PORTABLE Window span(const Axis& axis, int tile) {
     const int first = axis.windows[tile * kOutputs].first / kAlignment * kAlignment;
     const int last_output = lesser((tile + 1) * kOutputs, axis.outputs) - 1;
     return {first, axis.windows[last_output].end() - first};
   }
 
-  /// Which of the tile's outputs a word of weights serves.
+  /// Returns which of the tile's outputs a word of weights serves.
   static WARPLINE_PORTABLE int output_of(int lane, int word) {
     return kAcross ? lane / 4 * 2 + word % 2 : lane / 4;
   }
 
-  /// Which of the step's source positions a byte of that word weighs.
+  /// Returns which of the step's source positions a byte of that word weighs.
   static WARPLINE_PORTABLE int position_of(int lane, int word, int byte) {
     const int member = lane % 4;
     return kAcross ? member * 8 + word / 2 * 4 + byte
                    : word * kSlabRows + byte / 2 * 8 + member * 2 + byte % 2;
   }
 
-  /// Entry `index` of the table [tile][step][byte of the weight][lane][word], with `steps` for every tile.
+  /// Returns entry `index` of the table [tile][step][byte of the weight][lane][word], with `steps` for every
+  /// tile.
   static WARPLINE_PORTABLE std::uint32_t table_word(const Axis& axis, int steps, std::int64_t index) {
     const int word = static_cast<int>(index % kWords);
     const int lane = static_cast<int>(index / kWords % kWarpLanes);
@@ -83,7 +84,7 @@ struct Tiling {
     return std::int64_t{tiles(axis)} * steps * kWeightBytes * kWarpLanes * kWords;
   }
 
-  /// The longest source range of any tile.
+  /// Returns the longest source range of any tile.
   static WARPLINE_PORTABLE int longest_span(const Axis& axis) {
     int longest = 0;
     for (int tile = 0; tile < tiles(axis); ++tile) longest = greater(longest, span(axis, tile).count);
@@ -91,7 +92,7 @@ struct Tiling {
   }
 };
 
-/// The products that cover `length` source positions.
+/// Returns how many products cover `length` source positions.
 WARPLINE_PORTABLE int steps_for(int length) {
   return (length + kStepLength - 1) / kStepLength;
 }

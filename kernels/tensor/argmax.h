@@ -7,14 +7,14 @@
 
 namespace warpline::math {
 
-/// An array as (outers, length, inners), to be reduced along the middle.
+/// Describes an array as (outers, length, inners), to be reduced along the middle.
 struct Reduction {
   std::int64_t outers;
   std::int64_t length;
   std::int64_t inners;
 };
 
-/// Whether `later` takes the place of `best` in `numpy.argmax`: it is greater, or the first NaN.
+/// Tells whether `later` takes the place of `best` in `numpy.argmax`: it is greater, or the first NaN.
 template <typename T>
 WARPLINE_PORTABLE bool beats(T later, T best) {
   if constexpr (std::is_floating_point_v<T>) {
@@ -28,7 +28,7 @@ WARPLINE_PORTABLE bool beats(Half later, Half best) {
   return beats(static_cast<float>(later), static_cast<float>(best));
 }
 
-/// By the real parts, and then the imaginary.
+/// Complex numbers are compared by their real parts, and then by their imaginary parts.
 template <typename Real>
 WARPLINE_PORTABLE bool beats(Complex<Real> later, Complex<Real> best) {
   if (std::isnan(best.re) || std::isnan(best.im)) return false;

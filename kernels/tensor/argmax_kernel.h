@@ -12,17 +12,18 @@ struct ArgmaxArrays {
   math::Reduction reduction;
   const void* source;
   std::int64_t* indices;
-  /// Null if they are not wanted.
+  /// This is null if the maxima are not wanted.
   void* maxima;
 };
 
-/// For short axes: a block copies whole slabs (length x inners) to shared memory, and scans them there.
+/// This job is for short axes. A block copies whole slabs (length x inners) to shared memory, and scans them
+/// there.
 struct StagedArgmaxJob {
   static constexpr int kStageBytes = 16384;
 
   ArgmaxArrays arrays;
   int slabs_per_block;
-  /// The threads that share a line: a power of two, up to 32.
+  /// This many threads share a line. It is a power of two, up to 32.
   int team;
   unsigned first_block = 0;
 
@@ -30,16 +31,16 @@ struct StagedArgmaxJob {
   ElementType kind() const { return arrays.type; }
 };
 
-/// For any other: a block takes some columns of one segment of a slab. The results are (outers, segments,
-/// inners), so that with several segments a second job can reduce those.
+/// This job is for any other axis. A block takes some columns of one segment of a slab. The results are
+/// (outers, segments, inners), so that with several segments a second job can reduce those.
 struct StridedArgmaxJob {
   static constexpr int kWideColumns = 4;
 
   ArgmaxArrays arrays;
-  /// For such a second job, the index that each of its values had.
+  /// In such a second job, this holds the index that each of its values had.
   const std::int64_t* earlier_indices = nullptr;
   unsigned segments = 1;
-  /// Below 2^31.
+  /// A segment's length must be below 2^31.
   std::int64_t segment_length = 0;
   unsigned first_block = 0;
 

@@ -10,7 +10,7 @@ namespace warpline::math {
 template <typename Real>
 using Box = Group<Real, 4>;
 
-/// The type that deltas of type T are decoded in.
+/// Deltas of type T are decoded in this type.
 template <typename T>
 using BoxReal = std::conditional_t<std::is_same_v<T, double>, double, float>;
 
@@ -20,19 +20,19 @@ WARPLINE_PORTABLE Box<Real> box_as(const Box<T>& box) {
            static_cast<Real>(box.items[3])}};
 }
 
-/// SqueezeDet's decoding (Wu et al., 2017), from the network's pixels to the image's.
+/// Decodes boxes as SqueezeDet does (Wu et al., 2017), from the network's pixels to the image's.
 struct BoxDecoding {
   struct Axis {
-    /// The image's side over the network's.
+    /// The scale is the image's side over the network's.
     double scale;
     double shift;
-    /// The image's last pixel.
+    /// Corners are clamped to this coordinate, the image's last pixel.
     double last;
   };
 
   Axis axes[2];
 
-  /// From centre x, centre y, width and height to left, top, right and bottom. A NaN stays one.
+  /// Turns centre x, centre y, width and height into left, top, right and bottom. A NaN stays a NaN.
   template <typename Real>
   WARPLINE_PORTABLE Box<Real> decode(const Box<Real>& delta, const Box<Real>& anchor) const {
     Box<Real> corners;

@@ -9,12 +9,12 @@ namespace warpline::math {
 
 /// Finds the element of one array that goes with each element of a broadcast result.
 struct Broadcast {
-  /// Neighbouring axes that the array has in full. Of 8 axes, at most 4 such groups lie between repeated
-  /// ones.
+  /// A term is a group of neighbouring axes that the array has in full. Of 8 axes, at most 4 such groups lie
+  /// between repeated ones.
   struct Term {
-    /// The result's elements in one step along these axes.
+    /// One step along these axes spans this many of the result's elements.
     Divisor inner;
-    /// 0 if no axis comes before them.
+    /// The length is 0 if no axis comes before these.
     Divisor length;
     std::int64_t stride;
   };
@@ -42,7 +42,7 @@ struct Factor {
   Broadcast broadcast;
 };
 
-/// Whether a factor of type T can have a product of type Product.
+/// This tells whether a factor of type T can have a product of type Product.
 template <typename T, typename Product>
 inline constexpr bool kPromotes = std::is_same_v<T, Product> ||
                                   (!std::is_same_v<Product, Half> && sizeof(T) <= sizeof(Product) &&

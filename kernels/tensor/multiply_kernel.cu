@@ -9,8 +9,8 @@ constexpr int kCount = 16 / sizeof(Product);
 template <typename Product>
 using Group = math::Group<Product, kCount<Product>>;
 
-/// The factor's elements for a group whose elements lie in several runs. Those past `total` repeat some
-/// other.
+/// Finds the factor's elements for a group whose elements lie in several runs. Elements past `total` repeat
+/// some other.
 template <int kElements>
 __device__ void find_scattered(const math::Broadcast& broadcast, std::int64_t first, std::int64_t total,
                                std::int64_t (&offsets)[kElements]) {
@@ -40,7 +40,7 @@ __device__ void find_scattered(const math::Broadcast& broadcast, std::int64_t fi
   }
 }
 
-/// The factor's values for the group of the result that starts at `first`.
+/// Returns the factor's values for the group of the result that starts at `first`.
 template <typename Product>
 __device__ __forceinline__ Group<Product> load(const math::Factor& factor, std::int64_t first,
                                                std::int64_t total) {
@@ -78,8 +78,8 @@ __device__ __forceinline__ Group<Product> load(const math::Factor& factor, std::
   return group;
 }
 
-/// 48 registers a thread: with 40 they spill, and with 64 too few loads are in flight. Turing holds only 4
-/// blocks.
+/// This leaves a thread 48 registers. With 40 they spill, and with 64 too few loads are in flight. Turing
+/// holds only 4 blocks.
 #if __CUDA_ARCH__ >= 800
 constexpr int kResidentBlocks = 5;
 #else

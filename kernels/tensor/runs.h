@@ -6,14 +6,15 @@
 
 namespace warpline::math {
 
-/// A slice or a pick: the result is equal runs of bytes, taken from each slab of the source in turn.
+/// Describes a slice or a pick, whose result is equal runs of bytes, taken from each slab of the source in
+/// turn.
 struct Runs {
   std::int64_t total_bytes;
   Divisor run_bytes;
   std::int64_t slab_bytes;
   /// A slice has one run in each slab, which starts here.
   std::int64_t start_bytes;
-  /// A pick has one for each index. The indices have been checked, and may count from the end.
+  /// A pick has one run for each index. The indices have been checked, and may count from the end.
   Divisor index_count;
   const std::int64_t* indices;
 

@@ -3,7 +3,7 @@
 namespace warpline::kernels {
 namespace {
 
-/// The 16 bytes that start `skip` bytes into `low` and go on in `high`.
+/// Returns the 16 bytes that start `skip` bytes into `low` and go on in `high`.
 __device__ uint4 shifted(uint4 low, uint4 high, unsigned skip) {
   unsigned words[8] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
 #pragma unroll
@@ -14,7 +14,7 @@ __device__ uint4 shifted(uint4 low, uint4 high, unsigned skip) {
   return {word(0), word(1), word(2), word(3)};
 }
 
-/// The chunk of the result at `at`, where it has parts of several runs.
+/// Copies the chunk of the result at `at`, which has parts of several runs.
 template <typename Word>
 __device__ void gather_chunk(const math::Runs& runs, const std::uint8_t* source, std::int64_t at,
                              std::uint8_t* destination) {

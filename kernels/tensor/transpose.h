@@ -6,16 +6,16 @@
 
 namespace warpline::math {
 
-/// A transposition, a tile at a time. A tile is a box that has long contiguous runs both in the source and in
-/// the result. It is read in vectors into a stage, in the source's order, and each vector of the result is
-/// then put together from words of the stage. The last tile along an axis overlaps its neighbour, so all are
-/// whole and share one set of tables.
+/// A transposition moves a tile at a time. A tile is a box that has long contiguous runs both in the source
+/// and in the result. It is read in vectors into a stage, in the source's order, and each vector of the
+/// result is then put together from words of the stage. The last tile along an axis overlaps its neighbour,
+/// so all are whole and share one set of tables.
 struct Transposition {
-  /// One more than an array has, for the words of an element.
+  /// There is one axis more than an array has, for the words of an element.
   static constexpr int kMostAxes = 9;
   static constexpr int kThreads = 256;
 
-  /// Enough loads in flight to keep a GPU's memory busy, as far as its registers allow.
+  /// Returns enough loads in flight to keep a GPU's memory busy, as far as its registers allow.
   WARPLINE_PORTABLE static constexpr int vectors_per_thread(int word_bytes, int vector_bytes) {
     return vector_bytes == 16 ? 4 : vector_bytes == word_bytes && word_bytes <= 4 ? 16 : 8;
   }
@@ -33,7 +33,7 @@ struct Transposition {
     return staged_at(tile_bytes(word_bytes, vector_bytes), word_bytes);
   }
 
-  /// An axis that has several tiles. Strides are in bytes.
+  /// Describes an axis that has several tiles. Strides are in bytes.
   struct Axis {
     Divisor tiles;
     std::int64_t tile_length;
@@ -53,7 +53,8 @@ struct Transposition {
   std::int64_t tiles;
   int axis_count;
   Axis axes[kMostAxes];
-  /// In bytes: each vector from its tile's origin, and each word of the result in the stage.
+  /// These tables give, in bytes, each vector's offset from its tile's origin, and the place in the stage of
+  /// each word of the result.
   const std::int64_t* source_offsets;
   const std::int64_t* result_offsets;
   const std::uint16_t* staged_words;

@@ -65,7 +65,8 @@ __global__ void __launch_bounds__(Transposition::kThreads, sizeof(Word) * kWords
     }
     __syncthreads();
     if (tile + 1 < end) next_origin = load(tile + 1);
-    // Always 0, but the compiler would else unpack every place before the loop, into twice the registers.
+    // This is always 0. Without it the compiler would unpack every place before the loop, into twice the
+    // registers.
     const auto opaque = static_cast<unsigned>(tile >> 62);
 #pragma unroll
     for (int i = 0; i < kVectors; ++i) {

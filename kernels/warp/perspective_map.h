@@ -8,7 +8,7 @@
 namespace warpline::math {
 
 struct PerspectiveMap {
-  /// From the output to the source, with w > 0 in front of the horizon.
+  /// This matrix maps the output to the source, with w > 0 in front of the horizon.
   Matrix3<double> back;
 
   WARPLINE_PORTABLE Vector3<double> row(int y) const {

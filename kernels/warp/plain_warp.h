@@ -6,9 +6,9 @@
 #include "kernels/common/half.h"
 #include "kernels/warp/perspective_map.h"
 
-// The commonest warp, several times as fast as the general sampler: a perspective map, plain bilinear, on
-// bytes with no alpha. Positions are f32 within a tile and the blend is in integers, which keeps it within
-// 0.63 of exact sampling.
+// This is the commonest warp, several times as fast as the general sampler: a perspective map, plain
+// bilinear, on bytes with no alpha. Positions are f32 within a tile and the blend is in integers, which keeps
+// it within 0.63 of exact sampling.
 
 namespace warpline::math {
 
@@ -17,18 +17,18 @@ struct PlainWarp {
   static constexpr int kTileHeight = 16;
   static constexpr int kFractionBits = 11;
   static constexpr int kOne = 1 << kFractionBits;
-  /// Bounds on the map, within which a tile's positions fit 22 bits and its origin an int.
+  /// Within these bounds on the map, a tile's positions fit 22 bits and its origin fits an int.
   static constexpr double kMostStretch = 16;
   static constexpr double kFarthest = 1 << 30;
 
   PerspectiveMap map;
   int width;
   int height;
-  /// Else the last pixel lies beyond the edge.
+  /// Without a background, the last pixel is repeated beyond the edge.
   bool has_background;
   std::uint8_t background[4];
 
-  /// The map from a tile's own pixels to fixed-point positions from `left` and `top`.
+  /// Maps a tile's own pixels to fixed-point positions, which count from `left` and `top`.
   struct Tile {
     Matrix3<float> local;
     int left;
@@ -62,7 +62,7 @@ struct PlainWarp {
             left, top};
   }
 
-  /// The pixel at a position from `Tile::locate`, with its first channel in the lowest byte.
+  /// Returns the pixel at a position from `Tile::locate`, with its first channel in the lowest byte.
   template <int kChannels>
   WARPLINE_PORTABLE std::uint32_t sample(const std::uint8_t* picture, const Tile& tile, int across,
                                          int down) const {

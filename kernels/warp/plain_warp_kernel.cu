@@ -5,8 +5,8 @@ namespace {
 
 using math::PlainWarp;
 
-/// Whether `sample_rgb_inside` may take all of a whole tile. The map keeps it within its corners, but for
-/// rounding. All lanes must call.
+/// Tells whether `sample_rgb_inside` may take all of a whole tile. The map keeps it within its corners, but
+/// for rounding. All lanes must call.
 __device__ __forceinline__ bool is_well_inside(const PlainWarp& warp, const PlainWarp::Tile& tile, int lane) {
   int across;
   int down;
@@ -19,8 +19,8 @@ __device__ __forceinline__ bool is_well_inside(const PlainWarp& warp, const Plai
                     x >= 1 && x + 4 < warp.width && y >= 1 && y + 2 < warp.height && warp.width < 1 << 18);
 }
 
-/// The sums of `PlainWarp::sample`, with 6 loads of words for its 12 of bytes. The tile's origin is `skew`
-/// bytes after `words`.
+/// Computes the sums of `PlainWarp::sample`, with 6 loads of words for its 12 of bytes. The tile's origin is
+/// `skew` bytes after `words`.
 __device__ __forceinline__ std::uint32_t sample_rgb_inside(const std::uint32_t* words, int skew, int pitch,
                                                            int across, int down) {
   constexpr int kOne = PlainWarp::kOne;
@@ -28,7 +28,7 @@ __device__ __forceinline__ std::uint32_t sample_rgb_inside(const std::uint32_t* 
   const unsigned pair_weights = right * 0xFFFFU + kOne;
   const unsigned below = down & (kOne - 1);
   int offset = (down >> PlainWarp::kFractionBits) * pitch + (across >> PlainWarp::kFractionBits) * 3 + skew;
-  // Four times the sums, so that each result is a top byte.
+  // The sums are scaled by four, so that each result is a top byte.
   unsigned sums[3] = {2 * kOne * kOne, 2 * kOne * kOne, 2 * kOne * kOne};
 #pragma unroll
   for (int row = 0; row < 2; ++row, offset += pitch) {

@@ -13,11 +13,11 @@
 
 namespace warpline::math {
 
-/// Where one output pixel lies in the source, and how far it spreads there.
+/// Tells where one output pixel lies in the source, and how far it spreads there.
 struct Footprint {
   double x;
   double y;
-  /// J J^T, for the Jacobian J of the source's coordinates by the output's.
+  /// These are the entries of J J^T, for the Jacobian J of the source's coordinates by the output's.
   double xx;
   double xy;
   double yy;
@@ -35,9 +35,9 @@ struct Sampling {
   Filter filter;
   bool antialias;
   Border border;
-  /// The source is an unwrapped disc: its rows go round, and its left edge, the centre, is no border.
+  /// If the source is an unwrapped disc, its rows go round, and its left edge, the centre, is no border.
   bool is_disc;
-  /// In the samples' own levels.
+  /// The background is in the samples' own levels.
   double background[4];
 };
 
@@ -64,7 +64,8 @@ class Sampler {
 
   static constexpr int kAlpha = kChannels - 1;
   static constexpr double kMostStretch = 1 << 14;
-  /// Along each axis. Beyond it taps are skipped evenly, which bounds the time for a pixel.
+  /// A pixel has at most this many taps along each axis. Beyond that, taps are skipped evenly, which bounds
+  /// the time for a pixel.
   static constexpr int kMostTaps = 256;
 
   struct Position {
@@ -72,7 +73,8 @@ class Sampler {
     Real fraction;
   };
 
-  /// The symmetric matrix from a tap's offset to the filter's arguments, and how far down a unit reaches.
+  /// Holds the symmetric matrix from a tap's offset to the filter's arguments, and how far down a unit
+  /// reaches.
   struct Stretch {
     Real xx;
     Real xy;
@@ -88,7 +90,7 @@ class Sampler {
 
   WARPLINE_PORTABLE bool has_alpha() const { return kChannels % 2 == 0 && s_.has_alpha; }
 
-  /// Most pixels of most warps: four taps of integers, with no edge and no alpha to mind.
+  /// Handles most pixels of most warps, which have four taps of integers, with no edge and no alpha to mind.
   WARPLINE_PORTABLE void blend_inside(const Footprint& at, T* out) const {
     // Adding 2^23 pushes the fraction out, which rounds as `to_sample` does.
     constexpr Real kNoFraction = 0x1p23;
@@ -133,8 +135,9 @@ class Sampler {
     store(sum, coverage, out);
   }
 
-  /// The part of the footprint that is inside, which is laid over the background. That equals bilinear taps
-  /// on the background, and for wider filters it keeps the background from ringing into the picture.
+  /// Returns the part of the footprint that is inside, which is laid over the background. That equals
+  /// bilinear taps on the background, and for wider filters it keeps the background from ringing into the
+  /// picture.
   WARPLINE_PORTABLE Real coverage_of(const Footprint& at) const {
     if (!std::isfinite(at.x + at.y)) return 0;
     if (s_.border != Border::constant) return 1;
@@ -177,7 +180,7 @@ class Sampler {
     return (x < 0 || x >= s_.width ? within(x, s_.width) : x) * kChannels;
   }
 
-  /// The inverse square root of J J^T, once its eigenvalues have been raised to 1.
+  /// Returns the inverse square root of J J^T, once its eigenvalues have been raised to 1.
   WARPLINE_PORTABLE static Stretch stretch_of(const Footprint& at) {
     const double mean = (at.xx + at.yy) / 2;
     const double half_difference = (at.xx - at.yy) / 2;
@@ -197,7 +200,7 @@ class Sampler {
             static_cast<Real>((xx + std::fabs(xy)) / (along * across))};
   }
 
-  /// The filter of this radius: the tent, Keys' cubic with a = -0.5, or Lanczos.
+  /// Evaluates the filter of this radius: the tent, Keys' cubic with a = -0.5, or Lanczos.
   template <int kRadius>
   WARPLINE_PORTABLE static Real weight_at(Real offset) {
     const Real x = std::fabs(offset);
@@ -207,7 +210,7 @@ class Sampler {
     } else if constexpr (kRadius == 2) {
       return x < 1 ? polynomial(x, 1, 0, -2.5, 1.5) : polynomial(x, 2, -4, 2.5, -0.5);
     } else {
-      // Its zeros as factors, so that they are exact, and a Chebyshev fit of the rest.
+      // The zeros are taken out as factors, so that they are exact, and the rest is a Chebyshev fit.
       const Real s = x * x;
       const Real outer = 1 - s * static_cast<Real>(1.0 / 9);
       return (1 - s) * (1 - s / 4) * outer * outer *
@@ -235,7 +238,7 @@ class Sampler {
     }
   }
 
-  /// The whole numbers between two bounds, or every `step`th of them.
+  /// Lists the whole numbers between two bounds, or every `step`th of them.
   struct Taps {
     int first;
     int last;

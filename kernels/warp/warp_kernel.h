@@ -29,7 +29,7 @@ struct WarpJob {
   auto kind() const { return std::tuple(sampling.type, sampling.channels); }
 };
 
-/// Instantiated for each map in warp.cu.
+/// This is instantiated for each map in warp_kernel.cu.
 template <typename Map>
 cudaError_t launch(const Grid<WarpJob<Map>>& grid, const WarpJob<Map>& like, cudaStream_t stream);
 

@@ -21,7 +21,7 @@ inline ByteView as_bytes(std::string_view text) {
   return {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()};
 }
 
-/// The unsigned number in `width` bytes (at most 4) at `offset`, unless they pass the end.
+/// Returns the unsigned number in `width` bytes (at most 4) at `offset`, or nothing if they pass the end.
 inline std::optional<std::uint32_t> read_number(ByteView bytes, std::size_t offset, std::size_t width,
                                                 std::endian order) {
   if (offset > bytes.size() || width > bytes.size() - offset) return std::nullopt;

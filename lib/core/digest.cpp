@@ -2,7 +2,7 @@
 
 #include <xxhash.h>
 #ifdef WARPLINE_XXHASH_DISPATCH
-// The same calls and the same hashes, with the widest vectors that the CPU has.
+// This header gives the same calls and the same hashes, with the widest vectors that the CPU has.
 #include <xxh_x86dispatch.h>
 #endif
 

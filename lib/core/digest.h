@@ -11,10 +11,10 @@ struct XXH3_state_s;
 
 namespace warpline {
 
-/// XXH3-64.
+/// Returns the 64-bit XXH3 hash of the text.
 std::uint64_t hash_of(std::string_view text);
 
-/// XXH3-128, which tells contents apart but does not resist forgery.
+/// A digest is a 128-bit XXH3 hash, which tells contents apart but does not resist forgery.
 struct Digest {
   std::uint64_t high = 0;
   std::uint64_t low = 0;
@@ -24,7 +24,7 @@ struct Digest {
 
 Digest digest_of(ByteView bytes);
 
-/// Gives `digest_of` all the parts in a row.
+/// Computes incrementally what `digest_of` would give for all the parts joined together.
 class Digester {
  public:
   Digester();

@@ -22,13 +22,13 @@ template <typename... Args>
   throw UsageError(message(cause, std::forward<Args>(args)...));
 }
 
-/// The system's words for the current `errno`.
+/// Returns the system's words for the current `errno`.
 std::string errno_text();
 
-/// The exception being handled, as the failure of one input.
+/// Returns the exception that is being handled, as the failure of one input.
 InputError current_input_error();
 
-/// Whether that was a failed allocation, which other inputs may have caused.
+/// Tells whether the error was a failed allocation, which other inputs may have caused.
 bool is_out_of_memory(const InputError& error);
 
 }  // namespace warpline

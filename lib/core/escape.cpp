@@ -9,7 +9,7 @@ unsigned byte_at(std::string_view text, std::size_t index) {
   return static_cast<unsigned char>(text[index]);
 }
 
-/// The length of the well-formed UTF-8 sequence that `text` starts with (RFC 3629), or 0.
+/// Returns the length of the well-formed UTF-8 sequence that `text` starts with (RFC 3629), or 0.
 std::size_t sequence_length(std::string_view text) {
   const unsigned lead = byte_at(text, 0);
   if (lead < 0x80) return 1;

@@ -5,10 +5,10 @@
 
 namespace warpline {
 
-/// A JSON string, with its quotes. Bytes that are not UTF-8 become Python's surrogate escapes.
+/// Returns a JSON string, with its quotes. Bytes that are not UTF-8 become Python's surrogate escapes.
 std::string json_string(std::string_view bytes);
 
-/// Safe for a terminal: control codes and bytes that are not UTF-8 become \xNN.
+/// Returns text that is safe for a terminal: control codes and bytes that are not UTF-8 become \xNN.
 std::string printable(std::string_view bytes);
 
 }  // namespace warpline

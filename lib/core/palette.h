@@ -15,11 +15,11 @@ struct Palette {
 
   static constexpr std::size_t kMostEntries = 256;
 
-  /// RGBA.
+  /// Each entry is red, green, blue and alpha.
   std::vector<Entry> entries;
 
-  /// 4 if an entry is transparent; 1 for the palettes that Pillow takes as gray, a ramp or black and white;
-  /// else 3.
+  /// Returns 4 if an entry is transparent, 1 for the palettes that Pillow takes as gray (a ramp, or black and
+  /// white), and 3 for any other.
   int channels() const {
     if (std::ranges::any_of(entries, [](const Entry& entry) { return entry[3] != 255; })) return 4;
     for (std::size_t i = 0; i < entries.size(); ++i) {

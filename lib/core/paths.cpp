@@ -9,8 +9,8 @@
 namespace warpline {
 namespace {
 
-/// Where `spelled` leads from `real`, or will once its folders are created. One part at a time, since
-/// "new/../link" goes through a link although it does not exist yet; and so may a link's target.
+/// Returns where `spelled` leads from `real`, or will once its folders are created. It follows one part at a
+/// time, since "new/../link" goes through a link although it does not exist yet; and so may a link's target.
 std::filesystem::path resolve(std::filesystem::path real, const std::filesystem::path& spelled,
                               int& links_left) {
   if (spelled.is_absolute()) real = "/";

@@ -9,11 +9,12 @@
 #include <string>
 #include <string_view>
 
-// Paths as literal bytes. std::filesystem::path costs too much memory and time for a million of them.
+// These functions treat paths as literal bytes. std::filesystem::path costs too much memory and time for a
+// million of them.
 
 namespace warpline {
 
-/// Up to and with the last slash; empty if there is none.
+/// Returns the path up to and including its last slash, or nothing if it has none.
 inline std::string_view folder_of(std::string_view path) {
   return path.substr(0, path.rfind('/') + 1);
 }
@@ -22,14 +23,14 @@ inline std::string_view file_name_of(std::string_view path) {
   return path.substr(folder_of(path).size());
 }
 
-/// The file name without its last extension. A leading dot starts no extension.
+/// Returns the file name without its last extension. A leading dot starts no extension.
 inline std::string_view stem_of(std::string_view path) {
   const std::string_view name = file_name_of(path);
   const std::size_t dot = name.rfind('.');
   return dot == 0 ? name : name.substr(0, dot);
 }
 
-/// Without the dot.
+/// Returns the last extension, without its dot.
 inline std::string_view extension_of(std::string_view path) {
   const std::string_view suffix = file_name_of(path).substr(stem_of(path).size());
   return suffix.substr(suffix.empty() ? 0 : 1);
@@ -40,7 +41,7 @@ inline std::string as_folder(std::string path) {
   return path;
 }
 
-/// An absolute path with no link in it, for a file or folder that need not exist yet.
+/// Returns an absolute path with no link in it, for a file or folder that need not exist yet.
 std::string real_path_of(const std::string& path);
 
 /// Calls `take` with each name in a folder, but "." and "..", and its `d_type`. Returns 0, or the `errno`
@@ -48,7 +49,7 @@ std::string real_path_of(const std::string& path);
 int list_folder(const std::string& folder,
                 const std::function<void(std::string_view name, unsigned char type)>& take);
 
-/// What a path leads to, through any links.
+/// Identifies the file that a path leads to, through any links.
 struct FileId {
   dev_t device;
   ino_t inode;
@@ -72,7 +73,7 @@ inline std::optional<FileStatus> status_of(const std::string& path) {
                     static_cast<std::uint64_t>(status.st_size)};
 }
 
-/// Whether anything has this name, be it a dangling link.
+/// Tells whether anything has this name, even a dangling link.
 inline bool is_taken(const std::string& path) {
   struct stat status {};
   return ::lstat(path.c_str(), &status) == 0;

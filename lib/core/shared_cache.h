@@ -8,8 +8,8 @@
 
 namespace warpline {
 
-/// Shares plans among the items of a run, in bounded memory. A `Value` is made from its `Value::Recipe`
-/// and tells its `bytes()`. Thread-safe.
+/// Shares plans among the items of a run, in bounded memory. A `Value` is made from its `Value::Recipe` and
+/// tells its `bytes()`. The cache is thread-safe.
 template <typename Value>
 class SharedCache {
  public:

@@ -8,7 +8,7 @@
 
 namespace warpline {
 
-/// Tables laid end to end, so that one copy takes them all to a device.
+/// Lays tables end to end, so that one copy takes them all to a device.
 class TableBlob {
  public:
   /// Returns the table's offset.
@@ -22,7 +22,7 @@ class TableBlob {
 
   ByteView bytes() const { return bytes_; }
 
-  /// The table at `offset` in the copy of a blob at `base`.
+  /// Returns the table at `offset` in the copy of a blob at `base`.
   template <typename T>
   static const T* at(const void* base, std::size_t offset) {
     return reinterpret_cast<const T*>(static_cast<const std::uint8_t*>(base) + offset);

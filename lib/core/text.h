@@ -9,7 +9,7 @@
 
 namespace warpline {
 
-/// The number that the whole of `text` spells, if it fits T.
+/// Returns the number that the whole of `text` spells, if it fits T.
 template <typename T>
 std::optional<T> parse_number(std::string_view text) {
   T value{};
@@ -18,7 +18,7 @@ std::optional<T> parse_number(std::string_view text) {
   return error == std::errc() && stop == end ? std::optional(value) : std::nullopt;
 }
 
-/// Always at least one part; empty parts count.
+/// Splits the text at each separator. Empty parts count, so there is always at least one.
 inline std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
   for (std::size_t start = 0; start <= text.size(); start += parts.back().size() + 1) {

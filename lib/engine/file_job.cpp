@@ -242,7 +242,7 @@ void FileJob::close_decoder() {
 void FileJob::check_levels(const std::vector<Payload>& results) {
   if (whole_.judged) level_check_->add(results[*whole_.judged]);
   if (whole_.tally)
-    level_check_->add(*results[*whole_.tally].data.as<math::LevelTally>(), results.front().layout.bytes());
+    level_check_->add(*results[*whole_.tally].data.as<math::RoundingStats>(), results.front().layout.bytes());
   const std::optional<std::string> wreck =
       ++pieces_checked_ == piece_count_ ? level_check_->verdict() : std::nullopt;
   if (!wreck) return;

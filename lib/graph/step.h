@@ -42,7 +42,7 @@ struct StepPlan {
   /// A slot for each label and tag.
   std::vector<Slot> outputs;
   Cut cut = Cut::never;
-  /// The math::LevelTally, where the step rounded its own result.
+  /// The math::RoundingStats, where the step rounded its own result.
   std::optional<Slot> tally;
   /// For a step that `has_record`: makes it from the values of the slots `recorded`.
   std::function<Record(std::span<const Payload>)> record;

@@ -63,7 +63,7 @@ struct VectorTeam {
   }
 
   template <typename CountOf, typename Put>
-  int deal(int count, CountOf count_of, Put put) const {
+  int compact(int count, CountOf count_of, Put put) const {
     int place = 0;
     for (int i = 0; i < count; ++i) {
       const int wanted = count_of(i);

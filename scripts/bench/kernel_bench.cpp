@@ -10,8 +10,8 @@
 
 #include "app/step_text.h"
 #include "core/error.h"
-#include "core/shares.h"
 #include "core/text.h"
+#include "core/thread_pool.h"
 #include "kernels/common/element.h"
 #include "ops/steps.h"
 #include "runtime/cuda/program_batch.h"
@@ -78,7 +78,7 @@ Payload noise_of(std::string_view text) {
   }
   math::visit_real_type(layout.type, [&](auto type) {
     using T = typename decltype(type)::Type;
-    share_out(count, cores(), [&](std::int64_t first, std::int64_t end) {
+    parallel_for(count, cores(), [&](std::int64_t first, std::int64_t end) {
       std::mt19937 random(first);
       std::generate(noise.data.as<T>() + first, noise.data.as<T>() + end, [&] {
         const float unit = static_cast<float>(random()) * 0x1p-31F - 1;

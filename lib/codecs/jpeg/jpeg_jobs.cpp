@@ -109,8 +109,8 @@ jpeg::DecodeJob decode_job(const Payload& file, const ScratchSource& scratch) {
   place(job.chunk_counts, job.chunks(), scratch);
   place(job.words, job.scan_bytes / 4 + 2, scratch);
   place(job.interval_ends, job.intervals, scratch);
-  place(job.stretches, job.most_stretches(), scratch);
-  place(job.stale, std::size_t{2} * job.most_stretches(), scratch);
+  place(job.subsequences, job.most_subsequences(), scratch);
+  place(job.stale, std::size_t{2} * job.most_subsequences(), scratch);
   place(job.starts, blocks, scratch);
   place(job.dc_sums, blocks, scratch);
   place(job.planes, 64 * blocks, scratch);

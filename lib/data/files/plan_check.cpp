@@ -8,7 +8,7 @@
 #include "core/digest.h"
 #include "core/error.h"
 #include "core/paths.h"
-#include "core/shares.h"
+#include "core/thread_pool.h"
 #include "data/files/letter_case.h"
 
 namespace warpline {
@@ -85,11 +85,11 @@ class PlanChecker {
   template <typename Look>
   void look_at_all(std::size_t count, Look look) const {
     constexpr std::size_t kWorthAThread = 256;
-    share_out(static_cast<std::int64_t>(count),
-              static_cast<int>(std::min<std::size_t>(count / kWorthAThread + 1, threads_)),
-              [&](std::int64_t first, std::int64_t end) {
-                for (std::int64_t i = first; i < end; ++i) look(i);
-              });
+    parallel_for(static_cast<std::int64_t>(count),
+                 static_cast<int>(std::min<std::size_t>(count / kWorthAThread + 1, threads_)),
+                 [&](std::int64_t first, std::int64_t end) {
+                   for (std::int64_t i = first; i < end; ++i) look(i);
+                 });
   }
 
   void find_replaced_files() {

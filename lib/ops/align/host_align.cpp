@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "core/shares.h"
+#include "core/thread_pool.h"
 #include "kernels/align/align_refine.h"
 #include "ops/homography/host_fit.h"
 
@@ -62,14 +62,14 @@ void align(const math::AlignProblem& problem, int threads) {
   const FeatureSet& reference = *problem.reference_features;
   std::vector<std::int16_t> theirs(static_cast<std::size_t>(reference.count) * kBytes);
   for (int i = 0; i < reference.count; ++i) std::ranges::copy(reference.descriptors[i], &theirs[i * kBytes]);
-  share_out(problem.features->count, threads, [&](std::int64_t first, std::int64_t end) {
+  parallel_for(problem.features->count, threads, [&](std::int64_t first, std::int64_t end) {
     find_partners(problem, theirs.data(), static_cast<int>(first), static_cast<int>(end));
   });
   math::gather_matches(VectorTeam{}, problem);
   fit_on_host(*problem.fit, threads);
   math::check_alignment(VectorTeam{}, problem);
   for (int round = 0; round < math::kMostPatchRounds && problem.state->is_refining; ++round) {
-    share_out(math::AlignState::kPatches, threads, [&](std::int64_t first, std::int64_t end) {
+    parallel_for(math::AlignState::kPatches, threads, [&](std::int64_t first, std::int64_t end) {
       track_patches(problem, static_cast<int>(first), static_cast<int>(end));
     });
     math::refit_to_patches(VectorTeam{}, problem);

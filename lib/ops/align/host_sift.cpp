@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/buffer.h"
-#include "core/shares.h"
+#include "core/thread_pool.h"
 #include "kernels/align/sift_describe.h"
 
 // Highway compiles the rest of this file once for each instruction set.
@@ -119,7 +119,7 @@ void find_features(const math::SiftProblem& problem, int threads) {
   constexpr int kPixelsPerPoint = 1024;
   const ScaleSpace& space = problem.space;
   const auto share = [threads](int count, std::int64_t pixels, const auto& work) {
-    share_out(count, useful_threads(pixels, threads), [&](std::int64_t first, std::int64_t end) {
+    parallel_for(count, useful_threads(pixels, threads), [&](std::int64_t first, std::int64_t end) {
       work(static_cast<int>(first), static_cast<int>(end));
     });
   };

@@ -22,7 +22,7 @@ LevelCheck::Findings LevelCheck::look_at(std::span<const T> samples, int channel
   const auto top = static_cast<float>(white_level({rule_.stored}));
   const bool cannot_clamp =
       std::is_same_v<T, std::uint16_t> && quantising.offset == 0 && quantising.scale * 65535 <= top + 0.5;
-  const std::size_t stride = math::kMostPerShortTally / channels * channels;
+  const std::size_t stride = math::kMostPerShortStats / channels * channels;
   std::vector<float> levels;
   Findings found;
   for (std::size_t first = 0; first < samples.size(); first += stride) {
@@ -36,11 +36,11 @@ LevelCheck::Findings LevelCheck::look_at(std::span<const T> samples, int channel
       found.highlights += level > 1.25F * top ? 1 : 0;
       level = level > top ? top : level;
     }
-    math::LevelTallyOf<std::uint32_t> tally;
-    for (const float level : levels) tally.add(level, top);
-    found.tally.merge(tally);
+    math::RoundingStatsOf<std::uint32_t> stats;
+    for (const float level : levels) stats.add(level, top);
+    found.stats.merge(stats);
     found.count += levels.size();
-    if (cannot_clamp && float_of(tally.peak) >= kVisibleLevel) break;
+    if (cannot_clamp && float_of(stats.peak) >= kVisibleLevel) break;
   }
   return found;
 }
@@ -57,13 +57,13 @@ void LevelCheck::add(const Payload& values) {
   is_exact_ = !is_float(layout.type) && rule_.quantising.scale == 1;
 }
 
-void LevelCheck::add(const math::LevelTally& tally, std::size_t count) {
-  merge({tally, count});
+void LevelCheck::add(const math::RoundingStats& stats, std::size_t count) {
+  merge({stats, count});
 }
 
 void LevelCheck::merge(const Findings& more) {
   const std::lock_guard lock(mutex_);
-  found_.tally.merge(more.tally);
+  found_.stats.merge(more.stats);
   found_.count += more.count;
   found_.lit += more.lit;
   found_.highlights += more.highlights;
@@ -78,8 +78,8 @@ std::optional<std::string> LevelCheck::verdict() const {
   const std::lock_guard lock(mutex_);
   const Quantising& quantising = rule_.quantising;
   const double top = white_level({rule_.stored});
-  const double peak = float_of(found_.tally.peak);
-  const double error = float_of(found_.tally.error);
+  const double peak = float_of(found_.stats.peak);
+  const double error = float_of(found_.stats.error);
   const int bits = rule_.stored == ElementType::u8 ? 8 : 16;
   if (!rule_.had_that_depth && !quantising.is_linear && peak < kVisibleLevel && error > kNoise * peak &&
       found_.count > 0 && peak > 0) {
@@ -91,7 +91,7 @@ std::optional<std::string> LevelCheck::verdict() const {
   // Linear light is surely a picture, and may be mostly sky. Other floats may as well be heights or labels.
   const double most_highlights = (quantising.is_linear ? 2.0 / 3 : 0.25) * static_cast<double>(found_.lit);
   if (error > (is_exact_ ? 0.5 : top) || static_cast<double>(found_.highlights) > most_highlights ||
-      static_cast<double>(found_.tally.excess) > kMostMeanExcess * peak * static_cast<double>(found_.count)) {
+      static_cast<double>(found_.stats.excess) > kMostMeanExcess * peak * static_cast<double>(found_.count)) {
     return fmt::format("its values are not within {:g}..{:g}, so {} bits would clamp them{}",
                        quantising.offset, top / quantising.scale + quantising.offset, bits,
                        quantising.has_highlights && !quantising.is_linear

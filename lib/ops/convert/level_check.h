@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "kernels/convert/level_tally.h"
+#include "kernels/convert/rounding_stats.h"
 #include "ops/convert/convert.h"
 
 namespace warpline {
@@ -27,14 +27,14 @@ class LevelCheck {
   /// Any part of the values, alpha aside.
   void add(const Payload& values);
   /// Or what an action found as it rounded `count` of them itself.
-  void add(const math::LevelTally& tally, std::size_t count);
+  void add(const math::RoundingStats& stats, std::size_t count);
 
   /// How they are wrecked, in words that read well after "FILE: ".
   std::optional<std::string> verdict() const;
 
  private:
   struct Findings {
-    math::LevelTally tally;
+    math::RoundingStats stats;
     std::size_t count = 0;
     /// Where highlights are allowed: the values above black, and those beyond white.
     std::size_t lit = 0;

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "core/layout.h"
-#include "core/shares.h"
+#include "core/thread_pool.h"
 
-#include "kernels/convert/level_tally.h"
+#include "kernels/convert/rounding_stats.h"
 #include "ops/dct/host_lines.h"
 
 namespace warpline {
@@ -16,15 +16,15 @@ void round_to_bytes(const Buffer& levels, std::span<Payload> outputs) {
   const Real* __restrict__ from = levels.as<Real>();
   std::uint8_t* __restrict__ to = outputs[0].data.data();
   const std::size_t count = levels.size() / sizeof(Real);
-  math::LevelTally all;
-  for (std::size_t first = 0; first < count; first += math::kMostPerShortTally) {
-    math::LevelTallyOf<std::uint32_t> tally;
-    for (std::size_t i = first, end = std::min<std::size_t>(first + math::kMostPerShortTally, count); i < end;
+  math::RoundingStats all;
+  for (std::size_t first = 0; first < count; first += math::kMostPerShortStats) {
+    math::RoundingStatsOf<std::uint32_t> stats;
+    for (std::size_t i = first, end = std::min<std::size_t>(first + math::kMostPerShortStats, count); i < end;
          ++i)
-      to[i] = static_cast<std::uint8_t>(tally.add(from[i], Real{255}));
-    all.merge(tally);
+      to[i] = static_cast<std::uint8_t>(stats.add(from[i], Real{255}));
+    all.merge(stats);
   }
-  *outputs[1].data.as<math::LevelTally>() = all;
+  *outputs[1].data.as<math::RoundingStats>() = all;
 }
 
 }  // namespace
@@ -47,7 +47,7 @@ void DctAction::run(const HostCall& call) const {
   const int threads = useful_threads(product(floats_.shape), call.threads);
   for (const Pass& pass : passes_) {
     const bool is_first = &pass == &passes_.front();
-    run_shares(threads, [&](int share) {
+    run_in_parallel(threads, [&](int share) {
       for (const Part& part : pass.parts) {
         transform_on_host({part, is_first ? call.input.data.data() : floats.data(),
                            is_first && call.input.layout.type == ElementType::u8, floats.data(), is_f64,

@@ -9,7 +9,7 @@
 namespace warpline {
 
 /// Transforms u8 or floats of its precision along some axes. It has one output of that precision, or two:
-/// the result rounded to u8, and its math::LevelTally.
+/// the result rounded to u8, and its math::RoundingStats.
 class DctAction final : public Action {
  public:
   struct Part {

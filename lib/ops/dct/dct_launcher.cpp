@@ -47,9 +47,9 @@ class FixedLaunches {
     if (!plan || part.lines.segments != 1 || part.lines.axis_length * part.lines.inners > INT32_MAX)
       return false;
     const bool is_type_2 = part.transform->recipe().type == 2;
-    if (is_type_2 ? data.tally != nullptr : data.reads_bytes) return false;
+    if (is_type_2 ? data.stats != nullptr : data.reads_bytes) return false;
     const Kernel::Form form = is_type_2               ? Kernel::kType2
-                              : data.tally == nullptr ? Kernel::kType3
+                              : data.stats == nullptr ? Kernel::kType3
                                                       : Kernel::kType3ToBytes;
     const auto& tables = part.transform->tables<FixedTables>();
     Job job{{part.lines, data},
@@ -198,7 +198,7 @@ struct Staged {
   kernels::DctData data_of(std::size_t pass) const {
     const bool is_last = pass + 1 == action.passes().size();
     return {pass == 0 ? whole.source : floats, is_last ? whole.destination : floats,
-            pass == 0 && whole.reads_bytes, is_last ? whole.tally : nullptr};
+            pass == 0 && whole.reads_bytes, is_last ? whole.stats : nullptr};
   }
 };
 
@@ -242,11 +242,11 @@ void launch_dct(Stream& stream, std::span<const Call> calls) {
   std::size_t passes = 0;
   for (const Call& call : calls) {
     const auto& action = static_cast<const DctAction&>(*call.action);
-    auto* tally = action.rounds() ? static_cast<math::LevelTally*>(call.outputs[1].data) : nullptr;
-    if (tally != nullptr) stream.clear(tally, sizeof(*tally));
+    auto* stats = action.rounds() ? static_cast<math::RoundingStats*>(call.outputs[1].data) : nullptr;
+    if (stats != nullptr) stream.clear(stats, sizeof(*stats));
     if (action.floats().bytes() == 0) continue;
     const kernels::DctData data{call.input->data, call.outputs[0].data,
-                                call.input->layout.type == ElementType::u8, tally};
+                                call.input->layout.type == ElementType::u8, stats};
     if (is_for_block_kernel(action)) {
       blocks.push_back(block_job(stream, action, data));
     } else {

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "core/error.h"
-#include "core/shares.h"
+#include "core/thread_pool.h"
 #include "ops/homography/host_fit.h"
 
 namespace warpline {
@@ -70,7 +70,7 @@ void FitAction::run(const HostCall& call) const {
   const auto workers = static_cast<int>(std::min<std::size_t>(call.threads, table_count()));
   // Tables differ widely in the time they take, so each worker takes the next that is left.
   std::atomic<std::size_t> next = 0;
-  run_shares(workers, [&](int /*share*/) {
+  run_in_parallel(workers, [&](int /*share*/) {
     const Buffer memory = call.scratch.allocate(most_work_bytes_ + 64);
     std::uint8_t* work = memory.data() + -reinterpret_cast<std::uintptr_t>(memory.data()) % 64;
     for (std::size_t table = next++; table < table_count(); table = next++)

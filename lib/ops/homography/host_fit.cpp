@@ -4,7 +4,7 @@
 #include <array>
 #include <mutex>
 
-#include "core/shares.h"
+#include "core/thread_pool.h"
 #include "kernels/homography/fit_prepare.h"
 #include "kernels/homography/fit_search.h"
 #include "kernels/homography/fit_verdict.h"
@@ -25,22 +25,23 @@ void search(const math::FitProblem& problem, int threads) {
   std::mutex mutex;
   for (math::Round round; round.first < state.needed_samples; round = round.next()) {
     const std::int64_t samples = std::min(round.end, state.needed_samples) - round.first;
-    share_out(samples, useful_threads(samples * problem.count / 16, threads),
-              [&](std::int64_t first, std::int64_t end) HWY_ATTR {
-                std::array<unsigned long long, math::kCandidates> best{};
-                for (auto sample = static_cast<std::uint32_t>(round.first + first);
-                     sample < round.first + end; ++sample) {
-                  math::Matrix3<Real> model{};
-                  if (!math::model_of_sample(problem.matches<Real>(), problem.settings.seed, sample, model))
-                    continue;
-                  unsigned long long& key = best[sample % math::kCandidates];
-                  key = std::max(
-                      key, math::candidate_key(math::score_of_sample(VectorTeam{}, problem, model), sample));
-                }
-                const std::lock_guard lock(mutex);
-                for (int i = 0; i < math::kCandidates; ++i)
-                  state.candidates[i] = std::max(state.candidates[i], best[i]);
-              });
+    parallel_for(
+        samples, useful_threads(samples * problem.count / 16, threads),
+        [&](std::int64_t first, std::int64_t end) HWY_ATTR {
+          std::array<unsigned long long, math::kCandidates> best{};
+          for (auto sample = static_cast<std::uint32_t>(round.first + first); sample < round.first + end;
+               ++sample) {
+            math::Matrix3<Real> model{};
+            if (!math::model_of_sample(problem.matches<Real>(), problem.settings.seed, sample, model))
+              continue;
+            unsigned long long& key = best[sample % math::kCandidates];
+            key = std::max(key,
+                           math::candidate_key(math::score_of_sample(VectorTeam{}, problem, model), sample));
+          }
+          const std::lock_guard lock(mutex);
+          for (int i = 0; i < math::kCandidates; ++i)
+            state.candidates[i] = std::max(state.candidates[i], best[i]);
+        });
     math::conclude_round<Real>(VectorTeam{}, problem);
   }
 }

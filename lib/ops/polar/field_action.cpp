@@ -1,7 +1,7 @@
 #include "ops/polar/field_action.h"
 
 #include "core/layout.h"
-#include "core/shares.h"
+#include "core/thread_pool.h"
 #include "ops/polar/host_field.h"
 
 namespace warpline {
@@ -43,14 +43,14 @@ FieldConversion FieldAction::bind(const void* input, const void* second, void* f
 void FieldAction::run(const HostCall& call) const {
   const FieldConversion whole = bind(call.input.data.data(), call.second.data.data(),
                                      call.outputs.front().data.data(), call.outputs.back().data.data());
-  share_out(whole.width, useful_threads(whole.width, call.threads),
-            [&](std::int64_t first, std::int64_t end) {
-              FieldConversion part = whole;
-              part.width = end - first;
-              skip_points(part.from, first, part.type);
-              skip_points(part.to, first, part.type);
-              convert_field_on_host(part);
-            });
+  parallel_for(whole.width, useful_threads(whole.width, call.threads),
+               [&](std::int64_t first, std::int64_t end) {
+                 FieldConversion part = whole;
+                 part.width = end - first;
+                 skip_points(part.from, first, part.type);
+                 skip_points(part.to, first, part.type);
+                 convert_field_on_host(part);
+               });
 }
 
 std::vector<Slot> plan_field(Program& program, const FieldAction::Recipe& recipe, Slot input,

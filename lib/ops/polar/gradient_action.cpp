@@ -2,7 +2,7 @@
 
 #include "core/error.h"
 #include "core/layout.h"
-#include "core/shares.h"
+#include "core/thread_pool.h"
 #include "ops/convert/convert.h"
 #include "ops/polar/host_field.h"
 
@@ -24,8 +24,9 @@ void GradientAction::run(const HostCall& call) const {
   const math::Gradient gradient = bind(call.input.layout, call.input.data.data(),
                                        call.outputs.front().data.data(), call.outputs.back().data.data());
   const std::int64_t rows = gradient.pictures * gradient.height;
-  share_out(rows, useful_threads(rows * gradient.width, call.threads),
-            [&](std::int64_t first, std::int64_t end) { gradient_on_host(gradient, angles_, first, end); });
+  parallel_for(
+      rows, useful_threads(rows * gradient.width, call.threads),
+      [&](std::int64_t first, std::int64_t end) { gradient_on_host(gradient, angles_, first, end); });
 }
 
 std::vector<Slot> plan_gradient(Program& program, Slot slot, Packing to, AngleFormat angles,

@@ -1,6 +1,6 @@
 #include "ops/polar/host_spectrum.h"
 
-#include "core/shares.h"
+#include "core/thread_pool.h"
 
 // Highway compiles the rest of this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
@@ -69,7 +69,7 @@ class Spectra {
 
   void for_each_bundle(int count, const math::Fft<Real>& fft, void (Spectra::*pass)(const Bundle&) const,
                        std::int64_t start) const {
-    share_out(count, work_.threads, [&](std::int64_t first, std::int64_t end) HWY_ATTR {
+    parallel_for(count, work_.threads, [&](std::int64_t first, std::int64_t end) HWY_ATTR {
       Buffer memory;
       const Run run{fft, Fft::allocate(fft.slots, work_.scratch, memory), {}};
       for (auto number = static_cast<int>(first); number < end; ++number) {

@@ -2,7 +2,7 @@
 
 #include "core/error.h"
 #include "core/layout.h"
-#include "core/shares.h"
+#include "core/thread_pool.h"
 #include "kernels/common/element.h"
 #include "ops/polar/host_spectrum.h"
 

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "core/error.h"
-#include "core/shares.h"
+#include "core/thread_pool.h"
 #include "ops/tensor/tensor_step.h"
 
 namespace warpline {
@@ -88,7 +88,7 @@ void ArgmaxAction::run(const HostCall& call) const {
     using T = typename decltype(type)::Type;
     auto* indices = call.outputs[0].data.as<std::int64_t>();
     T* maxima = call.outputs.size() > 1 ? call.outputs[1].data.as<T>() : nullptr;
-    share_out(reduction_.outers * inners, threads, [&](std::int64_t line, std::int64_t end) {
+    parallel_for(reduction_.outers * inners, threads, [&](std::int64_t line, std::int64_t end) {
       for (std::int64_t outer = line / inners; line < end; outer += line == (outer + 1) * inners ? 1 : 0) {
         const T* top = call.input.data.as<const T>() + outer * (reduction_.length - 1) * inners + line;
         const std::int64_t columns = std::min({kColumns, (outer + 1) * inners - line, end - line});

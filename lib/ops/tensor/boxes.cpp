@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/error.h"
-#include "core/shares.h"
+#include "core/thread_pool.h"
 #include "ops/convert/convert.h"
 #include "ops/tensor/tensor_step.h"
 
@@ -83,14 +83,15 @@ void BoxesAction::run(const HostCall& call) const {
   math::visit_real_type(call.input.layout.type, [&](auto type) {
     using T = typename decltype(type)::Type;
     using Real = math::BoxReal<T>;
-    share_out(elements / 4, useful_threads(elements, call.threads), [&](std::int64_t box, std::int64_t end) {
-      for (std::int64_t anchor = box % anchors; box < end;
-           ++box, anchor = anchor + 1 == anchors ? 0 : anchor + 1) {
-        const math::Box<Real> corners = decoding_.decode(math::box_as<Real>(box_at<T>(call.input.data, box)),
-                                                         box_at<Real>(call.second.data, anchor));
-        std::copy_n(corners.items, 4, call.outputs[0].data.as<Real>() + 4 * box);
-      }
-    });
+    parallel_for(
+        elements / 4, useful_threads(elements, call.threads), [&](std::int64_t box, std::int64_t end) {
+          for (std::int64_t anchor = box % anchors; box < end;
+               ++box, anchor = anchor + 1 == anchors ? 0 : anchor + 1) {
+            const math::Box<Real> corners = decoding_.decode(
+                math::box_as<Real>(box_at<T>(call.input.data, box)), box_at<Real>(call.second.data, anchor));
+            std::copy_n(corners.items, 4, call.outputs[0].data.as<Real>() + 4 * box);
+          }
+        });
   });
 }
 

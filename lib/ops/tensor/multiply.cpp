@@ -4,7 +4,7 @@
 #include <array>
 
 #include "core/error.h"
-#include "core/shares.h"
+#include "core/thread_pool.h"
 #include "ops/tensor/tensor_step.h"
 
 namespace warpline {
@@ -147,7 +147,7 @@ void MultiplyAction::run(const HostCall& call) const {
   const std::int64_t total = product(call.outputs[0].layout.shape);
   math::visit_product_type(call.outputs[0].layout.type, [&](auto type) {
     using Product = typename decltype(type)::Type;
-    share_out(total, useful_threads(total, call.threads), [&](std::int64_t first, std::int64_t end) {
+    parallel_for(total, useful_threads(total, call.threads), [&](std::int64_t first, std::int64_t end) {
       std::array<Product, kChunk> lefts;
       std::array<Product, kChunk> rights;
       for (; first < end; first += kChunk) {

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "core/layout.h"
-#include "core/shares.h"
+#include "core/thread_pool.h"
 
 namespace warpline {
 
@@ -16,19 +16,19 @@ math::Runs RunsAction::bind(const void* indices) const {
 void RunsAction::run(const HostCall& call) const {
   const math::Runs runs = bind(call.second.data.data());
   const std::int64_t bytes = runs.run_bytes.value;
-  share_out(runs.total_bytes / bytes, useful_threads(runs.total_bytes / 16, call.threads),
-            [&](std::int64_t first, std::int64_t end) {
-              const auto copy = [runs, first, end, source = call.input.data.data(),
-                                 result = call.outputs[0].data.data()](auto size) {
-                for (std::int64_t run = first; run < end; ++run)
-                  std::memcpy(result + run * size, source + runs.source_of(run), size);
-              };
-              if (bytes != math::word_bytes_of(bytes)) return copy(bytes);
-              // A copy of a constant size is one instruction.
-              math::visit_word(static_cast<int>(bytes), [&](auto word) {
-                copy(std::integral_constant<std::int64_t, sizeof(typename decltype(word)::Type)>());
-              });
-            });
+  parallel_for(runs.total_bytes / bytes, useful_threads(runs.total_bytes / 16, call.threads),
+               [&](std::int64_t first, std::int64_t end) {
+                 const auto copy = [runs, first, end, source = call.input.data.data(),
+                                    result = call.outputs[0].data.data()](auto size) {
+                   for (std::int64_t run = first; run < end; ++run)
+                     std::memcpy(result + run * size, source + runs.source_of(run), size);
+                 };
+                 if (bytes != math::word_bytes_of(bytes)) return copy(bytes);
+                 // A copy of a constant size is one instruction.
+                 math::visit_word(static_cast<int>(bytes), [&](auto word) {
+                   copy(std::integral_constant<std::int64_t, sizeof(typename decltype(word)::Type)>());
+                 });
+               });
 }
 
 bool stays_image(const Layout& input, int axis, const Shape& result) {

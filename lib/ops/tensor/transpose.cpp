@@ -7,7 +7,7 @@
 
 #include "core/error.h"
 #include "core/shared_cache.h"
-#include "core/shares.h"
+#include "core/thread_pool.h"
 #include "ops/tensor/runs_action.h"
 #include "ops/tensor/tensor_step.h"
 
@@ -102,15 +102,15 @@ void TransposeAction::run(const HostCall& call) const {
   const std::int64_t layers =
       transposition.axis_count == 0 ? 1 : transposition.axes[transposition.axis_count - 1].tiles.value;
   const std::int64_t parts = std::max<std::int64_t>(layers - 1, 1);
-  share_out(parts, useful_threads(product(call.input.layout.shape), call.threads),
-            [&](std::int64_t first, std::int64_t end) {
-              math::visit_transposition_kind(transposition, [&](auto word, auto words) {
-                move_tiles<sizeof(typename decltype(word)::Type), words.kValue>(
-                    transposition, call.input.data.data(), call.outputs[0].data.data(),
-                    first * (transposition.tiles / layers),
-                    end == parts ? transposition.tiles : end * (transposition.tiles / layers));
-              });
-            });
+  parallel_for(parts, useful_threads(product(call.input.layout.shape), call.threads),
+               [&](std::int64_t first, std::int64_t end) {
+                 math::visit_transposition_kind(transposition, [&](auto word, auto words) {
+                   move_tiles<sizeof(typename decltype(word)::Type), words.kValue>(
+                       transposition, call.input.data.data(), call.outputs[0].data.data(),
+                       first * (transposition.tiles / layers),
+                       end == parts ? transposition.tiles : end * (transposition.tiles / layers));
+                 });
+               });
 }
 
 Slot plan_channels_first(Program& program, Slot slot) {

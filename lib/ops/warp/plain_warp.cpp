@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "core/shares.h"
+#include "core/thread_pool.h"
 
 namespace warpline {
 namespace {
@@ -38,18 +38,18 @@ void warp_band(PlainWarp warp, const std::uint8_t* source, std::uint8_t* __restr
 void PlainWarpAction::run(const HostCall& call) const {
   const Pictures to = pictures_of(call.outputs[0].layout);
   const std::int64_t bands = divide_up<std::int64_t>(to.height, PlainWarp::kTileHeight);
-  share_out(to.count * bands, useful_threads(to.pixels(), call.threads),
-            [&](std::int64_t first, std::int64_t end) {
-              math::visit_channels(to.channels, [&](auto channels) {
-                for (std::int64_t band = first; band < end; ++band) {
-                  const std::int64_t picture = band / bands;
-                  warp_band<channels.kValue>(
-                      warp_, call.input.data.data() + picture * warp_.width * warp_.height * to.channels,
-                      call.outputs[0].data.data() + picture * to.width * to.height * to.channels, to.size(),
-                      static_cast<int>(band % bands * PlainWarp::kTileHeight));
-                }
-              });
-            });
+  parallel_for(to.count * bands, useful_threads(to.pixels(), call.threads),
+               [&](std::int64_t first, std::int64_t end) {
+                 math::visit_channels(to.channels, [&](auto channels) {
+                   for (std::int64_t band = first; band < end; ++band) {
+                     const std::int64_t picture = band / bands;
+                     warp_band<channels.kValue>(
+                         warp_, call.input.data.data() + picture * warp_.width * warp_.height * to.channels,
+                         call.outputs[0].data.data() + picture * to.width * to.height * to.channels,
+                         to.size(), static_cast<int>(band % bands * PlainWarp::kTileHeight));
+                   }
+                 });
+               });
 }
 
 double greatest_stretch(const math::PerspectiveMap& map, Size size) {

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "core/error.h"
-#include "core/shares.h"
+#include "core/thread_pool.h"
 #include "ops/convert/convert.h"
 #include "ops/convert/fill.h"
 #include "ops/convert/nodata.h"
@@ -68,7 +68,7 @@ Sampling sampling_of(const Layout& layout, const WarpOptions& options, bool is_d
 void WarpAction::run(const HostCall& call) const {
   constexpr int kCostInElements = 16;
   const Pictures to = pictures_of(call.outputs[0].layout);
-  share_out(
+  parallel_for(
       to.count * to.height, useful_threads(to.pixels() * kCostInElements, call.threads),
       [&](std::int64_t first, std::int64_t end) {
         math::visit_sample_type(sampling_.type, [&](auto type) {

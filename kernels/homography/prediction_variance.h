@@ -4,30 +4,33 @@
 
 namespace warpline::math {
 
-/// How far from the truth a fitted model may put a point, from the errors and the spread of its matches. It
-/// grows quickly beyond them.
-struct Doubt {
-  /// With `third` inverted.
+/// The prediction variance says how far from the truth a fitted model may put a point, given the errors and
+/// the spread of its matches. It grows quickly beyond the area that they cover.
+struct PredictionVariance {
+  /// These are the fit's normal equations, with the block `third` inverted.
   NormalEquations normal;
-  /// Of a match, along each axis.
+  /// This is the variance of one match's error along each axis.
   double variance;
-  /// Of all the matches.
+  /// This is the total weight of the matches that were used.
   double weight;
 
-  /// From the matches within the cutoff. Their errors count as `least_error` at least, since copies of the
-  /// same pixels fit exactly.
+  /// Estimates it from the matches within the cutoff. Their errors count as `least_error` at least, since
+  /// copies of the same pixels fit exactly.
   template <typename Team>
-  WARPLINE_PORTABLE static Doubt of(const Team& team, const Matches<double>& matches,
-                                    const Matrix3<double>& model, double cutoff, double least_error) {
+  WARPLINE_PORTABLE static PredictionVariance of(const Team& team, const Matches<double>& matches,
+                                                 const Matrix3<double>& model, double cutoff,
+                                                 double least_error) {
     return of_some(team, matches, model, cutoff, least_error, [](const Match<double>&) { return true; });
   }
 
-  /// The same without the matches that lie so far from the rest that the model follows them, right or wrong.
+  /// Does as `of`, but leaves out the matches of high leverage, which lie so far from the rest that the model
+  /// follows them, right or wrong.
   template <typename Team>
-  WARPLINE_PORTABLE static Doubt without_lone_matches(const Team& team, const Matches<double>& matches,
-                                                      const Matrix3<double>& model, double cutoff,
-                                                      double least_error) {
-    const Doubt all = of(team, matches, model, cutoff, least_error);
+  WARPLINE_PORTABLE static PredictionVariance without_lone_matches(const Team& team,
+                                                                   const Matches<double>& matches,
+                                                                   const Matrix3<double>& model,
+                                                                   double cutoff, double least_error) {
+    const PredictionVariance all = of(team, matches, model, cutoff, least_error);
     // The leverages add up to 8, and that of a match which alone decides where it lands is 2.
     const double most_leverage = greater(0.6, 3 * 8 / all.weight);
     return of_some(team, matches, model, cutoff, least_error, [&](const Match<double>& m) {
@@ -35,7 +38,7 @@ struct Doubt {
     });
   }
 
-  /// The expected squared error where the model puts (x, y).
+  /// Returns the expected squared error where the model puts (x, y).
   WARPLINE_PORTABLE double at(const Matrix3<double>& model, double x, double y) const {
     const Transfer<double> to = Transfer<double>::of(model, {x, y, 0, 0, 0});
     const Vector3<double> a = Vector3<double>{x, y, 1} * to.per_w;
@@ -47,9 +50,9 @@ struct Doubt {
 
  private:
   template <typename Team, typename Counts>
-  WARPLINE_PORTABLE static Doubt of_some(const Team& team, const Matches<double>& matches,
-                                         const Matrix3<double>& model, double cutoff, double least_error,
-                                         Counts counts) {
+  WARPLINE_PORTABLE static PredictionVariance of_some(const Team& team, const Matches<double>& matches,
+                                                      const Matrix3<double>& model, double cutoff,
+                                                      double least_error, Counts counts) {
     constexpr int kFirst = NormalEquations::kSums;
     const auto sums = team.template sum<kFirst + 2>(matches.count, [&](int i, double(&totals)[kFirst + 2]) {
       const Match<double> m = matches.at(i);

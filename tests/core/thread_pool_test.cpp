@@ -1,4 +1,4 @@
-#include "core/shares.h"
+#include "core/thread_pool.h"
 
 #include <atomic>
 #include <vector>
@@ -10,7 +10,7 @@ namespace warpline::test {
 TEST_CASE("each share runs once, also within another share") {
   for (int round = 0; round < 50; ++round) {
     std::vector<int> runs(35);
-    run_shares(5, [&](int outer) { run_shares(7, [&](int inner) { ++runs[outer * 7 + inner]; }); });
+    run_in_parallel(5, [&](int outer) { run_in_parallel(7, [&](int inner) { ++runs[outer * 7 + inner]; }); });
     CHECK(runs == std::vector(35, 1));
   }
 }
@@ -21,7 +21,7 @@ TEST_CASE("a share's exception arrives once all the others have ended") {
     if (share == 3) throw std::bad_alloc();
     ++ended;
   };
-  CHECK_THROWS_AS(run_shares(6, work), std::bad_alloc);
+  CHECK_THROWS_AS(run_in_parallel(6, work), std::bad_alloc);
   CHECK(ended == 5);
 }
 

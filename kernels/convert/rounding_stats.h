@@ -6,16 +6,17 @@
 
 namespace warpline::math {
 
-/// What rounding and clamping levels to integers does to them. As a program's value it is three u64. All its
-/// members are integers, so that the order of the values does not matter and loops vectorise.
+/// Measures what rounding and clamping levels to integers does to them. As a program's value it is three u64.
+/// All its members are integers, so that the order of the values does not matter and loops vectorise.
 template <typename Counter>
-struct LevelTallyOf {
-  /// The sum of how many whole levels each value lies outside the range, each counted up to the whole range.
-  /// A NaN counts as that much.
+struct RoundingStatsOf {
+  /// This is the sum of how many whole levels each value lies outside the range, each counted up to the whole
+  /// range. A NaN counts as that much.
   Counter excess = 0;
-  /// The bits of the greatest magnitude, as f32. Those of floats from 0 up have the order of the floats.
+  /// These are the bits of the greatest magnitude, as f32. The bits of non-negative floats are ordered as the
+  /// floats are.
   Counter peak = 0;
-  /// The same for the greatest change to a value.
+  /// These are the bits of the greatest change to a value, as f32.
   Counter error = 0;
 
   /// Returns what is stored: `level` clamped to [0, top] and rounded, ties to even, with NaN as 0.
@@ -35,7 +36,7 @@ struct LevelTallyOf {
   }
 
   template <typename Other>
-  WARPLINE_PORTABLE void merge(const LevelTallyOf<Other>& other) {
+  WARPLINE_PORTABLE void merge(const RoundingStatsOf<Other>& other) {
     excess += other.excess;
     peak = greater<Counter>(peak, other.peak);
     error = greater<Counter>(error, other.error);
@@ -48,9 +49,9 @@ struct LevelTallyOf {
   }
 };
 
-using LevelTally = LevelTallyOf<std::uint64_t>;
+using RoundingStats = RoundingStatsOf<std::uint64_t>;
 
-/// The most values of up to 16 bits whose excess a 32-bit counter holds.
-inline constexpr int kMostPerShortTally = 1 << 15;
+/// A 32-bit counter holds the excess of this many values of up to 16 bits.
+inline constexpr int kMostPerShortStats = 1 << 15;
 
 }  // namespace warpline::math

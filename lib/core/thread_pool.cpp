@@ -1,4 +1,4 @@
-#include "core/shares.h"
+#include "core/thread_pool.h"
 
 #include <atomic>
 #include <chrono>
@@ -11,23 +11,24 @@
 namespace warpline {
 namespace {
 
-/// Passes follow each other closely, and waking a thread takes about as long as a share of a small pass.
+/// Spins briefly before a thread sleeps, because parallel passes follow each other closely, and waking a
+/// thread takes about as long as its part of a small pass.
 template <typename Condition>
 void spin_until(const Condition& holds) {
   const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
   while (!holds() && std::chrono::steady_clock::now() < end) std::this_thread::yield();
 }
 
-/// Threads that wait for shares. There are as many as were ever wanted at once.
-class Crew {
+/// The pool grows to as many workers as were ever wanted at once. The caller of `run` works too.
+class ThreadPool {
  public:
   void run(int shares, const std::function<void(int)>& work) {
     Task task{work, shares, shares};
     std::unique_lock lock(mutex_);
     open_.push_back(&task);
     unclaimed_ += shares;
-    wanted_helpers_ += shares - 1;
-    hire();
+    wanted_workers_ += shares - 1;
+    start_workers();
     for (int share = 1; share < shares; ++share) posted_.notify_one();
     while (task.claimed < shares) do_share(task, lock);
     lock.unlock();
@@ -35,7 +36,7 @@ class Crew {
     spin_until(is_done);
     lock.lock();
     finished_.wait(lock, is_done);
-    wanted_helpers_ -= shares - 1;
+    wanted_workers_ -= shares - 1;
     if (task.error) std::rethrow_exception(task.error);
   }
 
@@ -48,15 +49,15 @@ class Crew {
     std::exception_ptr error;
   };
 
-  void hire() {
+  void start_workers() {
     try {
-      for (; helpers_ < wanted_helpers_; ++helpers_) std::thread([this] { help(); }).detach();
+      for (; workers_ < wanted_workers_; ++workers_) std::thread([this] { serve(); }).detach();
     } catch (const std::system_error&) {
       // At the limit on threads, the caller does more of the shares itself.
     }
   }
 
-  void help() {
+  void serve() {
     const auto has_work = [&] { return unclaimed_ > 0; };
     for (;;) {
       spin_until(has_work);
@@ -87,8 +88,8 @@ class Crew {
   std::condition_variable finished_;
   std::deque<Task*> open_;
   std::atomic<int> unclaimed_ = 0;
-  int wanted_helpers_ = 0;
-  int helpers_ = 0;
+  int wanted_workers_ = 0;
+  int workers_ = 0;
 };
 
 }  // namespace
@@ -97,11 +98,11 @@ int useful_threads(std::int64_t elements, int offered) {
   return static_cast<int>(std::clamp<std::int64_t>(elements >> 16, 1, offered));
 }
 
-void run_shares(int shares, const std::function<void(int)>& work) {
+void run_in_parallel(int shares, const std::function<void(int)>& work) {
   if (shares <= 1) return work(0);
-  // Never destroyed, since its threads wait in it until the process ends.
-  static Crew& crew = *new Crew;
-  crew.run(shares, work);
+  // The pool is never destroyed, since its threads wait in it until the process ends.
+  static ThreadPool& pool = *new ThreadPool;
+  pool.run(shares, work);
 }
 
 }  // namespace warpline

@@ -2,18 +2,18 @@
 
 #include "kernels/jpeg/jpeg_decode_job.h"
 
-// Finds where each block starts. Every stretch is decoded from a guess, and again from where the one before
-// it ended, until nothing changes. That takes few rounds, because a decoder that starts in the wrong place
-// soon falls into step (Weissenberger and Schmidt, 2021).
+// Finds where each block starts. Every subsequence is decoded from a guess, and again from where the one
+// before it ended, until nothing changes. That takes few rounds, because a decoder that starts in the wrong
+// place soon synchronises by itself (Weissenberger and Schmidt, 2021).
 
 namespace warpline::math::jpeg {
 
-/// 0 if the scan is irregular so far.
-WARPLINE_PORTABLE int stretches_of(const DecodeJob& job) {
-  return job.findings->has_bad_restart != 0 ? 0 : groups_of(job.findings->bits, kStretchBits);
+/// Returns the number of subsequences, or 0 if the scan is already known to be irregular.
+WARPLINE_PORTABLE int subsequences_of(const DecodeJob& job) {
+  return job.findings->has_bad_restart != 0 ? 0 : groups_of(job.findings->bits, kSubsequenceBits);
 }
 
-/// The first that ends after `bit`, which lies in the scan.
+/// Returns the first interval that ends after `bit`, which must lie in the scan.
 WARPLINE_PORTABLE int interval_at(const DecodeJob& job, int bit) {
   int low = 0;
   for (int count = job.intervals; count > 1;) {
@@ -24,13 +24,13 @@ WARPLINE_PORTABLE int interval_at(const DecodeJob& job, int bit) {
   return low;
 }
 
-/// Decodes a stretch from `cursor`, whatever its bits are, and returns where that ends. Calls
-/// `on_block(bit, DC difference)` for each block that starts in it. Flat cycles, in which no decoder falls
-/// into step, are passed over quickly if `skip_flat()` agrees, `flat_blocks` at a time.
+/// Decodes a subsequence from `cursor`, whatever its bits are, and returns where that ends. Calls
+/// `on_block(bit, DC difference)` for each block that starts in it. Flat cycles, in which a decoder never
+/// synchronises, are passed over quickly if `skip_flat()` agrees, `flat_blocks` at a time.
 template <typename OnBlock, typename SkipFlat>
-WARPLINE_PORTABLE Cursor walk(const DecodeJob& job, int stretch, Cursor cursor, OnBlock on_block,
+WARPLINE_PORTABLE Cursor walk(const DecodeJob& job, int subsequence, Cursor cursor, OnBlock on_block,
                               SkipFlat skip_flat) {
-  const int limit = lesser((stretch + 1) * kStretchBits, job.findings->bits);
+  const int limit = lesser((subsequence + 1) * kSubsequenceBits, job.findings->bits);
   if (cursor.bit >= limit) return cursor;
   const int first_cb = job.frame.parts_before(1);
   const int first_cr = job.frame.parts_before(2);
@@ -73,33 +73,34 @@ WARPLINE_PORTABLE Cursor walk(const DecodeJob& job, int stretch, Cursor cursor, 
   return {reader.bit(), static_cast<std::int16_t>(place), static_cast<std::int16_t>(coefficient)};
 }
 
-/// Stretches that are being brought into step with the first of them.
-struct Settling {
+/// Synchronises a range of subsequences with the first of them.
+struct Synchroniser {
   const DecodeJob& job;
-  Stretch* stretches;
-  /// The first one's number, and how many they are.
+  Subsequence* subsequences;
+  /// The range starts at subsequence number `first`, and has `count` of them.
   int first, count;
-  /// Two lists of up to `count` stretches to decode again, for this round and the next; and their lengths.
-  /// Those are few, so from a list they keep few warps busy.
+  /// There are two lists of up to `count` subsequences to decode again, for this round and the next, and
+  /// their two lengths. Few need decoding again, and a list packs them into few warps.
   int* lists;
   int* lengths;
 
-  /// True if the stretch is flat but for its ends.
+  /// Decodes subsequence `i` from its entry. Returns true if it is flat but for its ends.
   WARPLINE_PORTABLE bool decode(int i) const {
     int blocks = 0;
     int skips = 0;
-    stretches[i].exit = walk(
-        job, first + i, stretches[i].entry, [&](int, int) { ++blocks; }, [&] { return ++skips > 0; });
-    stretches[i].blocks = blocks + skips * job.flat_blocks;
-    return skips * job.flat_bits >= kStretchBits - 128;
+    subsequences[i].exit = walk(
+        job, first + i, subsequences[i].entry, [&](int, int) { ++blocks; }, [&] { return ++skips > 0; });
+    subsequences[i].blocks = blocks + skips * job.flat_blocks;
+    return skips * job.flat_bits >= kSubsequenceBits - 128;
   }
 
-  WARPLINE_PORTABLE bool follows_on(int i) const { return stretches[i].entry == stretches[i - 1].exit; }
+  WARPLINE_PORTABLE bool follows_on(int i) const { return subsequences[i].entry == subsequences[i - 1].exit; }
 
-  /// Each must have been decoded from its entry, and is so afterwards. Goes on while some are out of step and
-  /// `may_go_on(round, how many)`. True if none is.
+  /// Decodes subsequences again while some do not follow on from the one before, and `may_go_on(round, how
+  /// many)` agrees. Each must already have been decoded from its entry, and that still holds afterwards.
+  /// Returns true if all follow on.
   template <typename Team, typename MayGoOn>
-  WARPLINE_PORTABLE bool settle(const Team& team, MayGoOn may_go_on) const {
+  WARPLINE_PORTABLE bool synchronise(const Team& team, MayGoOn may_go_on) const {
     const auto check_next = [&](int i, int list) {
       if (i + 1 < count && !follows_on(i + 1)) lists[list * count + team.increment(&lengths[list])] = i + 1;
     };
@@ -111,7 +112,7 @@ struct Settling {
       const int length = lengths[list];
       if (length == 0 || !may_go_on(round, length)) return length == 0;
       if (team.is_leader()) lengths[1 - list] = 0;
-      team.for_each(length, [&](int n) { stretches[stale[n]].entry = stretches[stale[n] - 1].exit; });
+      team.for_each(length, [&](int n) { subsequences[stale[n]].entry = subsequences[stale[n] - 1].exit; });
       team.for_each(length, [&](int n) {
         decode(stale[n]);
         check_next(stale[n], 1 - list);
@@ -119,84 +120,84 @@ struct Settling {
     }
   }
 
-  /// Settles the rest on one thread, which is quick where the picture is flat. It gives up on other
+  /// Synchronises the rest on one thread, which is quick where the picture is flat. It gives up on other
   /// repeating patterns, which the host decodes sooner.
-  WARPLINE_PORTABLE bool march() const {
-    constexpr int kMostBusyStretches = 256;
+  WARPLINE_PORTABLE bool finish_serially() const {
+    constexpr int kMostBusySubsequences = 256;
     int busy = 0;
     int blocks = 0;
     for (int i = 1; i < count; ++i) {
       if (follows_on(i)) continue;
-      stretches[i].entry = stretches[i - 1].exit;
+      subsequences[i].entry = subsequences[i - 1].exit;
       if (!decode(i)) ++busy;
-      blocks += stretches[i].blocks;
-      if (busy > kMostBusyStretches || blocks > job.frame.blocks()) return false;
+      blocks += subsequences[i].blocks;
+      if (busy > kMostBusySubsequences || blocks > job.frame.blocks()) return false;
     }
     return true;
   }
 };
 
-/// Does most of the settling, for groups of stretches at once.
-struct SettleGroups {
+/// Does most of the synchronisation, for groups of subsequences at once.
+struct SyncGroups {
   static constexpr int kThreads = 256;
   static constexpr int kRounds = 4;
 
   struct Shared {
-    Stretch stretches[kThreads];
+    Subsequence subsequences[kThreads];
     int lists[2 * kThreads];
     int lengths[2];
   };
 
-  static int groups(const DecodeJob& job) { return groups_of(job.most_stretches(), kThreads); }
+  static int groups(const DecodeJob& job) { return groups_of(job.most_subsequences(), kThreads); }
 
   template <typename Team>
   WARPLINE_PORTABLE static void run(const Team& team, Shared& shared, const DecodeJob& job, int group) {
     const int first = group * kThreads;
-    const int count = lesser(stretches_of(job) - first, int{kThreads});
+    const int count = lesser(subsequences_of(job) - first, int{kThreads});
     if (count <= 0) return;
-    const Settling settling{job, shared.stretches, first, count, shared.lists, shared.lengths};
+    const Synchroniser synchroniser{job, shared.subsequences, first, count, shared.lists, shared.lengths};
     team.for_each(count, [&](int i) {
-      shared.stretches[i].entry = {(first + i) * kStretchBits, 0, 0};
-      settling.decode(i);
+      shared.subsequences[i].entry = {(first + i) * kSubsequenceBits, 0, 0};
+      synchroniser.decode(i);
     });
-    settling.settle(team, [](int round, int) { return round < kRounds; });
-    team.for_each(count, [&](int i) { job.stretches[first + i] = shared.stretches[i]; });
+    synchroniser.synchronise(team, [](int round, int) { return round < kRounds; });
+    team.for_each(count, [&](int i) { job.subsequences[first + i] = shared.subsequences[i]; });
   }
 };
 
 /// Joins the groups, and numbers the blocks.
-struct SettleScan {
+struct SyncScan {
   static constexpr int kThreads = 512;
-  /// Rounds go on while every so many of them settle a quarter of what is left.
+  /// Rounds go on as long as each run of this many synchronises a quarter of what is left.
   static constexpr int kRoundsOfPatience = 16;
 
   struct Shared {
     int lengths[2];
-    bool has_marched;
+    bool has_finished;
   };
 
   static int groups(const DecodeJob& /*job*/) { return 1; }
 
   template <typename Team>
   WARPLINE_PORTABLE static void run(const Team& team, Shared& shared, const DecodeJob& job, int /*group*/) {
-    const int count = stretches_of(job);
-    const Settling settling{job, job.stretches, 0, count, job.stale, shared.lengths};
+    const int count = subsequences_of(job);
+    const Synchroniser synchroniser{job, job.subsequences, 0, count, job.stale, shared.lengths};
     if (count == 0) return;
     int left_before = 2 * count;
-    const bool is_settled = settling.settle(team, [&](int round, int left) {
+    const bool is_synchronised = synchroniser.synchronise(team, [&](int round, int left) {
       if (round % kRoundsOfPatience != 0) return true;
       const bool has_gained = 4 * left <= 3 * left_before;
       left_before = left;
       return has_gained;
     });
-    if (!is_settled) {
-      team.for_each(1, [&](int) { shared.has_marched = settling.march(); });
-      if (!shared.has_marched) return;
+    if (!is_synchronised) {
+      team.for_each(1, [&](int) { shared.has_finished = synchroniser.finish_serially(); });
+      if (!shared.has_finished) return;
     }
     const int blocks = team.prefix_sums(
-        count, [&](int i) { return job.stretches[i].blocks; },
-        [&](int i, int before, int) { job.stretches[i].blocks = before; });
-    if (team.is_leader()) job.findings->is_settled = blocks == job.frame.blocks() ? 1 : 0;
+        count, [&](int i) { return job.subsequences[i].blocks; },
+        [&](int i, int before, int) { job.subsequences[i].blocks = before; });
+    if (team.is_leader()) job.findings->is_synchronised = blocks == job.frame.blocks() ? 1 : 0;
   }
 };
 
@@ -205,15 +206,15 @@ struct IndexBlocks {
   static constexpr int kThreads = 128;
   using Shared = NothingShared;
 
-  static int groups(const DecodeJob& job) { return groups_of(job.most_stretches(), kThreads); }
+  static int groups(const DecodeJob& job) { return groups_of(job.most_subsequences(), kThreads); }
 
   template <typename Team>
   WARPLINE_PORTABLE static void run(const Team& team, Shared& /*shared*/, const DecodeJob& job, int group) {
-    if (job.findings->is_settled == 0) return;
+    if (job.findings->is_synchronised == 0) return;
     const Frame frame = job.frame;
-    for_share<kThreads>(team, group, stretches_of(job), [&](int stretch, int) {
-      int mcu = job.stretches[stretch].blocks / frame.blocks_per_mcu();
-      int place = job.stretches[stretch].blocks % frame.blocks_per_mcu();
+    for_each_in_group<kThreads>(team, group, subsequences_of(job), [&](int subsequence, int) {
+      int mcu = job.subsequences[subsequence].blocks / frame.blocks_per_mcu();
+      int place = job.subsequences[subsequence].blocks % frame.blocks_per_mcu();
       const auto on_block = [&](int bit, int difference) {
         const int slot = frame.slot_of(frame.block_at(mcu, place));
         job.starts[slot] = bit;
@@ -222,7 +223,7 @@ struct IndexBlocks {
         place = 0;
         ++mcu;
       };
-      walk(job, stretch, job.stretches[stretch].entry, on_block, [] { return false; });
+      walk(job, subsequence, job.subsequences[subsequence].entry, on_block, [] { return false; });
     });
   }
 };
