@@ -1,10 +1,11 @@
-# A file named *_launcher.cpp, and all of runtime/cuda/, needs the CUDA Toolkit.
-set(needs_cuda "_launcher\\.cpp$|^runtime/cuda/")
-
-# warpline_layer(FOLDER [target...]) makes warpline_FOLDER of the host code in that folder.
+# warpline_layer(FOLDER [target...]) makes warpline_FOLDER of the sources in that folder. A file named
+# *_launcher.cpp needs the CUDA Toolkit.
 function(warpline_layer folder)
   warpline_find_sources(sources ${folder}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "${needs_cuda}|no_cuda\\.cpp$|keyword_spelling\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "^runtime/cuda/|no_cuda\\.cpp$|keyword_spelling\\.cpp$")
+  if(NOT WARPLINE_HAS_CUDA)
+    list(FILTER sources EXCLUDE REGEX "_launcher\\.cpp$")
+  endif()
   warpline_library(${folder} SOURCES ${sources} USES ${ARGN})
 endfunction()
 
@@ -18,9 +19,11 @@ warpline_layer(ops warpline_graph PkgConfig::highway)
 warpline_layer(planning warpline_codecs warpline_ops)
 warpline_layer(data warpline_planning nlohmann_json::nlohmann_json LibArchive::LibArchive)
 if(WARPLINE_HAS_CUDA)
-  warpline_find_sources(sources *.cpp)
-  list(FILTER sources INCLUDE REGEX "${needs_cuda}")
-  warpline_library(cuda SOURCES ${sources} USES warpline_runtime warpline_codecs warpline_ops warpline_kernels)
+  warpline_find_sources(sources runtime/cuda/*.cpp)
+  warpline_library(cuda SOURCES ${sources} USES warpline_runtime warpline_kernels)
+  target_compile_definitions(warpline_graph PUBLIC WARPLINE_HAS_CUDA)
+  target_link_libraries(warpline_codecs PUBLIC warpline_cuda)
+  target_link_libraries(warpline_ops PUBLIC warpline_cuda)
 else()
   warpline_library(cuda SOURCES runtime/no_cuda.cpp USES warpline_runtime)
 endif()

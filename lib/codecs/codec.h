@@ -8,6 +8,7 @@
 #include "core/annotations.h"
 #include "core/buffer.h"
 #include "core/layout.h"
+#include "graph/codec_action.h"
 #include "warpline/batch.h"
 
 namespace warpline {
@@ -124,8 +125,9 @@ class Decoder {
   virtual std::size_t scratch_bytes() const { return 0; }
   /// Whether decoding any range of an array reads the whole file, so that ranges should be few.
   virtual bool scans_whole_file() const { return false; }
-  /// Null unless the file is a plain JPEG that has not been reduced. Not called after `decode`.
-  virtual std::shared_ptr<const JpegCoding> jpeg_coding() const { return nullptr; }
+  /// Offers to decode the picture on a device, to the same pixels as `decode`. The result is null if the
+  /// codec cannot do that for this file. It is not called after `decode`.
+  virtual std::shared_ptr<const DecodeAction> decode_action() const { return nullptr; }
   /// Called once for an image, with all its rows. An array's ranges may be decoded on several threads at
   /// once.
   virtual void decode(RowRange range, std::uint8_t* destination) = 0;

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "codecs/bmp/bmp_writer.h"
+#include "codecs/jpeg/jpeg_actions.h"
 #include "codecs/jpeg/jpeg_writer.h"
 #include "codecs/png/png_writer.h"
 #include "codecs/tiff/tiff_writer.h"
@@ -112,6 +113,16 @@ std::size_t encoding_bytes(Format format, const Layout& picture, const EncodeOpt
     default:
       return bytes;
   }
+}
+
+std::shared_ptr<const EncodeAction> encode_action(Format format, const Layout& picture,
+                                                  const EncodeOptions& options) {
+  return format == Format::jpg ? JpegEncodeAction::of(picture, options) : nullptr;
+}
+
+Bytes encode_result(Format format, const Payload& result, const EncodeOptions& options) {
+  return result.encoded ? encode_action(format, result.layout, options)->finish(result, options)
+                        : facts_of(format).encode(result, options);
 }
 
 bool is_input_extension(std::string_view extension) {

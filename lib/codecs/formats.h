@@ -40,6 +40,14 @@ std::span<const FormatFacts> writable_formats();
 /// About the most memory that encoding such a picture takes, the file included.
 std::size_t encoding_bytes(Format format, const Layout& picture, const EncodeOptions& options);
 
+/// Offers to encode such a picture on a device, to the same bytes as on the host. The result is null if the
+/// format cannot do that with these options. The choice does not depend on their profile or metadata.
+std::shared_ptr<const EncodeAction> encode_action(Format format, const Layout& picture,
+                                                  const EncodeOptions& options);
+/// Makes the file of a program's result: of its pixels, or if it is `encoded`, of what a device made of them.
+/// The format must have an encoder.
+Bytes encode_result(Format format, const Payload& result, const EncodeOptions& options);
+
 // Extensions are given without the dot, in any case.
 
 /// Whether a walk takes files with this extension.

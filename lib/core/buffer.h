@@ -32,7 +32,7 @@ class Buffer {
   std::uint8_t* data() const { return data_.get(); }
   std::size_t size() const { return size_; }
   ByteView view() const { return {data(), size_}; }
-  /// It keeps the whole alive.
+  /// A part keeps the whole buffer alive.
   Buffer part(std::size_t offset, std::size_t size) const { return {{data_, data() + offset}, size}; }
 
   template <typename T>
@@ -56,16 +56,38 @@ class Allocator {
 /// Allocates with `new`.
 Allocator& heap();
 
-struct JpegCoding;
+/// Owns memory of a device, with the event after which its contents are ready. It may outlive the batch and
+/// the run that made it, and any thread may use or drop it. The memory is freed in stream order, so dropping
+/// it waits for nothing. A stream is the device's own handle, such as a `cudaStream_t`. The calls throw
+/// DeviceError.
+class DeviceBuffer {
+ public:
+  virtual ~DeviceBuffer() = default;
 
-/// What passes between stages: an array's elements, or the bytes of a file that holds them.
+  /// The address is a multiple of 16, and the memory is usable up to the next multiple of 16 bytes.
+  virtual void* data() const = 0;
+  virtual std::size_t size() const = 0;
+  /// Gives the number of the device, as in `cuda:0`.
+  virtual int device_index() const = 0;
+
+  /// Makes the work that is queued on `stream` from now on wait until the contents are ready.
+  virtual void acquire(void* stream) const = 0;
+  /// Keeps the memory from being used again until the work that is now queued on `stream` is done. A consumer
+  /// that does not wait for its stream calls this before it drops the buffer.
+  virtual void release(void* stream) const = 0;
+  /// Waits for the contents, and copies them to `size()` bytes of the host.
+  virtual void copy_to_host(void* destination) const = 0;
+};
+
+/// A tensor that passes between stages. It shares the ownership of its memory, which lies either on the host
+/// or on a device. `ArrayView` and `DeviceArray` are the views, which own nothing.
 struct Payload {
   Layout layout;
+  /// It is empty if the elements are on a device.
   Buffer data;
+  /// If this is set, `data` holds a coded form of the elements, such as a file.
   bool encoded = false;
-  /// Set on a plain JPEG. One that goes to a device is a whole file. One that comes from it is the bits of
-  /// the scan alone, without headers or stuffed bytes.
-  std::shared_ptr<const JpegCoding> jpeg = nullptr;
+  std::shared_ptr<const DeviceBuffer> on_device = nullptr;
 };
 
 constexpr std::size_t kMiB = std::size_t{1} << 20U;

@@ -118,12 +118,10 @@ BatchSummary run_batch(const BatchOptions& options, const std::vector<StepOption
     if (named_device) summary.device = named_device->name();
   });
 
-  const JpegWrapper jpeg(encode_options(options, Format::jpg));
   const RunPlan run{
       options,
       chain,
       outputs,
-      jpeg,
       resume.get(),
       write_rules(options, resume.get(), hidden),
       schedule.threads,

@@ -48,7 +48,7 @@ Job::Pieces FileJob::load(Allocator& memory) {
   if (transform) file_.annotations.transforms = {*transform};
   plan_whole();
   if (run_.resume != nullptr) digest_sources(transform);
-  offer_outputs_as_jpeg();
+  offer_encoding();
   if (const FormatFacts& format = facts_of(file_.format); run_.options.depth == 16 && !format.holds_16_bits) {
     warn(message("written with 8 bits, since {} holds no more; `format` png keeps 16", format.name));
   }
@@ -153,12 +153,13 @@ std::size_t FileJob::memory_for(const Program& program) const {
   return bytes;
 }
 
-void FileJob::offer_outputs_as_jpeg() {
+void FileJob::offer_encoding() {
   const bool previews_outputs = run_.outputs.has_preview() && !whole_.record;
-  if (file_.format != Format::jpg || previews_outputs || !JpegWrapper::suits(embedded_.options())) return;
+  if (previews_outputs) return;
+  const EncodeOptions options = embedded_.options();
   Program& program = whole_.program;
   for (std::size_t i = 0; i < whole_.output_count; ++i)
-    program.offer_as_jpeg(i, run_.jpeg.coding_for(program.layout(program.results()[i])));
+    program.encode_on_device(i, encode_action(file_.format, program.layout(program.results()[i]), options));
 }
 
 bool FileJob::can_cut() const {
@@ -214,9 +215,8 @@ Program FileJob::plan(std::size_t piece) const {
   return plan_file(part, run_.chain, run_.options).program;
 }
 
-std::optional<Payload> FileJob::encoded_input() const {
-  if (loaded_.bytes.size() == 0) return std::nullopt;
-  return Payload{file_.decoded, loaded_.bytes, true, loaded_.decoder->jpeg_coding()};
+std::shared_ptr<const DecodeAction> FileJob::decode_action(std::size_t /*piece*/) const {
+  return loaded_.decoder->decode_action();
 }
 
 void FileJob::decode(std::size_t piece, const Payload& destination) {
@@ -272,9 +272,8 @@ void FileJob::encode(std::size_t piece, std::vector<Payload>& results) {
     const EncodeOptions options = embedded_.options_for(result.layout, whole_.annotations[i]);
     notes_.dropped_profile = embedded_.has_dropped_profile();
     if (encoder == nullptr) continue;
-    ++(result.jpeg ? notes_.encoded.on_gpu : notes_.encoded.on_cpu);
-    result = {result.layout, Buffer(result.jpeg ? run_.jpeg.wrap(result, options) : encoder(result, options)),
-              true};
+    ++(result.encoded ? notes_.encoded.on_gpu : notes_.encoded.on_cpu);
+    result = {result.layout, Buffer(encode_result(file_.format, result, options)), true};
   }
   if (has_preview)
     results.push_back({preview.layout, Buffer(facts_of(Format::png).encode(preview, {})), true});

@@ -7,7 +7,6 @@
 #include <variant>
 #include <vector>
 
-#include "codecs/jpeg/jpeg_writer.h"
 #include "codecs/source.h"
 #include "codecs/table/matches.h"
 #include "data/files/outputs.h"
@@ -24,7 +23,6 @@ struct RunPlan {
   const BatchOptions& options;
   const Chain& chain;
   const Outputs& outputs;
-  const JpegWrapper& jpeg;
   /// Null without `--resume`.
   const Resume* resume;
   RulesFor rules_for;
@@ -57,7 +55,7 @@ class FileJob final : public Job {
   std::size_t bytes_to_load() const override { return file_bytes_; }
   Pieces load(Allocator& memory) override;
   Program plan(std::size_t piece) const override;
-  std::optional<Payload> encoded_input() const override;
+  std::shared_ptr<const DecodeAction> decode_action(std::size_t piece) const override;
   void decode(std::size_t piece, const Payload& destination) override;
   void encode(std::size_t piece, std::vector<Payload>& results) override;
   void write(std::size_t piece, const std::vector<Payload>& results) override;
@@ -72,7 +70,7 @@ class FileJob final : public Job {
   void plan_whole();
   bool can_keep_palette() const;
   std::size_t memory_for(const Program& program) const;
-  void offer_outputs_as_jpeg();
+  void offer_encoding();
   void close_decoder();
   bool can_cut() const;
   bool any_cut_operand(const std::function<bool(const OperandFile&)>& holds) const;

@@ -32,7 +32,6 @@ class TablesJob final : public Job {
   std::size_t bytes_to_load() const override { return 0; }
   Pieces load(Allocator& /*memory*/) override { return {1, program_.footprint()}; }
   Program plan(std::size_t /*piece*/) const override { return program_; }
-  std::optional<Payload> encoded_input() const override { return std::nullopt; }
 
   void decode(std::size_t /*piece*/, const Payload& destination) override {
     auto* next = destination.data.as<double>();

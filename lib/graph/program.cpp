@@ -30,8 +30,17 @@ Slot Program::add_operand(Operand operand) {
 
 std::size_t Program::keep(Slot slot) {
   results_.push_back(slot);
-  jpeg_codings_.emplace_back();
+  deliveries_.emplace_back();
   return results_.size() - 1;
+}
+
+Latency Program::latency() const {
+  Latency latency = Latency::quick;
+  for (const Node& node : nodes_) latency = std::max(latency, node.action->latency());
+  for (const Delivery& delivery : deliveries_) {
+    if (delivery.encoder) latency = std::max(latency, delivery.encoder->latency());
+  }
+  return latency;
 }
 
 std::size_t Program::footprint() const {

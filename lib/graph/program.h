@@ -9,56 +9,26 @@
 
 #include "core/annotations.h"
 #include "core/buffer.h"
+#include "graph/action.h"
+#include "graph/codec_action.h"
 
 namespace warpline {
-
-/// What an action works on, on the host.
-struct HostCall {
-  const Payload& input;
-  /// Empty unless the action was added with a second input.
-  const Payload& second;
-  /// They arrive allocated, with their planned layouts. An action whose result has a size that depends on
-  /// the data plans for the largest, and shrinks the layout.
-  std::span<Payload> outputs;
-  Allocator& scratch;
-  /// More than 1 where there are fewer items than threads. The result must not depend on it.
-  int threads;
-};
-
-/// One unit of computing, planned for one input layout. It holds the plan (weights, maps) that the CPU
-/// code and the GPU launcher of its type both follow. Immutable, so threads may share it.
-class Action {
- public:
-  virtual ~Action() = default;
-
-  /// Not called if all the outputs are empty.
-  virtual void run(const HostCall& call) const = 0;
-
-  /// About what its plan holds and `run` takes from `scratch`.
-  virtual std::size_t scratch_bytes(int /*threads*/) const { return 0; }
-
-  /// Whether the first output may be given the memory of the input, where they are of one size.
-  virtual bool works_in_place() const { return false; }
-
-  /// Whether each pixel of the first output is a pixel of the input, or else the fill.
-  virtual bool only_moves_pixels() const { return false; }
-};
 
 /// An array that a program reads besides its input, such as the file of `--with`. Its layout is known
 /// when planning, and its elements are read once there is memory for them.
 struct Operand {
   struct Value {
     Buffer data;
-    /// Set if many items read these same bytes, so that a device can keep its copy under this key.
+    /// It is set if many items read these same bytes, so that a device can keep its copy under this key.
     std::shared_ptr<const void> shared_as;
   };
 
   Layout layout;
   /// Throws InputError.
   std::function<Value(Allocator&)> read;
-  /// Set if the elements lie on the device that will run the program, and so need no reading.
+  /// It is set if the elements lie on the device that will run the program, and so need no reading.
   const void* on_device = nullptr;
-  /// Of an image, when it is upright.
+  /// For an image, this is its resolution once it is upright.
   std::optional<Resolution> resolution = std::nullopt;
 };
 
@@ -87,12 +57,23 @@ class Program {
     Operand::Value value;
   };
 
+  /// How a device hands over one result. By default it downloads the elements. A run on the host ignores
+  /// this.
+  struct Delivery {
+    /// If it is set, the result comes down `encoded`, for this action to finish.
+    std::shared_ptr<const EncodeAction> encoder;
+    /// Otherwise, if this is set, the result comes back `on_device`.
+    bool stays_on_device = false;
+
+    bool is_download() const { return !encoder && !stays_on_device; }
+  };
+
   explicit Program(Layout input = {}, int threads = 1) : slots_{std::move(input)}, threads_(threads) {}
 
   /// Returns the slot of the first output; the others follow it.
   Slot add(std::shared_ptr<const Action> action, Slot input, const std::vector<Layout>& outputs,
            std::optional<Slot> second = std::nullopt);
-  /// The same, returning the slots of all the outputs.
+  /// Does the same, and returns the slots of all the outputs.
   std::vector<Slot> add_all(std::shared_ptr<const Action> action, Slot input,
                             const std::vector<Layout>& outputs, std::optional<Slot> second = std::nullopt);
   Slot add_operand(Operand operand);
@@ -106,12 +87,14 @@ class Program {
   /// Makes `slot` the next result, and returns its place among the results.
   std::size_t keep(Slot slot);
 
-  /// Lets a device give back that result, a picture, as a scan in this coding.
-  void offer_as_jpeg(std::size_t result, std::shared_ptr<const JpegCoding> coding) {
-    jpeg_codings_.at(result) = std::move(coding);
+  /// Lets a device encode that result. A null `encoder` offers nothing.
+  void encode_on_device(std::size_t result, std::shared_ptr<const EncodeAction> encoder) {
+    deliveries_.at(result).encoder = std::move(encoder);
   }
+  /// Asks a device to keep that result in its own memory.
+  void leave_on_device(std::size_t result) { deliveries_.at(result).stays_on_device = true; }
 
-  /// By value, since `add` moves the layouts.
+  /// The layout is returned by value, since `add` moves the layouts.
   Layout layout(Slot slot) const { return slots_.at(slot); }
   int threads() const { return threads_; }
   std::size_t slot_count() const { return slots_.size(); }
@@ -119,25 +102,25 @@ class Program {
   const std::vector<Node>& nodes() const { return nodes_; }
   const std::vector<OperandSlot>& operands() const { return operands_; }
   const std::vector<Slot>& results() const { return results_; }
-  /// Null unless the result was offered so.
-  const std::shared_ptr<const JpegCoding>& jpeg_coding(std::size_t result) const {
-    return jpeg_codings_[result];
-  }
+  const Delivery& delivery(std::size_t result) const { return deliveries_[result]; }
 
-  /// Whether the node's first output can take over the memory of its input.
+  /// A program is slow on a device if any of its actions or encoders is.
+  Latency latency() const;
+
+  /// Tells whether the node's first output can take over the memory of its input.
   bool runs_in_place(std::size_t node) const;
 
-  /// Whether the value in `slot` comes from the input by actions that only move pixels.
+  /// Tells whether the value in `slot` comes from the input by actions that only move pixels.
   bool is_moved_input(Slot slot) const;
 
-  /// An upper bound on the memory that a run holds on the host. A device's own scratch may be more.
+  /// Gives an upper bound on the memory that a run holds on the host. A device's own scratch may be more.
   std::size_t footprint() const;
 
-  /// Must come before a run on any device. Throws InputError.
+  /// This must come before a run on any device. Throws InputError.
   void read_operands(Allocator& memory);
 
-  /// Runs on the calling thread, freeing each value after its last use. `input` is not written to.
-  /// `phase_seconds` is empty, or has a total for each phase, which is added to.
+  /// Runs on the calling thread, freeing each value after its last use. `input` lies on the host, and is
+  /// not written to. `phase_seconds` is empty, or has a total for each phase, which is added to.
   std::vector<Payload> run(Payload input, Allocator& memory, std::span<double> phase_seconds = {}) const;
 
  private:
@@ -147,7 +130,7 @@ class Program {
   std::vector<Node> nodes_;
   std::vector<OperandSlot> operands_;
   std::vector<Slot> results_;
-  std::vector<std::shared_ptr<const JpegCoding>> jpeg_codings_;
+  std::vector<Delivery> deliveries_;
   int threads_;
   std::size_t last_phase_ = 0;
 };

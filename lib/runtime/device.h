@@ -21,7 +21,7 @@ struct Task {
     pending,
     /// `results` holds a payload for each of the program's results.
     done,
-    /// The host must take over: decode the input if it is encoded, else compute it.
+    /// The host must take over: it decodes the input if there is a `decoder`, and else computes it.
     needs_host,
     /// `error` says why.
     failed,
@@ -30,10 +30,12 @@ struct Task {
   virtual ~Task() = default;
 
   Program program;
-  /// Encoded only if the device said that it `decodes` it. The device leaves it unchanged.
+  /// If it is set, it makes the program's input on the device, and `input` is not used.
+  std::shared_ptr<const DecodeAction> decoder;
+  /// It lies on the host or on this device, which leaves it unchanged.
   Payload input;
   Status status = Status::pending;
-  /// On the host. A device that encodes a result itself marks it so.
+  /// Each comes as the program's `delivery` says.
   std::vector<Payload> results;
   std::optional<InputError> error;
 };
@@ -60,11 +62,9 @@ class Device {
   virtual ~Device() = default;
 
   virtual std::string name() const = 0;
-  /// Host memory that the device copies fastest.
+  /// Gives the host memory that the device copies fastest.
   virtual Allocator& staging() = 0;
-  /// Whether this file is better uploaded as it is and decoded on the device.
-  virtual bool decodes(const Payload& encoded) const = 0;
-  /// Called on the thread that will use the lane. The lane records its stages on track `number`.
+  /// It is called on the thread that will use the lane. The lane records its stages on track `number`.
   virtual std::unique_ptr<Lane> open_lane(int number, Timeline& timeline) = 0;
   virtual std::uint64_t peak_bytes() const = 0;
 };

@@ -8,10 +8,11 @@ namespace warpline {
 namespace {
 
 std::size_t weight_of(const Task& task) {
-  if (!task.input.encoded) return task.program.footprint();
-  std::size_t bytes = task.input.data.size() + task.program.footprint() / 16;
+  if (!task.decoder) return task.program.footprint();
+  std::size_t bytes = task.decoder->upload_bytes() + task.program.footprint() / 16;
   for (std::size_t i = 0; i < task.program.results().size(); ++i) {
-    if (!task.program.jpeg_coding(i)) bytes += task.program.layout(task.program.results()[i]).bytes();
+    if (task.program.delivery(i).is_download())
+      bytes += task.program.layout(task.program.results()[i]).bytes();
   }
   return bytes;
 }

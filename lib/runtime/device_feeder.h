@@ -16,8 +16,8 @@
 namespace warpline {
 
 struct FeedOptions {
-  /// One batch each in upload, compute and download, and one that fills the device while another's JPEGs
-  /// settle, which takes long and few threads.
+  /// One batch each in upload, compute and download, and one that fills the device while another is in a
+  /// stage of decoding that has few threads.
   int lanes = 4;
   /// A batch leaves when it has this many bytes or items, or when it has waited for `linger`. The values of
   /// an encoded task count a sixteenth, since they need not cross the bus.

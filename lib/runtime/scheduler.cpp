@@ -141,6 +141,7 @@ class Scheduler {
         piece->status = Task::Status::pending;
         return feeder_->submit(std::move(piece));
       }
+      piece->decoder = nullptr;
       piece->input = {};
       attempt(Stage::encode, *piece->owner, track,
               [&] { piece->owner->job->encode(piece->number, piece->results); });
@@ -155,17 +156,18 @@ class Scheduler {
     Job& job = *piece.owner->job;
     const bool on_device = uses_device();
     const bool is_ready = attempt(Stage::decode, *piece.owner, track, [&] {
-      // Only a piece that the device could not decode comes here with an input.
-      const bool may_stay_encoded = on_device && !piece.input.encoded;
       Allocator& memory = on_device ? device_->staging() : host_memory_;
       piece.program = job.plan(piece.number);
       piece.program.read_operands(memory);
-      if (auto encoded = may_stay_encoded ? job.encoded_input() : std::nullopt;
-          encoded && device_->decodes(*encoded)) {
-        piece.input = std::move(*encoded);
-        return;
-      }
       const Layout layout = piece.program.layout(Program::kInput);
+      piece.decoder = nullptr;
+      // A piece that the device has handed back is not offered to it in the same form again.
+      if (on_device && piece.next == Piece::Next::decode) {
+        piece.decoder = job.decode_action(piece.number);
+        if (!piece.decoder) piece.input.on_device = job.device_input(piece.number);
+        if (piece.input.on_device) piece.input.layout = layout;
+        if (piece.decoder || piece.input.on_device) return;
+      }
       piece.input = {layout, memory.allocate(layout.bytes())};
       job.decode(piece.number, piece.input);
     });
@@ -181,7 +183,7 @@ class Scheduler {
       fail_input(*piece.owner, *error);
     } else if (options_.required_device && feeder_->loss()) {
       stop_from(0);
-    } else if (piece.input.encoded) {
+    } else if (piece.decoder || piece.input.on_device) {
       return prepare(piece, track);
     } else if (must_use_device && piece.status == Task::Status::pending) {
       fail_input(*piece.owner, {ErrorCode::too_large,

@@ -12,13 +12,13 @@
 namespace warpline {
 
 /// One input's way from its file to its outputs, as the scheduler sees it. An input is one piece, or
-/// several if it is a large array; different pieces are worked on at once. Any call may throw InputError,
-/// which fails this input alone. Destroying a job that was not committed discards what it wrote.
+/// several if it is a large array or has pages; different pieces are worked on at once. Any call may throw
+/// InputError, which fails this input alone. Destroying a job that was not committed discards what it wrote.
 class Job {
  public:
   virtual ~Job() = default;
 
-  /// The memory that `load` takes until the job ends.
+  /// Gives the memory that `load` takes until the job ends.
   virtual std::size_t bytes_to_load() const = 0;
 
   struct Pieces {
@@ -31,14 +31,20 @@ class Job {
   virtual Pieces load(Allocator& memory) = 0;
 
   virtual Program plan(std::size_t piece) const = 0;
-  /// The file as it is, for a device that can decode it.
-  virtual std::optional<Payload> encoded_input() const = 0;
+  /// Offers the piece to a device that is about to compute it, in place of `decode`. If the device hands it
+  /// back, `decode` is called after all. The result is null if the codec has no device stages for this piece.
+  virtual std::shared_ptr<const DecodeAction> decode_action(std::size_t /*piece*/) const { return nullptr; }
+  /// Offers in the same way a piece whose elements lie on the run's device already.
+  virtual std::shared_ptr<const DeviceBuffer> device_input(std::size_t /*piece*/) const { return nullptr; }
+  /// Fills `destination`, which lies on the host.
   virtual void decode(std::size_t piece, const Payload& destination) = 0;
-  /// Replaces the program's results with what `write` needs.
+  /// Replaces the program's results with what `write` needs. Those of a device come as `Program::Delivery`
+  /// says, and those of the host as plain elements.
   virtual void encode(std::size_t piece, std::vector<Payload>& results) = 0;
-  /// Called for one piece at a time, in order.
+  /// It is called for one piece at a time, in order.
   virtual void write(std::size_t piece, const std::vector<Payload>& results) = 0;
-  /// Called after the last piece is written. In an ordered workload the next input may be written meanwhile.
+  /// It is called after the last piece is written. In an ordered workload the next input may be written
+  /// meanwhile.
   virtual void commit() = 0;
 };
 

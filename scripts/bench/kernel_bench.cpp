@@ -14,7 +14,8 @@
 #include "core/thread_pool.h"
 #include "kernels/common/element.h"
 #include "ops/steps.h"
-#include "runtime/cuda/program_batch.h"
+#include "runtime/cuda/stream.h"
+#include "runtime/program_batch.h"
 
 namespace warpline {
 namespace {
@@ -148,7 +149,7 @@ void run(const std::vector<std::string>& arguments) {
   program.read_operands(heap());
 
   KernelBench bench;
-  gpu::ProgramBatch batch;
+  ProgramBatch batch;
   for (int i = 0; i < count; ++i) batch.add(bench.stream, program, input.data.data());
   batch.upload(bench.stream);
   // The first run is the one to check, since a step that works in place changes its input.

@@ -6,7 +6,7 @@
 // Whatever file the stages take must have libjpeg's pixels, and those must be encoded to libjpeg's bytes.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) try {
   using namespace warpline;
-  const Payload file = test::encoded_payload(Bytes(data, data + size));
+  const test::OpenJpeg file = test::opened(Bytes(data, data + size));
   const std::optional<Bytes> pixels = test::decoded_in_stages(file);
   if (!pixels) {
     // The search for damage must be safe on whatever the stages leave.
@@ -16,11 +16,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (pixels != test::decoded_by_libjpeg(file)) std::abort();
 
   const EncodeOptions options{static_cast<int>(size % 100) + 1, static_cast<Subsampling>(size % 3), {}};
-  const JpegWrapper wrapper(options);
   const Payload picture{file.layout, Buffer(*pixels)};
-  if (wrapper.wrap(test::scan_coded_in_stages(picture, wrapper.coding_for(file.layout)), options) !=
-      encode_jpeg(picture, options))
-    std::abort();
+  if (test::encoded_in_stages(picture, options) != encode_jpeg(picture, options)) std::abort();
   return 0;
 } catch (const warpline::InputError&) {
   return 0;

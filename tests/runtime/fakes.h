@@ -43,7 +43,16 @@ class Counter {
   int peak_ = 0;
 };
 
+struct FakeDecode final : DecodeAction {
+  explicit FakeDecode(std::size_t number) : value(number) {}
+  std::size_t upload_bytes() const override { return 1; }
+  std::unique_ptr<DecodeBatch> new_batch(gpu::Stream& /*stream*/) const override { return nullptr; }
+  std::uint8_t value;
+};
+
 struct AddOne final : Action {
+  void launch(gpu::Stream& /*stream*/, Calls<Action> /*calls*/) const override {}
+  void check_launchable(const gpu::CudaDevice& /*device*/) const override {}
   void run(const HostCall& call) const override {
     for (std::size_t i = 0; i < call.input.data.size(); ++i)
       call.outputs[0].data.data()[i] = call.input.data.data()[i] + 1;
@@ -69,6 +78,7 @@ class FakeWorkload final : public Workload {
   std::size_t committed() const { return std::ranges::count(outcomes, true, &Outcome::committed); }
 
   bool ordered = false;
+  bool has_decoder = false;
   std::size_t pieces = 1;
   /// Called in every stage on the host; may throw or wait.
   std::function<void(Stage, Key)> hook = [](Stage, Key) {};
@@ -98,8 +108,8 @@ class FakeWorkload final : public Workload {
       return program;
     }
 
-    std::optional<Payload> encoded_input() const override {
-      return Payload{layout(), Buffer(Bytes(1, index_)), true};
+    std::shared_ptr<const DecodeAction> decode_action(std::size_t piece) const override {
+      return workload_.has_decoder ? std::make_shared<FakeDecode>(index_ + piece) : nullptr;
     }
 
     void decode(std::size_t piece, const Payload& destination) override {
@@ -135,11 +145,14 @@ class FakeWorkload final : public Workload {
   std::mutex mutex_;
 };
 
+inline int value_of(const Task& task) {
+  return task.decoder ? static_cast<const FakeDecode&>(*task.decoder).value : *task.input.data.data();
+}
+
 class FakeDevice final : public Device, public Allocator {
  public:
   std::string name() const override { return "fake"; }
   Allocator& staging() override { return *this; }
-  bool decodes(const Payload& /*encoded*/) const override { return has_decoder; }
   std::uint64_t peak_bytes() const override { return 0; }
   std::unique_ptr<Lane> open_lane(int /*number*/, Timeline& /*timeline*/) override {
     return std::make_unique<FakeLane>(*this);
@@ -152,7 +165,6 @@ class FakeDevice final : public Device, public Allocator {
     return {{data, [bytes](std::uint8_t* freed) { std::memset(freed, 0xEE, bytes); }}, bytes};
   }
 
-  bool has_decoder = false;
   /// Called before a batch is computed; may throw, wait, or settle tasks itself.
   std::function<void(std::span<Task* const>)> hook = [](std::span<Task* const>) {};
 
@@ -166,7 +178,8 @@ class FakeDevice final : public Device, public Allocator {
       for (Task* task : batch) {
         if (task->status != Task::Status::pending) continue;
         Payload input = task->input;
-        if (input.encoded) input = {input.layout, Buffer(Bytes(input.layout.bytes(), *input.data.data()))};
+        if (task->decoder)
+          input = {task->program.layout(0), Buffer(Bytes(task->program.layout(0).bytes(), value_of(*task)))};
         task->results = task->program.run(input, device_);
         task->status = Task::Status::done;
       }

@@ -44,7 +44,7 @@ TEST_CASE("under any mix of limits and failures, good inputs are written whole a
     run(workload, options);
 
     INFO("round " << round);
-    for (std::size_t index = 0; index < workload.size(); ++index) {
+    for (std::size_t index = 0; index < workload.outcomes.size(); ++index) {
       REQUIRE(workload.outcomes[index].committed == (index != bad.first));
       REQUIRE(code_of(workload.outcomes[index]) ==
               (index == bad.first ? std::optional(ErrorCode::damaged) : std::nullopt));
@@ -149,11 +149,11 @@ TEST_CASE("the host works while an optional device starts, and goes on if it can
 TEST_CASE("a device decodes what it can, hands back what it cannot, and fails items alone") {
   FakeWorkload workload(30);
   const auto device = std::make_shared<FakeDevice>();
-  device->has_decoder = true;
+  workload.has_decoder = true;
   device->hook = [](Batch batch) {
     for (Task* task : batch) {
-      const int index = *task->input.data.data();
-      if (task->input.encoded && index % 3 == 0) task->status = Task::Status::needs_host;
+      const int index = value_of(*task);
+      if (task->decoder && index % 3 == 0) task->status = Task::Status::needs_host;
       if (index != 10) continue;
       task->status = Task::Status::failed;
       task->error = InputError(ErrorCode::unreliable, "no fit");

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "codecs/jpeg/jpeg.h"
+#include "codecs/jpeg/jpeg_actions.h"
 #include "codecs/jpeg/jpeg_jobs.h"
 #include "kernels/jpeg/jpeg_decode.h"
 
@@ -64,20 +65,29 @@ class DirtyScratch {
   std::vector<Bytes> arrays_;
 };
 
-/// As a job hands it to a device. Throws InputError.
-inline Payload encoded_payload(const Bytes& file) {
+struct OpenJpeg {
+  Layout layout;
+  Buffer data;
+  /// It is null if the stages do not take the file.
+  std::shared_ptr<const JpegDecodeAction> action;
+};
+
+/// Reads the headers, as a job does before it offers the file to a device. Throws InputError.
+inline OpenJpeg opened(const Bytes& file) {
   const Buffer bytes(file);
   const auto decoder = open_jpeg(bytes);
-  return {decoder->header().layout, bytes, true, decoder->jpeg_coding()};
+  return {decoder->header().layout, bytes,
+          std::dynamic_pointer_cast<const JpegDecodeAction>(decoder->decode_action())};
 }
 
-/// Nothing if the stages leave the file to libjpeg.
-inline std::optional<Bytes> decoded_in_stages(const Payload& file) {
-  if (!is_decodable_in_stages(file)) return std::nullopt;
+/// There is no result if the stages leave the file to libjpeg.
+inline std::optional<Bytes> decoded_in_stages(const OpenJpeg& file) {
+  if (!file.action) return std::nullopt;
   DirtyScratch scratch;
-  math::jpeg::DecodeJob job = decode_job(file, std::ref(scratch));
+  math::jpeg::DecodeJob job =
+      decode_job(file.layout, file.action->coding(), file.action->scan().size(), std::ref(scratch));
   auto* scan = static_cast<std::uint8_t*>(scratch(round_up(job.scan_bytes, 16)));
-  std::ranges::copy(scan_of(file), scan);
+  std::ranges::copy(file.action->scan(), scan);
   math::jpeg::Findings findings{};
   Bytes pixels(file.layout.bytes());
   job.scan = scan;
@@ -87,8 +97,8 @@ inline std::optional<Bytes> decoded_in_stages(const Payload& file) {
   return findings.is_regular() ? std::optional(pixels) : std::nullopt;
 }
 
-/// Nothing if libjpeg fails on the coded data, or warns of it.
-inline std::optional<Bytes> decoded_by_libjpeg(const Payload& file) try {
+/// There is no result if libjpeg fails on the coded data, or warns of it.
+inline std::optional<Bytes> decoded_by_libjpeg(const OpenJpeg& file) try {
   const auto decoder = open_jpeg(file.data);
   const std::size_t header_warnings = decoder->warnings().size();
   Bytes pixels(file.layout.bytes());
@@ -98,7 +108,9 @@ inline std::optional<Bytes> decoded_by_libjpeg(const Payload& file) try {
   return std::nullopt;
 }
 
-inline Payload scan_coded_in_stages(const Payload& picture, const std::shared_ptr<const JpegCoding>& coding) {
+inline Bytes encoded_in_stages(const Payload& picture, const EncodeOptions& options) {
+  const auto action = JpegEncodeAction::of(picture.layout, options);
+  const std::shared_ptr<const JpegCoding>& coding = action->coding();
   DirtyScratch scratch;
   const std::vector<math::jpeg::EncodeTables> tables = encode_tables(*coding);
   math::jpeg::EncodeJob job = encode_job(picture.layout, *coding, std::ref(scratch));
@@ -110,7 +122,7 @@ inline Payload scan_coded_in_stages(const Payload& picture, const std::shared_pt
   const Buffer scan(Bytes(round_up<std::size_t>(bytes, 4)));
   job.words = scan.as<std::uint32_t>();
   run_stages(math::jpeg::Emitting(), job);
-  return {picture.layout, scan.part(0, bytes), true, coding};
+  return action->finish({picture.layout, scan.part(0, bytes), true}, options);
 }
 
 }  // namespace warpline::test

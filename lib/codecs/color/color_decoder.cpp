@@ -52,8 +52,8 @@ class ColorDecoder final : public Decoder {
     header_.color_tables = nullptr;
   }
 
-  std::shared_ptr<const JpegCoding> jpeg_coding() const override {
-    return transform_ && !header_.color_tables ? nullptr : stored_->jpeg_coding();
+  std::shared_ptr<const DecodeAction> decode_action() const override {
+    return transform_ && !header_.color_tables ? nullptr : stored_->decode_action();
   }
 
   void decode(RowRange range, std::uint8_t* destination) override {

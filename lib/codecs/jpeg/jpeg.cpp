@@ -2,7 +2,9 @@
 
 #include <cstdlib>
 
+#include "codecs/jpeg/jpeg_actions.h"
 #include "codecs/jpeg/jpeg_damage.h"
+#include "codecs/jpeg/jpeg_jobs.h"
 #include "codecs/jpeg/jpeg_plain.h"
 #include "codecs/jpeg/jpeg_segments.h"
 #include "codecs/metadata/exif.h"
@@ -64,9 +66,14 @@ class JpegDecoder final : public Decoder {
     describe_output();
   }
 
-  std::shared_ptr<const JpegCoding> jpeg_coding() const override {
+  std::optional<JpegCoding> coding() const { return plain_coding(jpeg_, scan_offset_); }
+
+  std::shared_ptr<const DecodeAction> decode_action() const override {
     if (jpeg_.scale_num != jpeg_.scale_denom || has_zeroed_sector_) return nullptr;
-    return plain_coding(jpeg_, scan_offset_);
+    const std::optional<JpegCoding> plain = coding();
+    if (!plain || !is_decodable_in_stages(header_.layout, *plain, file_.size() - scan_offset_))
+      return nullptr;
+    return std::make_shared<JpegDecodeAction>(file_, *plain);
   }
 
   std::size_t scratch_bytes() const override {
@@ -192,6 +199,10 @@ class JpegDecoder final : public Decoder {
 
 std::unique_ptr<Decoder> open_jpeg(Buffer file) {
   return std::make_unique<JpegDecoder>(std::move(file));
+}
+
+JpegCoding read_jpeg_coding(Buffer file) {
+  return JpegDecoder(std::move(file)).coding().value();
 }
 
 }  // namespace warpline

@@ -72,25 +72,19 @@ void place(T*& array, std::size_t count, const ScratchSource& scratch) {
 
 }  // namespace
 
-ByteView scan_of(const Payload& file) {
-  return file.data.view().subspan(file.jpeg->scan_offset);
-}
-
-bool is_decodable_in_stages(const Payload& file) {
-  if (!file.jpeg) return false;
+bool is_decodable_in_stages(const Layout& picture, const JpegCoding& coding, std::size_t scan_bytes) {
   // A block takes 2 bits at least, so a file that claims more is refused before it gets memory for them.
-  const std::size_t bytes = scan_of(file).size();
-  return bytes <= jpeg::kMostScanBytes &&
-         4 * bytes >= static_cast<std::size_t>(frame_of(file.layout, *file.jpeg).blocks());
+  return scan_bytes <= jpeg::kMostScanBytes &&
+         4 * scan_bytes >= static_cast<std::size_t>(frame_of(picture, coding).blocks());
 }
 
-jpeg::DecodeJob decode_job(const Payload& file, const ScratchSource& scratch) {
-  const JpegCoding& coding = *file.jpeg;
+jpeg::DecodeJob decode_job(const Layout& picture, const JpegCoding& coding, std::size_t scan_bytes,
+                           const ScratchSource& scratch) {
   jpeg::DecodeJob job{};
-  job.frame = frame_of(file.layout, coding);
+  job.frame = frame_of(picture, coding);
   job.mcus_per_interval = coding.restart_interval > 0 ? coding.restart_interval : job.frame.mcus;
   job.intervals = divide_up(job.frame.mcus, job.mcus_per_interval);
-  job.scan_bytes = static_cast<int>(scan_of(file).size());
+  job.scan_bytes = static_cast<int>(scan_bytes);
   // Where all components have the same codes, nothing in the bits tells a block's place.
   job.cycle = 1;
   const auto components = static_cast<std::size_t>(job.frame.components);

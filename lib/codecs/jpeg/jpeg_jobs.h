@@ -15,19 +15,18 @@ namespace warpline {
 /// Gives that many bytes, at a multiple of 16, which outlast the job.
 using ScratchSource = std::function<void*(std::size_t bytes)>;
 
-/// Whether the stages take this file. They may still find it irregular.
-bool is_decodable_in_stages(const Payload& file);
+/// Tells whether the stages take a scan of that length. They may still find it irregular.
+bool is_decodable_in_stages(const Layout& picture, const JpegCoding& coding, std::size_t scan_bytes);
 
-/// From the start of the coded data to the end of such a file.
-ByteView scan_of(const Payload& file);
+/// Plans the decoding of a scan that the stages take. The caller sets `scan`, `findings` and `pixels`.
+math::jpeg::DecodeJob decode_job(const Layout& picture, const JpegCoding& coding, std::size_t scan_bytes,
+                                 const ScratchSource& scratch);
 
-/// For such a file. The caller sets `scan`, `findings` and `pixels`.
-math::jpeg::DecodeJob decode_job(const Payload& file, const ScratchSource& scratch);
-
-/// For each component of a coding that has no restarts, and whose codes have a word for every symbol.
+/// Makes the tables of each component. The coding must have no restarts, and a word for every symbol.
 std::vector<math::jpeg::EncodeTables> encode_tables(const JpegCoding& coding);
 
-/// For an 8-bit gray or RGB picture. The caller sets `tables`, `pixels`, `bytes` and `words`.
+/// Plans the encoding of an 8-bit gray or RGB picture. The caller sets `tables`, `pixels`, `bytes` and
+/// `words`.
 math::jpeg::EncodeJob encode_job(const Layout& picture, const JpegCoding& coding,
                                  const ScratchSource& scratch);
 

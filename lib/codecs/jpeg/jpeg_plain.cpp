@@ -71,20 +71,20 @@ bool has_plain_sampling(const JpegCoding& coding) {
 
 }  // namespace
 
-std::shared_ptr<const JpegCoding> plain_coding(const jpeg_decompress_struct& jpeg, std::size_t scan_offset) {
+std::optional<JpegCoding> plain_coding(const jpeg_decompress_struct& jpeg, std::size_t scan_offset) {
   const bool has_whole_blocks = jpeg.Ss == 0 && jpeg.Se == DCTSIZE2 - 1 && jpeg.Ah == 0 && jpeg.Al == 0;
   if (!is_one_huffman_scan(jpeg) || !has_whole_blocks || jpeg.data_precision != 8 ||
       jpeg.jpeg_color_space != (jpeg.num_components == 1 ? JCS_GRAYSCALE : JCS_YCbCr))
-    return nullptr;
-  auto coding = std::make_shared<JpegCoding>();
+    return std::nullopt;
+  JpegCoding coding;
   for (int c = 0; c < jpeg.num_components; ++c) {
     if (jpeg.cur_comp_info[c] != &jpeg.comp_info[c] ||
-        !copy_component(jpeg, jpeg.comp_info[c], coding->components.at(c)))
-      return nullptr;
+        !copy_component(jpeg, jpeg.comp_info[c], coding.components.at(c)))
+      return std::nullopt;
   }
-  coding->restart_interval = static_cast<int>(jpeg.restart_interval);
-  coding->scan_offset = scan_offset;
-  return has_plain_sampling(*coding) ? coding : nullptr;
+  coding.restart_interval = static_cast<int>(jpeg.restart_interval);
+  coding.scan_offset = scan_offset;
+  return has_plain_sampling(coding) ? std::optional(coding) : std::nullopt;
 }
 
 }  // namespace warpline

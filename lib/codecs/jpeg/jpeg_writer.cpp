@@ -1,9 +1,5 @@
 #include "codecs/jpeg/jpeg_writer.h"
 
-#include <cstring>
-
-#include "codecs/jpeg/jpeg.h"
-#include "codecs/jpeg/jpeg_coding.h"
 #include "codecs/jpeg/libjpeg.h"
 #include "codecs/metadata/exif.h"
 #include "codecs/metadata/xmp.h"
@@ -39,17 +35,7 @@ struct Destination : jpeg_destination_mgr {
   }
 };
 
-void append_stuffed(Bytes& file, ByteView scan) {
-  while (!scan.empty()) {
-    const auto* mark = static_cast<const std::uint8_t*>(std::memchr(scan.data(), 0xFF, scan.size()));
-    const ByteView run = scan.first(mark == nullptr ? scan.size() : mark + 1 - scan.data());
-    file.insert(file.end(), run.begin(), run.end());
-    if (mark != nullptr) file.push_back(0);
-    scan = scan.subspan(run.size());
-  }
-}
-
-/// Nothing if there is no content.
+/// The result is empty if there is no content.
 Bytes segment_of(std::string_view prefix, ByteView content) {
   if (content.empty()) return {};
   Bytes segment = copy_of(as_bytes(prefix));
@@ -57,20 +43,10 @@ Bytes segment_of(std::string_view prefix, ByteView content) {
   return segment;
 }
 
-void set_size(Bytes& headers, Size size) {
-  constexpr std::uint8_t kFrameMarker = 0xC0;
-  std::size_t marker = 2;
-  while (headers.at(marker + 1) != kFrameMarker)
-    marker += 2 + read_number(headers, marker + 2, 2, std::endian::big).value_or(0);
-  std::size_t place = marker + 5;
-  for (const std::int64_t length : {size.height, size.width}) {
-    headers.at(place++) = static_cast<std::uint8_t>(length / 256);
-    headers.at(place++) = static_cast<std::uint8_t>(length % 256);
-  }
-}
+}  // namespace
 
-/// libjpeg starts every file with a JFIF segment, which has a unit and two densities.
-void set_density(Bytes& file, const std::optional<Resolution>& resolution) {
+// libjpeg starts every file with a JFIF segment, which has a unit and two densities.
+void set_jpeg_density(Bytes& file, const std::optional<Resolution>& resolution) {
   constexpr std::size_t kUnitOffset = 13;
   if (!resolution) return;
   // A microscope's densities may fit only per centimetre, or not at all.
@@ -81,8 +57,6 @@ void set_density(Bytes& file, const std::optional<Resolution>& resolution) {
   file.at(kUnitOffset) = is_metric ? 2 : resolution->has_unit ? 1 : 0;
   write_number(file, kUnitOffset + 1, 4, std::endian::big, x << 16U | y);
 }
-
-}  // namespace
 
 Bytes encode_jpeg(const Payload& picture, const EncodeOptions& options) {
   const Pictures shape = pictures_of(picture.layout);
@@ -121,37 +95,8 @@ Bytes encode_jpeg(const Payload& picture, const EncodeOptions& options) {
     jpeg_finish_compress(&jpeg);
   });
   destination.bytes.resize(destination.bytes.size() - destination.free_in_buffer);
-  set_density(destination.bytes, options.annotations.resolution);
+  set_jpeg_density(destination.bytes, options.annotations.resolution);
   return std::move(destination.bytes);
-}
-
-JpegWrapper::JpegWrapper(const EncodeOptions& options)
-    : gray_(sample(1, {options.quality, options.subsampling})),
-      colour_(sample(3, {options.quality, options.subsampling})) {}
-
-JpegWrapper::Sample JpegWrapper::sample(std::int64_t channels, const EncodeOptions& options) {
-  const Payload pixel{image_layout(ElementType::u8, {1, 1}, static_cast<int>(channels)),
-                      Buffer(Bytes(channels))};
-  Bytes file = encode_jpeg(pixel, options);
-  std::shared_ptr<const JpegCoding> coding = open_jpeg(Buffer(file))->jpeg_coding();
-  file.resize(coding->scan_offset);
-  return {std::move(file), std::move(coding)};
-}
-
-const JpegWrapper::Sample& JpegWrapper::sample_for(const Layout& picture) const {
-  return pictures_of(picture).channels == 1 ? gray_ : colour_;
-}
-
-Bytes JpegWrapper::wrap(const Payload& scan, const EncodeOptions& options) const {
-  const Pictures shape = pictures_of(scan.layout);
-  const bool is_bare = options.profile.empty() && options.exif.empty() && options.xmp.empty();
-  Bytes file = is_bare ? sample_for(scan.layout).headers : sample(shape.channels, options).headers;
-  set_size(file, shape.size());
-  set_density(file, options.annotations.resolution);
-  file.reserve(file.size() + scan.data.size() + scan.data.size() / 32 + 64);
-  append_stuffed(file, scan.data.view());
-  file.insert(file.end(), {0xFF, JPEG_EOI});
-  return file;
 }
 
 }  // namespace warpline

@@ -21,7 +21,7 @@ struct PreparedReference {
 
 /// Aligns a picture from `plan_gray` to its second input, a PreparedReference. Its outputs are a
 /// math::Alignment, the matches as rows of four f64, and a byte of mask for each.
-class AlignAction final : public Action {
+class AlignAction final : public ActionOf<AlignAction> {
  public:
   AlignAction(const math::FitSettings& settings, Size picture, PreparedReference reference)
       : settings_(settings), picture_(picture), reference_(reference) {}

@@ -1,10 +1,13 @@
 #include "kernels/align/align_kernel.h"
 
+#include <map>
+#include <typeindex>
+
 #include "kernels/align/sift_kernel.h"
 #include "kernels/homography/fit_kernel.h"
 #include "ops/align/align_action.h"
 #include "ops/align/aligned_warp.h"
-#include "runtime/cuda/launchers.h"
+#include "runtime/cuda/stream.h"
 
 namespace warpline::gpu {
 namespace {
@@ -34,15 +37,13 @@ void find_features(Stream& stream, const std::vector<math::SiftProblem>& problem
   check(launch_description(batch, stream.get()), "launching a kernel");
 }
 
-}  // namespace
-
-void launch_align(Stream& stream, std::span<const Call> calls) {
+void launch_align(Stream& stream, Calls<AlignAction> calls) {
   std::vector<Stream::Scratch> work;
   std::vector<math::SiftProblem> sifts;
   std::vector<math::FitProblem> fits;
   std::vector<math::AlignProblem> aligns;
-  for (const Call& call : calls) {
-    const auto& action = static_cast<const AlignAction&>(*call.action);
+  for (const auto& call : calls) {
+    const AlignAction& action = call.action;
     const AlignAction::Problems problems = action.bind(
         call.input->data, call.second->data, work.emplace_back(stream.scratch(action.scratch_bytes(1))).get(),
         {call.outputs[0].data, call.outputs[1].data, call.outputs[2].data});
@@ -68,23 +69,34 @@ void launch_align(Stream& stream, std::span<const Call> calls) {
 
 /// The matrix decides which kernel warps, so the lane waits for it here, while the other lanes keep the
 /// device busy.
-void launch_aligned_warp(Stream& stream, std::span<const Call> calls) {
+void launch_aligned_warp(Stream& stream, Calls<AlignedWarpAction> calls) {
   auto* alignments = static_cast<math::Alignment*>(stream.landing(calls.size() * sizeof(math::Alignment)));
   for (std::size_t i = 0; i < calls.size(); ++i)
     stream.download(alignments + i, calls[i].second->data, sizeof(math::Alignment));
   stream.wait();
   std::vector<std::shared_ptr<const Action>> actions;
-  std::map<Launcher, std::vector<Call>> groups;
+  std::map<std::type_index, std::vector<DeviceCall<Action>>> groups;
   for (std::size_t i = 0; i < calls.size(); ++i) {
-    const Call& call = calls[i];
-    if (const auto& action = actions.emplace_back(
-            static_cast<const AlignedWarpAction&>(*call.action).resolve(alignments[i]))) {
-      groups[launcher_for(*action)].push_back({action.get(), call.input, nullptr, call.outputs});
+    const auto& call = calls[i];
+    if (const Action* warp = actions.emplace_back(call.action.resolve(alignments[i])).get()) {
+      groups[typeid(*warp)].push_back({*warp, call.input, nullptr, call.outputs});
     } else {
       stream.clear(call.outputs[0].data, call.outputs[0].layout.bytes());
     }
   }
-  for (const auto& [launcher, group] : groups) launcher(stream, group);
+  for (const auto& [type, group] : groups) stream.queue_calls(group);
+}
+
+}  // namespace
+
+template <>
+Launcher<AlignAction> launcher_for() {
+  return {launch_align};
+}
+
+template <>
+Launcher<AlignedWarpAction> launcher_for() {
+  return {launch_aligned_warp};
 }
 
 }  // namespace warpline::gpu

@@ -6,7 +6,7 @@
 namespace warpline {
 
 /// Warps by the math::Alignment that is its second input. If that is not reliable, the result is all 0.
-class AlignedWarpAction final : public Action {
+class AlignedWarpAction final : public ActionOf<AlignedWarpAction> {
  public:
   AlignedWarpAction(const math::Sampling& sampling, Size size) : sampling_(sampling), size_(size) {}
 

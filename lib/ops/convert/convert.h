@@ -7,7 +7,7 @@
 
 namespace warpline {
 
-class ConvertAction final : public Action {
+class ConvertAction final : public ActionOf<ConvertAction> {
  public:
   explicit ConvertAction(const math::Conversion& conversion, std::shared_ptr<const Bytes> table = nullptr)
       : conversion_(conversion), table_(std::move(table)) {}

@@ -10,7 +10,7 @@ namespace warpline {
 
 /// Transforms u8 or floats of its precision along some axes. It has one output of that precision, or two:
 /// the result rounded to u8, and its math::RoundingStats.
-class DctAction final : public Action {
+class DctAction final : public ActionOf<DctAction> {
  public:
   struct Part {
     math::Lines lines;

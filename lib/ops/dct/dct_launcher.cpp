@@ -6,7 +6,7 @@
 
 #include "core/layout.h"
 #include "ops/dct/dct_action.h"
-#include "runtime/cuda/launchers.h"
+#include "runtime/cuda/stream.h"
 
 namespace warpline::gpu {
 namespace {
@@ -16,7 +16,7 @@ using Part = DctAction::Part;
 /// The device's constants that derive from one LineTransform.
 enum Variant { kPairedF32, kPairedF64, kFixed, kGeneral, kMatrix };
 
-/// Whether a part is for the kernel that works in shared memory; else it goes through cuFFT.
+/// Tells whether a part is for the kernel that works in shared memory; else it goes through cuFFT.
 bool is_paired(const Part& part, ElementType precision, const CudaDevice& device) {
   const LineRecipe& recipe = part.transform->recipe();
   const auto most_slots =
@@ -41,7 +41,7 @@ bool is_for_block_kernel(const DctAction& action) {
 /// The jobs of one pass whose lengths have kernels of their own.
 class FixedLaunches {
  public:
-  /// False if the part is not for them.
+  /// Returns false if the part is not for them.
   bool add(Stream& stream, const Part& part, const kernels::DctData& data) {
     const auto plan = fixed_plan_for(part.lines.length);
     if (!plan || part.lines.segments != 1 || part.lines.axis_length * part.lines.inners > INT32_MAX)
@@ -89,7 +89,7 @@ class FixedLaunches {
     return static_cast<int>(std::bit_floor<unsigned>(std::min(plan.convolves ? 4 : 8, most)));
   }
 
-  /// By plan, form and threads.
+  /// The key is the plan, the form and the threads of a block.
   std::map<std::tuple<int, Kernel::Form, int>, std::vector<Job>> jobs_;
 };
 
@@ -118,8 +118,8 @@ class PairedLaunches {
   }
 
  private:
-  /// Enough for contiguous accesses and for a block's worth of work, but few, so that several blocks share
-  /// a multiprocessor and some compute while others wait for memory.
+  /// They must be enough for contiguous accesses and for a block's worth of work, but few, so that several
+  /// blocks share a multiprocessor and some compute while others wait for memory.
   static int pairs_per_block(const Job& job, int shared_limit) {
     constexpr int kLeastPoints = 2048;
     constexpr int kMostPairs = 96;
@@ -138,7 +138,7 @@ class PairedLaunches {
                       128, kernels::kMostPairedThreads<Real>);
   }
 
-  /// By the threads of a block.
+  /// The key is the threads of a block.
   std::map<int, std::vector<Job>> jobs_;
 };
 
@@ -224,10 +224,7 @@ void launch_pass(Stream& stream, const std::vector<Staged>& calls, std::size_t p
   doubles.launch(stream);
 }
 
-}  // namespace
-
-void check_dct(const CudaDevice& device, const Action& action) {
-  const auto& dct = static_cast<const DctAction&>(action);
+void check_dct(const CudaDevice& device, const DctAction& dct) {
   if (is_for_block_kernel(dct)) return;
   for (const DctAction::Pass& pass : dct.passes()) {
     for (const Part& part : pass.parts) {
@@ -236,12 +233,12 @@ void check_dct(const CudaDevice& device, const Action& action) {
   }
 }
 
-void launch_dct(Stream& stream, std::span<const Call> calls) {
+void launch_dct(Stream& stream, Calls<DctAction> calls) {
   std::vector<kernels::BlockDctJob> blocks;
   std::vector<Staged> staged;
   std::size_t passes = 0;
-  for (const Call& call : calls) {
-    const auto& action = static_cast<const DctAction&>(*call.action);
+  for (const auto& call : calls) {
+    const DctAction& action = call.action;
     auto* stats = action.rounds() ? static_cast<math::RoundingStats*>(call.outputs[1].data) : nullptr;
     if (stats != nullptr) stream.clear(stats, sizeof(*stats));
     if (action.floats().bytes() == 0) continue;
@@ -257,6 +254,13 @@ void launch_dct(Stream& stream, std::span<const Call> calls) {
   }
   stream.run(blocks);
   for (std::size_t pass = 0; pass < passes; ++pass) launch_pass(stream, staged, pass);
+}
+
+}  // namespace
+
+template <>
+Launcher<DctAction> launcher_for() {
+  return {launch_dct, check_dct};
 }
 
 }  // namespace warpline::gpu

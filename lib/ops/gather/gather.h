@@ -10,7 +10,7 @@
 namespace warpline {
 
 /// Copies whole pixels to new places; see math::Gather.
-class GatherAction final : public Action {
+class GatherAction final : public ActionOf<GatherAction> {
  public:
   using Offsets = std::vector<std::int64_t>;
 

@@ -18,7 +18,7 @@ std::optional<std::size_t> first_row_not_finite(std::span<const double> values);
 
 /// Fits tables that lie end to end, as rows of four f64. Its outputs are a math::FitResult for each table,
 /// and a byte of mask for each row.
-class FitAction final : public Action {
+class FitAction final : public ActionOf<FitAction> {
  public:
   /// `starts` has each table's first row, and then the number of rows. Throws InputError.
   FitAction(const math::FitSettings& settings, std::vector<std::int64_t> starts);

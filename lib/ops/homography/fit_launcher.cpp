@@ -1,17 +1,18 @@
 #include "kernels/homography/fit_kernel.h"
 
 #include "ops/homography/fit_action.h"
-#include "runtime/cuda/launchers.h"
+#include "runtime/cuda/stream.h"
 
 namespace warpline::gpu {
+namespace {
 
-void launch_fit(Stream& stream, std::span<const Call> calls) {
+void launch_fit(Stream& stream, Calls<FitAction> calls) {
   for (const bool is_f64 : {false, true}) {
     std::vector<math::FitProblem> problems;
     std::vector<Stream::Scratch> work;
     std::uint32_t most_samples = 0;
-    for (const Call& call : calls) {
-      const auto& action = static_cast<const FitAction&>(*call.action);
+    for (const auto& call : calls) {
+      const FitAction& action = call.action;
       if (action.settings().is_f64 != is_f64) continue;
       most_samples = std::max(most_samples, action.settings().most_samples);
       auto* area =
@@ -28,6 +29,13 @@ void launch_fit(Stream& stream, std::span<const Call> calls) {
                                   plenty_of_blocks(stream)};
     check(launch(batch, stream.get()), "launching a kernel");
   }
+}
+
+}  // namespace
+
+template <>
+Launcher<FitAction> launcher_for() {
+  return {launch_fit};
 }
 
 }  // namespace warpline::gpu

@@ -25,7 +25,7 @@ Field<Pointee> packed_field(Packing packing, Pointee* one, Pointee* other, Eleme
 }
 
 /// To magnitude and angle, or back. A planar input is the action's two inputs.
-class FieldAction final : public Action {
+class FieldAction final : public ActionOf<FieldAction> {
  public:
   struct Recipe {
     /// f32 or f64, in the shape of one plane.

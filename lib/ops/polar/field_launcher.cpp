@@ -1,30 +1,42 @@
 #include "kernels/polar/gradient_kernel.h"
 #include "ops/polar/gradient_action.h"
 #include "runtime/cuda.h"
-#include "runtime/cuda/launchers.h"
+#include "runtime/cuda/stream.h"
 
 namespace warpline {
 namespace gpu {
+namespace {
 
-void launch_field(Stream& stream, std::span<const Call> calls) {
+void launch_field(Stream& stream, Calls<FieldAction> calls) {
   std::vector<kernels::FieldJob> jobs;
-  for (const Call& call : calls) {
-    jobs.emplace_back(
-        static_cast<const FieldAction&>(*call.action)
-            .bind(call.input->data, call.second_data(), call.outputs.front().data, call.outputs.back().data));
+  for (const auto& call : calls) {
+    jobs.emplace_back(call.action.bind(call.input->data, call.second_data(), call.outputs.front().data,
+                                       call.outputs.back().data));
   }
   stream.run_by_kind(std::move(jobs));
 }
 
-void launch_gradient(Stream& stream, std::span<const Call> calls) {
+void launch_gradient(Stream& stream, Calls<GradientAction> calls) {
   std::vector<kernels::GradientJob> jobs;
-  for (const Call& call : calls) {
-    const auto& action = static_cast<const GradientAction&>(*call.action);
+  for (const auto& call : calls) {
+    const GradientAction& action = call.action;
     jobs.push_back({action.bind(call.input->layout, call.input->data, call.outputs.front().data,
                                 call.outputs.back().data),
                     kernels::AngleScales(action.angles())});
   }
   stream.run_by_kind(std::move(jobs));
+}
+
+}  // namespace
+
+template <>
+Launcher<FieldAction> launcher_for() {
+  return {launch_field};
+}
+
+template <>
+Launcher<GradientAction> launcher_for() {
+  return {launch_gradient};
 }
 
 }  // namespace gpu

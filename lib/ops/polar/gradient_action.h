@@ -5,7 +5,7 @@
 
 namespace warpline {
 
-class GradientAction final : public Action {
+class GradientAction final : public ActionOf<GradientAction> {
  public:
   GradientAction(Packing to, AngleFormat angles) : to_(to), angles_(angles) {}
 

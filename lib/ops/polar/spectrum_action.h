@@ -26,7 +26,7 @@ using HostFftCaches = std::tuple<SharedCache<HostFftTables<float>>, SharedCache<
 
 /// `numpy.fft.fft2` of each channel of pictures, from u8 or floats of its precision to real and imaginary
 /// parts; or from those to the real part of `ifft2`.
-class SpectrumAction final : public Action {
+class SpectrumAction final : public ActionOf<SpectrumAction> {
  public:
   /// `pictures` is the layout of the real side, in the precision of the work.
   SpectrumAction(const Layout& pictures, bool inverse, std::shared_ptr<HostFftCaches> caches);

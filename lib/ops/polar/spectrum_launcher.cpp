@@ -1,15 +1,16 @@
 #include "kernels/polar/spectrum_kernel.h"
 
 #include "ops/polar/spectrum_action.h"
-#include "runtime/cuda/launchers.h"
+#include "runtime/cuda/stream.h"
 
 namespace warpline::gpu {
 namespace {
 
-/// A picture at a time, so that a plan serves any batch and a result does not depend on how a batch is cut.
-void transform(Stream& stream, const Call& call) {
+/// Takes a picture at a time, so that a plan serves any batch and a result does not depend on how a batch is
+/// cut.
+void transform(Stream& stream, const DeviceCall<SpectrumAction>& call) {
   using Kind = kernels::SpectrumMove::Kind;
-  const auto& action = static_cast<const SpectrumAction&>(*call.action);
+  const SpectrumAction& action = call.action;
   math::SpectrumShape shape = action.shape();
   // A single column is the same in memory as a single row, and has the same spectrum.
   if (shape.width == 1) std::swap(shape.width, shape.height);
@@ -40,14 +41,19 @@ void transform(Stream& stream, const Call& call) {
   }
 }
 
-}  // namespace
-
-void check_spectrum(const CudaDevice& /*device*/, const Action& /*action*/) {
+void check_spectrum(const CudaDevice& /*device*/, const SpectrumAction& /*action*/) {
   CufftPlans::require_library();
 }
 
-void launch_spectrum(Stream& stream, std::span<const Call> calls) {
-  for (const Call& call : calls) transform(stream, call);
+void launch_spectrum(Stream& stream, Calls<SpectrumAction> calls) {
+  for (const auto& call : calls) transform(stream, call);
+}
+
+}  // namespace
+
+template <>
+Launcher<SpectrumAction> launcher_for() {
+  return {launch_spectrum, check_spectrum};
 }
 
 }  // namespace warpline::gpu

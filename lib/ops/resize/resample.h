@@ -8,7 +8,7 @@
 namespace warpline {
 
 /// Filters across, rounds to the sample type, then filters down. Channels are independent.
-class ResampleAction final : public Action {
+class ResampleAction final : public ActionOf<ResampleAction> {
  public:
   ResampleAction(const Layout& input, std::shared_ptr<const AxisWeights> across,
                  std::shared_ptr<const AxisWeights> down);

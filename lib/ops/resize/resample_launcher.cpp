@@ -7,7 +7,7 @@
 #include "core/layout.h"
 #include "kernels/resize/resample_fused_kernel.h"
 #include "kernels/resize/resample_pass_kernel.h"
-#include "runtime/cuda/launchers.h"
+#include "runtime/cuda/stream.h"
 
 namespace warpline::gpu {
 namespace {
@@ -25,8 +25,8 @@ class ResampleBatch {
  public:
   explicit ResampleBatch(Stream& stream) : stream_(stream) {}
 
-  void add(const Call& call) {
-    const auto& action = static_cast<const ResampleAction&>(*call.action);
+  void add(const DeviceCall<ResampleAction>& call) {
+    const ResampleAction& action = call.action;
     const int channels = pictures_of(call.input->layout).channels;
     const int ring_slabs = math::slabs_for(action.down()->longest_span(math::Pass::down));
     const int most_slabs = stream_.device().shared_bytes_per_block() / kernels::fused_ring_bytes(1, channels);
@@ -71,7 +71,8 @@ class ResampleBatch {
     return axis;
   }
 
-  void add_fused(const Call& call, const ResampleAction& action, int ring_slabs, int warps) {
+  void add_fused(const DeviceCall<ResampleAction>& call, const ResampleAction& action, int ring_slabs,
+                 int warps) {
     const Pictures from = pictures_of(call.input->layout);
     const bool is_aligned = from.width * from.channels % 8 == 0;
     fused_[{from.channels, is_aligned, warps}].push_back({
@@ -110,7 +111,7 @@ class ResampleBatch {
     }
   }
 
-  void add_passes(const Call& call, const ResampleAction& action) {
+  void add_passes(const DeviceCall<ResampleAction>& call, const ResampleAction& action) {
     const Layout& layout = call.input->layout;
     const Pictures from = pictures_of(layout);
     const Pictures to = pictures_of(call.outputs[0].layout);
@@ -143,18 +144,23 @@ class ResampleBatch {
 
   Stream& stream_;
   std::vector<kernels::TileTableJob> tables_;
-  /// By the members of kernels::FusedShape.
+  /// The key holds the members of kernels::FusedShape.
   std::map<std::tuple<int, bool, int>, std::vector<kernels::FusedJob>> fused_;
   std::vector<kernels::PassJob> passes_across_;
   std::vector<kernels::PassJob> passes_down_;
 };
 
+void launch_resample(Stream& stream, Calls<ResampleAction> calls) {
+  ResampleBatch batch(stream);
+  for (const auto& call : calls) batch.add(call);
+  batch.launch();
+}
+
 }  // namespace
 
-void launch_resample(Stream& stream, std::span<const Call> calls) {
-  ResampleBatch batch(stream);
-  for (const Call& call : calls) batch.add(call);
-  batch.launch();
+template <>
+Launcher<ResampleAction> launcher_for() {
+  return {launch_resample};
 }
 
 }  // namespace warpline::gpu

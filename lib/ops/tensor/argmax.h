@@ -6,7 +6,7 @@
 namespace warpline {
 
 /// Its outputs are the indices as i64 and, if it has two, the maxima.
-class ArgmaxAction final : public Action {
+class ArgmaxAction final : public ActionOf<ArgmaxAction> {
  public:
   explicit ArgmaxAction(const math::Reduction& reduction) : reduction_(reduction) {}
 

@@ -6,7 +6,7 @@
 namespace warpline {
 
 /// Decodes deltas of any real type. The second input is the anchors, in the output's type.
-class BoxesAction final : public Action {
+class BoxesAction final : public ActionOf<BoxesAction> {
  public:
   BoxesAction(const math::BoxDecoding& decoding, bool keeps_type)
       : decoding_(decoding), keeps_type_(keeps_type) {}

@@ -6,7 +6,7 @@
 namespace warpline {
 
 /// Multiplies its two inputs, which are converted to the output's type as they are read.
-class MultiplyAction final : public Action {
+class MultiplyAction final : public ActionOf<MultiplyAction> {
  public:
   MultiplyAction(const Layout& left, const Layout& right, const Layout& result);
 

@@ -6,7 +6,7 @@
 namespace warpline {
 
 /// Copies runs of bytes. For a pick, the second input is the indices as i64.
-class RunsAction final : public Action {
+class RunsAction final : public ActionOf<RunsAction> {
  public:
   explicit RunsAction(const math::Runs& runs) : runs_(runs) {}
 

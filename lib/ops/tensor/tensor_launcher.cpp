@@ -12,7 +12,7 @@
 #include "ops/tensor/multiply.h"
 #include "ops/tensor/runs_action.h"
 #include "ops/tensor/transpose.h"
-#include "runtime/cuda/launchers.h"
+#include "runtime/cuda/stream.h"
 
 namespace warpline::gpu {
 namespace {
@@ -44,24 +44,21 @@ kernels::StridedArgmaxJob strided_job(const Stream& stream, const kernels::Argma
   return job;
 }
 
-}  // namespace
-
-void launch_runs(Stream& stream, std::span<const Call> calls) {
+void launch_runs(Stream& stream, Calls<RunsAction> calls) {
   std::vector<kernels::RunsJob> jobs;
-  for (const Call& call : calls) {
-    jobs.push_back({static_cast<const RunsAction&>(*call.action).bind(call.second_data()),
-                    static_cast<const std::uint8_t*>(call.input->data),
+  for (const auto& call : calls) {
+    jobs.push_back({call.action.bind(call.second_data()), static_cast<const std::uint8_t*>(call.input->data),
                     static_cast<std::uint8_t*>(call.outputs[0].data)});
   }
   stream.run_by_kind(std::move(jobs));
 }
 
-void launch_transpose(Stream& stream, std::span<const Call> calls) {
+void launch_transpose(Stream& stream, Calls<TransposeAction> calls) {
   constexpr std::int64_t kMostTilesPerBlock = 8;
   std::vector<kernels::TransposeJob> jobs;
   std::int64_t tiles = 0;
-  for (const Call& call : calls) {
-    const auto& tables = static_cast<const TransposeAction&>(*call.action).tables();
+  for (const auto& call : calls) {
+    const auto& tables = call.action.tables();
     jobs.push_back({tables->bind(stream.constant_copy(tables, 0, tables->blob())),
                     static_cast<const std::uint8_t*>(call.input->data),
                     static_cast<std::uint8_t*>(call.outputs[0].data)});
@@ -73,15 +70,14 @@ void launch_transpose(Stream& stream, std::span<const Call> calls) {
   stream.run_by_kind(std::move(jobs));
 }
 
-void launch_argmax(Stream& stream, std::span<const Call> calls) {
+void launch_argmax(Stream& stream, Calls<ArgmaxAction> calls) {
   std::vector<kernels::StagedArgmaxJob> staged;
   std::vector<kernels::StridedArgmaxJob> strided;
   std::vector<kernels::StridedArgmaxJob> over_segments;
   std::vector<Stream::Scratch> partials;
-  for (const Call& call : calls) {
-    const kernels::ArgmaxArrays arrays{call.input->layout.type,
-                                       static_cast<const ArgmaxAction&>(*call.action).reduction(),
-                                       call.input->data, static_cast<std::int64_t*>(call.outputs[0].data),
+  for (const auto& call : calls) {
+    const kernels::ArgmaxArrays arrays{call.input->layout.type, call.action.reduction(), call.input->data,
+                                       static_cast<std::int64_t*>(call.outputs[0].data),
                                        call.outputs.size() > 1 ? call.outputs[1].data : nullptr};
     const auto [outers, length, inners] = arrays.reduction;
     const auto slab_bytes = static_cast<std::int64_t>(length * inners * size_of(arrays.type));
@@ -106,10 +102,10 @@ void launch_argmax(Stream& stream, std::span<const Call> calls) {
   stream.run_by_kind(std::move(over_segments));
 }
 
-void launch_multiply(Stream& stream, std::span<const Call> calls) {
+void launch_multiply(Stream& stream, Calls<MultiplyAction> calls) {
   std::vector<kernels::MultiplyJob> jobs;
-  for (const Call& call : calls) {
-    const auto& action = static_cast<const MultiplyAction&>(*call.action);
+  for (const auto& call : calls) {
+    const MultiplyAction& action = call.action;
     const DeviceArray& result = call.outputs[0];
     jobs.push_back({{call.input->data, call.input->layout.type, action.left()},
                     {call.second->data, call.second->layout.type, action.right()},
@@ -120,14 +116,41 @@ void launch_multiply(Stream& stream, std::span<const Call> calls) {
   stream.run_by_kind(std::move(jobs));
 }
 
-void launch_boxes(Stream& stream, std::span<const Call> calls) {
+void launch_boxes(Stream& stream, Calls<BoxesAction> calls) {
   std::vector<kernels::BoxesJob> jobs;
-  for (const Call& call : calls) {
-    jobs.push_back({static_cast<const BoxesAction&>(*call.action).decoding(), call.input->layout.type,
-                    call.input->data, call.second->data, call.outputs[0].data,
-                    product(call.input->layout.shape) / 4, math::Divisor::of(call.second->layout.shape[0])});
+  for (const auto& call : calls) {
+    jobs.push_back({call.action.decoding(), call.input->layout.type, call.input->data, call.second->data,
+                    call.outputs[0].data, product(call.input->layout.shape) / 4,
+                    math::Divisor::of(call.second->layout.shape[0])});
   }
   stream.run_by_kind(std::move(jobs));
+}
+
+}  // namespace
+
+template <>
+Launcher<RunsAction> launcher_for() {
+  return {launch_runs};
+}
+
+template <>
+Launcher<TransposeAction> launcher_for() {
+  return {launch_transpose};
+}
+
+template <>
+Launcher<ArgmaxAction> launcher_for() {
+  return {launch_argmax};
+}
+
+template <>
+Launcher<MultiplyAction> launcher_for() {
+  return {launch_multiply};
+}
+
+template <>
+Launcher<BoxesAction> launcher_for() {
+  return {launch_boxes};
 }
 
 }  // namespace warpline::gpu

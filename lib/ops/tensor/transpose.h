@@ -7,7 +7,7 @@
 
 namespace warpline {
 
-class TransposeAction final : public Action {
+class TransposeAction final : public ActionOf<TransposeAction> {
  public:
   explicit TransposeAction(std::shared_ptr<const TileTables> tables) : tables_(std::move(tables)) {}
 

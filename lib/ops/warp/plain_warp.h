@@ -8,7 +8,7 @@
 
 namespace warpline {
 
-class PlainWarpAction final : public Action {
+class PlainWarpAction final : public ActionOf<PlainWarpAction> {
  public:
   explicit PlainWarpAction(const math::PlainWarp& warp) : warp_(warp) {}
 

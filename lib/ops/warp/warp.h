@@ -15,7 +15,7 @@ namespace warpline {
 using CoordinateMap = std::variant<math::PerspectiveMap, math::PolarMap>;
 
 /// Samples pictures under a coordinate map.
-class WarpAction final : public Action {
+class WarpAction final : public ActionOf<WarpAction> {
  public:
   WarpAction(const math::Sampling& sampling, const CoordinateMap& map) : sampling_(sampling), map_(map) {}
 

@@ -1,13 +1,14 @@
 #include <mutex>
 
 #include "runtime/cuda.h"
-#include "runtime/cuda/program_batch.h"
+#include "runtime/cuda/stream.h"
+#include "runtime/program_batch.h"
 
 namespace warpline {
 namespace gpu {
 namespace {
 
-/// The thread's current GPU. All that borrow a stream of it share its pools, which go with the last.
+/// Gives the thread's current GPU. All that borrow a stream of it share its pools, which go with the last.
 std::shared_ptr<CudaDevice> current_device() {
   constexpr std::size_t kStagingBytes = 64 * kMiB;
   if (const CudaGpus found = cuda_gpus(); found.gpus.empty()) throw DeviceError(found.why_none);
@@ -40,7 +41,7 @@ class BorrowedStream final : public CallerStream {
       const ProgramBatch batch = launch_all(program, places);
       for (std::size_t r = 0; r < results.size(); ++r) {
         const DeviceArray& value = batch.value(0, program.results()[r]);
-        if (value.data != results[r]) copy(results[r], value.data, value.layout);
+        if (value.data != results[r]) stream_.copy_on_device(results[r], value.data, value.layout.bytes());
       }
     });
   }
@@ -79,17 +80,12 @@ class BorrowedStream final : public CallerStream {
     }
   }
 
-  void copy(void* destination, const void* source, const Layout& layout) const {
-    check(cudaMemcpyAsync(destination, source, layout.bytes(), cudaMemcpyDeviceToDevice, stream_.get()),
-          "copying");
-  }
-
   ProgramBatch::Places place_inputs(const Program& program, const void* input) {
     ProgramBatch::Places places;
     const auto place = [&](Slot slot, const void* data) {
       const Layout layout = program.layout(slot);
       places[slot] = is_usable(data, layout) ? const_cast<void*>(data) : stream_.allocate(layout.bytes());
-      if (places[slot] != data) copy(places[slot], data, layout);
+      if (places[slot] != data) stream_.copy_on_device(places[slot], data, layout.bytes());
     };
     place(Program::kInput, input);
     for (const Program::OperandSlot& operand : program.operands()) {
@@ -99,7 +95,7 @@ class BorrowedStream final : public CallerStream {
   }
 
   ProgramBatch launch_all(const Program& program, const ProgramBatch::Places& places) {
-    check_runnable(*device_, program);
+    device_->check_launchable(program);
     ProgramBatch batch;
     batch.add(stream_, program, nullptr, places);
     batch.upload(stream_);

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdlib>
 
-#include "codecs/jpeg/jpeg_jobs.h"
 #include "kernels/common/probe_kernel.h"
 #include "runtime/cuda.h"
 #include "runtime/cuda/cuda_lane.h"
@@ -31,7 +31,7 @@ Arena::Options staging_options(const Context& context, std::size_t keep_bytes) {
   return {.keep_bytes = keep_bytes, .on_map = pin, .on_unmap = unpin};
 }
 
-/// The number of GPUs; `why_none` explains 0.
+/// Returns the number of GPUs. If that is 0, `why_none` explains it.
 int count_gpus(std::string& why_none) {
   int count = 0;
   int driver = 0;
@@ -79,7 +79,7 @@ CudaDevice::CudaDevice(int index, std::size_t staging_bytes)
   multiprocessors_ = attribute_of(index, cudaDevAttrMultiProcessorCount);
   shared_bytes_per_block_ = attribute_of(index, cudaDevAttrMaxSharedMemoryPerBlock);
   most_shared_bytes_per_block_ = attribute_of(index, cudaDevAttrMaxSharedMemoryPerBlockOptin);
-  // So that a large GPU can be tested as a Turing, which allows the least.
+  // This lets a large GPU be tested as a Turing, which allows the least.
   // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets it
   if (std::getenv("WARPLINE_SMALL_SHARED_MEMORY") != nullptr) most_shared_bytes_per_block_ = 64 * 1024;
 
@@ -106,6 +106,7 @@ CudaDevice::CudaDevice(int index, std::size_t staging_bytes)
 CudaDevice::~CudaDevice() {
   const Context::Scope scope(context_);
   origin_.reset();
+  freeing_stream_.reset();
   pool_.reset();
 }
 
@@ -117,8 +118,26 @@ std::string CudaDevice::name() const {
   return fmt::format("cuda:{}", index_);
 }
 
-bool CudaDevice::decodes(const Payload& encoded) const {
-  return is_decodable_in_stages(encoded);
+void CudaDevice::check_launchable(const Program& program) const {
+  for (const Program::Node& node : program.nodes()) node.action->check_launchable(*this);
+}
+
+void* CudaDevice::allocate(std::size_t bytes, cudaStream_t stream) {
+  void* data = nullptr;
+  check(cudaMallocFromPoolAsync(&data, round_up<std::size_t>(std::max<std::size_t>(bytes, 1), 16),
+                                pool_.get(), stream),
+        "allocating");
+  return data;
+}
+
+cudaStream_t CudaDevice::freeing_stream() {
+  const std::lock_guard lock(freeing_mutex_);
+  if (!freeing_stream_) {
+    cudaStream_t stream = nullptr;
+    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+    freeing_stream_.reset(stream);
+  }
+  return freeing_stream_.get();
 }
 
 std::unique_ptr<Lane> CudaDevice::open_lane(int number, Timeline& timeline) {
@@ -129,7 +148,7 @@ std::unique_ptr<Lane> CudaDevice::open_lane(int number, Timeline& timeline) {
 std::uint64_t CudaDevice::peak_bytes() const {
   const Context::Scope scope(context_);
   std::uint64_t bytes = 0;
-  check_later(cudaMemPoolGetAttribute(pool(), cudaMemPoolAttrReservedMemHigh, &bytes));
+  check_later(cudaMemPoolGetAttribute(pool_.get(), cudaMemPoolAttrReservedMemHigh, &bytes));
   return bytes;
 }
 

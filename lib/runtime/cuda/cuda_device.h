@@ -3,6 +3,7 @@
 #include <atomic>
 #include <chrono>
 #include <memory>
+#include <mutex>
 
 #include "core/arena.h"
 #include "runtime/cuda/context.h"
@@ -12,20 +13,28 @@
 namespace warpline::gpu {
 
 /// Only `open_lane` changes the calling thread's current GPU.
-class CudaDevice final : public Device {
+class CudaDevice final : public Device, public std::enable_shared_from_this<CudaDevice> {
  public:
   CudaDevice(int index, std::size_t staging_bytes);
   ~CudaDevice() override;
 
   std::string name() const override;
   Allocator& staging() override { return staging_; }
-  bool decodes(const Payload& encoded) const override;
   std::unique_ptr<Lane> open_lane(int number, Timeline& timeline) override;
   std::uint64_t peak_bytes() const override;
 
-  cudaMemPool_t pool() const { return pool_.get(); }
+  /// Throws InputError if this machine lacks something that an action of the program needs.
+  void check_launchable(const Program& program) const;
+
+  int index() const { return index_; }
+  const Context& context() const { return context_; }
+  /// Takes memory from the pool in the order of `stream`. It is usable up to the next multiple of 16 bytes.
+  void* allocate(std::size_t bytes, cudaStream_t stream);
+  /// Gives the stream on which memory that outlives its lane is freed. The device's context must be current.
+  cudaStream_t freeing_stream();
+
   int multiprocessors() const { return multiprocessors_; }
-  /// What a block may have without opting in to more.
+  /// Tells what a block may have without opting in to more.
   int shared_bytes_per_block() const { return shared_bytes_per_block_; }
   int most_shared_bytes_per_block() const { return most_shared_bytes_per_block_; }
 
@@ -45,6 +54,8 @@ class CudaDevice final : public Device {
   int shared_bytes_per_block_ = 0;
   int most_shared_bytes_per_block_ = 0;
   OwnedPool pool_;
+  std::mutex freeing_mutex_;
+  OwnedStream freeing_stream_;
   Arena staging_;
   std::unique_ptr<Event> origin_;
   std::chrono::steady_clock::time_point origin_time_;

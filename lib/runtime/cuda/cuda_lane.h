@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "runtime/cuda/program_batch.h"
 #include "runtime/cuda/stream.h"
+#include "runtime/task_batch.h"
 
 namespace warpline::gpu {
 
@@ -18,18 +18,20 @@ class CudaLane final : public Lane {
                                                Stage::download};
 
   /// Sets the tasks' statuses, unless it throws.
-  void run(std::span<Task* const> batch);
+  void run(std::span<Task* const> tasks);
+  /// Waits for what a failed batch had queued, and frees its memory.
+  void discard(std::span<Task* const> tasks) noexcept;
   /// Returns the phases that had something to do.
-  std::vector<std::size_t> compute(ProgramBatch& programs);
+  std::vector<std::size_t> compute(TaskBatch& batch);
   void record_times(std::size_t items, bool has_decoded, bool has_encoded);
   void record_phases(std::span<const std::size_t> phases);
 
   Stream stream_;
   int number_;
   Timeline& timeline_;
-  /// Before each of the stages, and after them.
+  /// These are recorded before each of the stages, and after the last.
   std::array<Event, kDeviceStages.size() + 1> marks_;
-  /// After each phase of the compute that had something to do.
+  /// These are recorded after each phase of the compute that had something to do.
   std::vector<Event> phase_ends_;
 };
 

@@ -28,6 +28,10 @@ void Event::record(cudaStream_t stream) {
   check(cudaEventRecord(event_.get(), stream), "recording an event");
 }
 
+void Event::hold_back(cudaStream_t stream) const {
+  check(cudaStreamWaitEvent(stream, event_.get(), 0), "ordering two streams");
+}
+
 void Event::wait() const {
   check(cudaEventSynchronize(event_.get()), "waiting for the device");
 }

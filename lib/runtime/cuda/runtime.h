@@ -10,8 +10,8 @@ namespace warpline::gpu {
 /// Throws DeviceOutOfMemory or DeviceError; `doing` reads well after "while".
 void check(cudaError_t status, const char* doing);
 
-/// For a call that cannot throw, such as a release. A fault of the device is sticky, so the next checked
-/// call reports it; any other failure is cleared, lest a later launch be blamed for it.
+/// Checks a call where nothing may be thrown, such as a release. A fault of the device is sticky, so the next
+/// checked call reports it; any other failure is cleared, lest a later launch be blamed for it.
 void check_later(cudaError_t status) noexcept;
 
 template <typename Handle, cudaError_t (*kDestroy)(Handle)>
@@ -30,7 +30,11 @@ class Event {
  public:
   Event();
 
+  cudaEvent_t get() const { return event_.get(); }
+
   void record(cudaStream_t stream);
+  /// Makes the work that is queued on `stream` from now on wait for this point. The host does not wait.
+  void hold_back(cudaStream_t stream) const;
   /// Sleeps, leaving the core to the decoders.
   void wait() const;
   bool is_reached() const;

@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <utility>
 
+#include "runtime/cuda/cuda_buffer.h"
+
 namespace warpline::gpu {
 
 Stream::Stream(CudaDevice& device) : device_(device) {
@@ -15,36 +17,43 @@ Stream::~Stream() {
   end_batch(false);
 }
 
-void* Stream::allocate_unowned(std::size_t bytes) {
-  void* data = nullptr;
-  check(cudaMallocFromPoolAsync(&data, round_up<std::size_t>(std::max<std::size_t>(bytes, 1), 16),
-                                device_.pool(), get()),
-        "allocating");
-  return data;
-}
-
 void* Stream::allocate(std::size_t bytes) {
-  // A small JPEG needs 15 arrays, and a call to CUDA for each would take longer than all its kernels.
+  // Decoding a small file takes 15 arrays, and a call to CUDA for each would take longer than all its
+  // kernels.
   constexpr std::size_t kSlabBytes = 32 * kMiB;
   // Apart, each array has bounds that compute-sanitizer sees.
   // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets it
   static const bool keeps_apart = std::getenv("WARPLINE_SEPARATE_ALLOCATIONS") != nullptr;
-  if (keeps_apart || bytes > kSlabBytes / 4) return batch_memory_.emplace_back(allocate_unowned(bytes));
+  if (keeps_apart || bytes > kSlabBytes / 4)
+    return batch_memory_.emplace_back(device_.allocate(bytes, get()));
   const auto taken = round_up<std::size_t>(std::max<std::size_t>(bytes, 1), 256);
   if (slab_.size() < taken)
-    slab_ = {static_cast<std::uint8_t*>(batch_memory_.emplace_back(allocate_unowned(kSlabBytes))),
+    slab_ = {static_cast<std::uint8_t*>(batch_memory_.emplace_back(device_.allocate(kSlabBytes, get()))),
              kSlabBytes};
   return std::exchange(slab_, slab_.subspan(taken)).data();
 }
 
+std::shared_ptr<const DeviceBuffer> Stream::allocate_owned(std::size_t bytes) {
+  if (!owned_ready_) owned_ready_ = std::make_shared<Event>();
+  return std::make_shared<CudaBuffer>(device_, get(), bytes, owned_ready_);
+}
+
+void Stream::mark_ready() {
+  if (owned_ready_) std::exchange(owned_ready_, nullptr)->record(get());
+}
+
 Stream::Scratch Stream::scratch(std::size_t bytes) {
-  return {allocate_unowned(bytes),
+  return {device_.allocate(bytes, get()),
           [stream = get()](void* data) { check_later(cudaFreeAsync(data, stream)); }};
 }
 
-void Stream::copy_up(void* destination, ByteView source) const {
+void Stream::copy_up(void* destination, ByteView source) {
   check(cudaMemcpyAsync(destination, source.data(), source.size(), cudaMemcpyHostToDevice, get()),
         "uploading");
+}
+
+void Stream::copy_on_device(void* destination, const void* source, std::size_t bytes) {
+  check(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyDeviceToDevice, get()), "copying");
 }
 
 void Stream::copy_through_staging(void* destination, ByteView bytes) {
@@ -57,7 +66,7 @@ void* Stream::landing(std::size_t bytes) {
   return staged_.emplace_back(device_.staging().allocate(bytes)).data();
 }
 
-void Stream::download(void* destination, const void* source, std::size_t bytes) const {
+void Stream::download(void* destination, const void* source, std::size_t bytes) {
   check(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyDeviceToHost, get()), "downloading");
 }
 
@@ -79,7 +88,7 @@ void* Stream::upload(ByteView bytes) {
 Stream::Constant Stream::constant(const std::shared_ptr<const void>& owner, int variant, std::size_t bytes) {
   if (const auto found = constants_.find({owner, variant}); found != constants_.end())
     return {found->second, false};
-  void* data = allocate_unowned(bytes);
+  void* data = device_.allocate(bytes, get());
   constants_.emplace(std::pair(owner, variant), data);
   constant_bytes_ += bytes;
   largest_constant_ = std::max(largest_constant_, bytes);
@@ -93,7 +102,7 @@ const void* Stream::constant_copy(const std::shared_ptr<const void>& owner, int 
 }
 
 void Stream::free_device_memory(bool with_constants) noexcept {
-  // Besides the largest, which may be a run's reference.
+  // This does not count the largest constant, which may be a run's reference.
   constexpr std::size_t kMostConstantBytes = 32 * kMiB;
   for (void* data : batch_memory_) check_later(cudaFreeAsync(data, get()));
   batch_memory_.clear();
@@ -110,6 +119,7 @@ void Stream::end_batch(bool succeeded) noexcept {
   check_later(cudaStreamSynchronize(get()));
   staged_.clear();
   in_flight_.clear();
+  owned_ready_.reset();
 }
 
 void Stream::end_batch_unwaited() {

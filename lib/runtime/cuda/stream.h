@@ -13,6 +13,7 @@
 #include "runtime/cuda/cuda_device.h"
 #include "runtime/cuda/cufft_plans.h"
 #include "runtime/cuda/runtime.h"
+#include "runtime/device_stream.h"
 
 namespace warpline::gpu {
 
@@ -24,25 +25,35 @@ inline unsigned grid_size(std::int64_t blocks) {
 
 /// A CUDA stream with the memory that its work uses, for one thread. Device memory is usable up to the
 /// next multiple of 16 bytes.
-class Stream {
+class Stream final : public DeviceStream {
  public:
   explicit Stream(CudaDevice& device);
   /// Works on a stream that outlives this.
   Stream(CudaDevice& device, cudaStream_t borrowed) : device_(device), stream_(borrowed) {}
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
-  ~Stream();
+  ~Stream() override;
 
   cudaStream_t get() const { return stream_; }
   CudaDevice& device() const { return device_; }
   CufftPlans& cufft() { return cufft_; }
 
-  /// Device memory that lasts until `end_batch`.
-  void* allocate(std::size_t bytes);
-  /// Device memory for the work that is queued while the owner lives.
+  void* allocate(std::size_t bytes) override;
+  Constant constant(const std::shared_ptr<const void>& owner, int variant, std::size_t bytes) override;
+  std::shared_ptr<const DeviceBuffer> allocate_owned(std::size_t bytes) override;
+  void mark_ready() override;
+  void acquire(const DeviceBuffer& buffer) override { buffer.acquire(get()); }
+  void copy_up(void* destination, ByteView source) override;
+  void copy_on_device(void* destination, const void* source, std::size_t bytes) override;
+  void download(void* destination, const void* source, std::size_t bytes) override;
+  void queue_calls(Calls<Action> calls) override { calls.front().action.launch(*this, calls); }
+  std::unique_ptr<DecodeBatch> new_batch(const DecodeAction& like) override { return like.new_batch(*this); }
+  std::unique_ptr<EncodeBatch> new_batch(const EncodeAction& like) override { return like.new_batch(*this); }
+
+  /// Owns device memory for the work that is queued while it lives.
   using Scratch = std::unique_ptr<void, std::function<void(void*)>>;
   Scratch scratch(std::size_t bytes);
-  /// A copy on the device that lasts until `end_batch`; `bytes` may go at once.
+  /// Makes a copy on the device that lasts until `end_batch`; `bytes` may go at once.
   void* upload(ByteView bytes);
 
   template <typename T>
@@ -50,26 +61,16 @@ class Stream {
     return static_cast<const T*>(upload(bytes_of(items)));
   }
 
-  /// Pinned host memory that lasts until `end_batch`.
+  /// Gives pinned host memory that lasts until `end_batch`.
   void* landing(std::size_t bytes);
-  /// These four are queued. The source of `copy_up` must last until that is done.
-  void copy_up(void* destination, ByteView source) const;
+  /// Queues an upload whose source may go at once.
   void copy_through_staging(void* destination, ByteView bytes);
-  void download(void* destination, const void* source, std::size_t bytes) const;
+  /// Queues a fill with zeros.
   void clear(void* data, std::size_t bytes) const;
   /// Sleeps until what is queued is done.
   void wait();
 
-  struct Constant {
-    void* data;
-    /// The caller must fill it, in this batch.
-    bool is_new;
-  };
-
-  /// Device memory for something derived from the immutable `owner`, kept from batch to batch while there
-  /// is room. `variant` tells apart several things derived from one owner.
-  Constant constant(const std::shared_ptr<const void>& owner, int variant, std::size_t bytes);
-  /// Such a constant that is a copy of `bytes`.
+  /// Gives a `constant` that is a copy of `bytes`.
   const void* constant_copy(const std::shared_ptr<const void>& owner, int variant, ByteView bytes);
 
   /// Numbers the jobs' blocks and uploads them. Returns a grid of no blocks if there is nothing to do.
@@ -108,7 +109,8 @@ class Stream {
   /// some may not have been filled.
   void end_batch(bool succeeded) noexcept;
 
-  /// The same for a batch that has succeeded so far, without waiting: its pinned memory goes in a later call.
+  /// Does the same for a batch that has succeeded so far, without waiting: its pinned memory goes in a later
+  /// call.
   void end_batch_unwaited();
 
  private:
@@ -117,7 +119,6 @@ class Stream {
     std::vector<Buffer> staged;
   };
 
-  void* allocate_unowned(std::size_t bytes);
   void free_device_memory(bool with_constants) noexcept;
 
   CudaDevice& device_;
@@ -126,14 +127,21 @@ class Stream {
   Event reached_;
   CufftPlans cufft_;
   std::vector<void*> batch_memory_;
-  /// What is left of the slab that small allocations are cut from.
+  /// This is what is left of the slab that small allocations are cut from.
   std::span<std::uint8_t> slab_;
   std::vector<Buffer> staged_;
   std::deque<InFlight> in_flight_;
+  /// The buffers that `allocate_owned` gives in one batch share this event.
+  std::shared_ptr<Event> owned_ready_;
   /// The key keeps its owner alive, so that the owner's address cannot come to mean something else.
   std::map<std::pair<std::shared_ptr<const void>, int>, void*> constants_;
   std::size_t constant_bytes_ = 0;
   std::size_t largest_constant_ = 0;
 };
+
+/// Gives enough blocks for the last round of them to matter little.
+inline int plenty_of_blocks(const Stream& stream) {
+  return 32 * stream.device().multiprocessors();
+}
 
 }  // namespace warpline::gpu

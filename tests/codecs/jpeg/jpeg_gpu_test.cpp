@@ -1,3 +1,4 @@
+#include "codecs/formats.h"
 #include "codecs/jpeg/jpeg_writer.h"
 #include "tests/support/batches.h"
 #include "tests/support/jpeg_files.h"
@@ -6,40 +7,43 @@
 namespace warpline::test {
 namespace {
 
-/// Gives back its input as it is, and as a scan.
-Task copying_task(const Payload& input, const JpegWrapper& wrapper) {
+/// Gives back the file's pixels as they are, and encoded.
+Task copying_task(const OpenJpeg& file, const EncodeOptions& options) {
   Task task;
-  task.input = input;
-  task.program = Program(input.layout);
+  task.decoder = file.action;
+  task.program = Program(file.layout);
   task.program.keep(Program::kInput);
-  task.program.offer_as_jpeg(task.program.keep(Program::kInput), wrapper.coding_for(input.layout));
+  task.program.encode_on_device(task.program.keep(Program::kInput),
+                                encode_action(Format::jpg, file.layout, options));
   return task;
 }
 
 /// In one batch: a file must be taken exactly if the stages take it on the host, and then have libjpeg's
 /// pixels and be encoded to libjpeg's bytes. Returns how many were taken.
 int check_against_libjpeg(Batches& batches, const std::vector<Bytes>& files, const EncodeOptions& options) {
-  const JpegWrapper wrapper(options);
+  std::vector<OpenJpeg> offered;
   std::vector<Task> tasks;
   for (const Bytes& bytes : files) {
     try {
-      if (const Payload file = encoded_payload(bytes); gpu().decodes(file))
-        tasks.push_back(copying_task(file, wrapper));
+      if (const OpenJpeg file = opened(bytes); file.action)
+        tasks.push_back(copying_task(offered.emplace_back(file), options));
     } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): libjpeg refused the headers
     }
   }
   batches.process(tasks);
   int taken = 0;
-  for (const Task& task : tasks) {
-    INFO(to_string(task.input.layout.shape) << " from " << task.input.data.size() << " bytes");
+  for (std::size_t i = 0; i < tasks.size(); ++i) {
+    const Task& task = tasks[i];
+    INFO(to_string(offered[i].layout.shape) << " from " << offered[i].data.size() << " bytes");
     if (task.status != Task::Status::done) {
       CHECK(task.status == Task::Status::needs_host);
-      CHECK(!decoded_in_stages(task.input));
+      CHECK(!decoded_in_stages(offered[i]));
       continue;
     }
     const ByteView pixels = task.results[0].data.view();
-    CHECK((decoded_by_libjpeg(task.input) == Bytes(pixels.begin(), pixels.end())));
-    CHECK((wrapper.wrap(task.results[1], options) == encode_jpeg(task.results[0], options)));
+    CHECK((decoded_by_libjpeg(offered[i]) == Bytes(pixels.begin(), pixels.end())));
+    CHECK(task.results[1].encoded);
+    CHECK((encode_result(Format::jpg, task.results[1], options) == encode_jpeg(task.results[0], options)));
     ++taken;
   }
   return taken;

@@ -1,18 +1,28 @@
-#include "runtime/cuda/program_batch.h"
+#include "runtime/program_batch.h"
 
 #include <algorithm>
+#include <typeinfo>
 
-namespace warpline::gpu {
+namespace warpline {
+namespace {
 
-void ProgramBatch::add(Stream& stream, const Program& program, const void* input, const Places& places) {
+const std::type_info& type_of_action(const Program::Node& node) {
+  const Action& action = *node.action;
+  return typeid(action);
+}
+
+}  // namespace
+
+void ProgramBatch::add(DeviceStream& stream, const Program& program, const void* input,
+                       const Places& places) {
   std::vector<DeviceArray>& slots = items_.emplace_back(Item{&program, {}}).slots;
   for (Slot slot = 0; slot < program.slot_count(); ++slot) slots.push_back({program.layout(slot)});
   for (const auto& [slot, data] : places) slots[slot].data = data;
   const auto place = [&](Slot slot, const void* source, const std::shared_ptr<const void>& shared_as) {
     if (places.contains(slot)) return;
     const std::size_t bytes = slots[slot].layout.bytes();
-    const Stream::Constant copy =
-        shared_as ? stream.constant(shared_as, 0, bytes) : Stream::Constant{stream.allocate(bytes), true};
+    const DeviceStream::Constant copy = shared_as ? stream.constant(shared_as, 0, bytes)
+                                                  : DeviceStream::Constant{stream.allocate(bytes), true};
     slots[slot].data = copy.data;
     if (copy.is_new && bytes > 0 && source != nullptr)
       uploads_.push_back({copy.data, {static_cast<const std::uint8_t*>(source), bytes}});
@@ -30,7 +40,7 @@ void ProgramBatch::add(Stream& stream, const Program& program, const void* input
   }
 }
 
-void ProgramBatch::upload(Stream& stream) const {
+void ProgramBatch::upload(DeviceStream& stream) const {
   for (const Upload& copy : uploads_) stream.copy_up(copy.destination, copy.source);
 }
 
@@ -40,7 +50,7 @@ std::size_t ProgramBatch::phase_count() const {
   return count;
 }
 
-bool ProgramBatch::launch(Stream& stream, std::size_t phase) {
+bool ProgramBatch::launch(DeviceStream& stream, std::size_t phase) {
   using Nodes = std::span<const Program::Node>;
   std::vector<Nodes> remaining;
   for (const Item& item : items_) {
@@ -53,20 +63,20 @@ bool ProgramBatch::launch(Stream& stream, std::size_t phase) {
   for (bool has_launched = false;; has_launched = true) {
     const auto leader = std::ranges::max_element(remaining, {}, [](Nodes nodes) { return nodes.size(); });
     if (leader == remaining.end() || leader->empty()) return has_launched;
-    const Launcher launcher = launcher_for(*leader->front().action);
-    std::vector<Call> calls;
+    const std::type_info& type = type_of_action(leader->front());
+    std::vector<DeviceCall<Action>> calls;
     for (std::size_t i = 0; i < items_.size(); ++i) {
-      if (remaining[i].empty() || launcher_for(*remaining[i].front().action) != launcher) continue;
+      if (remaining[i].empty() || type_of_action(remaining[i].front()) != type) continue;
       const Program::Node& node = remaining[i].front();
       const std::span slots(items_[i].slots);
       if (!node.is_idle) {
-        calls.push_back({node.action.get(), &slots[node.input], node.second ? &slots[*node.second] : nullptr,
+        calls.push_back({*node.action, &slots[node.input], node.second ? &slots[*node.second] : nullptr,
                          slots.subspan(node.first_output, node.output_count)});
       }
       remaining[i] = remaining[i].subspan(1);
     }
-    if (!calls.empty()) launcher(stream, calls);
+    if (!calls.empty()) stream.queue_calls(calls);
   }
 }
 
-}  // namespace warpline::gpu
+}  // namespace warpline

@@ -1,0 +1,53 @@
+#include "runtime/cuda/cuda_buffer.h"
+
+namespace warpline::gpu {
+namespace {
+
+/// Outside a lane nothing can halve a batch, so a lack of memory is an error like any other.
+template <typename Work>
+void in_context_of(const CudaDevice& device, const Work& work) try {
+  const Context::Scope scope(device.context());
+  work();
+} catch (const DeviceOutOfMemory& error) {
+  throw DeviceError(error.what());
+}
+
+}  // namespace
+
+CudaBuffer::CudaBuffer(CudaDevice& device, cudaStream_t stream, std::size_t bytes,
+                       std::shared_ptr<const Event> ready)
+    : device_(device.shared_from_this()),
+      ready_(std::move(ready)),
+      freeing_(device.freeing_stream()),
+      size_(bytes),
+      data_(device.allocate(bytes, stream)) {}
+
+CudaBuffer::~CudaBuffer() {
+  const Context::Scope scope(device_->context());
+  check_later(cudaStreamWaitEvent(freeing_, ready_->get(), 0));
+  check_later(cudaFreeAsync(data_, freeing_));
+  ready_.reset();
+}
+
+void CudaBuffer::acquire(void* stream) const {
+  in_context_of(*device_, [&] { ready_->hold_back(static_cast<cudaStream_t>(stream)); });
+}
+
+void CudaBuffer::release(void* stream) const {
+  in_context_of(*device_, [&] {
+    Event used;
+    used.record(static_cast<cudaStream_t>(stream));
+    used.hold_back(freeing_);
+  });
+}
+
+void CudaBuffer::copy_to_host(void* destination) const {
+  in_context_of(*device_, [&] {
+    ready_->hold_back(cudaStreamPerThread);
+    check(cudaMemcpyAsync(destination, data_, size_, cudaMemcpyDeviceToHost, cudaStreamPerThread),
+          "downloading");
+    check(cudaStreamSynchronize(cudaStreamPerThread), "downloading");
+  });
+}
+
+}  // namespace warpline::gpu
