@@ -15,7 +15,7 @@ struct Command {
   std::function<int()> run;
 };
 
-/// One for each operation.
+/// Adds a command for each operation.
 std::vector<Command> add_operation_commands(CLI::App& program);
 Command add_run_command(CLI::App& program);
 Command add_info_command(CLI::App& program);

@@ -7,7 +7,7 @@ enum ExitCode {
   kInputFailed = 1,
   kWrongCall = 2,
   kNoDevice = 3,
-  /// Plus the signal's number.
+  /// The signal's number is added to this.
   kSignalled = 128,
 };
 

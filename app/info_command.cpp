@@ -4,10 +4,10 @@
 #include <CLI/CLI.hpp>
 #include <memory>
 
-#include "app/batch_flags.h"
 #include "app/command.h"
 #include "app/console.h"
 #include "app/exit_code.h"
+#include "app/flags.h"
 #include "app/json.h"
 #include "core/buffer.h"
 #include "core/escape.h"
@@ -50,7 +50,7 @@ std::string system_text(const SystemInfo& system) {
                             fmt::join(system.writes, " "));
 }
 
-/// The size that commands see, which is after orientation.
+/// Returns the size that commands see, which is after orientation.
 Size upright_size(const FileInfo& file) {
   return turned(pictures_of(file.layout).size(), file.orientation);
 }
@@ -108,7 +108,9 @@ Command add_info_command(CLI::App& program) {
   CLI::App* command = program.add_subcommand("info", "Describe the build and the devices, or files");
   command->footer("Examples:\n  warpline info\n  warpline info photos/*.jpg --json");
   const auto paths = std::make_shared<std::vector<std::string>>();
-  add_paths(*command, "FILE", *paths, "Files whose headers to read");
+  add_paths(
+      *command, "FILE", [paths](const std::string& path) { paths->push_back(path); },
+      "Files whose headers to read");
   const CLI::Option* json =
       command->add_flag("--json")->description("A JSON line for the system, or for each file");
   return {command, [paths, json]() -> int {

@@ -10,7 +10,7 @@ using Json = nlohmann::ordered_json;
 /// The `version` of every JSON record.
 inline constexpr int kJsonVersion = 1;
 
-/// One line, with its newline. Unlike `dump`, this takes strings that are not UTF-8.
+/// Returns one line, with its newline. Unlike `dump`, this takes strings that are not UTF-8.
 std::string json_line(const Json& value);
 
 }  // namespace warpline::app

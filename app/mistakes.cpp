@@ -13,7 +13,7 @@
 namespace warpline::app {
 namespace {
 
-/// What users of other tools type, without any dashes, and what it is here.
+/// Returns what to type here for a word of another tool, which is given without dashes.
 std::string_view equivalent_of(const std::string& foreign) {
   static const std::map<std::string, std::string_view> kEquivalents = {
       {"align", "warpline homography --reference REF"},
@@ -50,7 +50,7 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
   return row.back();
 }
 
-/// Advice that ends in "; ", or nothing. `name` and `known` are without their `dashes`.
+/// Returns advice that ends in "; ", or nothing. `name` and `known` are without their `dashes`.
 std::string advice_for(const std::string& name, const std::vector<std::string>& known,
                        std::string_view dashes) {
   if (const std::string_view same = equivalent_of(name); !same.empty()) return fmt::format("type {}; ", same);
@@ -72,7 +72,7 @@ class CallCheck {
   explicit CallCheck(const CLI::App& parser) : command_(&parser), name_(parser.get_name()) {}
 
   void run(std::span<const std::string> words) {
-    // The option that the last word was, or was a number for.
+    // This is the option that the previous word named, or gave a number to.
     std::string last;
     for (std::size_t at = 0; at < words.size() && words[at] != "--"; ++at) {
       const std::string& word = words[at];

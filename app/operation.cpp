@@ -5,13 +5,44 @@
 
 #include "app/batch_flags.h"
 #include "app/command.h"
+#include "app/flags.h"
+#include "core/error.h"
+#include "engine/read_step.h"
 
 namespace warpline::app {
+namespace {
+
+/// `name` is the command's whole name, as in "tensor slice".
+std::string footer_of(const std::string& name, const std::vector<std::string>& examples) {
+  std::string footer = examples.size() > 1 ? "Examples:" : "Example:";
+  for (const std::string& example : examples)
+    footer += fmt::format("\n  warpline {} {}", name, with_options_spelled(example));
+  return footer;
+}
+
+/// Returns the parser of `family` under `parent`, and adds it if it is new.
+CLI::App& family_parser(CLI::App& parent, const CommandFamily& family) {
+  for (CLI::App* known : parent.get_subcommands({})) {
+    if (known->get_name() == family.name) return *known;
+  }
+  return *parent.add_subcommand(family.name, family.summary)
+              ->footer(footer_of(family.name, {family.example}))
+              ->require_subcommand(0, 1);
+}
+
+}  // namespace
 
 std::vector<Operation> add_operations(CLI::App& parent) {
-  std::vector<Operation> operations = {add_resize(parent), add_dct(parent), add_idct(parent),
-                                       add_polar(parent), add_homography(parent)};
-  std::ranges::move(add_tensor(parent), std::back_inserter(operations));
+  std::vector<Operation> operations;
+  for (const StepCommand& command : step_commands()) {
+    const bool is_alone = command.family.name.empty();
+    CLI::App& above = is_alone ? parent : family_parser(parent, command.family);
+    CLI::App* parser = above.add_subcommand(command.name, command.summary);
+    parser->footer(
+        footer_of(is_alone ? command.name : command.family.name + " " + command.name, command.examples));
+    operations.push_back({parser, &command, std::make_shared<Arguments>()});
+    add_fields(*parser, command.fields, *operations.back().arguments);
+  }
   return operations;
 }
 
@@ -19,9 +50,11 @@ std::vector<Command> add_operation_commands(CLI::App& program) {
   std::vector<Command> commands;
   for (const Operation& operation : add_operations(program)) {
     const auto request = std::make_shared<BatchRequest>();
-    add_batch_flags(*operation.parser, *request, !operation.prints);
-    commands.push_back({operation.parser, [read = operation.read, request] {
-                          return run_request(*request, {read(request->options)});
+    add_batch_flags(*operation.parser, *operation.arguments, *request, !operation.command->can_print);
+    commands.push_back({operation.parser, [operation, request] {
+                          request->options = read_batch_options(*operation.arguments);
+                          return run_request(*request, {read_step(*operation.command, *operation.arguments,
+                                                                  request->options)});
                         }});
   }
   return commands;
@@ -40,12 +73,6 @@ void check_operation_is_named(const CLI::App& parser) {
     if (!names.empty() && command->get_subcommands().empty())
       refuse("{} must be followed by one of {}", command->get_name(), names);
   }
-}
-
-Color fill_color(const BatchOptions& batch) {
-  Color color = batch.background;
-  if (batch.channels != Channels::keep && batch.channels != Channels::rgba) color.alpha = 255;
-  return color;
 }
 
 }  // namespace warpline::app

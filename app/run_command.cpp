@@ -1,8 +1,11 @@
+#include <CLI/CLI.hpp>
 #include <memory>
 
 #include "app/batch_flags.h"
 #include "app/command.h"
+#include "app/flags.h"
 #include "app/step_text.h"
+#include "core/error.h"
 #include "core/paths.h"
 
 namespace warpline::app {
@@ -14,6 +17,7 @@ Command add_run_command(CLI::App& program) {
       "Example:\n  warpline run photos/ -o out/ --step 'resize --size 512x512' --step 'dct --keep 64x64' "
       "--step idct --bench");
   const auto texts = std::make_shared<std::vector<std::string>>();
+  const auto arguments = std::make_shared<Arguments>();
   const auto request = std::make_shared<BatchRequest>();
   command->option_defaults()->group("Steps");
   add_values(
@@ -21,8 +25,9 @@ Command add_run_command(CLI::App& program) {
       "An operation with its own options; repeat for each")
       ->type_name("'COMMAND OPTIONS'")
       ->required();
-  add_batch_flags(*command, *request);
-  return {command, [texts, request] {
+  add_batch_flags(*command, *arguments, *request);
+  return {command, [texts, arguments, request] {
+            request->options = read_batch_options(*arguments);
             for (const std::string& input : request->options.inputs) {
               if (input.find(" --") != std::string::npos && !is_taken(input))
                 refuse("'{}' is not a file; put --step before each step", input);

@@ -1,8 +1,14 @@
 #include "app/step_text.h"
 
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <utility>
+
 #include "app/batch_flags.h"
 #include "app/mistakes.h"
 #include "app/operation.h"
+#include "core/error.h"
+#include "engine/read_step.h"
 
 namespace warpline::app {
 namespace {
@@ -33,10 +39,20 @@ std::vector<std::string> split_words(std::string_view text) {
 
 bool is_batch_flag(const std::string& name) {
   CLI::App parser;
-  BatchRequest unused;
+  Arguments arguments;
+  BatchRequest request;
   parser.set_help_flag();
-  add_batch_flags(parser, unused);
+  add_batch_flags(parser, arguments, request);
   return parser.get_option_no_throw(name) != nullptr;
+}
+
+/// Lists the commands under `parser`, as in "resize, dct or tensor".
+std::string any_command_of(const CLI::App& parser) {
+  const std::vector<const CLI::App*> commands = parser.get_subcommands({});
+  std::string names;
+  for (const CLI::App* command : commands)
+    names.append(names.empty() ? "" : command == commands.back() ? " or " : ", ").append(command->get_name());
+  return names;
 }
 
 }  // namespace
@@ -57,8 +73,8 @@ StepOptions parse_step(std::string_view text, const BatchOptions& batch) {
   const auto chosen =
       std::ranges::find_if(operations, [](const Operation& operation) { return operation.parser->parsed(); });
   if (chosen == operations.end() || words.front() != parser.get_subcommands().front()->get_name())
-    refuse("a step begins with resize, dct, idct, polar, homography or tensor");
-  if (problem.empty()) return chosen->read(batch);
+    refuse("a step begins with {}", any_command_of(parser));
+  if (problem.empty()) return read_step(*chosen->command, *chosen->arguments, batch);
   for (const std::string& word : words) {
     const std::string name = word.substr(0, word.find('='));
     if (name.starts_with('-') && is_batch_flag(name))

@@ -9,7 +9,8 @@
 namespace warpline::app {
 namespace {
 
-/// The values that an option's type lists literally, as "auto" in "WxH|auto". Any other may be a path.
+/// Returns the values that an option's type lists literally, as "auto" in "WxH|auto". Any other may be a
+/// path.
 std::vector<std::string> choices_of(const CLI::Option& option) {
   std::vector<std::string> choices;
   const std::string type = option.get_type_name();

@@ -9,7 +9,7 @@
 namespace warpline::app {
 namespace {
 
-/// Text that roff shows as it is, so that it can be pasted into a shell.
+/// Escapes `text` so that roff shows it as it is, and it can be pasted into a shell.
 std::string literal(std::string_view text) {
   std::string escaped = "\\&";
   for (const char letter : text) {
@@ -29,7 +29,7 @@ std::string entry_of(const CLI::Option& option) {
                      literal(option.get_description()));
 }
 
-/// With the options that `common` lacks.
+/// The section lists only the options that `common` lacks.
 std::string section_of(const NamedCommand& command, const CLI::App& common) {
   std::string text =
       fmt::format(".SS {}\n{}\n", literal(command.name), literal(command.parser->get_description()));
@@ -42,9 +42,10 @@ std::string section_of(const NamedCommand& command, const CLI::App& common) {
 }  // namespace
 
 std::string man_page(const CommandList& commands) {
-  BatchRequest unused;
+  Arguments arguments;
+  BatchRequest request;
   CLI::App common;
-  add_batch_flags(common, unused);
+  add_batch_flags(common, arguments, request);
   std::string page = fmt::format(R"(.TH WARPLINE 1 "" "warpline {}" "User Commands"
 .nh
 .ad l

@@ -4,12 +4,13 @@
 #include <string>
 #include <vector>
 
-// Made from the parser when building, so that they cannot disagree with it.
+// The man page and the completion are made from the parser when building, so that they cannot disagree with
+// it.
 
 namespace warpline::app {
 
 struct NamedCommand {
-  /// As it is typed, such as "warpline tensor slice".
+  /// The name is written as it is typed, such as "warpline tensor slice".
   std::string name;
   const CLI::App* parser;
 };
@@ -20,7 +21,7 @@ using CommandList = std::vector<NamedCommand>;
 std::string man_page(const CommandList& commands);
 std::string bash_completion(const CommandList& commands);
 
-/// Such as "-o" and "--output"; none for a positional argument.
+/// Returns flags such as "-o" and "--output", or none for a positional argument.
 inline std::vector<std::string> flags_of(const CLI::Option& option) {
   std::vector<std::string> flags;
   for (const std::string& name : option.get_snames()) flags.push_back("-" + name);

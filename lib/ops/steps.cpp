@@ -1,44 +1,37 @@
 #include "ops/steps.h"
 
-#include "ops/align/align_step.h"
-#include "ops/dct/dct_step.h"
-#include "ops/homography/fit_step.h"
-#include "ops/homography/perspective_step.h"
-#include "ops/polar/polar_step.h"
-#include "ops/polar/unwrap_step.h"
-#include "ops/resize/resize_step.h"
-#include "ops/tensor/tensor_step.h"
+#include <algorithm>
+#include <iterator>
+#include <type_traits>
+#include <variant>
+
+#include "ops/definition.h"
 
 namespace warpline {
 namespace {
 
-struct StepMaker {
-  using Made = std::unique_ptr<const Step>;
-
-  Made operator()(const ResizeOptions& options) const {
-    return std::make_unique<ResizeStep>(options, max_pixels);
-  }
-  Made operator()(const DctOptions& options) const { return std::make_unique<DctStep>(options); }
-  Made operator()(const PolarOptions& options) const { return std::make_unique<PolarStep>(options); }
-  Made operator()(const UnwrapOptions& options) const {
-    return std::make_unique<UnwrapStep>(options, max_pixels);
-  }
-  Made operator()(const FitOptions& options) const { return std::make_unique<FitStep>(options); }
-  Made operator()(const PerspectiveOptions& options) const {
-    return std::make_unique<PerspectiveStep>(options, max_pixels);
-  }
-  Made operator()(const AlignOptions& options) const {
-    return std::make_unique<AlignStep>(options, max_pixels);
-  }
-  Made operator()(const auto& options) const { return make_tensor_step(options); }
-
-  std::uint64_t max_pixels;
-};
+template <typename... Options>
+std::vector<StepCommand> commands_of_all(std::type_identity<std::variant<Options...>> /*list*/) {
+  std::vector<StepCommand> commands;
+  (std::ranges::move(commands_for<Options>(), std::back_inserter(commands)), ...);
+  std::stable_partition(commands.begin(), commands.end(),
+                        [](const StepCommand& command) { return command.family.name.empty(); });
+  return commands;
+}
 
 }  // namespace
 
+const std::vector<StepCommand>& step_commands() {
+  static const std::vector<StepCommand> kCommands = commands_of_all(std::type_identity<StepOptions>());
+  return kCommands;
+}
+
+OptionFields fields_of_step(const StepOptions& options) {
+  return std::visit([](const auto& own) { return fields_of(own); }, options);
+}
+
 std::unique_ptr<const Step> make_step(const StepOptions& options, std::uint64_t max_pixels) {
-  return std::visit(StepMaker{max_pixels}, options);
+  return std::visit([max_pixels](const auto& own) { return make_step_for(own, max_pixels); }, options);
 }
 
 }  // namespace warpline

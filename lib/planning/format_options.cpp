@@ -3,36 +3,49 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 #include <span>
 #include <vector>
 
 #include "codecs/formats.h"
 #include "core/error.h"
+#include "planning/batch_fields.h"
 #include "planning/loading.h"
 
 namespace warpline {
 namespace {
 
+/// Names formats as prose does, as in "JPEG, PNG and WebP".
+std::string format_titles(std::span<const Format> formats) {
+  using enum Format;
+  static const std::map<Format, std::string_view> kTitles = {
+      {jpg, "JPEG"}, {png, "PNG"}, {tiff, "TIFF"}, {bmp, "BMP"}, {webp, "WebP"}};
+  std::string titles;
+  for (const Format format : formats) {
+    if (!titles.empty()) titles += format == formats.back() ? " and " : ", ";
+    titles += kTitles.contains(format) ? kTitles.at(format) : facts_of(format).name;
+  }
+  return titles;
+}
+
 /// Explains one given option that applies to none of `formats`, or returns nothing if each has a use.
 std::optional<std::string> stray_option(const BatchOptions& options, std::span<const Format> formats) {
-  using enum Format;
-  const auto lacks = [&](std::initializer_list<Format> users) {
-    return std::ranges::find_first_of(formats, users) == formats.end();
+  // It is no mistake to ask for what a format does anyway: lossy WebP has 4:2:0, and some hold no resolution.
+  const bool suits_webp = std::ranges::count(formats, Format::webp) > 0 && !options.lossless &&
+                          options.subsampling == Subsampling::s420;
+  const auto holds_anyway = [&](const std::string& name) {
+    return (name == "subsampling" && suits_webp) || (name == "dpi" && options.dpi == 0);
   };
-  if (options.quality && lacks({jpg, webp})) return message("`quality` is for JPEG and WebP");
-  // Lossy WebP always subsamples as 4:2:0, so asking for that is no mistake.
-  const bool suits_webp = !lacks({webp}) && !options.lossless && options.subsampling == Subsampling::s420;
-  if (options.subsampling && lacks({jpg}) && !suits_webp) return message("`subsampling` is for JPEG");
-  if (options.progressive && lacks({jpg})) return message("`progressive` is for JPEG");
-  if (options.lossless && lacks({webp})) return message("`lossless` is for WebP");
-  if (options.optimize && lacks({jpg, png, webp})) return message("`optimize` is for JPEG, PNG and WebP");
-  if (options.compression && lacks({tiff})) return message("`compression` is for TIFF");
-  if (options.dpi > 0 && lacks({jpg, png, tiff, bmp})) return message("`dpi` is for JPEG, PNG, TIFF and BMP");
+  const OptionFields defaults = fields_of(BatchOptions());
+  const OptionFields given = fields_of(options);
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    const OptionField& field = given[i];
+    if (field.value != defaults[i].value && !bears_on(field, formats) && !holds_anyway(field.name))
+      return fmt::format("{} is for {}", spell_option(field.name), format_titles(field.formats));
+  }
   if (options.keep_metadata &&
       std::ranges::all_of(formats, [](Format format) { return facts_of(format).metadata_room == 0; }))
     return message("`metadata` keep is for JPEG, PNG, WebP and TIFF");
-  if (const auto option = given_array_option(options.array); option && lacks({npy}))
-    return fmt::format("{} is for npy", *option);
   return std::nullopt;
 }
 

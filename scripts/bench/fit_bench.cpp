@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <chrono>
 
-#include "app/option_values.h"
 #include "core/error.h"
+#include "planning/batch_values.h"
 #include "tests/support/matches.h"
 #include "warpline/fitter.h"
 
@@ -24,7 +24,7 @@ int main(int argc, char** argv) try {
     table = test::synthetic_matches(random, std::stoi(arguments[2]), std::stod(arguments[3]));
   for (std::size_t i = 0; i < tables.size(); ++i) tables[i] = test::table_of(rows[i % rows.size()]);
 
-  const HomographyFitter fitter(app::parse_device(arguments[0]));
+  const HomographyFitter fitter(read_device({"device", arguments[0]}));
   std::vector<HomographyFit> fits;
   std::array<double, 3> seconds{};
   for (double& time : seconds) {

@@ -1,8 +1,21 @@
-#include "app/option_values.h"
+#include <cmath>
+
 #include "core/escape.h"
+#include "planning/batch_values.h"
 #include "tests/support/catch.h"
 
 namespace warpline::app {
+namespace {
+
+Color parse_color(std::string_view text) {
+  return read_color({"background", text});
+}
+
+std::uint64_t parse_memory(std::string_view text) {
+  return read_bytes({"memory", text});
+}
+
+}  // namespace
 
 TEST_CASE("colours") {
   CHECK(parse_color("Black") == Color{0, 0, 0});

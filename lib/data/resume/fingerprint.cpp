@@ -1,163 +1,117 @@
 #include "data/resume/fingerprint.h"
 
+#include <fmt/args.h>
 #include <fmt/format.h>
 
-#include <ranges>
+#include <algorithm>
+#include <array>
+#include <variant>
 
+#include "ops/steps.h"
+#include "planning/batch_fields.h"
 #include "planning/format_options.h"
 
 namespace warpline {
 namespace {
 
-/// Raise it with every change that gives other outputs from the same inputs and options, so that `--resume`
-/// does such work again. Release 0.1 had none.
+/// Raise it with every change that gives other outputs from the same inputs and options, a changed default
+/// included, so that a resumed run does such work again. Release 0.1 had none.
 constexpr int kResultsVersion = 2;
 
-/// Each options structure is taken apart by name, so that a new member does not compile until it is placed
-/// here.
-class Writer {
- public:
-  explicit Writer(std::size_t label) : label_(label) {}
+// These layouts belong to the format of version 1 records, and give some fields a fixed place. Nothing is
+// ever added to them. Every other field, of any operation, is appended by name where it is not at its
+// default, so that a new option leaves older records valid.
 
-  const std::string& text() const { return text_; }
+constexpr std::string_view kLoadingLayout = "load({channels}{background}{no_orient}{color}{metadata})";
+constexpr std::string_view kEncodingLayout =
+    "{depth}{quality}{subsampling}{optimize}{progressive}{lossless}{compression}";
+constexpr std::string_view kResolutionLayout = "dpi({dpi})";
+constexpr std::string_view kArrayLayout = "array({dtype}{mean}{std}{layout})";
+/// They are in the order of StepOptions, which grows only at its end.
+constexpr std::array kStepLayouts = {
+    "resize({size}{fit}{filter}{no_enlarge}{no_antialias}{linear}{background})",
+    "dct({inverse}{type}{norm}{basis}{axes}{precision}{block}{keep}{type_is_given}{norm_is_given}{basis_is_"
+    "given})",
+    "polar({mode}{inverse}{degrees}{signed}{unit}{planar}{only}{with}{background})",
+    "unwrap({inverse}{center}{radius}{size}{log}warp({filter}{no_antialias}{border}{background}))",
+    "slice({axis}{start}{length})",
+    "transpose({axes})",
+    "argmax({axis}{values})",
+    "multiply()",
+    "pick({axis})",
+    "boxes({net_size}{image_size}{shift})",
+    "fit({method}{threshold}{iterations}{confidence}{seed}{precision}{mask}{columns})",
+    "perspective({matrix}{inverse}{corners}{aspect}{size}warp({filter}{no_antialias}{border}{background}))",
+    ("align(fit({method}{threshold}{iterations}{confidence}{seed}{precision}{mask}{columns}){size}"
+     "warp({filter}{no_antialias}{border}{background}){no_warp})")};
 
-  template <typename... Values>
-  void group(std::string_view name, const Values&... values) {
-    text_.append(name).append("(");
-    (add(values), ...);
-    text_ += ")";
-  }
+std::string text_for_label(const OptionField& field, std::size_t label) {
+  if (field.fingerprint.empty()) return "";
+  return field.fingerprint.at(field.fingerprint.size() > 1 ? label : 0);
+}
 
-  template <typename T>
-  void add(const T& value) {
-    if constexpr (std::is_enum_v<T>) {
-      text_ += fmt::format("{},", static_cast<int>(value));
-    } else if constexpr (std::ranges::range<T>) {
-      text_ += "[";
-      for (const auto& item : value) add(item);
-      text_ += "]";
-    } else {
-      text_ += fmt::format("{},", value);
+/// Puts each field that `layout` names in its place, and appends the others that differ from `defaults`.
+std::string lay_out(const std::string& layout, const OptionFields& fields, const OptionFields& defaults,
+                    Format format, std::size_t label) {
+  fmt::dynamic_format_arg_store<fmt::format_context> placed;
+  std::string appended;
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    const OptionField& field = fields[i];
+    const std::string text = text_for_label(field, label);
+    if (layout.find("{" + field.name + "}") != std::string::npos) {
+      placed.push_back(fmt::arg(field.name.c_str(), text));
+    } else if (text != text_for_label(defaults[i], 0) && bears_on(field, {&format, 1})) {
+      appended += fmt::format("{}({})", field.name, text);
     }
   }
+  return fmt::vformat(layout, placed) + appended;
+}
 
-  template <typename T>
-  void add(const std::optional<T>& value) {
-    value ? add(*value) : group("none");
-  }
+std::string step_fingerprint(const StepOptions& step, Format format, std::size_t label) {
+  const StepOptions defaults =
+      std::visit([]<typename Options>(const Options&) -> StepOptions { return Options(); }, step);
+  return lay_out(step.index() < kStepLayouts.size() ? kStepLayouts.at(step.index())
+                                                    : fmt::format("step({})", step.index()),
+                 fields_of_step(step), fields_of_step(defaults), format, label);
+}
 
-  void add(Color color) {
-    group("color", color.red, color.green, color.blue, color.alpha, color.level, color.is_default);
-  }
-  void add(Point point) { group("point", point.x, point.y); }
-  void add(const ResizeTarget& target) { group("target", target.width, target.height, target.scale); }
-
-  void add(const ResizeOptions& options) {
-    const auto& [targets, fit, filter, enlarge, antialias, linear, draft, background] = options;
-    // The largest of them decides at what size a draft is decoded.
-    const std::size_t label = targets.size() > 1 ? label_ : 0;
-    group("resize", targets[label], std::span(targets).first(draft ? targets.size() : 0), fit, filter,
-          enlarge, antialias, linear, background);
-  }
-
-  void add(const DctOptions& options) {
-    const auto& [inverse, type, norm, bases, axes, precision, block, keep_width, keep_height, preview,
-                 given] = options;
-    group("dct", inverse, type, norm, bases, axes, precision, block, keep_width, keep_height, given.type,
-          given.norm, given.bases);
-  }
-
-  void add(const PolarOptions& options) {
-    const auto& [mode, inverse, angles, unit, planar, only, preview, with, background] = options;
-    const auto& [in_degrees, is_signed] = angles;
-    group("polar", mode, inverse, in_degrees, is_signed, unit, planar, only, with.empty(), background);
-  }
-
-  void add(const WarpOptions& options) {
-    const auto& [filter, antialias, border, background] = options;
-    group("warp", filter, antialias, border, background);
-  }
-
-  void add(const UnwrapOptions& options) {
-    const auto& [inverse, center, radius, width, height, log, warp] = options;
-    group("unwrap", inverse, center, radius, width, height, log, warp);
-  }
-
-  void add(const SliceOptions& options) {
-    const auto& [axis, start, length] = options;
-    group("slice", axis, start, length);
-  }
-
-  void add(const TransposeOptions& options) {
-    const auto& [axes] = options;
-    group("transpose", axes);
-  }
-
-  void add(const ArgmaxOptions& options) {
-    const auto& [axis, values] = options;
-    group("argmax", axis, values);
-  }
-
-  void add(const MultiplyOptions& options) {
-    [[maybe_unused]] const auto& [with] = options;
-    group("multiply");
-  }
-
-  void add(const PickOptions& options) {
-    const auto& [with, axis] = options;
-    group("pick", axis);
-  }
-
-  void add(const BoxesOptions& options) {
-    const auto& [with, net_width, net_height, image_width, image_height, shift] = options;
-    group("boxes", net_width, net_height, image_width, image_height, shift);
-  }
-
-  void add(const FitOptions& options) {
-    const auto& [method, threshold, iterations, confidence, seed, precision, mask, columns] = options;
-    group("fit", method, threshold, iterations, confidence, seed, precision, mask, columns);
-  }
-
-  void add(const PerspectiveOptions& options) {
-    const auto& [matrix, matrix_file, inverse, corners, aspect, width, height, holds_all, warp] = options;
-    group("perspective", matrix, inverse, corners, aspect, width, height, holds_all, warp);
-  }
-
-  void add(const AlignOptions& options) {
-    const auto& [reference, fit, width, height, warp, warps, preview] = options;
-    group("align", fit, width, height, warp, warps);
-  }
-
-  void add(const StepOptions& step) {
-    std::visit([this](const auto& options) { add(options); }, step);
-  }
-
- private:
-  std::size_t label_;
-  std::string text_;
-};
+/// Describes the options with the storing ones as they take effect, so that calls which mean the same look
+/// the same, as one that names the default quality and one that does not.
+OptionFields effective_fields(const BatchOptions& options, Format format, const EncodeOptions& encoding) {
+  OptionFields fields = fields_of(options);
+  const auto set = [&](std::string_view name, const auto& value) {
+    std::ranges::find(fields, name, &OptionField::name)->fingerprint = {FingerprintText::of(value)};
+  };
+  set("depth", depth_asked(options, format));
+  set("quality", encoding.quality);
+  set("subsampling", encoding.subsampling);
+  set("optimize", encoding.optimize);
+  set("progressive", encoding.progressive);
+  set("lossless", encoding.lossless);
+  set("compression", encoding.compression);
+  set("dtype", float_type(options.array));
+  return fields;
+}
 
 }  // namespace
 
 std::string fingerprint(const BatchOptions& options, std::span<const StepOptions> steps, Format format,
                         std::size_t label, bool input_chooses) {
-  Writer writer(label);
-  writer.group("results", kResultsVersion);
-  writer.group("load", options.channels, options.background, options.orient, options.colors,
-               options.keep_metadata);
-  if (options.frames == Frames::first) writer.group("first frame");
-  writer.add(steps);
-  const Storage input{input_chooses, input_chooses, input_chooses};
-  const auto [quality, subsampling, profile, exif, xmp, optimize, progressive, lossless, compression,
-              prefers_group_4, is_zero_black, band_kinds, hdr, annotations, milliseconds] =
-      encode_options(options, format, input);
-  writer.group("store", format, depth_asked(options, format), quality, subsampling, optimize, progressive,
-               lossless, compression, prefers_group_4, input_chooses);
-  if (format != Format::webp && format != Format::npy) writer.group("dpi", options.dpi);
-  const auto& [type, mean, deviation, order] = options.array;
-  if (format == Format::npy)
-    writer.group("array", float_type(options.array), mean, deviation, order == AxisOrder::chw);
-  return writer.text();
+  std::string chain;
+  for (const StepOptions& step : steps) chain += step_fingerprint(step, format, label);
+  const EncodeOptions encoding =
+      encode_options(options, format, {input_chooses, input_chooses, input_chooses});
+  const std::string layout = fmt::format("results({},){}[{{steps}}]store({}{}{}){}", kResultsVersion,
+                                         kLoadingLayout, FingerprintText::of(format), kEncodingLayout,
+                                         FingerprintText::of(encoding.prefers_group_4, input_chooses),
+                                         format == Format::npy    ? kArrayLayout
+                                         : format == Format::webp ? ""
+                                                                  : kResolutionLayout);
+  OptionFields fields = effective_fields(options, format, encoding);
+  OptionFields defaults = fields_of(BatchOptions());
+  fields.push_back({.name = "steps", .fingerprint = {chain}});
+  defaults.emplace_back();
+  return lay_out(layout, fields, defaults, format, 0);
 }
 
 }  // namespace warpline

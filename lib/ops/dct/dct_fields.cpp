@@ -1,0 +1,84 @@
+#include "core/text.h"
+#include "ops/dct/dct_step.h"
+#include "ops/definition.h"
+
+namespace warpline {
+namespace {
+
+std::vector<Basis> read_bases(const FieldText& given) {
+  std::vector<Basis> bases;
+  for (const std::string_view word : split(given.text, ',')) {
+    if (word != "cos" && word != "sin") given.expected("cos, sin, or one for each axis, as in cos,sin");
+    bases.push_back(word == "cos" ? Basis::cos : Basis::sin);
+  }
+  return bases;
+}
+
+std::string bases_text(const std::vector<Basis>& bases) {
+  std::string text;
+  for (const Basis basis : bases)
+    text.append(text.empty() ? "" : ",").append(basis == Basis::cos ? "cos" : "sin");
+  return text;
+}
+
+StepOptions read_idct(const Arguments& arguments, const BatchOptions& /*batch*/) {
+  return read_options(
+      arguments, DctOptions{.inverse = true,
+                            .given = {arguments.has("type"), arguments.has("norm"), arguments.has("basis")}});
+}
+
+}  // namespace
+
+template <>
+void declare_fields(FieldTable& table, DctOptions::Given& options) {
+  table.derived("type_is_given", options.type);
+  table.derived("norm_is_given", options.norm);
+  table.derived("basis_is_given", options.bases);
+}
+
+template <>
+void declare_fields(FieldTable& table, DctOptions& options) {
+  table.group("Transform");
+  table.derived("inverse", options.inverse);
+  table.choice("type", options.type, {{"1", 1}, {"2", 2}, {"3", 3}, {"4", 4}}, "SciPy's type");
+  table
+      .choice("norm", options.norm,
+              {{"ortho", Norm::ortho}, {"backward", Norm::backward}, {"forward", Norm::forward}},
+              "SciPy's norm")
+      .default_note("as cv2.dct");
+  table.add("basis", FieldType::list, "cos|sin[,...]", {&options.bases}, bases_text(options.bases),
+            "For all axes, or for each", [&](const FieldText& given) { options.bases = read_bases(given); });
+  table.axes("axes", options.axes, "A[,B...]", "The axes to transform").default_note("a picture's H and W");
+  table
+      .choice("precision", options.precision, {{"f32", Precision::f32}, {"f64", Precision::f64}},
+              "Of the work and the result")
+      .default_note("f64 for f64 input, else f32");
+  table.integer("block", options.block, "N", {1, INT32_MAX}, "Transform each N x N tile on its own");
+  table
+      .size("keep", options.keep_width, options.keep_height,
+            "Zero all but the lowest coefficients, of each tile")
+      .offered_if(!options.inverse);
+  table.flag("preview", options.preview, "Also write NAME.preview.png, the log magnitude")
+      .offered_if(!options.inverse)
+      .not_in_fingerprint();
+  table.include(options.given);
+}
+
+template <>
+std::unique_ptr<const Step> make_step_for(const DctOptions& options, std::uint64_t /*max_pixels*/) {
+  return std::make_unique<DctStep>(options);
+}
+
+template <>
+std::vector<StepCommand> commands_for<DctOptions>() {
+  return {plain_command<DctOptions>("dct", "Cosine and sine transforms of any size, as scipy.fft.dctn",
+                                    {"photos/ `output` coef/ `keep` 256x256 `preview`",
+                                     "signal.npy `output` spectrum.npy `type` 4"}),
+          {.name = "idct",
+           .summary = "The inverse of dct, to pictures or floats",
+           .examples = {"coef/ `output` back/", "spectrum.npy `output` signal.npy `type` 4"},
+           .fields = offered_fields(DctOptions{.inverse = true}),
+           .read = read_idct}};
+}
+
+}  // namespace warpline

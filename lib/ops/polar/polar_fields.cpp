@@ -1,0 +1,109 @@
+#include "ops/definition.h"
+#include "ops/polar/polar_step.h"
+#include "ops/polar/unwrap_step.h"
+#include "ops/warp/warp_fields.h"
+
+namespace warpline {
+namespace {
+
+constexpr const char* kPolarGroup = "Polar";
+constexpr const char* kNumbersGroup = "Values, gradient and spectrum";
+constexpr const char* kUnwrapGroup = "Unwrap";
+constexpr const char* kPolarInverseHelp = "Go back to x and y, or to the picture";
+
+}  // namespace
+
+template <>
+void declare_fields(FieldTable& table, AngleFormat& options) {
+  table.flag("degrees", options.in_degrees, "Angles in degrees");
+  table.flag("signed", options.is_signed, "Angles in (-pi, pi], not [0, 2 pi)");
+}
+
+template <>
+void declare_fields(FieldTable& table, PolarOptions& options) {
+  table.group(kPolarGroup);
+  // Unwrapping is an operation of its own, so that choice sets no mode here.
+  table
+      .choice("mode", options.mode,
+              {{"values", PolarMode::values},
+               {"gradient", PolarMode::gradient},
+               {"spectrum", PolarMode::spectrum},
+               {"unwrap", std::nullopt}},
+              "What to compute")
+      .default_note("values for arrays, gradient for images");
+  table.flag("inverse", options.inverse, kPolarInverseHelp);
+
+  table.group(kNumbersGroup);
+  table.include(options.angles);
+  table.with(options.with, "y, or with `inverse` the angles")
+      .in_fingerprint_as({FingerprintText::of(options.with.empty())});
+  table.flag("unit", options.unit, "With `inverse`: the input is angles alone");
+  table.flag("planar", options.planar,
+             "Write NAME.magnitude.npy and NAME.angle.npy, or NAME.x.npy and NAME.y.npy");
+  table.choice("only", options.only, {{"magnitude", PolarPart::magnitude}, {"angle", PolarPart::angle}},
+               "Write just that one");
+  table.flag("preview", options.preview, "Also write NAME.preview.png").not_in_fingerprint();
+  table.derived("background", options.background);
+}
+
+template <>
+void declare_fields(FieldTable& table, UnwrapOptions& options) {
+  table.group(kPolarGroup);
+  table.flag("inverse", options.inverse, kPolarInverseHelp);
+
+  table.group(kUnwrapGroup);
+  table.point("center", options.center, "Of the disc").default_note("the middle");
+  table.real("radius", options.radius, "R", "Of the disc").default_note("half the shorter side");
+  table.size("size", options.width, options.height, "Of the output")
+      .default_note("R by pi R; with `inverse` 2R by 2R");
+  table.flag("log", options.log, "A logarithmic radius");
+  table.include(options.warp);
+}
+
+template <>
+std::unique_ptr<const Step> make_step_for(const PolarOptions& options, std::uint64_t /*max_pixels*/) {
+  return std::make_unique<PolarStep>(options);
+}
+
+template <>
+std::unique_ptr<const Step> make_step_for(const UnwrapOptions& options, std::uint64_t max_pixels) {
+  return std::make_unique<UnwrapStep>(options, max_pixels);
+}
+
+namespace {
+
+StepOptions choose_polar(const Arguments& arguments, const BatchOptions& batch) {
+  auto numbers = read_options(arguments, PolarOptions{.background = batch.background});
+  auto unwrapping = read_options(arguments, UnwrapOptions{.warp = {.background = fill_color(batch)}});
+  if (arguments.has("mode") && !numbers.mode) {
+    arguments.refuse_group(kNumbersGroup, "has no use in `mode` unwrap");
+    return unwrapping;
+  }
+  arguments.refuse_group(kUnwrapGroup, "needs `mode` unwrap");
+  return numbers;
+}
+
+}  // namespace
+
+template <>
+std::vector<StepCommand> commands_for<PolarOptions>() {
+  OptionFields fields = offered_fields<PolarOptions>();
+  const OptionFields unwrapping = fields_without(offered_fields<UnwrapOptions>(), fields);
+  fields.insert(fields.end(), unwrapping.begin(), unwrapping.end());
+  return {{.name = "polar",
+           .summary = "Magnitudes and angles of fields, gradients and spectra; unwrapped discs",
+           .examples = {"photos/ `output` edges/ `preview`",
+                        "x.npy `with` y.npy `output` flow.npy `planar` `degrees`",
+                        "photos/ `output` spectra/ `mode` spectrum `preview`",
+                        "iris.png `output` strip.png `mode` unwrap `center` 320,240 `radius` 200"},
+           .fields = std::move(fields),
+           .read = choose_polar}};
+}
+
+/// The command `polar` chooses this operation.
+template <>
+std::vector<StepCommand> commands_for<UnwrapOptions>() {
+  return {};
+}
+
+}  // namespace warpline

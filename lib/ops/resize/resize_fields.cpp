@@ -1,0 +1,83 @@
+#include "ops/definition.h"
+#include "ops/resize/resize_step.h"
+
+namespace warpline {
+namespace {
+
+/// Returns a text for each target, since an output does not depend on the other sizes. With `draft` it does,
+/// because the largest target decides at what size the picture is decoded.
+std::vector<std::string> target_fingerprints(const ResizeOptions& options) {
+  std::vector<std::string> texts;
+  std::string decoded_for;
+  for (const ResizeTarget& target : options.targets) {
+    texts.push_back("target(" + FingerprintText::of(target.width, target.height, target.scale) + ")");
+    if (options.draft) decoded_for += texts.back();
+  }
+  for (std::string& text : texts) text.append("[").append(decoded_for).append("]");
+  return texts;
+}
+
+}  // namespace
+
+template <>
+void declare_fields(FieldTable& table, ResizeOptions& options) {
+  table.group("Resize");
+  // The row of `size` stands for `scale` and `draft` too in the fingerprint.
+  table.ignore({&options.targets});
+  table
+      .add("size", FieldType::size, "WxH|Wx|xH", {}, "", "Output size; repeat for several",
+           [&](const FieldText& given) { options.targets.push_back(ResizeTarget::parse_size(given.text)); })
+      .repeatable()
+      .in_fingerprint_as(target_fingerprints(options));
+  table
+      .add("scale", FieldType::real, "F", {}, "", "Or a factor; repeat for several",
+           [&](const FieldText& given) { options.targets.push_back(ResizeTarget::parse_scale(given.text)); })
+      .repeatable()
+      .excludes("size");
+  table
+      .choice("fit", options.fit,
+              {{"inside", Fit::inside},
+               {"outside", Fit::outside},
+               {"fill", Fit::fill},
+               {"cover", Fit::cover},
+               {"contain", Fit::contain}},
+              "How the picture meets WxH: cover crops, contain pads")
+      .needs("size");
+  table.choice("filter", options.filter,
+               {{"lanczos", Filter::lanczos},
+                {"bicubic", Filter::bicubic},
+                {"bilinear", Filter::bilinear},
+                {"hamming", Filter::hamming},
+                {"box", Filter::box},
+                {"nearest", Filter::nearest}},
+               "Pillow's filter of that name");
+  table.flag("no_enlarge", options.enlarge, "Never scale up", false);
+  table.flag("no_antialias", options.antialias, "Do not widen the filter when shrinking, as in OpenCV",
+             false);
+  table.flag("linear", options.linear, "Filter in linear light");
+  table.flag("draft", options.draft, "Decode JPEG at a reduced size first: faster, but not Pillow's pixels")
+      .not_in_fingerprint();
+  table.derived("background", options.background);
+}
+
+template <>
+std::unique_ptr<const Step> make_step_for(const ResizeOptions& options, std::uint64_t max_pixels) {
+  return std::make_unique<ResizeStep>(options, max_pixels);
+}
+
+template <>
+std::vector<StepCommand> commands_for<ResizeOptions>() {
+  return {{.name = "resize",
+           .summary = "Resize images and arrays, to Pillow's exact pixels",
+           .examples =
+               {"photos/ `output` thumbs/ `size` 640x640",
+                "photos/ `output` web/ `size` 400x `size` 1200x `format` jpg",
+                "photos/ `output` train.npy `stack` `size` 224x224 `fit` cover `channels` rgb `dtype` f32",
+                "cat.jpg `output` cat.png `size` 224x224 `fit` cover"},
+           .fields = offered_fields<ResizeOptions>(),
+           .read = [](const Arguments& arguments, const BatchOptions& batch) -> StepOptions {
+             return read_options(arguments, ResizeOptions{.background = fill_color(batch)});
+           }}};
+}
+
+}  // namespace warpline

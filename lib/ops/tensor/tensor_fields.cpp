@@ -1,0 +1,134 @@
+#include "ops/definition.h"
+#include "ops/tensor/tensor_step.h"
+
+namespace warpline {
+namespace {
+
+constexpr const char* kTensorGroup = "Operation";
+constexpr IntegerLimits kAxisLimits = {-kMostTensorAxes, kMostTensorAxes - 1};
+
+template <typename Options>
+StepCommand tensor_command(std::string name, std::string summary, std::string example) {
+  StepCommand command = plain_command<Options>(std::move(name), std::move(summary), {std::move(example)});
+  command.family = {"tensor", "Slice, transpose, argmax, multiply and pick as NumPy does, and decode boxes",
+                    "transpose batch.npy `output` nchw.npy `axes` 0,3,1,2"};
+  return command;
+}
+
+}  // namespace
+
+template <>
+void declare_fields(FieldTable& table, SliceOptions& options) {
+  constexpr std::int64_t kFarthest = std::int64_t{1} << 56;
+  table.group(kTensorGroup);
+  table.integer("axis", options.axis, "A", kAxisLimits, "The axis to cut").required();
+  table
+      .integer("start", options.start, "S", {-kFarthest, kFarthest},
+               "The first index; a negative one counts from the end")
+      .required();
+  table.integer("length", options.length, "L", {0, kFarthest}, "How many to take").required();
+}
+
+template <>
+std::unique_ptr<const Step> make_step_for(const SliceOptions& options, std::uint64_t /*max_pixels*/) {
+  return make_tensor_step(options);
+}
+
+template <>
+std::vector<StepCommand> commands_for<SliceOptions>() {
+  return {tensor_command<SliceOptions>("slice", "A range along one axis",
+                                       "out.npy `output` deltas.npy `axis` -1 `start` 0 `length` 4")};
+}
+
+template <>
+void declare_fields(FieldTable& table, TransposeOptions& options) {
+  table.group(kTensorGroup);
+  table.axes("axes", options.axes, "A,B...", "The input's axis for each of the output's").required();
+}
+
+template <>
+std::unique_ptr<const Step> make_step_for(const TransposeOptions& options, std::uint64_t /*max_pixels*/) {
+  return make_tensor_step(options);
+}
+
+template <>
+std::vector<StepCommand> commands_for<TransposeOptions>() {
+  return {tensor_command<TransposeOptions>("transpose", "Reorder the axes, as numpy.transpose",
+                                           "batch.npy `output` nchw.npy `axes` 0,3,1,2")};
+}
+
+template <>
+void declare_fields(FieldTable& table, ArgmaxOptions& options) {
+  table.group(kTensorGroup);
+  table.integer("axis", options.axis, "A", kAxisLimits, "The axis to search").required();
+  table.flag("values", options.values, "Also write the maxima, as NAME.max.npy");
+}
+
+template <>
+std::unique_ptr<const Step> make_step_for(const ArgmaxOptions& options, std::uint64_t /*max_pixels*/) {
+  return make_tensor_step(options);
+}
+
+template <>
+std::vector<StepCommand> commands_for<ArgmaxOptions>() {
+  return {tensor_command<ArgmaxOptions>("argmax", "The index of the maximum, as numpy.argmax",
+                                        "scores.npy `output` classes.npy `axis` -1 `values`")};
+}
+
+template <>
+void declare_fields(FieldTable& table, MultiplyOptions& options) {
+  table.group(kTensorGroup);
+  table.with(options.with, "The factors").required();
+}
+
+template <>
+std::unique_ptr<const Step> make_step_for(const MultiplyOptions& options, std::uint64_t /*max_pixels*/) {
+  return make_tensor_step(options);
+}
+
+template <>
+std::vector<StepCommand> commands_for<MultiplyOptions>() {
+  return {tensor_command<MultiplyOptions>("multiply", "Multiply with broadcasting; integers become floats",
+                                          "frames/ `output` weighted/ `with` window.npy")};
+}
+
+template <>
+void declare_fields(FieldTable& table, PickOptions& options) {
+  table.group(kTensorGroup);
+  table.with(options.with, "The indices").required();
+  table.integer("axis", options.axis, "A", kAxisLimits, "The axis to pick along");
+}
+
+template <>
+std::unique_ptr<const Step> make_step_for(const PickOptions& options, std::uint64_t /*max_pixels*/) {
+  return make_tensor_step(options);
+}
+
+template <>
+std::vector<StepCommand> commands_for<PickOptions>() {
+  return {tensor_command<PickOptions>("pick", "Elements by their indices, as numpy.take",
+                                      "boxes.npy `output` best.npy `with` indices.npy")};
+}
+
+template <>
+void declare_fields(FieldTable& table, BoxesOptions& options) {
+  table.group(kTensorGroup);
+  table.with(options.with, "The anchors, (K, 4) as centre x, centre y, width and height").required();
+  table.size("net_size", options.net_width, options.net_height, "The size that the network saw").required();
+  table.size("image_size", options.image_width, options.image_height, "The size of the image").required();
+  table.point("shift", options.shift, "Added to the centres, in the image's pixels");
+}
+
+template <>
+std::unique_ptr<const Step> make_step_for(const BoxesOptions& options, std::uint64_t /*max_pixels*/) {
+  return make_tensor_step(options);
+}
+
+template <>
+std::vector<StepCommand> commands_for<BoxesOptions>() {
+  return {tensor_command<BoxesOptions>(
+      "boxes", "A detector's deltas to the corners of boxes, as SqueezeDet",
+      "deltas.npy `output` boxes.npy `with` anchors.npy `net_size` 1248x384 `image_size` 1242x375")};
+}
+
+}  // namespace warpline
