@@ -22,7 +22,7 @@ from PIL import Image
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These name the options of compilers and scripts too.
-DEVELOPERS_PAGES = {"architecture", "development", "install", "library", "performance"}
+DEVELOPERS_PAGES = {"architecture", "development", "extending", "install", "library", "performance"}
 SHARED_PAGES = ["files", "values", "training", "large-runs", "running", "scripting"]
 COMMANDS = ["resize", "dct", "idct", "polar", "homography", "tensor", "run", "info"]
 TENSOR_OPERATIONS = ["slice", "transpose", "argmax", "multiply", "pick", "boxes"]
