@@ -63,7 +63,7 @@ struct Header {
   Storage storage;
   /// How long this frame of an animation is shown.
   double milliseconds = 0;
-  /// Channels of the file that the decoded pixels lack, since a picture has at most four.
+  /// Channels of the file that the decoded pixels lack, such as those beside a palette's indices.
   int unread_channels = 0;
 };
 
@@ -88,11 +88,23 @@ struct Sequence {
   int plays = 0;
   /// ImageJ's description of its axes and units, if the pages are such a stack.
   std::string imagej;
+  /// The samples that this description speaks of. What it says of their values holds for no others.
+  ElementType imagej_type = ElementType::u8;
 };
 
 /// One file whose header has been read. Everything here throws InputError for a bad file.
 class Decoder {
  public:
+  /// The warning of a decoder that has given only the first of its file's frames. A decoder from `open_frame`
+  /// never has it.
+  static constexpr std::string_view kSeveralFrames = "the file has several frames; only the first is used";
+  static std::string missing_end_warning(std::string_view format) {
+    return fmt::format("{}: the end marker is missing, but all the pixels are there", format);
+  }
+  static std::string trailer_warning(std::string_view format, std::size_t bytes) {
+    return fmt::format("{}: {} bytes follow the end of the picture, and are ignored", format, bytes);
+  }
+
   Decoder() = default;
   Decoder(const Decoder&) = delete;
   Decoder& operator=(const Decoder&) = delete;
@@ -103,7 +115,8 @@ class Decoder {
   const std::vector<std::string>& warnings() const { return warnings_; }
 
   /// The decoder itself gives the first frame alone. Counting the frames may take a pass over the file's
-  /// structure.
+  /// structure. That fails for pages whose list is damaged. An animation that breaks off counts one frame
+  /// past its whole ones, which fails when it is opened.
   virtual Sequence sequence() const { return {}; }
   /// A decoder for one frame of a `sequence` of several, in which an animation's frame is the whole canvas.
   /// It must not outlive this one. A frame may be opened many times, and is decoded at most once. Frames may
@@ -119,6 +132,8 @@ class Decoder {
     header_.layout = with_channels(header_.layout, 1);
     header_.annotations.palette = header_.palette;
   }
+  /// For RGB with several more channels: from now on it decodes to its colours and its alpha alone.
+  virtual void drop_bands() {}
   /// Fails a file that is too short for the pixels that its header claims, before memory is spent on them.
   virtual void check_length() const {}
   /// About the most memory that `decode` takes besides its destination.
@@ -133,15 +148,6 @@ class Decoder {
   virtual void decode(RowRange range, std::uint8_t* destination) = 0;
 
  protected:
-  static constexpr std::string_view kSeveralFrames = "the file has several frames; only the first is used";
-
-  static std::string missing_end_warning(std::string_view format) {
-    return fmt::format("{}: the end marker is missing, but all the pixels are there", format);
-  }
-  static std::string trailer_warning(std::string_view format, std::size_t bytes) {
-    return fmt::format("{}: {} bytes follow the end of the picture, and are ignored", format, bytes);
-  }
-
   /// For a file with a palette: gives its pixels, or after `read_indices` the indices themselves.
   void put_indices(ByteView indices, std::uint8_t* destination) const {
     if (!header_.annotations.palette)
@@ -176,6 +182,8 @@ struct EncodeOptions {
   Annotations annotations;
   /// As in Header.
   double milliseconds = 0;
+  /// A TIFF's ImageDescription, in place of any in `exif`.
+  std::string_view description = {};
 };
 
 /// Turns one picture, of a layout that the format holds, into the bytes of a file.

@@ -6,8 +6,11 @@
 #include "codecs/bmp/bmp_writer.h"
 #include "codecs/jpeg/jpeg_actions.h"
 #include "codecs/jpeg/jpeg_writer.h"
+#include "codecs/png/apng_writer.h"
 #include "codecs/png/png_writer.h"
+#include "codecs/tiff/tiff_pages_writer.h"
 #include "codecs/tiff/tiff_writer.h"
+#include "codecs/webp/webp_animation_writer.h"
 #include "codecs/webp/webp_writer.h"
 #include "core/text.h"
 
@@ -20,9 +23,12 @@ using enum FormatFacts::Palettes;
 constexpr std::array<FormatFacts, 6> kWritable = {{
     //                                  alpha  gray   gray+a 16 bit float  ICC    bands  HDR    palettes metadata
     {Format::jpg,  "jpg",  encode_jpeg, false, true,  false, false, false, true,  false, false, none,    65533,   65500},
-    {Format::png,  "png",  encode_png,  true,  true,  true,  true,  false, true,  false, true,  any,     1 << 28, kMaxSide},
-    {Format::webp, "webp", encode_webp, true,  false, false, false, false, true,  false, false, none,    1 << 28, 16383},
-    {Format::tiff, "tiff", encode_tiff, true,  true,  true,  true,  true,  true,  true,  false, opaque,  1 << 28, kMaxSide},
+    {Format::png,  "png",  encode_png,  true,  true,  true,  true,  false, true,  false, true,  any,     1 << 28, kMaxSide,
+     open_png_animation},
+    {Format::webp, "webp", encode_webp, true,  false, false, false, false, true,  false, false, none,    1 << 28, 16383,
+     open_webp_animation},
+    {Format::tiff, "tiff", encode_tiff, true,  true,  true,  true,  true,  true,  true,  false, opaque,  1 << 28, kMaxSide,
+     nullptr, open_tiff_pages},
     {Format::bmp,  "bmp",  encode_bmp,  true,  true,  false, false, false, true,  false, false, opaque,  0,       kMaxSide},
     {Format::npy,  "npy",  nullptr,     true,  true,  true,  true,  true,  false, true,  false, none,    0,       kMaxSide},
 }};

@@ -86,6 +86,7 @@ Source::Source(InputFile file) : file_(std::move(file)) {
   const std::string_view text = as_text(head);
   if (text.starts_with(kNpyMagic)) {
     format_ = "npy";
+    open_streamed_ = open_npy;
     return;
   }
   for (const Signature& signature : kSignatures) {
@@ -94,6 +95,7 @@ Source::Source(InputFile file) : file_(std::move(file)) {
       fail(ErrorCode::unsupported, "the file is {}, which warpline does not read", signature.format);
     format_ = signature.format;
     open_image_ = signature.open;
+    if (open_image_ == open_tiff && is_large_tiff_stack(file_)) open_streamed_ = stream_tiff;
     return;
   }
   if (!looks_like_tga(head)) fail(ErrorCode::unsupported, "not an image or array of a known format");
@@ -102,9 +104,16 @@ Source::Source(InputFile file) : file_(std::move(file)) {
 }
 
 Source::Loaded Source::load(Allocator& memory) && {
-  if (open_image_ == nullptr) return {{}, open_npy(file_), file_};
-  const Buffer bytes = file_.read_all(memory);
-  return {bytes, open_image_(bytes)};
+  Loaded loaded;
+  if (open_streamed_ != nullptr) {
+    loaded.file = file_;
+    loaded.reopen = [open = open_streamed_, file = file_] { return open(file); };
+  } else {
+    loaded.bytes = file_.read_all(memory);
+    loaded.reopen = [open = open_image_, bytes = loaded.bytes] { return open(bytes); };
+  }
+  loaded.decoder = loaded.reopen();
+  return loaded;
 }
 
 }  // namespace warpline

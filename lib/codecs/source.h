@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -17,15 +18,18 @@ class Source {
   explicit Source(InputFile file);
 
   std::string_view format() const { return format_; }
-  /// The memory that `load` takes: the file's size, or none for an array, which is read as it is decoded.
-  std::size_t bytes_to_load() const { return open_image_ != nullptr ? file_.size() : 0; }
+  /// The memory that `load` takes: the file's size, or none for an array or a large stack of pages, which are
+  /// read as they are decoded.
+  std::size_t bytes_to_load() const { return open_streamed_ != nullptr ? 0 : file_.size(); }
 
   struct Loaded {
-    /// The whole file, or nothing for an array.
+    /// The whole file, or nothing if it is read as it is decoded.
     Buffer bytes;
     std::unique_ptr<Decoder> decoder;
     /// The opening that the decoder reads, where there are no `bytes`.
     std::optional<InputFile> file;
+    /// Gives a new decoder of the same content, which shares the `bytes` or the `file`. Tables have none.
+    std::function<std::unique_ptr<Decoder>()> reopen = nullptr;
 
     /// Of the content that is decoded, whatever has the file's name by now.
     Digest digest() const { return file ? file->digest() : digest_of(bytes.view()); }
@@ -38,6 +42,7 @@ class Source {
   InputFile file_;
   std::string_view format_;
   std::unique_ptr<Decoder> (*open_image_)(Buffer file) = nullptr;
+  std::unique_ptr<Decoder> (*open_streamed_)(InputFile file) = nullptr;
 };
 
 }  // namespace warpline

@@ -10,6 +10,7 @@ namespace warpline {
 void prepare_image(Decoder& decoder, const BatchOptions& options) {
   const Header& header = decoder.header();
   check_pixel_limit(pictures_of(header.layout).size(), options.max_pixels, "the image");
+  if (options.channels != Channels::keep) decoder.drop_bands();
   decoder.check_length();
   if (header.unread_channels > 0 && options.channels == Channels::keep) {
     fail(ErrorCode::mismatch,

@@ -7,7 +7,7 @@
 
 namespace warpline::test {
 
-/// Decodes all of a file that is small enough, twice over different bytes, so that a byte left unwritten
+/// Decodes all of a picture that is small enough, twice over different bytes, so that a byte left unwritten
 /// shows.
 template <typename Open>
 void decode_twice(Open open) try {
@@ -22,6 +22,20 @@ void decode_twice(Open open) try {
     first = std::move(pixels);
   }
 } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): to refuse a file is right too
+}
+
+/// Does that for a file, and then for its frames. An animation draws a frame from the start the second time,
+/// so only the first few and the last are taken.
+template <typename Open>
+void decode_all_frames(Open open) try {
+  constexpr std::int64_t kFirstFrames = 6;
+  decode_twice(open);
+  const std::unique_ptr<Decoder> file = open();
+  const std::int64_t count = file->sequence().count;
+  for (std::int64_t number = 0; count > 1 && number < count; ++number) {
+    if (number < kFirstFrames || number == count - 1) decode_twice([&] { return file->open_frame(number); });
+  }
+} catch (const InputError&) {  // NOLINT(bugprone-empty-catch): as above
 }
 
 }  // namespace warpline::test

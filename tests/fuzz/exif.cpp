@@ -2,6 +2,7 @@
 
 #include "codecs/metadata/exif.h"
 #include "codecs/metadata/xmp.h"
+#include "codecs/tiff/tiff_tags.h"
 #include "core/byte_order.h"
 
 // Any block can be read, patched and copied, and a copy is small and copies to itself.
@@ -9,8 +10,13 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   using namespace warpline;
   const ByteView block = without_exif_prefix({data, size});
   has_several_views(block);
-  const Bytes copy = exif_of_tiff(block);
-  if (exif_of_tiff(copy) != copy || copy.size() > 16 * size + 64) std::abort();
+  const auto copy_of_tags = [](ByteView tiff) {
+    Bytes exif;
+    set_first_directory(exif, read_first_directory({tiff}, is_descriptive_tag));
+    return exif;
+  };
+  const Bytes copy = copy_of_tags(block);
+  if (copy_of_tags(copy) != copy || copy.size() > 16 * size + 64) std::abort();
 
   Metadata metadata{copy_of(block), copy_of(block)};
   reset_exif_orientation(metadata.exif);

@@ -5,7 +5,7 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace warpline;
-  test::decode_twice([&] {
+  test::decode_all_frames([&] {
     auto decoder = open_png(Buffer::borrow(data, size));
     decoder->metadata();
     return with_colors(std::move(decoder), Colors::keep, false);

@@ -44,6 +44,27 @@ def picture(mode):
     return Image.fromarray(np.random.default_rng(1).integers(0, 256, (5, 7, 4), np.uint8)).convert(mode)
 
 
+def animation(mode, kind, **options):
+    """Its later frames differ from the first in one pixel each."""
+    first, *others = (picture(mode) for _ in range(3))
+    for number, frame in enumerate(others):
+        frame.putpixel((2 + number, 2), first.getpixel((0, 0)))
+    return saved(first, kind, save_all=True, append_images=others, **options)
+
+
+def gif():
+    yield saved(picture("L"), "GIF")
+    for disposal in [1, 2, 3]:
+        yield animation("P", "GIF", disposal=disposal, loop=2, duration=30)
+        yield animation("RGBA", "GIF", disposal=disposal, transparency=0)
+
+
+def webp():
+    yield saved(picture("RGB"), "WEBP")
+    for lossless in [False, True]:
+        yield animation("RGBA", "WEBP", lossless=lossless, duration=30)
+
+
 def bmp():
     for mode in ["1", "L", "P", "RGB", "RGBA"]:
         yield saved(picture(mode), "BMP")
@@ -88,6 +109,16 @@ def tiff():
         file, np.ones((3, 20, 20), np.uint16), photometric="rgb", planarconfig="separate", tile=(16, 16)
     )
     yield file.getvalue()
+    yield animation("RGB", "TIFF", compression="tiff_lzw")
+    for shape, options in [
+        ((3, 4, 5), {"bigtiff": True, "byteorder": ">"}),
+        ((3, 2, 4, 5), {"imagej": True, "metadata": {"unit": "um"}}),
+        ((3, 4, 5), {"imagej": True, "truncate": True}),
+        ((4, 5, 6), {"planarconfig": "contig"}),
+    ]:
+        file = io.BytesIO()
+        tifffile.imwrite(file, np.ones(shape, np.uint8), photometric="minisblack", **options)
+        yield file.getvalue()
 
 
 def png():
@@ -97,6 +128,8 @@ def png():
     chunks.add(b"cICP", bytes([9, 16, 0, 0]))
     chunks.add_itxt("XML:com.adobe.xmp", "<x/>", zip=True)
     yield saved(picture("P"), "PNG", pnginfo=chunks, transparency=1)
+    for mode, disposal in [("RGBA", 0), ("LA", 1), ("P", 2)]:
+        yield animation(mode, "PNG", disposal=disposal, blend=1, default_image=disposal == 1)
 
 
 def psd():
@@ -125,7 +158,7 @@ def resume():
     yield b"".join(b"%016x %032x\n" % (name, seal) for name, seal in [(7, 1), (2**63, 2**127), (7, 3)])
 
 
-for seeds in [bmp, exif, heif, jpeg, npy, png, pnm, psd, resume, table, tiff]:
+for seeds in [bmp, exif, gif, heif, jpeg, npy, png, pnm, psd, resume, table, tiff, webp]:
     folder = Path(sys.argv[1]) / seeds.__name__
     folder.mkdir(parents=True, exist_ok=True)
     for number, content in enumerate(seeds()):

@@ -4,6 +4,11 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace warpline;
-  test::decode_twice([&] { return open_tiff(Buffer::borrow(data, size)); });
+  test::decode_all_frames([&] {
+    const Buffer file = Buffer::borrow(data, size);
+    auto decoder = size % 2 == 0 ? open_tiff(file) : stream_tiff(InputFile(file));
+    decoder->metadata();
+    return decoder;
+  });
   return 0;
 }

@@ -21,7 +21,8 @@ void subtract_inks(const T* inks, int channels, T* rgb, std::int64_t pixels) {
 
 class ColorDecoder final : public Decoder {
  public:
-  explicit ColorDecoder(std::unique_ptr<Decoder> stored) : stored_(std::move(stored)) {
+  ColorDecoder(std::unique_ptr<Decoder> stored, Colors colors, bool can_name_hdr)
+      : stored_(std::move(stored)), colors_(colors), can_name_hdr_(can_name_hdr) {
     const Header& header = stored_->header();
     header_ = header;
     header_.profile.clear();
@@ -29,11 +30,20 @@ class ColorDecoder final : public Decoder {
     header_.model = ColorModel::light;
     warnings_ = stored_->warnings();
     describe_output();
-    if (header.model == ColorModel::lab || !(header.profile.empty() || is_srgb_profile(header.profile)))
+    // A transform carries at most one more channel, so colours with several stay as they are, with their
+    // profile.
+    if (has_color_bands()) {
+      header_.profile = header.profile;
+    } else if (needs_transform()) {
       find_transform();
+    }
     if (header.palette) convert_palette();
   }
 
+  Sequence sequence() const override { return stored_->sequence(); }
+  std::unique_ptr<Decoder> open_frame(std::int64_t number) const override {
+    return with_colors(stored_->open_frame(number), colors_, can_name_hdr_);
+  }
   Metadata metadata() const override { return stored_->metadata(); }
   void check_length() const override { stored_->check_length(); }
 
@@ -50,6 +60,14 @@ class ColorDecoder final : public Decoder {
     stored_->read_indices();
     Decoder::read_indices();
     header_.color_tables = nullptr;
+  }
+
+  void drop_bands() override {
+    if (!has_color_bands()) return;
+    stored_->drop_bands();
+    describe_output();
+    header_.profile.clear();
+    if (needs_transform()) find_transform();
   }
 
   std::shared_ptr<const DecodeAction> decode_action() const override {
@@ -71,6 +89,15 @@ class ColorDecoder final : public Decoder {
   int stored_channels() const {
     const Shape& shape = stored_->header().layout.shape;
     return shape.size() > 2 ? static_cast<int>(shape.back()) : 1;
+  }
+
+  bool has_color_bands() const {
+    const int bands = stored_->header().layout.extra_bands;
+    return bands > 1 && stored_channels() - bands == 3;
+  }
+  bool needs_transform() const {
+    const Header& stored = stored_->header();
+    return stored.model == ColorModel::lab || !(stored.profile.empty() || is_srgb_profile(stored.profile));
   }
 
   void describe_output() {
@@ -130,6 +157,8 @@ class ColorDecoder final : public Decoder {
   }
 
   std::unique_ptr<Decoder> stored_;
+  Colors colors_;
+  bool can_name_hdr_;
   std::shared_ptr<const SrgbTransform> transform_;
 };
 
@@ -140,7 +169,7 @@ std::unique_ptr<Decoder> with_colors(std::unique_ptr<Decoder> decoder, Colors co
   const bool is_fine =
       header.hdr ? colors == Colors::keep && can_name_hdr : colors == Colors::keep || header.profile.empty();
   if (header.model == ColorModel::light && is_fine) return decoder;
-  return std::make_unique<ColorDecoder>(std::move(decoder));
+  return std::make_unique<ColorDecoder>(std::move(decoder), colors, can_name_hdr);
 }
 
 }  // namespace warpline

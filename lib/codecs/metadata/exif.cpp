@@ -159,13 +159,6 @@ bool is_descriptive_tag(std::uint32_t tag) {
   return std::ranges::count(kTags, tag) > 0;
 }
 
-Bytes exif_of_tiff(ByteView file) {
-  Bytes exif;
-  if (const TiffDirectory tags = read_first_directory({file}, is_descriptive_tag); !tags.empty())
-    set_first_directory(exif, tags);
-  return exif;
-}
-
 bool has_several_views(ByteView index) {
   constexpr std::uint32_t kCountTag = 0xB001;
   constexpr std::uint32_t kEntriesTag = 0xB002;

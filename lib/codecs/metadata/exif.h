@@ -34,9 +34,6 @@ void erase_previews(Bytes& exif);
 /// Whether a tag of a first directory tells of the photo, and not of how a TIFF stores its pixels.
 bool is_descriptive_tag(std::uint32_t tag);
 
-/// A TIFF file's descriptive tags as an EXIF block. Nothing for a BigTIFF.
-Bytes exif_of_tiff(ByteView file);
-
 /// Whether a JPEG's multi-picture index (CIPA DC-007) lists a second view, as a stereo pair does.
 /// Thumbnails and gain maps do not count.
 bool has_several_views(ByteView index);

@@ -8,6 +8,7 @@
 
 #include "codecs/color/named_colors.h"
 #include "codecs/metadata/exif.h"
+#include "codecs/png/apng.h"
 #include "codecs/png/png_chunks.h"
 #include "codecs/resolution.h"
 #include "codecs/samples.h"
@@ -64,7 +65,7 @@ double number_at(ByteView content, std::size_t index) {
   return read_number(content, 4 * index, 4, std::endian::big).value_or(0);
 }
 
-class PngDecoder final : public Decoder {
+class PngDecoder final : public AnimatedDecoder {
  public:
   explicit PngDecoder(Buffer file) : file_(std::move(file)), chunks_(file_.view()) {
     constexpr std::size_t kColorTypeOffset = 9;
@@ -84,15 +85,14 @@ class PngDecoder final : public Decoder {
       const bool alpha = (color & PNG_COLOR_MASK_ALPHA) != 0 || png_get_valid(png, info, PNG_INFO_tRNS) != 0;
       channels = ((color & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1) + (alpha ? 1 : 0);
     });
-    header_.layout = image_layout(bits == 16 ? ElementType::u16 : ElementType::u8, size,
-                                  has_palette ? read_palette() : channels);
+    header_.layout = colors_ = image_layout(bits == 16 ? ElementType::u16 : ElementType::u8, size,
+                                            has_palette ? read_palette() : channels);
     header_.orientation = exif_orientation(exif());
     header_.storage.has_one_bit = bits == 1;
     read_colors();
     if (const auto density = chunks_.find("pHYs"); density && density->size() == 9)
       header_.annotations.resolution = declared_resolution(number_at(*density, 0), number_at(*density, 1),
                                                            density->back() == 1 ? kMetresPerInch : 0);
-    if (number_at(chunks_.find("acTL").value_or(ByteView()), 0) > 1) warnings_.emplace_back(kSeveralFrames);
   }
 
   Metadata metadata() const override { return {copy_of(exif()), chunks_.xmp().value_or(Bytes())}; }
@@ -111,12 +111,20 @@ class PngDecoder final : public Decoder {
       read_rows(destination, header_.layout.bytes());
       if (has_narrow_range_) widen_range(header_.layout, destination);
     }
+    if (is_animated()) warnings_.emplace_back(kSeveralFrames);
     const std::optional<std::size_t> trailer = chunks_.trailer_bytes();
     if (trailer != 0U)
       warnings_.push_back(trailer ? trailer_warning("PNG", *trailer) : missing_end_warning("PNG"));
   }
 
  private:
+  bool is_animated() const { return number_at(chunks_.find("acTL").value_or(ByteView()), 0) > 1; }
+
+  std::unique_ptr<Animation> find_animation() const override {
+    return is_animated() ? find_png_animation(file_.view(), chunks_, colors_, header_.palette.get())
+                         : nullptr;
+  }
+
   static void read_bytes(png_structp png, png_bytep destination, std::size_t count) {
     auto& unread = *static_cast<std::vector<ByteView>*>(png_get_io_ptr(png));
     // libpng reads within one chunk at a time.
@@ -197,6 +205,8 @@ class PngDecoder final : public Decoder {
 
   Buffer file_;
   PngChunks chunks_;
+  /// The layout of the pixels, also once the header has that of their indices.
+  Layout colors_;
   /// What libpng has yet to read, the next part last.
   std::vector<ByteView> unread_;
   bool has_narrow_range_ = false;

@@ -5,22 +5,16 @@
 #include <array>
 
 #include "codecs/metadata/xmp.h"
+#include "codecs/png/png_chunk.h"
 #include "core/byte_order.h"
 #include "core/error.h"
 
 namespace warpline {
 namespace {
 
-constexpr std::size_t kSignatureBytes = 8;
-/// A chunk's length, type and checksum.
-constexpr std::size_t kFrameBytes = 12;
 constexpr std::string_view kEndChunk = "\0\0\0\0IEND\xAE\x42\x60\x82"sv;
 constexpr auto kUsedTypes = std::to_array<std::string_view>(
     {"IHDR", "PLTE", "tRNS", "cICP", "iCCP", "sRGB", "gAMA", "cHRM", "pHYs", "eXIf", "acTL", "CgBI"});
-
-ByteView content_of(ByteView chunk) {
-  return chunk.subspan(8, chunk.size() - kFrameBytes);
-}
 
 /// What follows the first NUL.
 ByteView after_text(ByteView bytes) {
@@ -52,12 +46,10 @@ std::optional<Bytes> inflated(ByteView stream, std::string_view what) {
 }  // namespace
 
 PngChunks::PngChunks(ByteView file) : file_(file) {
-  for (ByteView rest = skip(file, kSignatureBytes); rest.size() >= kFrameBytes;) {
-    const std::size_t length = read_number(rest, 0, 4, std::endian::big).value_or(0);
-    if (length > rest.size() - kFrameBytes) break;
-    const ByteView chunk = rest.first(length + kFrameBytes);
-    const std::string_view type = as_text(chunk.subspan(4, 4));
-    rest = rest.subspan(chunk.size());
+  ByteView rest = skip(file, kPngSignature.size());
+  while (const std::optional<PngChunk> next = PngChunk::take(rest)) {
+    const ByteView chunk = next->whole;
+    const std::string_view type = next->type();
     if (type == "IEND") {
       trailer_bytes_ = rest.size();
       break;
@@ -67,7 +59,7 @@ PngChunks::PngChunks(ByteView file) : file_(file) {
       pixels_.back() = {pixels_.back().data(), pixels_.back().size() + chunk.size()};
     } else if (std::ranges::count(kUsedTypes, type) > 0) {
       firsts_.emplace(type, chunk);
-    } else if (const std::string_view text = as_text(content_of(chunk));
+    } else if (const std::string_view text = as_text(next->content());
                type.ends_with("Xt") && text.substr(0, text.find('\0')) == kXmpKeyword) {
       xmp_ = chunk;
     }
@@ -81,21 +73,16 @@ PngChunks::PngChunks(ByteView file) : file_(file) {
 
 std::optional<ByteView> PngChunks::find(std::string_view type) const {
   const auto found = firsts_.find(type);
-  return found == firsts_.end() ? std::nullopt : std::optional(content_of(found->second));
+  return found == firsts_.end() ? std::nullopt : std::optional(PngChunk{found->second}.content());
 }
 
 std::optional<ByteView> PngChunks::find_sound(std::string_view type) const {
-  const std::optional<ByteView> content = find(type);
-  if (!content) return content;
-  const ByteView chunk = firsts_.at(type);
-  if (read_number(chunk, chunk.size() - 4, 4, std::endian::big) !=
-      libdeflate_crc32(0, &chunk[4], chunk.size() - 8))
-    fail(ErrorCode::damaged, "PNG: {}: CRC error", type);
-  return content;
+  const auto found = firsts_.find(type);
+  return found == firsts_.end() ? std::nullopt : std::optional(PngChunk{found->second}.sound_content());
 }
 
 std::vector<ByteView> PngChunks::pixel_stream(bool has_palette) const {
-  std::vector<ByteView> parts = {file_.first(kSignatureBytes), firsts_.at("IHDR")};
+  std::vector<ByteView> parts = {file_.first(kPngSignature.size()), firsts_.at("IHDR")};
   // The decoder applies a palette's transparency itself.
   if (const std::string_view type = has_palette ? "PLTE" : "tRNS"; find_sound(type))
     parts.push_back(firsts_.at(type));
@@ -111,7 +98,7 @@ std::optional<Bytes> PngChunks::profile() const {
 
 std::optional<Bytes> PngChunks::xmp() const {
   if (xmp_.empty()) return Bytes();
-  const ByteView rest = after_text(content_of(xmp_));
+  const ByteView rest = after_text(PngChunk{xmp_}.content());
   if (xmp_[4] == 'z') return inflated(skip(rest, 1), "XMP");
   if (xmp_[4] != 'i') return copy_of(rest);
   // A flag for compression, its method, a language and a translated keyword.

@@ -10,6 +10,7 @@
 
 #include "codecs/metadata/xmp.h"
 #include "codecs/png/flat_deflate.h"
+#include "codecs/png/png_chunk.h"
 #include "codecs/resolution.h"
 #include "core/byte_order.h"
 
@@ -112,20 +113,6 @@ Buffer compressed(ByteView bytes, int level) {
       0, libdeflate_zlib_compress(compressor.get(), bytes.data(), bytes.size(), room.data(), room.size()));
 }
 
-void append_number(Bytes& bytes, std::uint64_t value) {
-  bytes.resize(bytes.size() + 4);
-  write_number(bytes, bytes.size() - 4, 4, std::endian::big, value);
-}
-
-void append_chunk(Bytes& file, std::string_view type, std::initializer_list<ByteView> parts) {
-  const std::size_t start = file.size();
-  append_number(file, 0);
-  append(file, as_bytes(type));
-  for (const ByteView part : parts) append(file, part);
-  write_number(file, start, 4, std::endian::big, file.size() - start - 8);
-  append_number(file, libdeflate_crc32(0, &file[start + 4], file.size() - start - 4));
-}
-
 void append_palette(Bytes& file, const Palette& palette) {
   Bytes colors;
   Bytes alphas;
@@ -139,9 +126,8 @@ void append_palette(Bytes& file, const Palette& palette) {
 }
 
 void append_resolution(Bytes& file, Resolution resolution) {
-  Bytes densities;
-  for (const std::uint32_t density : whole_densities(resolution, kMetresPerInch, INT32_MAX))
-    append_number(densities, density);
+  const auto [across, down] = whole_densities(resolution, kMetresPerInch, INT32_MAX);
+  Bytes densities = png_numbers({across, down});
   densities.push_back(resolution.has_unit ? 1 : 0);
   append_chunk(file, "pHYs", {densities});
 }
@@ -160,12 +146,10 @@ Bytes encode_png(const Payload& picture, const EncodeOptions& options) {
                         : is_flat(rows.view()) ? Buffer(deflate_flat(rows.view()))
                                                : compressed(rows.view(), kQuickLevel);
 
-  Bytes file = copy_of(as_bytes("\x89PNG\r\n\x1A\n"));
+  Bytes file = copy_of(as_bytes(kPngSignature));
   file.reserve(pixels.size() + pixels.size() / 4096 + options.profile.size() + options.exif.size() +
                options.xmp.size() + 2048);
-  Bytes header;
-  append_number(header, shape.width);
-  append_number(header, shape.height);
+  const Bytes header = png_numbers({shape.width, shape.height});
   const auto bits = static_cast<std::uint8_t>(8 * size_of(picture.layout.type));
   const Annotations& annotations = options.annotations;
   append_chunk(

@@ -26,8 +26,10 @@ bool tells_of_lost_pixels(std::string_view module, std::string_view message) {
 
 }  // namespace
 
-Libtiff::Libtiff(ByteView file) : read_(file) {
-  open("r");
+Libtiff::Libtiff(const TiffFile& file, std::uint64_t directory, std::uint64_t shift)
+    : read_(&file), shift_(shift) {
+  open(directory == 0 ? "r" : "rh");
+  if (directory != 0) check(TIFFSetSubDirectory(get(), directory) == 1);
 }
 
 Libtiff::Libtiff(Bytes& file, bool is_big_tiff) : written_(&file) {
@@ -55,14 +57,16 @@ void Libtiff::open(const char* mode) {
   TIFFOpenOptionsSetErrorHandlerExtR(options.get(), on_error, this);
   TIFFOpenOptionsSetWarningHandlerExtR(options.get(), on_warning, this);
   const TIFFMapFileProc map = [](thandle_t self, void** base, toff_t* size) {
-    *base = const_cast<std::uint8_t*>(owner(self).read_.data());
-    *size = owner(self).read_.size();
+    const Libtiff& tiff = owner(self);
+    if (tiff.read_ == nullptr || tiff.shift_ != 0) return 0;
+    *base = tiff.read_->bytes.data();
+    *size = tiff.read_->bytes.size();
     return *size > 0 ? 1 : 0;
   };
   tiff_.reset(TIFFClientOpenExt(
       "file", mode, this, read, write, seek, [](thandle_t) { return 0; },
-      [](thandle_t self) { return toff_t{owner(self).content().size()}; }, map,
-      [](thandle_t, void*, toff_t) {}, options.get()));
+      [](thandle_t self) { return toff_t{owner(self).size()}; }, map, [](thandle_t, void*, toff_t) {},
+      options.get()));
   check(tiff_ != nullptr);
 }
 
@@ -106,18 +110,18 @@ void Libtiff::check_deflated_blocks() const {
       libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
   if (!inflater) throw std::bad_alloc();
   // A block may be padded, and Deflate cannot expand by more than 1032 times.
-  const Buffer room = heap().allocate(std::min<std::uint64_t>(nominal, 1032 * read_.size()) + 4 * kMiB);
+  const Buffer room = heap().allocate(std::min<std::uint64_t>(nominal, 1032 * size()) + 4 * kMiB);
   const bool is_bit_reversed = field<std::uint16_t>(TIFFTAG_FILLORDER) == FILLORDER_LSB2MSB;
   std::uint64_t total = 0;
   for (std::uint32_t block = 0; block < count; ++block) {
     const std::uint64_t start = TIFFGetStrileOffset(get(), block);
-    const std::uint64_t size = TIFFGetStrileByteCount(get(), block);
-    if (start > read_.size() || size > read_.size() - start)
-      fail(ErrorCode::damaged, "TIFF: the file ends early");
-    Bytes stored = copy_of(read_.subspan(start, size));
+    const std::uint64_t length = TIFFGetStrileByteCount(get(), block);
+    if (start > size() || length > size() - start) fail(ErrorCode::damaged, "TIFF: the file ends early");
+    Bytes stored(length);
+    read_->input.read(start, stored);
     if (is_bit_reversed) TIFFReverseBits(stored.data(), std::ssize(stored));
     std::size_t inflated = 0;
-    if (libdeflate_zlib_decompress(inflater.get(), stored.data(), size, room.data(), room.size(),
+    if (libdeflate_zlib_decompress(inflater.get(), stored.data(), length, room.data(), room.size(),
                                    &inflated) != LIBDEFLATE_SUCCESS)
       fail(ErrorCode::damaged, "TIFF: {} {} has a bad code or checksum", is_tiled ? "tile" : "strip", block);
     total += inflated;
@@ -128,10 +132,11 @@ void Libtiff::check_deflated_blocks() const {
 }
 
 void Libtiff::check(bool succeeded) const {
+  if (read_error_) std::rethrow_exception(read_error_);
   if (succeeded && (!expects_pixels_ || message_[0] == 0)) return;
   std::string_view message = message_[0] != 0 ? message_.data() : "the file is broken";
   if (message.starts_with("file: ")) message.remove_prefix(6);
-  // A file in memory has no other way to fail a read.
+  // Any other way to fail a read has been thrown above.
   for (const std::string_view words :
        {"Can not read TIFF", "Cannot read TIFF", "Read error", "Seek error", "IO error"}) {
     if (message.starts_with(words)) message = "the file ends early";
@@ -159,13 +164,22 @@ void Libtiff::note_lost_tag(const char* format, std::va_list arguments) {
   if (lost[0] == 0 && (is_vital || is_beyond_the_end)) name.copy(lost.data(), lost.size() - 1);
 }
 
-tmsize_t Libtiff::read(thandle_t self, void* data, tmsize_t count) {
+tmsize_t Libtiff::read(thandle_t self, void* data, tmsize_t count) noexcept try {
   Libtiff& tiff = owner(self);
-  const ByteView rest = tiff.content().subspan(std::min(tiff.position_, tiff.content().size()));
-  count = std::min<tmsize_t>(count, std::ssize(rest));
-  std::copy_n(rest.data(), count, static_cast<std::uint8_t*>(data));
-  tiff.position_ += count;
-  return count;
+  const std::uint64_t start =
+      std::min(tiff.position_ + (tiff.expects_pixels_ ? tiff.shift_ : 0), tiff.size());
+  const std::span bytes(static_cast<std::uint8_t*>(data),
+                        std::min<std::uint64_t>(count, tiff.size() - start));
+  if (tiff.written_ != nullptr) {
+    std::copy_n(tiff.written_->data() + start, bytes.size(), bytes.data());
+  } else {
+    tiff.read_->input.read(start, bytes);
+  }
+  tiff.position_ += bytes.size();
+  return std::ssize(bytes);
+} catch (...) {
+  owner(self).read_error_ = std::current_exception();
+  return -1;
 }
 
 tmsize_t Libtiff::write(thandle_t self, void* data, tmsize_t count) noexcept try {
@@ -181,9 +195,7 @@ tmsize_t Libtiff::write(thandle_t self, void* data, tmsize_t count) noexcept try
 
 toff_t Libtiff::seek(thandle_t self, toff_t offset, int whence) {
   Libtiff& tiff = owner(self);
-  const std::uint64_t origin = whence == SEEK_SET   ? 0
-                               : whence == SEEK_CUR ? tiff.position_
-                                                    : tiff.content().size();
+  const std::uint64_t origin = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? tiff.position_ : tiff.size();
   return tiff.position_ = origin + offset;
 }
 

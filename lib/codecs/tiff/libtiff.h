@@ -4,19 +4,29 @@
 
 #include <array>
 #include <cstdarg>
+#include <exception>
 #include <memory>
 #include <string>
 
 #include "core/buffer.h"
+#include "io/input_file.h"
 #include "warpline/error.h"
 
 namespace warpline {
 
-/// libtiff on a file in memory, with its errors as InputError.
+/// The bytes of a TIFF that is read.
+struct TiffFile {
+  InputFile input;
+  /// All of the input, if it lies in memory.
+  Buffer bytes;
+};
+
+/// libtiff, with its errors as InputError.
 class Libtiff {
  public:
-  /// Reads `file`, which must outlive this.
-  explicit Libtiff(ByteView file);
+  /// Reads the directory at that offset of `file`, which must outlive this, or with 0 the first. Its pixels
+  /// are taken from `shift` bytes further on than the directory says.
+  explicit Libtiff(const TiffFile& file, std::uint64_t directory = 0, std::uint64_t shift = 0);
   /// Writes into `file`, which must outlive this.
   Libtiff(Bytes& file, bool is_big_tiff);
   Libtiff(const Libtiff&) = delete;
@@ -50,16 +60,19 @@ class Libtiff {
 
  private:
   void open(const char* mode);
-  ByteView content() const { return written_ != nullptr ? ByteView(*written_) : read_; }
+  std::uint64_t size() const { return written_ != nullptr ? written_->size() : read_->input.size(); }
   void check_deflated_blocks() const;
   void note(const char* format, std::va_list arguments);
   void note_lost_tag(const char* format, std::va_list arguments);
 
-  static tmsize_t read(thandle_t self, void* data, tmsize_t count);
+  static tmsize_t read(thandle_t self, void* data, tmsize_t count) noexcept;
   static tmsize_t write(thandle_t self, void* data, tmsize_t count) noexcept;
   static toff_t seek(thandle_t self, toff_t offset, int whence);
 
-  ByteView read_;
+  const TiffFile* read_ = nullptr;
+  std::uint64_t shift_ = 0;
+  /// What a read has thrown, which cannot pass through libtiff.
+  std::exception_ptr read_error_;
   Bytes* written_ = nullptr;
   std::uint64_t position_ = 0;
   bool expects_pixels_ = false;

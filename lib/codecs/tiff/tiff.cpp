@@ -2,12 +2,16 @@
 
 #include <algorithm>
 #include <limits>
+#include <mutex>
 
 #include "codecs/color/named_colors.h"
+#include "codecs/frame_errors.h"
 #include "codecs/metadata/exif.h"
 #include "codecs/samples.h"
 #include "codecs/tiff/tiff_annotations.h"
+#include "codecs/tiff/tiff_pages.h"
 #include "codecs/tiff/tiff_samples.h"
+#include "codecs/tiff/tiff_tags.h"
 #include "core/byte_order.h"
 #include "core/error.h"
 
@@ -53,11 +57,19 @@ struct Description {
   }
 };
 
-class TiffDecoder final : public Decoder {
+/// Whether an ImageDescription gives the shape of a stack, as ImageJ's, tifffile's and OME's do.
+bool describes_stack(std::string_view text) {
+  return ImagejDescription(text).images() > 1 || text.starts_with(R"({"shape":)") ||
+         text.find("<OME ") != std::string_view::npos;
+}
+
+/// Decodes one directory.
+class TiffPicture : public Decoder {
  public:
-  explicit TiffDecoder(Buffer file)
+  TiffPicture(TiffFile file, TiffPages::Place place)
       : file_(std::move(file)),
-        tiff_(file_.view()),
+        tiff_(file_, place.directory, place.shift),
+        outer_directory_(TIFFCurrentDirOffset(tiff_.get())),
         description_(Description().updated_from(tiff_)),
         samples_(at_main_picture(tiff_)),
         photometric_(tiff_.field<std::uint16_t>(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK)) {
@@ -70,12 +82,16 @@ class TiffDecoder final : public Decoder {
     description_ = std::move(description_).updated_from(tiff_);
     header_.orientation = std::clamp<int>(description_.orientation, 1, 8);
     header_.annotations = read_annotations(tiff_, samples_);
-    describe_pixels();
+    describe_pixels(true);
     describe_colors();
-    if (TIFFLastDirectory(tiff_.get()) == 0) warnings_.emplace_back(kSeveralFrames);
   }
 
-  Metadata metadata() const override { return {exif_of_tiff(file_.view()), description_.xmp}; }
+  Metadata metadata() const override { return {exif(is_descriptive_tag), description_.xmp}; }
+
+  void drop_bands() override {
+    if (photometric_ != PHOTOMETRIC_RGB || header_.layout.extra_bands < 2) return;
+    describe_pixels(false);
+  }
 
   void read_indices() override {
     Decoder::read_indices();
@@ -87,13 +103,15 @@ class TiffDecoder final : public Decoder {
   std::size_t scratch_bytes() const override {
     const std::size_t pixels = samples_.size.width * samples_.size.height;
     const bool is_direct = !palette_ && samples_.type == header_.layout.type;
-    return 2 * samples_.block_bytes() + (is_rendered() ? 4 * pixels
-                                         : is_direct   ? 0
-                                                       : pixels * (kept_ + 1) * size_of(samples_.type));
+    // Unless the file lies in memory, libtiff also holds a block as it is stored.
+    const std::size_t blocks = file_.bytes.size() > 0 ? 2 : 3;
+    return blocks * samples_.block_bytes() + (is_rendered() ? 4 * pixels
+                                              : is_direct   ? 0
+                                                            : pixels * (kept_ + 1) * size_of(samples_.type));
   }
 
   void decode(RowRange /*range*/, std::uint8_t* destination) override {
-    check_length();
+    samples_.check_blocks(kept_);
     tiff_.expect_pixels();
     if (is_rendered()) return render(destination);
     if (palette_) return decode_palette(destination);
@@ -110,6 +128,29 @@ class TiffDecoder final : public Decoder {
     visit_samples(header_.layout, destination, [this](auto samples) { interpret(samples); });
     if (is_premultiplied_) undo_premultiplying(header_.layout, destination);
   }
+
+ protected:
+  /// The wanted tags as an EXIF block. A BigTIFF gives none.
+  Bytes exif(const TagFilter& is_wanted) const {
+    std::array<std::uint8_t, 8> start{};
+    file_.input.read(0, start);
+    const TiffDirectory tags = read_directory({start, &file_.input}, outer_directory_, is_wanted);
+    Bytes block;
+    if (!tags.empty()) set_first_directory(block, tags);
+    return block;
+  }
+
+  /// The metadata of one of several pages, without a description that no result of it would fit.
+  Metadata page_metadata() const {
+    const bool is_stale = describes_stack(tiff_.text(TIFFTAG_IMAGEDESCRIPTION));
+    return {exif([&](std::uint32_t tag) {
+              return is_descriptive_tag(tag) && !(is_stale && tag == TIFFTAG_IMAGEDESCRIPTION);
+            }),
+            description_.xmp};
+  }
+
+  const TiffFile& file() const { return file_; }
+  const Libtiff& tiff() const { return tiff_; }
 
  private:
   bool is_log() const { return photometric_ == PHOTOMETRIC_LOGL || photometric_ == PHOTOMETRIC_LOGLUV; }
@@ -156,7 +197,7 @@ class TiffDecoder final : public Decoder {
       fail(ErrorCode::unsupported, "TIFF: Lab is read with 8 or 16 bits only");
     if (photometric_ == PHOTOMETRIC_PALETTE && samples_.type != ElementType::u8)
       fail(ErrorCode::unsupported, "TIFF: a palette of more than 8 bits is not read");
-    if (samples_.per_pixel < colors() || (photometric_ <= PHOTOMETRIC_MINISBLACK && samples_.per_pixel > 4))
+    if (samples_.per_pixel < colors())
       fail(ErrorCode::unsupported, "TIFF: {} samples a pixel make no known picture", samples_.per_pixel);
   }
 
@@ -167,17 +208,19 @@ class TiffDecoder final : public Decoder {
     return has_one ? 1 : photometric_ == PHOTOMETRIC_SEPARATED ? 4 : 3;
   }
 
-  void describe_pixels() {
+  /// Unless it `keeps_bands`, RGB with several more channels gives only its colours, and alpha if that is
+  /// next.
+  void describe_pixels(bool keeps_bands) {
     check_kind_is_read();
     std::uint16_t count = 0;
     const std::uint16_t* kinds = nullptr;
     TIFFGetField(tiff_.get(), TIFFTAG_EXTRASAMPLES, &count, &kinds);
     const int extras = samples_.per_pixel - colors();
-    const bool is_gray = photometric_ <= PHOTOMETRIC_MINISBLACK;
+    const bool holds_bands = photometric_ <= PHOTOMETRIC_MINISBLACK ||
+                             (photometric_ == PHOTOMETRIC_RGB && (extras == 1 || keeps_bands));
     const bool has_alpha = extras > 0 && count == extras && kinds[0] != EXTRASAMPLE_UNSPECIFIED &&
-                           !is_rendered() && !(is_gray && extras > 1);
-    const int bands =
-        !has_alpha && (is_gray || (photometric_ == PHOTOMETRIC_RGB && extras == 1)) ? extras : 0;
+                           !is_rendered() && !(holds_bands && extras > 1);
+    const int bands = !has_alpha && holds_bands ? extras : 0;
     kept_ = colors() + (has_alpha ? 1 : bands);
     header_.unread_channels = samples_.per_pixel - kept_;
     header_.storage.band_kinds.assign(kinds, kinds + count);
@@ -207,7 +250,7 @@ class TiffDecoder final : public Decoder {
     if (photometric_ == PHOTOMETRIC_CIELAB) header_.model = ColorModel::lab;
     header_.profile = description_.profile;
     if (header_.profile.empty() && photometric_ == PHOTOMETRIC_RGB)
-      header_.profile = exif_profile(file_.view());
+      header_.profile = exif_profile(exif([](std::uint32_t tag) { return tag == kExifDirectoryTag; }));
     Annotations& annotations = header_.annotations;
     if (is_float(samples_.type) &&
         (is_log() ||
@@ -296,8 +339,10 @@ class TiffDecoder final : public Decoder {
     }
   }
 
-  Buffer file_;
+  TiffFile file_;
   Libtiff tiff_;
+  /// The directory that was opened, which for a picture below a thumbnail is the thumbnail's.
+  std::uint64_t outer_directory_;
   Description description_;
   TiffSamples samples_;
   std::uint16_t photometric_;
@@ -308,10 +353,87 @@ class TiffDecoder final : public Decoder {
   std::shared_ptr<Palette> palette_;
 };
 
+/// One of several pages, which its errors name.
+class TiffPage final : public TiffPicture {
+ public:
+  TiffPage(const TiffFile& file, const TiffPages& pages, std::int64_t number)
+      : TiffPicture(file, pages.place_of(number)), number_(number) {
+    if (!pages.imagej().text().empty()) header_.annotations.resolution = pages.resolution();
+  }
+
+  Metadata metadata() const override { return page_metadata(); }
+
+  void check_length() const override {
+    naming_frame("page", number_, [&] { TiffPicture::check_length(); });
+  }
+
+  void decode(RowRange range, std::uint8_t* destination) override {
+    naming_frame("page", number_, [&] { TiffPicture::decode(range, destination); });
+  }
+
+ private:
+  std::int64_t number_;
+};
+
+/// A whole file, which is also its first page.
+class TiffDecoder final : public TiffPicture {
+ public:
+  explicit TiffDecoder(TiffFile file) : TiffPicture(std::move(file), {}) {}
+
+  Sequence sequence() const override {
+    return {.count = pages().count(), .imagej = pages().imagej().text(), .imagej_type = header_.layout.type};
+  }
+
+  std::unique_ptr<Decoder> open_frame(std::int64_t number) const override {
+    const TiffPages& all = pages();
+    return naming_frame("page", number, [&] { return std::make_unique<TiffPage>(file(), all, number); });
+  }
+
+  Metadata metadata() const override { return has_more_pages() ? page_metadata() : TiffPicture::metadata(); }
+
+  void decode(RowRange range, std::uint8_t* destination) override {
+    if (has_more_pages()) {
+      warnings_.emplace_back(kSeveralFrames);
+    } else if (const auto claimed = ImagejDescription(tiff().text(TIFFTAG_IMAGEDESCRIPTION)).images();
+               claimed > 1) {
+      warnings_.push_back(
+          fmt::format("TIFF: ImageJ's description counts {} pages, but the file holds one", claimed));
+    }
+    TiffPicture::decode(range, destination);
+  }
+
+ private:
+  const TiffPages& pages() const {
+    const std::scoped_lock lock(finding_);
+    if (!pages_) pages_.emplace(file().input, tiff());
+    return *pages_;
+  }
+
+  /// Damaged pages count too, and do not keep the first from being read.
+  bool has_more_pages() const try { return pages().count() > 1; } catch (const InputError&) {
+    return true;
+  }
+
+  mutable std::mutex finding_;
+  mutable std::optional<TiffPages> pages_;
+};
+
 }  // namespace
 
 std::unique_ptr<Decoder> open_tiff(Buffer file) {
-  return std::make_unique<TiffDecoder>(std::move(file));
+  return std::make_unique<TiffDecoder>(TiffFile{InputFile(file), std::move(file)});
+}
+
+std::unique_ptr<Decoder> stream_tiff(InputFile file) {
+  return std::make_unique<TiffDecoder>(TiffFile{std::move(file), {}});
+}
+
+bool is_large_tiff_stack(const InputFile& file) {
+  if (file.size() < kMiB) return false;
+  const TiffFile unloaded{file, {}};
+  const Libtiff tiff(unloaded);
+  return TIFFLastDirectory(tiff.get()) == 0 ||
+         ImagejDescription(tiff.text(TIFFTAG_IMAGEDESCRIPTION)).images() > 1;
 }
 
 }  // namespace warpline

@@ -3,11 +3,17 @@
 #include <memory>
 
 #include "codecs/codec.h"
+#include "io/input_file.h"
 
 namespace warpline {
 
-/// The first page. Unsigned samples of up to 16 bits fill u8 or u16, f64 stays so, and all others become f32
+/// Unsigned samples of up to 16 bits fill u8 or u16, f64 stays so, and all others become f32
 /// with their values unchanged. Alpha is never left premultiplied.
 std::unique_ptr<Decoder> open_tiff(Buffer file);
+/// The same, but each page is read from the file only as it is decoded.
+std::unique_ptr<Decoder> stream_tiff(InputFile file);
+
+/// Whether a TIFF has several directories or is an ImageJ stack, and is large enough to be worth streaming.
+bool is_large_tiff_stack(const InputFile& file);
 
 }  // namespace warpline

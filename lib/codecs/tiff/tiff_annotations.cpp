@@ -26,30 +26,14 @@ std::optional<White> white_of_levels(const Libtiff& tiff, const TiffSamples& sam
   return static_cast<White>(name - kLevelNames.begin());
 }
 
-/// ImageJ names its unit of length in the description. 0 if there is none.
-double imagej_units_per_inch(const Libtiff& tiff) {
-  constexpr std::array<std::pair<std::string_view, double>, 8> kUnits = {{{"nm", 25.4e6},
-                                                                          {"um", 25.4e3},
-                                                                          {"micron", 25.4e3},
-                                                                          {"microns", 25.4e3},
-                                                                          {R"(\u00B5m)", 25.4e3},
-                                                                          {"µm", 25.4e3},
-                                                                          {"mm", 25.4},
-                                                                          {"cm", 2.54}}};
-  const std::string description = tiff.text(TIFFTAG_IMAGEDESCRIPTION) + "\n";
-  if (!description.starts_with("ImageJ=")) return 0;
-  for (const auto& [name, count] : kUnits) {
-    if (description.find(fmt::format("\nunit={}\n", name)) != std::string::npos) return count;
-  }
-  return 0;
-}
-
 std::optional<Resolution> resolution_of(const Libtiff& tiff) {
   const double x = tiff.field<float>(TIFFTAG_XRESOLUTION);
   const double y = tiff.field<float>(TIFFTAG_YRESOLUTION);
   const auto unit = tiff.field<std::uint16_t>(TIFFTAG_RESOLUTIONUNIT);
-  return unit == RESUNIT_NONE ? declared_resolution(x, y, imagej_units_per_inch(tiff))
-                              : tiff_resolution(x, y, unit);
+  return unit == RESUNIT_NONE
+             ? declared_resolution(x, y,
+                                   ImagejDescription(tiff.text(TIFFTAG_IMAGEDESCRIPTION)).units_per_inch())
+             : tiff_resolution(x, y, unit);
 }
 
 std::optional<ValueRange> range_of(const Libtiff& tiff, const TiffSamples& samples) {
@@ -87,6 +71,20 @@ Annotations read_annotations(const Libtiff& tiff, const TiffSamples& samples) {
           .nodata = nodata_of(tiff, samples),
           .range = range_of(tiff, samples),
           .white = white_of_levels(tiff, samples).value_or(White::unknown)};
+}
+
+std::optional<Resolution> stack_resolution(const Libtiff& tiff, const ImagejDescription& description) {
+  const bool has_unit = description.find("unit").has_value();
+  if (!has_unit && tiff.field<std::uint16_t>(TIFFTAG_RESOLUTIONUNIT) != RESUNIT_NONE)
+    return resolution_of(tiff);
+  const auto density = [&](std::uint32_t tag) {
+    const double value = tiff.field<float>(tag);
+    return value > 0 && std::isfinite(value) ? value : 1;
+  };
+  const Resolution stored{density(TIFFTAG_XRESOLUTION), density(TIFFTAG_YRESOLUTION), false};
+  if (const double units = description.units_per_inch(); units > 0)
+    return Resolution{stored.x * units, stored.y * units};
+  return has_unit || stored.x != 1 || stored.y != 1 ? std::optional(stored) : std::nullopt;
 }
 
 bool is_in_levels(const Libtiff& tiff, const TiffSamples& samples) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "codecs/tiff/imagej.h"
 #include "codecs/tiff/libtiff.h"
 #include "codecs/tiff/tiff_samples.h"
 #include "core/annotations.h"
@@ -10,6 +11,10 @@ namespace warpline {
 
 /// In terms of the samples once those of an odd depth have been stretched to their type.
 Annotations read_annotations(const Libtiff& tiff, const TiffSamples& samples);
+
+/// The resolution of all pages of an ImageJ stack, from its first. In a unit that is not known it is the
+/// pixels per that unit.
+std::optional<Resolution> stack_resolution(const Libtiff& tiff, const ImagejDescription& description);
 
 /// As in Layout.
 bool is_in_levels(const Libtiff& tiff, const TiffSamples& samples);

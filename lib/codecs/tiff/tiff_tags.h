@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "core/buffer.h"
+#include "io/input_file.h"
 
 // Directories of tags in the layout of TIFF 6.0, which EXIF shares.
 
@@ -17,7 +18,12 @@ struct TiffBlock {
   static constexpr std::size_t kEntryBytes = 12;
 
   ByteView bytes;
+  /// If it is set, the block is this file, and `bytes` are only its first eight.
+  const InputFile* file = nullptr;
 
+  std::size_t size() const { return file != nullptr ? file->size() : bytes.size(); }
+  /// Of a stretch that lies within the block.
+  Bytes copy(std::size_t offset, std::size_t count) const;
   std::endian order() const;
   std::uint32_t number(std::size_t offset, std::size_t width) const;
   std::size_t first_directory() const { return number(4, 4); }
@@ -42,6 +48,11 @@ struct TiffEntry;
 using TiffDirectory = std::map<std::uint32_t, TiffEntry>;
 
 struct TiffEntry {
+  static constexpr std::uint32_t kShort = 3;
+  static constexpr std::uint32_t kLong = 4;
+  /// Only a BigTIFF has this type.
+  static constexpr std::uint32_t kLong8 = 16;
+
   std::uint32_t type = 0;
   std::uint32_t count = 0;
   /// Little-endian.
@@ -61,6 +72,18 @@ TiffDirectory read_directory(const TiffBlock& block, std::size_t start, const Ta
 inline TiffDirectory read_first_directory(const TiffBlock& block, const TagFilter& is_wanted) {
   return read_directory(block, block.first_directory(), is_wanted);
 }
+
+/// How a directory is laid out in a little-endian file.
+struct DirectoryPlace {
+  /// The offset in the file of the block that it is appended to, which is even.
+  std::uint64_t origin = 0;
+  bool is_big_tiff = false;
+};
+
+/// Appends `directory`, its values and the directories below it. Returns where in `block` it starts, and
+/// where the offset of a following directory belongs, which is left 0.
+std::pair<std::size_t, std::size_t> append_directory(Bytes& block, const TiffDirectory& directory,
+                                                     DirectoryPlace place = {});
 
 /// Appends `directory` to a little-endian block, or starts one, and makes it the first.
 void set_first_directory(Bytes& block, const TiffDirectory& directory);

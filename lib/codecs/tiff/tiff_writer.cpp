@@ -6,6 +6,7 @@
 #include "codecs/tiff/libtiff.h"
 #include "codecs/tiff/tiff_annotations.h"
 #include "codecs/tiff/tiff_tags.h"
+#include "core/error.h"
 
 namespace warpline {
 namespace {
@@ -41,7 +42,11 @@ void set_palette(const Libtiff& tiff, const Palette& palette) {
 void describe_samples(const Libtiff& tiff, const Layout& layout, const EncodeOptions& options) {
   const ElementType type = layout.type;
   const int channels = pictures_of(layout).channels;
-  const int extras = layout.extra_bands > 0 ? layout.extra_bands : 1 - channels % 2;
+  if (channels > UINT16_MAX)
+    fail(ErrorCode::too_large, "{} channels are more than tiff holds; use `format` npy", channels);
+  // Beyond four channels, all but those of a gray or an RGB picture are bands.
+  const int bands = channels > 4 && channels - layout.extra_bands != 3 ? channels - 1 : layout.extra_bands;
+  const int extras = bands > 0 ? bands : 1 - channels % 2;
   tiff.set(TIFFTAG_SAMPLESPERPIXEL, channels);
   tiff.set(TIFFTAG_BITSPERSAMPLE, static_cast<int>(8 * size_of(type)));
   tiff.set(TIFFTAG_SAMPLEFORMAT,
@@ -51,9 +56,8 @@ void describe_samples(const Libtiff& tiff, const Layout& layout, const EncodeOpt
                : SAMPLEFORMAT_UINT);
   tiff.set(TIFFTAG_PHOTOMETRIC, channels - extras < 3 ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB);
   if (options.annotations.palette) set_palette(tiff, *options.annotations.palette);
-  std::vector<std::uint16_t> kinds(extras,
-                                   layout.extra_bands > 0 ? EXTRASAMPLE_UNSPECIFIED : EXTRASAMPLE_UNASSALPHA);
-  if (layout.extra_bands > 0 && options.band_kinds.size() == kinds.size())
+  std::vector<std::uint16_t> kinds(extras, bands > 0 ? EXTRASAMPLE_UNSPECIFIED : EXTRASAMPLE_UNASSALPHA);
+  if (bands > 0 && options.band_kinds.size() == kinds.size())
     std::ranges::copy(options.band_kinds, kinds.begin());
   if (extras > 0) tiff.set(TIFFTAG_EXTRASAMPLES, extras, kinds.data());
   if (options.compression == Compression::none) return;
@@ -82,6 +86,8 @@ void write_picture(const Libtiff& tiff, const Payload& picture, const EncodeOpti
   } else {
     describe_samples(tiff, picture.layout, options);
   }
+  if (!options.description.empty())
+    tiff.set(TIFFTAG_IMAGEDESCRIPTION, std::string(options.description).c_str());
   write_annotations(tiff, options.annotations, picture.layout);
   for (const auto& [tag, bytes] :
        {std::pair(TIFFTAG_ICCPROFILE, options.profile), {TIFFTAG_XMLPACKET, options.xmp}}) {

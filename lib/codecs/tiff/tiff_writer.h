@@ -4,7 +4,7 @@
 
 namespace warpline {
 
-/// u8, u16, f32 or f64, with 1 to 4 channels, uncompressed. From 4 GiB it is a BigTIFF, which gets no EXIF.
+/// u8, u16, f32 or f64, with any number of channels. From 4 GiB it is a BigTIFF, which gets no EXIF.
 Bytes encode_tiff(const Payload& picture, const EncodeOptions& options);
 
 }  // namespace warpline

@@ -5,7 +5,9 @@
 
 #include <cstring>
 
+#include "codecs/animation/animated_decoder.h"
 #include "codecs/metadata/exif.h"
+#include "codecs/webp/riff.h"
 #include "codecs/zero_tail.h"
 #include "core/byte_order.h"
 #include "core/error.h"
@@ -13,7 +15,52 @@
 namespace warpline {
 namespace {
 
-class WebpDecoder final : public Decoder {
+/// Fails a frame whose data has been overwritten with zeros at its end. A flat picture may truly end in
+/// zeros, but then it needs them all.
+void check_frame_tail(const WebPData& frame) {
+  for (ByteView rest(frame.bytes, frame.size); rest.size() > RiffChunk::kHeaderBytes;) {
+    const RiffChunk chunk = RiffChunk::take(rest);
+    if (!chunk.name.starts_with("VP8") || !has_zero_tail(chunk.content)) continue;
+    const std::unique_ptr<void, void (*)(void*)> pixels(
+        WebPDecodeRGB(chunk.content.data(), chunk.content.size() - kZeroTailBytes, nullptr, nullptr),
+        WebPFree);
+    if (pixels) fail(ErrorCode::damaged, "WebP: the picture's data ends in zeros");
+  }
+}
+
+class WebpAnimation final : public Animation {
+ public:
+  WebpAnimation(ByteView file, const WebPDemuxer* chunks, const Layout& canvas)
+      : file_{file.data(), file.size()} {
+    layout = canvas;
+    plays = static_cast<int>(WebPDemuxGetI(chunks, WEBP_FF_LOOP_COUNT));
+    WebPIterator frame{};
+    for (int found = WebPDemuxGetFrame(chunks, 1, &frame); found != 0; found = WebPDemuxNextFrame(&frame)) {
+      milliseconds.push_back(frame.duration);
+      frames_.push_back(frame.fragment);
+    }
+  }
+
+  void draw(std::size_t number, Canvas& canvas) override {
+    if (number == 0) decoder_.reset(WebPAnimDecoderNew(&file_, nullptr));
+    check_frame_tail(frames_[number]);
+    std::uint8_t* rgba = nullptr;
+    if (int time = 0; !decoder_ || WebPAnimDecoderGetNext(decoder_.get(), &rgba, &time) == 0)
+      fail(ErrorCode::damaged, "WebP: the picture's data is damaged");
+    const Pictures shape = pictures_of(layout);
+    std::uint8_t* pixels = canvas.at(0, 0);
+    for (std::int64_t i = 0; i < shape.pixels(); ++i)
+      pixels = std::copy_n(rgba + 4 * i, shape.channels, pixels);
+  }
+
+ private:
+  WebPData file_;
+  std::vector<WebPData> frames_;
+  /// It holds two canvases, so it is made only once pixels are asked for.
+  std::unique_ptr<WebPAnimDecoder, void (*)(WebPAnimDecoder*)> decoder_{nullptr, WebPAnimDecoderDelete};
+};
+
+class WebpDecoder final : public AnimatedDecoder {
  public:
   explicit WebpDecoder(Buffer file) : file_(std::move(file)) {
     const WebPData data{file_.data(), file_.size()};
@@ -37,7 +84,6 @@ class WebpDecoder final : public Decoder {
         features.format == kLosslessFormat;
     const std::size_t end = 8 + std::size_t{read_number(file_.view(), 4, 4, std::endian::little).value_or(0)};
     if (end < file_.size()) warnings_.push_back(trailer_warning("WebP", file_.size() - end));
-    if (frame_.num_frames > 1) warnings_.emplace_back(kSeveralFrames);
   }
 
   Metadata metadata() const override {
@@ -59,28 +105,17 @@ class WebpDecoder final : public Decoder {
     // The demuxer has checked that the frame lies on the canvas.
     const std::size_t start = frame_.y_offset * pitch + frame_.x_offset * shape.channels;
     const auto decode_into = shape.channels == 4 ? WebPDecodeRGBAInto : WebPDecodeRGBInto;
-    const auto decodes = [&](ByteView data) {
-      return start < bytes && decode_into(data.data(), data.size(), destination + start, bytes - start,
-                                          static_cast<int>(pitch)) != nullptr;
-    };
-    // A flat picture may truly end in zeros, but then it needs them all.
-    if (const ByteView data = bitstream();
-        has_zero_tail(data) && decodes(data.first(data.size() - kZeroTailBytes)))
-      fail(ErrorCode::damaged, "WebP: the picture's data ends in zeros");
-    if (!decodes({frame_.fragment.bytes, frame_.fragment.size}))
+    check_frame_tail(frame_.fragment);
+    if (start >= bytes || decode_into(frame_.fragment.bytes, frame_.fragment.size, destination + start,
+                                      bytes - start, static_cast<int>(pitch)) == nullptr)
       fail(ErrorCode::damaged, "WebP: the picture's data is damaged");
+    if (frame_.num_frames > 1) warnings_.emplace_back(kSeveralFrames);
   }
 
  private:
-  /// The content of the frame's last chunk, which comes after any alpha.
-  ByteView bitstream() const {
-    ByteView rest(frame_.fragment.bytes, frame_.fragment.size);
-    while (rest.size() > 8) {
-      const std::size_t size = read_number(rest, 4, 4, std::endian::little).value_or(0);
-      if (as_text(rest).starts_with("VP8")) return rest.subspan(8, std::min(size, rest.size() - 8));
-      rest = rest.subspan(std::min(8 + size + size % 2, rest.size()));
-    }
-    return {};
+  std::unique_ptr<Animation> find_animation() const override {
+    if (frame_.num_frames == 1) return nullptr;
+    return std::make_unique<WebpAnimation>(file_.view(), chunks_.get(), header_.layout);
   }
 
   ByteView chunk(const char* name) const {

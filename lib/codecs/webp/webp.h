@@ -6,7 +6,7 @@
 
 namespace warpline {
 
-/// 8-bit RGB or RGBA. An animation gives its first frame, on its canvas.
+/// 8-bit RGB or RGBA. An animation gives each frame on its canvas.
 std::unique_ptr<Decoder> open_webp(Buffer file);
 
 }  // namespace warpline
