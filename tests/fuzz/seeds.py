@@ -128,7 +128,7 @@ def png():
     chunks.add(b"cICP", bytes([9, 16, 0, 0]))
     chunks.add_itxt("XML:com.adobe.xmp", "<x/>", zip=True)
     yield saved(picture("P"), "PNG", pnginfo=chunks, transparency=1)
-    for mode, disposal in [("RGBA", 0), ("LA", 1), ("P", 2)]:
+    for mode, disposal in [("P", 0), ("RGBA", 1), ("RGBA", 2)]:
         yield animation(mode, "PNG", disposal=disposal, blend=1, default_image=disposal == 1)
 
 
