@@ -7,6 +7,7 @@ find_package(spdlog REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
 find_package(GIF 5.1 REQUIRED)
 find_package(JPEG REQUIRED)
+# Only its headers are used: the library is loaded for the first archive.
 find_package(LibArchive 3.3 REQUIRED)
 find_package(PNG REQUIRED)
 find_package(TIFF 4.5 REQUIRED)

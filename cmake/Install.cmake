@@ -29,6 +29,8 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION graphics)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# It is loaded on first use, so no tool sees the dependency.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS libarchive13)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 # From version 1.16 on, as in Ubuntu 24.04, libheif's decoders are packages of their own.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
