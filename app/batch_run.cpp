@@ -1,6 +1,7 @@
 #include "app/batch_run.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -27,7 +28,7 @@ std::vector<std::string> record_paths(const BatchRequest& request) {
 
 std::ptrdiff_t records_on_stdout(const BatchRequest& request) {
   return std::ranges::count_if(record_paths(request), RecordFile::is_stdout) +
-         (request.options.output.empty() ? 1 : 0);
+         (request.options.output.empty() || request.options.output == "-" ? 1 : 0);
 }
 
 /// Shows a batch's progress, and writes its records.
@@ -48,6 +49,14 @@ class Reporter final : public BatchObserver {
     // Only now, since opening a FIFO waits for its reader.
     defer_signals();
     if (!request_.options.dry_run) progress_.emplace(inputs);
+  }
+
+  void passed_over(const std::string& path) override {
+    if (request_.verbosity == Verbosity::verbose) log_detail(fmt::format("{}: passed over", path));
+  }
+
+  void found_another() override {
+    if (progress_) progress_->extend();
   }
 
   void advanced() override {
@@ -88,8 +97,9 @@ class Reporter final : public BatchObserver {
 
   void list_in_order(const InputResult& result) {
     early_.emplace(result.index, result);
-    while (const auto next = early_.extract(listed_)) {
-      ++listed_;
+    while (!early_.empty() && early_.begin()->first == listed_) {
+      const auto next = early_.extract(early_.begin());
+      if (!next.mapped().has_more) ++listed_;
       if (report_) report_->write(report_line(next.mapped()));
       if (!request_.options.dry_run) continue;
       for (const std::string& output : next.mapped().outputs) {
@@ -107,7 +117,7 @@ class Reporter final : public BatchObserver {
   std::optional<RecordFile> trace_;
   std::optional<ProgressBar> progress_;
   /// Results that came before an earlier input's.
-  std::map<std::size_t, InputResult> early_;
+  std::multimap<std::size_t, InputResult> early_;
   std::size_t listed_ = 0;
 };
 
@@ -136,11 +146,14 @@ int run_request(const BatchRequest& request, const std::vector<StepOptions>& ste
   if (options.output.empty() && !options.overwrite) throw UsageError("--no-clobber has no use without -o");
   if (records_on_stdout(request) > 1)
     throw UsageError(
-        "only one of --report, --bench-json, --trace and a fit with no -o can go to standard output");
+        "only one of --report, --bench-json, --trace, -o - and a fit with no -o can go to standard output");
   for (const std::string& path : record_paths(request)) {
     if (const auto file = RecordFile::file_behind(path)) options.reserved_paths.push_back(*file);
   }
 
+  if (options.output == "-" && !options.dry_run && !std::holds_alternative<FitOptions>(steps.back()) &&
+      ::isatty(STDOUT_FILENO) == 1)
+    throw UsageError("-o -: standard output is a terminal; pipe it into a program, or redirect it to a file");
   Reporter reporter(request);
   const double launch_seconds = seconds_since_process_start();
   const auto conclude = [&](const BatchSummary& summary) -> int {

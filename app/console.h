@@ -35,6 +35,8 @@ class ProgressBar {
   ~ProgressBar();
 
   void advance();
+  /// There is one more to do than was known.
+  void extend() { ++total_; }
 
  private:
   using Clock = std::chrono::steady_clock;

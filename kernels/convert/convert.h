@@ -48,7 +48,8 @@ struct Conversion {
   /// linear light only rescale it.
   bool alpha = false;
   /// For `to_linear` and `from_linear` this holds the linear value of each encoded level, in the wider type.
-  /// For `recolor` it points to ColorTables.
+  /// For `recolor` it points to ColorTables. To `normalise` more than four channels it has all their means,
+  /// and then their deviations.
   const void* table = nullptr;
 };
 
@@ -174,6 +175,23 @@ WARPLINE_PORTABLE void normalise_run(const Conversion& conversion, const PixelRu
   }
 }
 
+template <typename From, typename To>
+WARPLINE_PORTABLE void normalise_bands_run(const Conversion& conversion, const PixelRun& run) {
+  const auto white = static_cast<float>(conversion.white);
+  const auto* table = static_cast<const float*>(conversion.table);
+  const int bands = conversion.channels_in;
+  run.for_each<From, To>(bands, bands, [=](const From* in, To* out) {
+    for (int c = 0; c < bands; ++c) {
+      const float value = (static_cast<float>(in[c]) / white - table[c]) / table[bands + c];
+      if constexpr (std::is_same_v<To, Half>) {
+        out[c] = Half::nearest(value);
+      } else {
+        out[c] = value;
+      }
+    }
+  });
+}
+
 template <int kChannels>
 WARPLINE_PORTABLE void recolor_run(const Conversion& conversion, const PixelRun& run) {
   const auto* __restrict__ tables = static_cast<const ColorTables*>(conversion.table);
@@ -263,6 +281,10 @@ WARPLINE_PORTABLE void convert_run(const Conversion& conversion, const PixelRun&
     case Kind::normalise:
       return visit_sample_type(conversion.from, [&](auto type) {
         using T = typename decltype(type)::Type;
+        if (conversion.table != nullptr) {
+          return conversion.to == ElementType::f32 ? normalise_bands_run<T, float>(conversion, run)
+                                                   : normalise_bands_run<T, Half>(conversion, run);
+        }
         visit_channels(conversion.channels_in,
                        [&](auto channels) { normalise_run<T, decltype(channels)::kValue>(conversion, run); });
       });

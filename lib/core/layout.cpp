@@ -62,7 +62,7 @@ std::size_t Layout::bytes() const {
 bool is_picture(const Layout& layout) {
   const Shape& shape = layout.shape;
   return shape.size() == 2 || ((shape.size() == 3 || shape.size() == 4) && shape.back() >= 1 &&
-                               (shape.back() <= 4 || layout.is_image));
+                               (shape.back() <= kMostColorChannels || layout.is_image));
 }
 
 bool is_batch(const Layout& layout) {
@@ -74,7 +74,9 @@ int height_axis(const Layout& layout) {
 }
 
 bool has_alpha(const Layout& layout) {
-  return layout.is_image && layout.extra_bands == 0 && pictures_of(layout).channels % 2 == 0;
+  if (!layout.is_image || layout.extra_bands > 0) return false;
+  const int channels = pictures_of(layout).channels;
+  return channels == 2 || channels == 4;
 }
 
 bool is_float(ElementType type) {
@@ -97,13 +99,11 @@ std::int64_t product(std::span<const std::int64_t> lengths) {
   return std::accumulate(lengths.begin(), lengths.end(), std::int64_t{1}, std::multiplies());
 }
 
-int axis_index(const Layout& layout, int axis, std::string_view option) {
-  const auto rank = static_cast<int>(layout.shape.size());
-  if (axis < -rank || axis >= rank) {
-    fail(ErrorCode::mismatch, "{}: axis {} is out of range for the shape {}", spell_option(option), axis,
-         to_string(layout.shape));
+void require_real(ElementType type) {
+  if (is_complex(type)) {
+    fail(ErrorCode::unsupported,
+         "a complex array is not a picture; take its real part or its magnitude first");
   }
-  return axis < 0 ? axis + rank : axis;
 }
 
 Pictures pictures_of(const Layout& layout) {
@@ -154,12 +154,6 @@ Layout with_channels(Layout layout, int channels) {
 
 Layout with_type(Layout layout, ElementType type) {
   layout.type = type;
-  return layout;
-}
-
-Layout rearranged(Layout layout, Shape shape, bool stays_image) {
-  if (!stays_image) return {layout.type, std::move(shape)};
-  layout.shape = std::move(shape);
   return layout;
 }
 

@@ -28,6 +28,9 @@ constexpr Size turned(Size size, int orientation) {
 /// The longest side of any picture: coordinates, and a row's samples, then fit 32 bits.
 inline constexpr std::int64_t kMaxSide = (std::int64_t{1} << 29) - 1;
 
+/// Gray, RGB and their alpha. Only an image may have more channels, and those are bands of data.
+inline constexpr int kMostColorChannels = 4;
+
 /// A layout read as `count` pictures.
 struct Pictures {
   std::int64_t count = 1;
@@ -41,7 +44,7 @@ struct Pictures {
 
 bool is_picture(const Layout& layout);
 bool is_batch(const Layout& layout);
-/// Of a picture; the width's is the next.
+/// The axis of a picture's height. That of its width is the next.
 int height_axis(const Layout& layout);
 bool has_alpha(const Layout& layout);
 bool is_float(ElementType type);
@@ -55,8 +58,13 @@ ElementType precision_for(ElementType type);
 /// The number of elements, for lengths from a layout whose `bytes` do not overflow.
 std::int64_t product(std::span<const std::int64_t> lengths);
 
-/// The index of NumPy's `axis`, which may count from the end. Fails the input, naming `option`.
-int axis_index(const Layout& layout, int axis, std::string_view option);
+/// The index of NumPy's `axis`, which may count from the end, in a shape that has such an axis.
+constexpr int axis_index(int axis, std::size_t rank) {
+  return axis < 0 ? axis + static_cast<int>(rank) : axis;
+}
+
+/// Fails the input if the elements of what should be a picture are complex.
+void require_real(ElementType type);
 
 /// Fails the input, naming the mend, unless `is_picture`.
 Pictures pictures_of(const Layout& layout);
@@ -73,9 +81,6 @@ Layout with_size(Layout layout, Size size);
 Layout with_channels(Layout layout, int channels);
 Layout with_type(Layout layout, ElementType type);
 
-/// The same elements in another shape. It is a plain array unless it `stays_image`.
-Layout rearranged(Layout layout, Shape shape, bool stays_image);
-
 /// A stretch along the first axis. An array with no axes has one row.
 struct RowRange {
   std::int64_t first = 0;
@@ -91,7 +96,7 @@ inline Layout with_rows(Layout layout, RowRange rows) {
   return layout;
 }
 
-/// As Python writes a tuple: "(3,)", "(2, 3)".
+/// Writes a shape as Python writes a tuple: "(3,)", "(2, 3)".
 std::string to_string(const Shape& shape);
 
 }  // namespace warpline

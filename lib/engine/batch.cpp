@@ -3,11 +3,15 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "data/files/inputs.h"
+#include "data/files/file_reader.h"
 #include "data/files/selection.h"
+#include "data/pipes/pipe_writer.h"
+#include "data/stack/stack_writer.h"
+#include "data/tar/tar_reader.h"
+#include "data/tar/tar_writer.h"
 #include "engine/devices.h"
-#include "engine/file_workload.h"
 #include "engine/resume_check.h"
+#include "engine/sample_workload.h"
 #include "planning/format_options.h"
 #include "runtime/resources.h"
 #include "runtime/watchdog.h"
@@ -26,9 +30,9 @@ ScheduleOptions schedule_on_host(const BatchOptions& options, const Resources& r
 }
 
 Indices inputs_left(const std::vector<Input>& inputs, const Resume* resume, const ScheduleOptions& schedule,
-                    Tally& tally, Timeline& timeline) {
+                    Progress& progress, Timeline& timeline) {
   if (resume == nullptr) return all_of(inputs);
-  ResumeCheck check(*resume, inputs, tally);
+  ResumeCheck check(*resume, inputs, progress);
   run_schedule(check, schedule, timeline);
   return check.left();
 }
@@ -43,22 +47,37 @@ RulesFor write_rules(const BatchOptions& options, const Resume* resume, HiddenFi
   };
 }
 
-/// Returns the inputs that were put off; see FileWorkload.
-Indices run_files(const RunPlan& run, const std::vector<Input>& inputs, Indices left,
-                  const ScheduleOptions& schedule, bool defers, Tally& tally, Timeline& timeline) {
-  FileWorkload workload(run, inputs, std::move(left), tally, defers);
+/// How much of one result, or of one member in a pipe, may wait in memory. Every thread may hold a few.
+std::size_t spool_bytes_for(const ScheduleOptions& schedule) {
+  return std::clamp<std::size_t>(schedule.memory_bytes / (std::size_t{4} * schedule.threads), kMiB,
+                                 64 * kMiB);
+}
+
+/// Skips the inputs whose archive has a name that is taken and may not be replaced, before any is read.
+void skip_kept_out(const Destination& to, const std::vector<Input>& inputs, Indices& left) {
+  if (to.options.overwrite || to.options.dry_run) return;
+  std::erase_if(left, [&](std::size_t index) {
+    const Input& input = inputs[index];
+    const bool skips = input.error == 0 && !to.outputs.archive_of(input).empty() && to.is_kept_out(input);
+    if (skips) to.progress.skip(index);
+    return skips;
+  });
+}
+
+void run_samples(const RunPlan& run, Reader& reader, Writer& writer, const ScheduleOptions& schedule,
+                 Progress& progress, Timeline& timeline) {
+  SampleWorkload workload(run, reader, writer);
   const ScheduleResult result = run_schedule(workload, schedule, timeline);
-  workload.conclude();
+  writer.conclude();
   if (result.device_error && !schedule.required_device)
-    tally.warn(fmt::format("{}; the CPU did the rest", result.device_error->what()));
-  tally.update([&](BatchSummary& summary) {
+    progress.warn(fmt::format("{}; the CPU did the rest", result.device_error->what()));
+  progress.update([&](BatchSummary& summary) {
     if (!result.device_name.empty()) summary.device = result.device_name;
     if (result.device_error && schedule.required_device) summary.device_lost = result.device_error;
     summary.device_batches += result.device_batches;
     summary.device_items += result.device_items;
     summary.peak_device_bytes = std::max(summary.peak_device_bytes, result.peak_device_bytes);
   });
-  return workload.deferred();
 }
 
 /// For inputs that may have failed only because their neighbours took the memory.
@@ -69,20 +88,57 @@ ScheduleOptions one_at_a_time(ScheduleOptions schedule) {
   return schedule;
 }
 
+bool has_archive(const std::vector<Input>& inputs, const Indices& chosen) {
+  return std::ranges::any_of(chosen, [&](std::size_t index) { return inputs[index].is_archive; });
+}
+
+/// Returns null if `files` takes all the results.
+std::unique_ptr<Writer> writer_for(const RunPlan& run, const Destination& to,
+                                   const std::vector<Input>& inputs, bool reads_archives, Writer& files) {
+  using enum Outputs::Target;
+  const Outputs::Target target = run.outputs.target();
+  if (run.options.dry_run) return std::make_unique<DryRunWriter>(to);
+  if (target == stack) return std::make_unique<StackWriter>(to, inputs);
+  if (target == archive || reads_archives) {
+    // Enough may wait for a slow sample that a GPU's batches stay full.
+    return std::make_unique<TarWriter>(to, inputs, files,
+                                       std::min<std::uint64_t>(run.memory_bytes / 4, 512 * kMiB));
+  }
+  return target == standard_output ? std::make_unique<PipeWriter>(to) : nullptr;
+}
+
+/// Chooses the reader and the writer for the inputs that are `left`, and runs them.
+void run_inputs(const RunPlan& run, const Destination& to, const std::vector<Input>& inputs,
+                const Indices& left, const ScheduleOptions& schedule, Timeline& timeline) {
+  const bool reads_archives = !run.options.dry_run && has_archive(inputs, left);
+  std::unique_ptr<Reader> reader = std::make_unique<FileReader>(inputs, left);
+  if (reads_archives) reader = std::make_unique<TarReader>(inputs, left, run.chain, to.spool_bytes);
+  // A run that stops at a failure must keep its order.
+  FileWriter files(to, !run.options.fail_fast);
+  const std::unique_ptr<Writer> other = writer_for(run, to, inputs, reads_archives, files);
+  run_samples(run, *reader, other ? *other : files, schedule, to.progress, timeline);
+
+  const Indices deferred = files.take_deferred();
+  if (deferred.empty()) return;
+  FileReader again(inputs, deferred);
+  FileWriter last_try(to, false);
+  run_samples(run, again, last_try, one_at_a_time(schedule), to.progress, timeline);
+}
+
 }  // namespace
 
 BatchSummary run_batch(const BatchOptions& options, const std::vector<StepOptions>& steps,
                        BatchObserver& observer) {
   if (options.overwrite_any && !options.overwrite) refuse("`overwrite` contradicts `no_clobber`");
   Timeline timeline(options.trace);
-  const Chain chain = make_chain(steps, options);
+  const Chain chain(steps, options);
   const Outputs outputs(options, chain);
   const Resources resources = available_resources();
   ScheduleOptions schedule = schedule_on_host(options, resources);
   StartingDevice named =
       options.dry_run ? StartingDevice() : start_named_device(options.device, schedule.memory_bytes);
 
-  Discovery found = find_inputs(options, chain, outputs, schedule.threads);
+  Discovery found = find_inputs(options, chain, outputs, schedule.threads, observer);
   std::vector<Input>& inputs = found.inputs;
   const bool chooses_device = !options.dry_run && options.device.kind == DeviceChoice::Kind::automatic;
   const GpuUse use = chooses_device ? gpu_use_for(chain, inputs, schedule.threads) : GpuUse::never;
@@ -92,50 +148,49 @@ BatchSummary run_batch(const BatchOptions& options, const std::vector<StepOption
   const std::shared_ptr<Device> named_device = named.valid() ? named.get() : nullptr;
   observer.planned(inputs.size());
 
-  Tally tally(observer, inputs);
-  tally.update([&](BatchSummary& summary) {
+  Progress progress(observer, inputs);
+  progress.update([&](BatchSummary& summary) {
     summary.passed_over = found.passed_over;
     summary.threads = schedule.threads;
   });
-  schedule.abort = &tally.has_failed();
+  schedule.abort = &progress.has_failed();
   HiddenFiles hidden;
   std::jthread watchdog;
   if (options.stop != nullptr && options.exit_if_stuck) {
     watchdog = start_watchdog(*options.stop, [&] {
       hidden.abandon();
-      tally.give_up(options.exit_if_stuck);
+      progress.give_up(options.exit_if_stuck);
     });
   }
   if (resume && !options.dry_run && !inputs.empty())
-    tally.keep_records([&] { resume->open_for_writing(inputs); });
+    progress.keep_records([&] { resume->open_for_writing(inputs); });
   const double check_start = timeline.now();
-  Indices left = inputs_left(inputs, resume.get(), schedule, tally, timeline);
+  Indices left = inputs_left(inputs, resume.get(), schedule, progress, timeline);
+  const Destination destination{options,      outputs,  write_rules(options, resume.get(), hidden),
+                                resume.get(), progress, spool_bytes_for(schedule)};
+  skip_kept_out(destination, inputs, left);
   const double check_seconds = timeline.now() - check_start;
   schedule.required_device = named_device;
-  choose_devices(use, chain, inputs, left, schedule, tally);
-  tally.update([&](BatchSummary& summary) {
+  choose_devices(use, chain, inputs, left, schedule, progress);
+  progress.update([&](BatchSummary& summary) {
     summary.startup_seconds = timeline.now() - check_seconds;
     if (named_device) summary.device = named_device->name();
   });
 
-  const RunPlan run{
-      options,
-      chain,
-      outputs,
-      resume.get(),
-      write_rules(options, resume.get(), hidden),
-      schedule.threads,
-      static_cast<int>(std::max<std::size_t>(schedule.threads / std::max<std::size_t>(left.size(), 1), 1)),
-      schedule.memory_bytes,
-      resources.memory_bytes};
-  // A stack's rows, and a run that stops at a failure, must keep their order.
-  const bool defers = !options.stack && !options.fail_fast;
-  left = run_files(run, inputs, std::move(left), schedule, defers, tally, timeline);
-  if (!left.empty()) run_files(run, inputs, std::move(left), one_at_a_time(schedule), false, tally, timeline);
-  if (resume) tally.keep_records([&] { resume->close(); });
+  const std::size_t samples = has_archive(inputs, left) ? SIZE_MAX : std::max<std::size_t>(left.size(), 1);
+  const RunPlan run{options,
+                    chain,
+                    outputs,
+                    resume.get(),
+                    schedule.threads,
+                    static_cast<int>(std::max<std::size_t>(schedule.threads / samples, 1)),
+                    schedule.memory_bytes,
+                    resources.memory_bytes};
+  run_inputs(run, destination, inputs, left, schedule, timeline);
+  if (resume) progress.keep_records([&] { resume->close(); });
   watchdog = {};
 
-  BatchSummary summary = tally.take_summary();
+  BatchSummary summary = progress.take_summary();
   summary.stages = timeline.totals();
   for (std::size_t i = 0; i < chain.size(); ++i)
     summary.steps.push_back({chain[i].traits.name, timeline.phase_total(i + 1)});

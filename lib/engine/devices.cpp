@@ -1,6 +1,7 @@
 #include "engine/devices.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "codecs/formats.h"
 #include "core/paths.h"
@@ -8,6 +9,12 @@
 
 namespace warpline {
 namespace {
+
+std::uint64_t size_on_disk(const Input& input) {
+  if (input.held) return input.held->content.size();
+  const auto status = status_of(input.path);
+  return status ? status->size : 0;
+}
 
 /// The time of one core that a GPU would save, from the sizes of an even sample of the inputs.
 double core_seconds_saved(const Chain& chain, const std::vector<Input>& inputs, const Indices& chosen) {
@@ -18,15 +25,17 @@ double core_seconds_saved(const Chain& chain, const std::vector<Input>& inputs, 
   // The threads decode and encode all but JPEG either way.
   constexpr double kShareOfComputing = 0.25;
   const std::size_t stride = divide_up(chosen.size(), kSamples);
-  double seconds = (1 - kShareOfComputing) * chain.back().traits.core_seconds_per_input *
+  double seconds = (1 - kShareOfComputing) * chain.back().traits.device.core_seconds_per_input *
                    static_cast<double>(chosen.size());
   for (std::size_t i = 0; i < chosen.size(); i += stride) {
-    const std::string& path = inputs[chosen[i]].path;
-    const std::string_view extension = extension_of(path);
+    const Input& input = inputs[chosen[i]];
+    // The length of an archive in a pipe is not known, and most are long.
+    if (input.held && input.held->is_start_of_pipe) return INFINITY;
+    const std::string_view extension = extension_of(input.relative());
     const double rate = is_uncompressed_extension(extension) ? kUncompressedRate : kCompressedRate;
-    const double share = format_named_by(extension) == Format::jpg ? 1 : kShareOfComputing;
-    if (const auto status = status_of(path))
-      seconds += share * static_cast<double>(status->size * stride) / rate;
+    const double share =
+        input.is_archive || format_named_by(extension) == Format::jpg ? 1 : kShareOfComputing;
+    seconds += share * static_cast<double>(size_on_disk(input) * stride) / rate;
   }
   return seconds;
 }
@@ -46,17 +55,17 @@ StartingDevice start_named_device(const DeviceChoice& choice, std::size_t stagin
 }
 
 GpuUse gpu_use_for(const Chain& chain, const std::vector<Input>& inputs, int threads) {
-  if (std::ranges::none_of(chain, [](const Link& link) { return link.traits.gains_from_gpu; }))
+  if (std::ranges::none_of(chain, [](const Link& link) { return link.traits.device.gains_from_gpu; }))
     return GpuUse::never;
-  if (std::ranges::all_of(chain, [](const Link& link) { return link.traits.is_same_on_any_device; }) &&
-      std::ranges::none_of(inputs,
-                           [](const Input& input) { return may_hold_floats(extension_of(input.path)); }))
+  if (std::ranges::all_of(chain, [](const Link& link) { return link.traits.device.is_same_on_any_device; }) &&
+      std::ranges::none_of(
+          inputs, [](const Input& input) { return may_hold_floats(extension_of(input.relative())); }))
     return GpuUse::beside_cpu;
   return is_worth_a_gpu(chain, inputs, all_of(inputs), threads) ? GpuUse::for_all : GpuUse::never;
 }
 
 void choose_devices(GpuUse use, const Chain& chain, const std::vector<Input>& inputs, const Indices& left,
-                    ScheduleOptions& schedule, Tally& tally) {
+                    ScheduleOptions& schedule, Progress& progress) {
   if (use == GpuUse::never || left.empty()) return;
   const auto start_any = [staging_bytes = schedule.memory_bytes] {
     return cuda_gpus().gpus.empty() ? nullptr : start_cuda_device(0, staging_bytes);
@@ -69,7 +78,7 @@ void choose_devices(GpuUse use, const Chain& chain, const std::vector<Input>& in
     schedule.required_device = start_any();
     schedule.host_takes_refused = true;
   } catch (const DeviceError& error) {
-    tally.warn(std::string(error.what()) + "; the CPU does the work");
+    progress.warn(std::string(error.what()) + "; the CPU does the work");
   }
 }
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "data/files/discovery.h"
-#include "engine/tally.h"
+#include "data/progress.h"
 #include "planning/chain.h"
 #include "runtime/scheduler.h"
 #include "warpline/batch.h"
@@ -13,10 +13,11 @@ namespace warpline {
 
 using StartingDevice = std::future<std::shared_ptr<Device>>;
 
-/// Starts the GPU that `--device` names, if it names one, in the background. Its `get` throws DeviceError.
+/// Starts the GPU that the `device` option names, if it names one, in the background. Its `get` throws
+/// DeviceError.
 StartingDevice start_named_device(const DeviceChoice& choice, std::size_t staging_bytes);
 
-/// What `--device auto` may do with a GPU.
+/// What a run that chooses its device may do with a GPU.
 enum class GpuUse {
   never,
   /// The bytes are the same on both, so they share the work, if enough of it is left.
@@ -26,11 +27,11 @@ enum class GpuUse {
   for_all,
 };
 
-/// From all the inputs of a run.
+/// Decides that from all the inputs of a run.
 GpuUse gpu_use_for(const Chain& chain, const std::vector<Input>& inputs, int threads);
 
 /// Sets the schedule's devices for the inputs that are `left` to do.
 void choose_devices(GpuUse use, const Chain& chain, const std::vector<Input>& inputs, const Indices& left,
-                    ScheduleOptions& schedule, Tally& tally);
+                    ScheduleOptions& schedule, Progress& progress);
 
 }  // namespace warpline

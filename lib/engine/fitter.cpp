@@ -5,7 +5,7 @@
 
 #include "core/error.h"
 #include "core/layout.h"
-#include "ops/homography/fit_action.h"
+#include "engine/in_memory.h"
 #include "ops/homography/fit_report.h"
 #include "runtime/cuda.h"
 #include "runtime/resources.h"
@@ -18,20 +18,15 @@ namespace {
 class TablesJob final : public Job {
  public:
   TablesJob(std::span<const ArrayView> tables, std::size_t first_number, std::span<HomographyFit> fits,
-            const FitOptions& options, int threads)
-      : tables_(tables), first_number_(first_number), fits_(fits), wants_masks_(options.mask) {
-    std::vector<std::int64_t> starts = {0};
-    for (const ArrayView& table : tables) starts.push_back(starts.back() + table.layout.shape[0]);
-    program_ = Program({ElementType::f64, {starts.back(), 4}}, threads);
-    action_ = std::make_shared<FitAction>(fit_settings(options), std::move(starts));
-    const std::vector<Slot> slots = program_.add_all(action_, Program::kInput, action_->outputs());
-    program_.keep(slots[0]);
-    if (wants_masks_) program_.keep(slots[1]);
+            const MemoryOperation& operation, FitMethod method, int threads)
+      : tables_(tables), first_number_(first_number), fits_(fits), method_(method) {
+    for (const ArrayView& table : tables) starts_.push_back(starts_.back() + table.layout.shape[0]);
+    planned_ = operation.plan({ElementType::f64, {starts_.back(), 4}}, std::nullopt, starts_, threads);
   }
 
   std::size_t bytes_to_load() const override { return 0; }
-  Pieces load(Allocator& /*memory*/) override { return {1, program_.footprint()}; }
-  Program plan(std::size_t /*piece*/) const override { return program_; }
+  Pieces load(Allocator& /*memory*/) override { return {1, planned_.program.footprint()}; }
+  Program plan(std::size_t /*piece*/) const override { return planned_.program; }
 
   void decode(std::size_t /*piece*/, const Payload& destination) override {
     auto* next = destination.data.as<double>();
@@ -47,7 +42,7 @@ class TablesJob final : public Job {
   }
 
   void encode(std::size_t /*piece*/, std::vector<Payload>& results) override {
-    std::ranges::move(read_fits(*action_, results[0], wants_masks_ ? &results[1] : nullptr), fits_.begin());
+    std::ranges::move(read_fits(planned_.observations.values(results), starts_, method_), fits_.begin());
   }
 
   void write(std::size_t /*piece*/, const std::vector<Payload>& /*results*/) override {}
@@ -57,15 +52,15 @@ class TablesJob final : public Job {
   std::span<const ArrayView> tables_;
   std::size_t first_number_;
   std::span<HomographyFit> fits_;
-  bool wants_masks_;
-  std::shared_ptr<const FitAction> action_;
-  Program program_;
+  FitMethod method_;
+  TableStarts starts_ = {0};
+  MemoryOperation::Planned planned_;
 };
 
 class TablesWorkload final : public Workload {
  public:
   TablesWorkload(std::span<const ArrayView> tables, const FitOptions& options, int threads)
-      : fits(tables.size()), tables_(tables), options_(options) {
+      : fits(tables.size()), tables_(tables), operation_(options, false), method_(options.method) {
     // Each copy to a GPU has a cost of its own, so a job is about 2 MiB, as long as every thread gets some.
     constexpr std::int64_t kJobRows = 1 << 16;
     const std::size_t most_tables = std::max<std::size_t>(tables.size() / (std::size_t{4} * threads), 1);
@@ -95,7 +90,8 @@ class TablesWorkload final : public Workload {
     const std::size_t first = starts_[index];
     const std::size_t count = starts_[index + 1] - first;
     return std::make_unique<TablesJob>(tables_.subspan(first, count), first,
-                                       std::span(fits).subspan(first, count), options_, threads_per_job_);
+                                       std::span(fits).subspan(first, count), operation_, method_,
+                                       threads_per_job_);
   }
 
   void finish(std::size_t index, std::unique_ptr<Job> /*job*/, const Outcome& outcome) override {
@@ -106,19 +102,20 @@ class TablesWorkload final : public Workload {
   }
 
   std::vector<HomographyFit> fits;
-  /// Of the first table that failed.
+  /// This is the error of the first table that failed.
   std::optional<InputError> error;
 
  private:
   std::span<const ArrayView> tables_;
-  const FitOptions& options_;
+  MemoryOperation operation_;
+  FitMethod method_;
   std::vector<std::size_t> starts_;
   int threads_per_job_;
   std::mutex mutex_;
   std::size_t failed_index_ = SIZE_MAX;
 };
 
-/// Of the tables in flight, and of the pinned memory that is kept for the next call.
+/// This bounds the tables in flight, and the pinned memory that is kept for the next call.
 constexpr std::size_t kMemoryBytes = 512 * kMiB;
 
 }  // namespace
@@ -135,7 +132,6 @@ HomographyFitter::HomographyFitter(DeviceChoice device, int threads)
 
 std::vector<HomographyFit> HomographyFitter::fit(std::span<const ArrayView> tables,
                                                  const FitOptions& options) const {
-  fit_settings(options);
   if (!options.columns.empty()) refuse("`columns` is for batches; pass tables of four columns");
   TablesWorkload workload(tables, options, state_->threads);
   ScheduleOptions schedule;

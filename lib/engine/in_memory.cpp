@@ -2,35 +2,35 @@
 
 #include "core/error.h"
 #include "ops/steps.h"
+#include "planning/operand_options.h"
 
 namespace warpline {
 
-std::unique_ptr<const Step> make_step_in_memory(StepOptions options, bool has_second) {
-  const auto name_second = [&](std::string& file) {
-    if (!file.empty()) refuse("'{}': only a batch reads files; pass the second array itself", file);
-    if (has_second) file = "the second array";
-  };
-  std::visit(
-      [&](auto& own) {
-        if constexpr (requires { own.with; }) {
-          name_second(own.with);
-        } else if constexpr (requires { own.reference; }) {
-          name_second(own.reference);
-        } else if (has_second) {
-          refuse("this operation takes no second array");
-        }
-      },
-      options);
-  return make_step(options, UINT64_MAX);
+MemoryOperation::MemoryOperation(const StepOptions& options, bool has_second) {
+  if (const Named<std::string> paths = operand_paths(options); !paths.empty())
+    refuse("'{}': only a batch reads files; pass the second array itself", paths.begin()->second);
+  std::unique_ptr<const Step> step = make_step(options, UINT64_MAX);
+  const std::vector<OperandPort> ports = step->traits().operands;
+  if (has_second && ports.empty()) refuse("this operation takes no second array");
+  std::vector<std::string_view> given;
+  if (has_second) given.push_back(ports.front().name);
+  graph_.add(std::move(step), given);
 }
 
-Program plan_in_memory(const Step& step, const Layout& input, std::optional<Operand> second,
-                       std::vector<Slot> StepPlan::*wanted) {
-  if (second) step.check_operand(second->layout);
-  Program program(input);
-  const StepPlan plan = step.plan(program, {.operand = std::move(second)});
-  for (const Slot slot : plan.*wanted) program.keep(slot);
-  return program;
+MemoryOperation::Planned MemoryOperation::plan(const Layout& input, std::optional<Operand> second,
+                                               std::any parameters, int threads) const {
+  const Graph::Node& node = graph_.nodes().front();
+  StepArguments arguments{.parameters = std::move(parameters)};
+  if (second) {
+    const std::string_view name = node.traits.operands.front().name;
+    node.step->check_operand(name, second->layout);
+    arguments.operands.set(name, std::move(*second));
+  }
+  Planned planned{Program(input, threads)};
+  const StepPlan last = graph_.plan(planned.program, {}, {&arguments, 1}).last;
+  for (const Slot slot : last.outputs) planned.program.keep(slot);
+  if (last.outputs.empty()) planned.observations = Observations::keep(planned.program, last);
+  return planned;
 }
 
 }  // namespace warpline

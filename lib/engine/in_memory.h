@@ -1,19 +1,29 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 
-#include "graph/step.h"
-
-// What the operations on the caller's host memory and device memory have in common.
+#include "planning/graph.h"
 
 namespace warpline {
 
-/// A step whose second array, if it has one, comes from memory. Throws UsageError.
-std::unique_ptr<const Step> make_step_in_memory(StepOptions options, bool has_second);
+/// One operation on arrays in the caller's memory, be that the host's or a device's.
+class MemoryOperation {
+ public:
+  /// The program's results are the step's arrays, or the values that it observes if it gives no array.
+  struct Planned {
+    Program program;
+    Observations observations;
+  };
 
-/// A program that keeps the step's outputs, or else the slots that it records. Its operand is not read yet.
-Program plan_in_memory(const Step& step, const Layout& input, std::optional<Operand> second,
-                       std::vector<Slot> StepPlan::*wanted);
+  /// The second array, if there is one, is the step's only operand. Throws UsageError.
+  MemoryOperation(const StepOptions& options, bool has_second);
+
+  /// The program's operand is not read yet. `parameters` are the sample's own. Throws InputError.
+  Planned plan(const Layout& input, std::optional<Operand> second = std::nullopt, std::any parameters = {},
+               int threads = 1) const;
+
+ private:
+  Graph graph_;
+};
 
 }  // namespace warpline

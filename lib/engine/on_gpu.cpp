@@ -4,6 +4,7 @@
 #include "engine/in_memory.h"
 #include "ops/align/align_step.h"
 #include "ops/homography/fit_report.h"
+#include "ops/homography/fit_step.h"
 #include "runtime/cuda.h"
 #include "warpline/gpu.h"
 
@@ -14,10 +15,11 @@ struct GpuOperation::State {
     return std::holds_alternative<FitOptions>(options) || std::holds_alternative<AlignOptions>(options);
   }
 
-  Program plan(const Layout& input, const std::optional<ArrayView>& second, bool is_for_fit) {
+  MemoryOperation::Planned plan(const Layout& input, const std::optional<ArrayView>& second,
+                                bool is_for_fit) {
     if (is_for_fit != fits()) refuse("fit() is for FitOptions and AlignOptions, and run() for all others");
-    std::unique_ptr<const Step>& step = second ? step_with_second : step_alone;
-    if (!step) step = make_step_in_memory(options, second.has_value());
+    std::optional<MemoryOperation>& operation = second ? with_second : alone;
+    if (!operation) operation.emplace(options, second.has_value());
     std::optional<Operand> operand;
     if (second) {
       // Only a step that must see the array on the host reads it.
@@ -26,8 +28,7 @@ struct GpuOperation::State {
       };
       operand = {second->layout, read, second->data};
     }
-    return plan_in_memory(*step, input, std::move(operand),
-                          is_for_fit ? &StepPlan::recorded : &StepPlan::outputs);
+    return operation->plan(input, std::move(operand));
   }
 
   /// The search is not safe from numbers that are not finite, and a table is small, so the host looks.
@@ -46,8 +47,8 @@ struct GpuOperation::State {
 
   StepOptions options;
   std::unique_ptr<CallerStream> stream;
-  std::unique_ptr<const Step> step_alone;
-  std::unique_ptr<const Step> step_with_second;
+  std::optional<MemoryOperation> alone;
+  std::optional<MemoryOperation> with_second;
 };
 
 GpuOperation::GpuOperation(const StepOptions& options, void* stream)
@@ -62,7 +63,7 @@ GpuOperation::~GpuOperation() = default;
 std::vector<Layout> GpuOperation::result_layouts(const Layout& input,
                                                  const std::optional<Layout>& second) const {
   const Program program =
-      state_->plan(input, second ? std::optional(ArrayView{*second}) : std::nullopt, false);
+      state_->plan(input, second ? std::optional(ArrayView{*second}) : std::nullopt, false).program;
   std::vector<Layout> layouts;
   for (const Slot slot : program.results()) layouts.push_back(program.layout(slot));
   return layouts;
@@ -70,7 +71,7 @@ std::vector<Layout> GpuOperation::result_layouts(const Layout& input,
 
 void GpuOperation::run(const ArrayView& input, const std::vector<GpuBuffer>& results,
                        const std::optional<ArrayView>& second) {
-  Program program = state_->plan(input.layout, second, false);
+  Program program = state_->plan(input.layout, second, false).program;
   if (results.size() != program.results().size())
     refuse("there are {} results, and {} buffers for them", program.results().size(), results.size());
   std::vector<void*> addresses;
@@ -85,13 +86,13 @@ void GpuOperation::run(const ArrayView& input, const std::vector<GpuBuffer>& res
 }
 
 std::vector<HomographyFit> GpuOperation::fit(const ArrayView& input, const std::optional<ArrayView>& second) {
-  Program program = state_->plan(input.layout, second, true);
+  MemoryOperation::Planned planned = state_->plan(input.layout, second, true);
   if (!second) state_->check_matches(input);
-  program.read_operands(heap());
-  const std::vector<Payload> values = state_->stream->run(program, input.data);
-  const Payload* mask = values.size() > 1 ? &values.back() : nullptr;
-  if (second) return {read_alignment(values.front(), mask)};
-  return read_fits(dynamic_cast<const FitAction&>(*program.nodes().back().action), values.front(), mask);
+  planned.program.read_operands(heap());
+  const Named<Payload> observed =
+      planned.observations.values(state_->stream->run(planned.program, input.data));
+  if (second) return {read_alignment(observed)};
+  return read_fits(observed, table_starts(input.layout.shape), std::get<FitOptions>(state_->options).method);
 }
 
 }  // namespace warpline

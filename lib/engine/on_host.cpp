@@ -13,28 +13,31 @@ Buffer borrowed(const ArrayView& array) {
   return Buffer::borrow(array.data, array.layout.bytes());
 }
 
-/// The values of the step's outputs, or of the slots that it records.
-std::vector<Payload> compute(const ArrayView& input, const StepOptions& options,
-                             const std::optional<ArrayView>& second, std::vector<Slot> StepPlan::*wanted) {
-  const std::unique_ptr<const Step> step = make_step_in_memory(options, second.has_value());
+struct Computed {
+  std::vector<Payload> results;
+  Observations observations;
+};
+
+Computed compute(const ArrayView& input, const StepOptions& options, const std::optional<ArrayView>& second) {
+  const MemoryOperation operation(options, second.has_value());
   std::optional<Operand> operand;
   if (second) {
     operand = {second->layout, [&](Allocator& /*memory*/) { return Operand::Value{borrowed(*second), {}}; }};
   }
-  Program program = plan_in_memory(*step, input.layout, std::move(operand), wanted);
-  program.read_operands(heap());
-  return program.run({input.layout, borrowed(input)}, heap());
+  MemoryOperation::Planned planned = operation.plan(input.layout, std::move(operand));
+  planned.program.read_operands(heap());
+  return {planned.program.run({input.layout, borrowed(input)}, heap()), std::move(planned.observations)};
 }
 
 std::vector<Array> run_on_host(const ArrayView& input, const StepOptions& options,
                                const std::optional<ArrayView>& second = std::nullopt) {
   std::vector<Array> arrays;
-  for (const Payload& result : compute(input, options, second, &StepPlan::outputs))
+  for (const Payload& result : compute(input, options, second).results)
     arrays.push_back({result.layout, {result.data.data(), result.data.data() + result.layout.bytes()}});
   return arrays;
 }
 
-/// False if there is nothing to do.
+/// Checks a conversion, and returns false if there is nothing to do.
 bool check(const FieldConversion& conversion) {
   if (conversion.type != ElementType::f32 && conversion.type != ElementType::f64)
     refuse("a field is f32 or f64");
@@ -73,9 +76,8 @@ Array warp_perspective(const ArrayView& input, const PerspectiveOptions& options
 
 HomographyFit find_homography(const ArrayView& picture, const ArrayView& reference,
                               const FitOptions& options) {
-  const std::vector<Payload> values =
-      compute(picture, AlignOptions{.fit = options, .warps = false}, reference, &StepPlan::recorded);
-  return read_alignment(values.front(), options.mask ? &values.back() : nullptr);
+  const Computed found = compute(picture, AlignOptions{.fit = options, .warps = false}, reference);
+  return read_alignment(found.observations.values(found.results));
 }
 
 void convert_field(const FieldConversion& conversion) {

@@ -8,9 +8,7 @@ std::unique_ptr<Job> ResumeCheck::open(std::size_t index) {
 }
 
 void ResumeCheck::finish(std::size_t index, std::unique_ptr<Job> /*job*/, const Outcome& /*outcome*/) {
-  if (is_done_[index] == 0) return;
-  tally_.advance({}, false);
-  tally_.tell({index, inputs_[index].path, InputResult::Status::skipped});
+  if (is_done_[index] != 0) progress_.skip(index);
 }
 
 Indices ResumeCheck::left() const {

@@ -1,16 +1,27 @@
 #pragma once
 
+#include <any>
+#include <functional>
+#include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "core/layout.h"
+#include "graph/named.h"
 #include "graph/outline.h"
 #include "graph/program.h"
-#include "warpline/batch.h"
+#include "graph/traits.h"
 
 namespace warpline {
+
+/// What one sample brings for one step.
+struct StepArguments {
+  /// They have the names of the step's operand ports, and have passed `check_operand`.
+  Named<Operand> operands;
+  /// The sample's own parameters, if it has any. A step that takes some names their type in its header.
+  std::any parameters;
+};
 
 /// What a step knows of its input besides the layout.
 struct StepInput {
@@ -19,128 +30,82 @@ struct StepInput {
   std::optional<Size> full_size;
   /// The result will be rounded to u8. A step with one output may do that itself, as it stores.
   bool is_stored_as_bytes = false;
-  /// For a step whose traits name a `with`. It has passed `check_operand`.
-  std::optional<Operand> operand;
-  /// The input is just the step's `rows_needed`.
+  /// The input holds just the step's `rows_needed`.
   bool has_needed_rows_only = false;
   Annotations annotations;
+  /// This is null if the sample brings none.
+  const StepArguments* arguments = nullptr;
+
+  /// Returns null if the operand was not given. Before any file is read, so it does if each sample has its
+  /// own.
+  const Operand* operand(std::string_view name) const {
+    return arguments != nullptr ? arguments->operands.find(name) : nullptr;
+  }
+  /// Returns null if the sample has no parameters of that type.
+  template <typename Parameters>
+  const Parameters* parameters() const {
+    return arguments != nullptr ? std::any_cast<Parameters>(&arguments->parameters) : nullptr;
+  }
 };
 
 /// Whether each index of an input's first axis is worked on alone, and gives that index of every output.
-/// Such an input can be cut into pieces along it.
-enum class Cut { never, input, input_and_operand };
+/// Such an input can be cut into pieces along it, and its operands either stay whole or are cut with it.
+enum class Cut { never, input, input_and_operands };
 
-/// The text of NAME.json. If the input fails by what that tells, the record is all that is written.
-struct Record {
-  std::string json;
+/// The outputs that are made on the host once the program has run.
+struct HostOutputs {
+  std::optional<std::string> record;
+  std::optional<Payload> preview;
+  /// If the input fails by what the record tells, none of its arrays is written.
   std::optional<InputError> failure;
-  /// For a step that has both, in place of `Step::preview`.
-  Payload preview;
 };
+
+using HostStage = std::function<HostOutputs(const Named<Payload>& observed)>;
 
 struct StepPlan {
-  /// A slot for each label and tag.
+  /// There is a slot for each label, and within a label for each of the traits' `arrays`.
   std::vector<Slot> outputs;
   Cut cut = Cut::never;
-  /// The math::RoundingStats, where the step rounded its own result.
-  std::optional<Slot> tally;
-  /// For a step that `has_record`: makes it from the values of the slots `recorded`.
-  std::function<Record(std::span<const Payload>)> record;
-  std::vector<Slot> recorded;
-  /// One for each label; or none, if those of the input hold for the outputs too.
+  /// There is one for each label; or none, if those of the input hold for the outputs too.
   std::vector<Annotations> annotations;
+  /// This holds a math::RoundingStats, where the step rounded its own result.
+  std::optional<Slot> rounding_stats;
+  /// A step that has a preview or a record makes those in its host stage, from the values of these slots.
+  Named<Slot> observed;
+  HostStage host_stage;
 };
 
-/// What a step's results are, which decides the formats that may hold them.
-enum class Yield {
-  /// Any format may round them.
-  pictures,
-  /// The input's own elements, of whatever type, which must not be rounded.
-  elements,
-  floats,
-  indices,
-  /// Nothing but its record.
-  record,
-};
-
-/// A step's part in a transform and its inverse; see TransformNote.
-enum class TransformRole {
-  none,
-  forward,
-  inverse,
-  /// Its result is still a transform, if its input was.
-  filter,
-};
-
-/// What the engine must know of a step before any file is read.
-struct StepTraits {
-  /// As it is typed, such as "tensor slice".
-  std::string name;
-  /// The inputs that it takes, in words that read well after "it needs".
-  std::string needs;
-  /// There is an output for each label and tag. A label is a name's `{size}`, and a tag goes before the
-  /// extension.
-  std::vector<std::string> labels = {""};
-  std::vector<std::string> tags = {""};
-  /// The file or folder of its operand, if it has one.
-  std::string with;
-  /// That was given as `--reference`. One for all inputs is read before any of them.
-  bool with_is_reference = false;
-  /// Any other file that its options came from.
-  std::string also_reads;
-  /// Unset: the input's.
-  std::optional<Format> default_format;
-  Yield yield = Yield::pictures;
-  /// A walk takes only the files that can hold numeric results.
-  bool reads_numbers = false;
-  /// An array that happens to have a picture's shape is not held to a picture's limits.
-  bool reads_any_array = false;
-  /// Set if its inputs are tables of matches: `--columns`, or nothing.
-  std::optional<std::vector<std::string>> table_columns;
-  /// It has a `draft_size`.
-  bool drafts = false;
-  bool is_same_on_any_device = false;
-  /// False if the CPU takes no longer over it than over feeding a GPU.
-  bool gains_from_gpu = true;
-  /// Work that the size of a file does not tell of.
-  double core_seconds_per_input = 0;
-  /// Its options could ask for one more output, NAME.preview.png; and they do.
-  bool offers_preview = false;
-  bool has_preview = false;
-  /// There is one more, NAME.json.
-  bool has_record = false;
-  TransformRole transform = TransformRole::none;
-  /// A forward transform whose options alone already call for NAME.transform.json.
-  bool has_unusual_options = false;
-  /// Each result depends on whole lines of the input, so there is none where a sample has no data.
-  bool needs_all_samples = false;
-};
-
-/// An operation with its options, and any constants that it loaded for the run. A command is a chain
-/// of steps. One instance serves all threads.
+/// An operation with its options, and any constants that it loaded for the run. One instance serves all
+/// threads.
 class Step {
  public:
   virtual ~Step() = default;
 
   virtual StepTraits traits() const = 0;
 
-  /// What its first output may be; nothing if it takes no such input. `operand` is null if not known yet.
-  virtual Outlines outline(Outline input, const Layout* operand) const = 0;
+  /// Holds all of the step's shape rules. It fails the input if none of the arrays in `input` suits the step,
+  /// and else returns the outline of the first output, or nothing if that could be any array. It is called
+  /// with exact lengths for each sample, and with ranges before any file is read.
+  virtual std::optional<Outline> shape(Outline input, const StepInput& given) const = 0;
+
+  /// Checks one input's shape, and appends the actions for it. Throws InputError.
+  StepPlan plan(Program& program, const StepInput& input) const;
+
+  /// Returns the step that this one becomes when an optional operand is given. Throws UsageError.
+  virtual std::unique_ptr<const Step> with_operand(std::string_view /*name*/) const { return nullptr; }
 
   /// Throws InputError for an operand that suits no input.
-  virtual void check_operand(const Layout& /*operand*/) const {}
-
-  /// Appends the actions for one input. Throws InputError.
-  virtual StepPlan plan(Program& program, const StepInput& input) const = 0;
+  virtual void check_operand(std::string_view /*name*/, const Layout& /*operand*/) const {}
 
   /// The least size at which a picture of size `full` may be decoded, if the user allowed less than all.
   virtual std::optional<Size> draft_size(Size /*full*/) const { return std::nullopt; }
 
-  /// The part of an array that it reads, if it is sure of that, so that no more is taken from the file.
+  /// The part of an array that the step reads, if it is sure of that, so that no more is taken from the file.
   virtual std::optional<RowRange> rows_needed(const Layout& /*whole*/) const { return std::nullopt; }
 
-  /// A picture of the outputs, for a step that `has_preview`.
-  virtual Payload preview(std::span<const Payload> outputs) const { return outputs.front(); }
+ private:
+  /// Appends the actions for an input that has passed `shape`, which returned `result`. Throws InputError.
+  virtual StepPlan add_actions(Program& program, const StepInput& input, const Outline& result) const = 0;
 };
 
 }  // namespace warpline

@@ -1,11 +1,15 @@
 #include "io/atomic_file.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 
 #include <atomic>
 #include <cerrno>
 #include <cstdio>
+#include <cstring>
 #include <filesystem>
 
 #include "core/error.h"
@@ -15,6 +19,12 @@ namespace warpline {
 namespace {
 
 constexpr mode_t kFileMode = 0666;
+/// MADV_POPULATE_WRITE, which came with Linux 5.14 and which older headers lack.
+constexpr int kPopulateWrite = 23;
+
+std::size_t page_bytes() {
+  return ::sysconf(_SC_PAGESIZE);
+}
 
 /// An unnamed file may have to get its name through /proc.
 bool can_link_unnamed() {
@@ -96,6 +106,61 @@ void AtomicFile::append(ByteView bytes) {
   }
 }
 
+AtomicFile::Reservation AtomicFile::reserve(Buffer bytes) {
+  Reservation place;
+  place.file_ = this;
+  place.offset_ = std::exchange(size_, size_ + bytes.size());
+  const auto end = static_cast<off_t>(size_);
+  if (::ftruncate(file_.get(), end) != 0 || ::lseek(file_.get(), end, SEEK_SET) != end) fail_with_errno();
+  if (stamper_) stamper_->add(bytes.view());
+  place.mapped_ = map(place.offset_, bytes.size());
+  place.bytes_ = std::move(bytes);
+  return place;
+}
+
+// Linux lets one thread at a time write to a file, but all of them fault in the pages of a mapping. That pays
+// only in tmpfs: a disk is slower than one thread.
+Buffer AtomicFile::map(std::uint64_t offset, std::size_t size) {
+  constexpr std::size_t kWindowBytes = 32 * kMiB;
+  if (struct statfs disk{}; !is_in_memory_.has_value())
+    is_in_memory_ = ::fstatfs(file_.get(), &disk) == 0 && disk.f_type == TMPFS_MAGIC;
+  if (!*is_in_memory_ || size > kWindowBytes) return {};
+  if (offset < window_start_ || offset + size > window_start_ + window_.size()) {
+    const std::uint64_t start = offset - offset % page_bytes();
+    const std::size_t length = kWindowBytes + page_bytes();
+    void* address =
+        ::mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_SHARED, file_.get(), static_cast<off_t>(start));
+    if (address == MAP_FAILED) return {};
+    window_ = {{static_cast<std::uint8_t*>(address), [length](void* mapped) { ::munmap(mapped, length); }},
+               length};
+    window_start_ = start;
+  }
+  return window_.part(offset - window_start_, size);
+}
+
+void AtomicFile::Reservation::fill() const {
+  // Populating reports a full disk, which a plain store would meet as SIGBUS. A write then names the cause.
+  if (const std::size_t lead = offset_ % page_bytes();
+      mapped_.size() > 0 && ::madvise(mapped_.data() - lead, lead + mapped_.size(), kPopulateWrite) == 0) {
+    std::memcpy(mapped_.data(), bytes_.data(), bytes_.size());
+  } else if (!file_->file_.write_at(offset_, bytes_.view())) {
+    file_->fail_with_errno();
+  }
+}
+
+InputFile AtomicFile::content() const {
+  auto copy = std::make_shared<const Descriptor>(::fcntl(file_.get(), F_DUPFD_CLOEXEC, 0));
+  if (!copy->is_open()) fail_with_errno();
+  return InputFile(std::move(copy), size_);
+}
+
+void AtomicFile::set_aside() {
+  finish_writing();
+  const auto held = permit();
+  link_hidden();
+  file_.close();
+}
+
 void AtomicFile::truncate(std::uint64_t size) {
   if (std::exchange(size_, size) == size) return;
   stamper_.reset();
@@ -119,6 +184,8 @@ void AtomicFile::check_can_commit(std::uint64_t offset) const {
 }
 
 void AtomicFile::finish_writing() {
+  if (std::exchange(is_finished_, true)) return;
+  window_ = {};
   const std::optional<Digest> stamp = stamper_ ? stamper_->stamp() : stamp_of_content(file_);
   if (!stamp) fail_with_errno();
   stamp_ = *stamp;
@@ -193,7 +260,7 @@ void AtomicFile::replace() {
 }
 
 // Whatever needs room on the disk comes first, since a new name can be taken back and a replaced file cannot.
-void AtomicFile::publish(std::span<AtomicFile* const> files) {
+void AtomicFile::publish(Group files) {
   std::vector<const AtomicFile*> created;
   try {
     for (AtomicFile* file : files) {
@@ -214,7 +281,8 @@ void AtomicFile::publish(std::span<AtomicFile* const> files) {
   }
 }
 
-void AtomicFile::commit_all(std::span<AtomicFile* const> files, bool is_index) {
+void AtomicFile::commit_together(Group files, bool is_index) {
+  if (files.empty()) return;
   for (AtomicFile* file : files) file->finish_writing();
   // One file alone simply tries its name, which saves a look at a name that is nearly always free.
   for (AtomicFile* file : files.first(files.size() > 1 ? files.size() : 0)) file->claim_name();
@@ -237,13 +305,7 @@ void AtomicFile::commit_all(std::span<AtomicFile* const> files, bool is_index) {
 }
 
 void AtomicFile::commit() {
-  commit_all(std::array{this}, false);
-}
-
-void AtomicFile::commit_together(Group files, bool is_index) {
-  std::vector<AtomicFile*> all;
-  for (const auto& file : files) all.push_back(file.get());
-  if (!all.empty()) commit_all(all, is_index);
+  commit_together(std::array{this});
 }
 
 void AtomicFile::fail_with_errno() const {

@@ -7,6 +7,7 @@
 #include "core/buffer.h"
 #include "io/descriptor.h"
 #include "io/hidden_files.h"
+#include "io/input_file.h"
 #include "io/stamp.h"
 
 namespace warpline {
@@ -44,13 +45,27 @@ struct WriteRules {
 /// folders are created. Throws InputError with `write_failed` or `exists`.
 class AtomicFile {
  public:
-  using Group = std::span<const std::unique_ptr<AtomicFile>>;
+  using Group = std::span<AtomicFile* const>;
 
   enum class Fate {
     created,
     replaced,
     /// The older file holds the same bytes, and is left as it is.
     unchanged,
+  };
+
+  /// A place in the file, which any thread may fill while others append. The file must outlive it.
+  class Reservation {
+   public:
+    void fill() const;
+
+   private:
+    friend AtomicFile;
+    const AtomicFile* file_ = nullptr;
+    Buffer bytes_;
+    std::uint64_t offset_ = 0;
+    /// That part of the file as memory, if it is mapped.
+    Buffer mapped_;
   };
 
   explicit AtomicFile(std::string path, const WriteRules& rules = {});
@@ -64,6 +79,8 @@ class AtomicFile {
   Fate fate() const { return fate_; }
 
   void append(ByteView bytes);
+  /// As `append`, but leaves the copying to the reservation, which must be filled before the commit.
+  Reservation reserve(Buffer bytes);
   /// Drops all from `size` on.
   void truncate(std::uint64_t size);
   /// Replaces up to Stamper::kHeadBytes of the first bytes. Nothing may be appended afterwards.
@@ -72,16 +89,21 @@ class AtomicFile {
   /// written after `offset`.
   void check_can_commit(std::uint64_t offset) const;
 
+  /// What has been written so far.
+  InputFile content() const;
+  /// Closes the complete file under a hidden name, so that any number of them can wait for their commit.
+  void set_aside();
+
   void commit();
   /// None of the files gets its name unless all are complete and all the names may be taken. If the last
   /// `is_index` of the others, no kill leaves it beside other versions of them.
   static void commit_together(Group files, bool is_index = false);
 
  private:
-  static void commit_all(std::span<AtomicFile* const> files, bool is_index);
-  static void publish(std::span<AtomicFile* const> files);
+  static void publish(Group files);
 
   bool open();
+  Buffer map(std::uint64_t offset, std::size_t size);
   void take_hidden_name(std::string name);
   void drop_hidden_name();
   std::shared_lock<std::shared_mutex> permit() const;
@@ -102,6 +124,12 @@ class AtomicFile {
   /// Unset after `truncate`: the content is then read back.
   std::optional<Stamper> stamper_{std::in_place};
   Digest stamp_;
+  bool is_finished_ = false;
+  /// Unset until the first reservation.
+  std::optional<bool> is_in_memory_;
+  /// The latest stretch to be mapped.
+  Buffer window_;
+  std::uint64_t window_start_ = 0;
   Fate fate_ = Fate::created;
 };
 

@@ -31,6 +31,17 @@ class Descriptor {
     }
     return true;
   }
+  /// The same at a place in the file, whose position stays.
+  bool write_at(std::uint64_t offset, ByteView bytes) const {
+    for (std::size_t done = 0; done < bytes.size();) {
+      const ssize_t count =
+          ::pwrite(number_, &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
+      if (count < 0 && errno != EINTR) return false;
+      if (count > 0) done += count;
+    }
+    return true;
+  }
+
   /// Calls `take` with each block of the file in turn, wherever its position is. False, with `errno` set, if
   /// a read fails.
   template <typename Take>

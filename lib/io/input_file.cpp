@@ -53,6 +53,7 @@ Buffer InputFile::read_all(Allocator& memory) const {
 }
 
 void InputFile::read_blocks(const std::function<void(ByteView)>& take) const {
+  if (!file_) return take(memory_.view().subspan(start_, size_));
   // A block stays in the CPU's cache between being read and being used.
   const Buffer block = heap().allocate(std::min<std::uint64_t>(size_, kMiB / 8));
   for (std::uint64_t offset = 0; offset < size_; offset += block.size()) {

@@ -1,4 +1,4 @@
-// SIMD vectors for the arithmetic in kernels/math, in files that Highway compiles once for each instruction
+// SIMD vectors for the arithmetic in kernels/, in files that Highway compiles once for each instruction
 // set. The guard is Highway's, which lets each such pass in.
 #if defined(WARPLINE_VECTORS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef WARPLINE_VECTORS_INL_H

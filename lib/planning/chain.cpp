@@ -1,75 +1,103 @@
 #include "planning/chain.h"
 
+#include <algorithm>
+
 #include "core/error.h"
 #include "ops/steps.h"
+#include "planning/operand_options.h"
 
 namespace warpline {
 namespace {
 
-Link make_link(const StepOptions& step, const BatchOptions& options) {
-  Link link{make_step(step, options.max_pixels), {}, {}};
-  link.traits = link.step->traits();
-  if (link.traits.with.empty()) return link;
-  try {
-    const OperandSource& with =
-        link.with.emplace(link.traits.with_is_reference ? spell_option("reference") : spell_option("with"),
-                          link.traits.with, options);
-    if (const auto& file = with.file()) {
-      file->blame([&] { link.step->check_operand(file->layout()); });
-      if (link.traits.with_is_reference) file->whole().read(heap());
-    }
-  } catch (const InputError& error) {
-    throw UsageError(error.what());
+OperandSource open_operand(const Step& step, const OperandPort& port, const std::string& path,
+                           const BatchOptions& options) try {
+  OperandSource source(port, path, options);
+  if (const auto& file = source.file()) {
+    file->blame([&] { step.check_operand(port.name, file->layout()); });
+    if (port.kind == InputKind::picture) file->whole().read(heap());
   }
-  return link;
+  return source;
+} catch (const InputError& error) {
+  throw UsageError(error.what());
 }
 
-void check_place(const StepTraits& traits, bool is_first, bool is_last) {
-  if (!is_last &&
-      (traits.labels.size() > 1 || traits.tags.size() > 1 || traits.has_preview || traits.has_record))
+void check_place(const Link& link, bool is_first, bool is_last) {
+  const StepTraits& traits = link.traits;
+  if (!is_last && (traits.labels.size() > 1 || traits.outputs.size() > 1 || traits.arrays().empty()))
     refuse(
         "only the last step may have several outputs, a preview or a record, such as the JSON of "
         "`reference`; run the later steps on its outputs");
-  if (!is_first && traits.table_columns && !traits.table_columns->empty())
+  if (!is_first && !link.columns.empty())
     refuse("`columns` changes how a file is read, so only the first step takes it");
-  if (!is_first && traits.drafts)
+  if (!is_first && traits.input.may_be_drafted)
     refuse("`draft` changes how a file is decoded, so only the first step takes it");
 }
 
-Outlines outlines_after(const Link& link, const Outlines& inputs) {
-  const Layout* operand = link.with && link.with->file() ? &link.with->file()->layout() : nullptr;
-  Outlines results;
-  for (const Outline& input : inputs) results.merge(link.step->outline(input, operand));
-  // Long chains could multiply the cases; to forget them only lets more chains through.
-  constexpr std::size_t kMostOutlines = 1000;
-  return results.size() > kMostOutlines ? any_array() : results;
+/// The operands that all inputs share.
+StepArguments shared_arguments(const Link& link) {
+  StepArguments arguments;
+  for (const OperandSource& source : link.operands) {
+    if (source.file()) arguments.operands.set(source.name(), source.file()->whole());
+  }
+  return arguments;
 }
 
 }  // namespace
 
-Chain make_chain(const std::vector<StepOptions>& steps, const BatchOptions& options) {
+Chain::Chain(const std::vector<StepOptions>& steps, const BatchOptions& options) : loading_(options) {
   if (steps.empty()) refuse("a batch needs at least one step");
-  Chain chain;
   Outlines outlines = any_array();
   for (std::size_t i = 0; i < steps.size(); ++i) {
     try {
-      Link& link = chain.emplace_back(make_link(steps[i], options));
-      // A name's {size} is the latest that a step was given.
-      if (i > 0 && link.traits.labels.front().empty()) link.traits.labels = chain[i - 1].traits.labels;
-      check_place(link.traits, i == 0, i + 1 == steps.size());
-      outlines = outlines_after(link, outlines);
+      add(steps[i], options);
+      const bool is_last = i + 1 == steps.size();
+      check_place(back(), i == 0, is_last);
+      outlines = possible_results(graph_.nodes().back(), outlines, shared_arguments(back()), !is_last);
       if (outlines.empty()) {
-        refuse("{} needs {}, {}", link.traits.name, link.traits.needs,
-               i == 0 ? "and no input is that" : "which " + chain[i - 1].traits.name + " never gives here");
+        refuse("{} needs {}, {}", back().traits.name, back().traits.input.needs,
+               i == 0 ? "and no input is that" : "which " + links_[i - 1].traits.name + " never gives here");
       }
     } catch (const UsageError& error) {
       if (steps.size() == 1) throw;
       refuse("step {}: {}", i + 1, error.what());
     }
   }
-  if (chain.front().traits.table_columns && options.channels != Channels::keep)
+  if (front().traits.input.kind == InputKind::table && options.channels != Channels::keep)
     refuse("`channels` has no use on tables of matches");
-  return chain;
+  for (const FormatFacts& format : writable_formats())
+    storings_.emplace_back(options, format.format, back().traits);
+}
+
+void Chain::add(const StepOptions& step, const BatchOptions& options) {
+  std::unique_ptr<const Step> made = make_step(step, options.max_pixels);
+  const Named<std::string> paths = operand_paths(step);
+  std::vector<std::string_view> given;
+  for (const OperandPort& port : made->traits().operands) {
+    if (paths.find(port.name) != nullptr) {
+      given.push_back(port.name);
+    } else if (!port.is_optional) {
+      refuse("{} must name {}", spell_option(port.name),
+             port.kind == InputKind::picture ? "an image"
+                                             : fmt::format("the file or folder of {}", port.meaning));
+    }
+  }
+  const Graph::Node& node = graph_.add(std::move(made), given);
+  Link link{node.step.get(), node.traits};
+  for (const OperandPort& port : node.traits.operands) {
+    if (const std::string* path = paths.find(port.name))
+      link.operands.push_back(open_operand(*node.step, port, *path, options));
+  }
+  std::visit(
+      [&](const auto& own) {
+        if constexpr (requires { own.columns; }) link.columns = own.columns;
+        if constexpr (requires { own.matrix_file; }) link.also_reads = own.matrix_file;
+      },
+      step);
+  links_.push_back(std::move(link));
+}
+
+const Storing& Chain::storing(Format format) const {
+  return *std::ranges::find(storings_, format, &Storing::format);
 }
 
 }  // namespace warpline

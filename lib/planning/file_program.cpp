@@ -1,98 +1,81 @@
 #include "planning/file_program.h"
 
-#include <cmath>
-
-#include "core/error.h"
-#include "ops/convert/nodata.h"
-#include "planning/loading.h"
-#include "planning/storing.h"
+#include <algorithm>
 
 namespace warpline {
 namespace {
 
-/// Whether its result has other values than its input, and not just those moved or filtered.
-bool computes_values(const StepTraits& step) {
-  return step.yield == Yield::floats || step.yield == Yield::indices || step.needs_all_samples;
-}
-
-/// A transform's result is a plain array, so its note says which of the picture's channels are data.
-void carry_bands(Program& program, const StepInput& input, StepPlan& plan) {
-  const std::vector<TransformNote>& before = input.annotations.transforms;
-  std::vector<TransformNote>& after = plan.annotations.front().transforms;
-  if (after.size() > before.size()) after.back().extra_bands = program.layout(input.slot).extra_bands;
-  if (after.size() >= before.size()) return;
-  Layout layout = program.layout(plan.outputs.front());
-  const int bands = before.back().extra_bands;
-  if (bands <= 0 || !is_picture(layout)) return;
-  if (const int colors = pictures_of(layout).channels - bands; colors != 1 && colors != 3) return;
-  layout.extra_bands = bands;
-  program.relabel(plan.outputs.front(), layout);
-}
-
-/// The plan has annotations, whether or not the step gave any.
-StepPlan plan_step(Program& program, const Link& link, StepInput input) {
-  const StepTraits& traits = link.traits;
-  if (auto& nodata = input.annotations.nodata; nodata && computes_values(traits)) {
-    input.slot = plan_hide_nodata(program, input.slot, *nodata);
-    nodata = NAN;
+/// Appends the outputs of one format, and returns the rule of its level check if it needs one.
+std::optional<LevelCheck::Rule> plan_outputs(FileProgram& planned, const StepPlan& last,
+                                             const Storing& storing, std::span<const OutputPort> ports,
+                                             Storing::Parameters parameters) {
+  std::optional<LevelCheck::Rule> rule;
+  for (std::size_t i = 0; i < last.outputs.size(); ++i) {
+    const std::size_t label = i / ports.size();
+    const std::size_t tag = i % ports.size();
+    Storing::Stored stored = storing.plan(planned.program, last.outputs[i],
+                                          last.annotations[label % last.annotations.size()], parameters);
+    planned.outputs.push_back({ports[tag].name, storing.format(), label, tag,
+                               planned.program.keep(stored.slot), std::move(stored.annotations)});
+    rule = stored.check;
   }
-  StepPlan plan = link.step->plan(program, input);
-  if (plan.annotations.empty()) plan.annotations = {input.annotations};
-  if (traits.needs_all_samples) carry_bands(program, input, plan);
-  // Only a transform of all samples and its inverse bring back the scale that the numbers had.
-  if (Annotations& result = plan.annotations.front(); computes_values(traits)) {
-    if (traits.transform != TransformRole::inverse) result.white = White::unknown;
-    if (!traits.needs_all_samples || traits.transform == TransformRole::none) result.range.reset();
-  }
-  return plan;
+  if (last.rounding_stats) rule = {.had_that_depth = last.annotations.front().white == White::u8};
+  return rule;
 }
 
 }  // namespace
 
-FileProgram plan_file(const FileFacts& file, const Chain& chain, const BatchOptions& options) {
+void PlannedCheck::add_results(LevelCheck& check, std::span<const Payload> results) const {
+  if (!result) return;
+  if (!rounded) return check.add(results[*result]);
+  check.add(*results[*result].data.as<math::RoundingStats>(), results[*rounded].layout.bytes());
+}
+
+FileProgram plan_file(const FileFacts& file, const Chain& chain) {
   FileProgram planned{Program(file.decoded, file.threads)};
   Program& program = planned.program;
-  const Storing storing(options, file.format, chain.back().traits);
-  StepPlan last{.outputs = {plan_loading(program, file.color_tables, file.orientation,
-                                         file.annotations.nodata, options)},
-                .annotations = {file.annotations}};
-  std::optional<Slot> judged;
-  for (std::size_t i = 0; i < chain.size(); ++i) {
-    program.begin_phase();
-    try {
-      last = plan_step(program, chain[i],
-                       {last.outputs.front(), i == 0 ? file.full_size : std::nullopt,
-                        storing.stores_bytes() && i + 1 == chain.size(), file.operands[i],
-                        i == 0 && file.has_needed_rows_only, last.annotations.front()});
-    } catch (const InputError& error) {
-      if (chain.size() == 1) throw;
-      fail(error.code(), "step {} ({}): {}", i + 1, chain[i].traits.name, error.what());
-    }
-    planned.cuts.push_back(last.cut);
-    if (computes_values(chain[i].traits) || chain[i].traits.yield == Yield::elements)
-      judged = last.outputs.front();
-  }
-  if (const auto& transforms = last.annotations.front().transforms; !transforms.empty())
+  const StepTraits& traits = chain.back().traits;
+  const auto stores_bytes = [&](Format format) { return chain.storing(format).stores_bytes(); };
+
+  const Slot loaded =
+      chain.loading().plan(program, file.color_tables, file.orientation, file.annotations.nodata);
+  GraphPlan steps =
+      chain.graph().plan(program,
+                         {loaded, file.full_size, std::ranges::any_of(file.formats, stores_bytes),
+                          file.has_needed_rows_only, file.annotations},
+                         file.arguments);
+  // A step that rounds its own result must also run unrounded for the formats that keep more.
+  std::optional<GraphPlan> unrounded;
+  if (steps.last.rounding_stats && !std::ranges::all_of(file.formats, stores_bytes))
+    unrounded = chain.graph().replan_last(program, steps);
+  const auto plan_for = [&](Format format) -> const GraphPlan& {
+    return unrounded && !stores_bytes(format) ? *unrounded : steps;
+  };
+  if (const auto& transforms = steps.last.annotations.front().transforms; !transforms.empty())
     planned.transform = transforms.back();
 
   program.begin_phase();
-  for (std::size_t i = 0; i < last.outputs.size(); ++i) {
-    Annotations& annotations =
-        planned.annotations.emplace_back(last.annotations[i % last.annotations.size()]);
-    const Storing::Stored stored = storing.plan(program, last.outputs[i], annotations);
-    program.keep(stored.slot);
-    planned.check = stored.check;
+  // The spectrum of one picture has four axes too, so computed floats are a batch only if the input was one.
+  const Storing::Parameters parameters{traits.role() != OutputRole::floats || is_batch(file.decoded),
+                                       file.splits_batches, file.formats.size() > 1};
+  for (const Format format : file.formats) {
+    const std::size_t first = planned.outputs.size();
+    const StepPlan& last = plan_for(format).last;
+    const auto rule = plan_outputs(planned, last, chain.storing(format), traits.arrays(), parameters);
+    if (!rule) continue;
+    for (FileOutput& output : std::span(planned.outputs).subspan(first)) output.check = planned.checks.size();
+    planned.checks.push_back(
+        {format, *rule, std::nullopt, last.rounding_stats ? std::optional(first) : std::nullopt});
   }
-  if (last.tally) {
-    planned.check = {.had_that_depth = last.annotations.front().white == White::u8};
-    planned.tally = program.keep(*last.tally);
-  } else if (planned.check && judged) {
-    planned.judged = program.keep(*judged);
+  // Only a picture may be encoded on a device, so any other output can be observed as it is.
+  planned.observations = Observations::keep(program, steps.last, traits.role() != OutputRole::picture);
+  for (PlannedCheck& check : planned.checks) {
+    const GraphPlan& source = plan_for(check.format);
+    if (const std::optional<Slot> judged =
+            source.last.rounding_stats ? source.last.rounding_stats : source.computed)
+      check.result = program.keep(*judged);
   }
-  for (const Slot slot : last.recorded) program.keep(slot);
-  planned.output_count = last.outputs.size();
-  planned.record = last.record;
-  planned.recorded_count = last.recorded.size();
+  planned.cuts = std::move(steps.cuts);
   return planned;
 }
 

@@ -60,7 +60,7 @@ std::string format_names(std::span<const Format> formats) {
 void check_array_options(const BatchOptions& options, const StepTraits& step) {
   using enum ElementType;
   const ArrayOptions& array = options.array;
-  if (const auto option = given_array_option(array); option && step.yield != Yield::pictures)
+  if (const auto option = given_array_option(array); option && step.role() != OutputRole::picture)
     refuse("{} is for pictures, such as those of resize; {} writes its results as they are", *option,
            step.name);
   if (array.type && array.type != u8 && array.type != f16 && array.type != f32)
@@ -71,7 +71,7 @@ void check_array_options(const BatchOptions& options, const StepTraits& step) {
   const std::size_t channels = options.channels == Channels::keep ? 0 : channel_count(options.channels);
   for (const auto& [option, values] :
        {std::pair(spell_option("mean"), &array.mean), {spell_option("std"), &array.deviation}}) {
-    if (values->size() > 4 || (values->size() > 1 && channels > 0 && values->size() != channels))
+    if (values->size() > 1 && channels > 0 && values->size() != channels)
       refuse("{} has {} values; give one, or one for each channel", option, values->size());
     if (!std::ranges::all_of(*values, [](double value) { return std::isfinite(static_cast<float>(value)); }))
       refuse("{} must be finite in f32", option);
@@ -84,29 +84,29 @@ void check_array_options(const BatchOptions& options, const StepTraits& step) {
 }
 
 void check_nothing_is_rounded(const BatchOptions& options, Format format, const StepTraits& step) {
-  const bool is_exact = step.yield == Yield::elements ? format != Format::jpg && format != Format::webp
-                        : step.yield == Yield::floats ? facts_of(format).holds_floats
-                                                      : format == Format::npy;
+  const bool is_exact = step.role() == OutputRole::elements ? format != Format::jpg && format != Format::webp
+                        : step.role() == OutputRole::floats ? facts_of(format).holds_floats
+                                                            : format == Format::npy;
   if (options.depth)
     refuse("{} writes its values as they are, which `depth` would round or scale; drop it", step.name);
   if (is_exact) return;
   refuse("{} would round the results of {}; write {}{}", facts_of(format).name, step.name,
-         step.yield == Yield::elements ? "npy, png or tiff"
-         : step.yield == Yield::floats ? "npy or tiff"
-                                       : "npy",
-         step.offers_preview ? message(", and add `preview` for a picture") : "");
+         step.role() == OutputRole::elements ? "npy, png or tiff"
+         : step.role() == OutputRole::floats ? "npy or tiff"
+                                             : "npy",
+         step.transform.offers_preview ? message(", and add `preview` for a picture") : "");
 }
 
 }  // namespace
 
 void check_format_options(const BatchOptions& options, std::optional<Format> format,
                           const StepTraits& last_step) {
-  if (last_step.yield == Yield::record &&
+  if (last_step.role() == OutputRole::record &&
       (options.format || options.depth || stray_option(options, std::array{Format::npy})))
     refuse("a fit is written as JSON, so the options of other formats have no use");
   std::vector<Format> formats = options.more_formats;
   formats.insert(formats.begin(), format.value_or(Format::npy));
-  if (last_step.yield != Yield::pictures) {
+  if (last_step.role() != OutputRole::picture) {
     for (const Format each : formats) check_nothing_is_rounded(options, each, last_step);
   }
   if (options.quality && (*options.quality < 1 || *options.quality > 100))

@@ -1,9 +1,9 @@
 #include "planning/loading.h"
 
+#include <array>
+
 #include "core/error.h"
-#include "ops/convert/convert.h"
-#include "ops/convert/nodata.h"
-#include "ops/gather/gather.h"
+#include "ops/convert/picture_steps.h"
 
 namespace warpline {
 
@@ -28,28 +28,21 @@ Annotations loaded_annotations(const Header& header, int orientation, const Batc
   return annotations;
 }
 
-Slot plan_loading(Program& program, std::shared_ptr<const Bytes> color_tables, int orientation,
-                  std::optional<double> nodata, const BatchOptions& options) {
-  Slot slot = plan_recolor(program, Program::kInput, std::move(color_tables));
-  if (options.channels == Channels::keep) return plan_orient(program, slot, orientation);
-  Layout layout = program.layout(slot);
-  const int channels = channel_count(options.channels);
-  const auto convert = [&](Slot source) {
-    return plan_channels(program, source, channels, options.background);
-  };
-  if (pictures_of(layout).channels == channels) {
-    layout.extra_bands = 0;
-    program.relabel(slot, layout);
-  } else if (options.channels == Channels::index) {
-    fail(ErrorCode::mismatch,
-         "`channels` index needs a palette or a gray picture, and this one has {} channels",
-         pictures_of(layout).channels);
-  } else {
-    // Only gray is computed from several samples.
-    slot = nodata && channels == 1 && !has_alpha(layout) ? plan_around_nodata(program, slot, *nodata, convert)
-                                                         : convert(slot);
+Loading::Loading(const BatchOptions& options) {
+  graph_.add_conditional(std::make_unique<ColorStep>());
+  if (options.channels != Channels::keep) {
+    graph_.add(std::make_unique<ChannelsStep>(channel_count(options.channels),
+                                              options.channels == Channels::index, options.background));
   }
-  return plan_orient(program, slot, orientation);
+  graph_.add_conditional(std::make_unique<OrientStep>());
+}
+
+Slot Loading::plan(Program& program, const std::shared_ptr<const Bytes>& color_tables, int orientation,
+                   std::optional<double> nodata) const {
+  std::array<StepArguments, 3> arguments;
+  if (color_tables) arguments.front().parameters = ColorParameters(color_tables);
+  if (orientation != 1) arguments.at(graph_.nodes().size() - 1).parameters = Orientation{orientation};
+  return graph_.plan(program, {.annotations = {.nodata = nodata}}, arguments).last.outputs.front();
 }
 
 }  // namespace warpline

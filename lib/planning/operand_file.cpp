@@ -8,9 +8,9 @@
 
 namespace warpline {
 
-OperandFile::OperandFile(std::string_view flag, std::string path, const BatchOptions& options,
+OperandFile::OperandFile(const OperandPort& port, std::string path, const BatchOptions& options,
                          bool is_for_all_inputs)
-    : flag_(flag), path_(std::move(path)), is_for_all_inputs_(is_for_all_inputs) {
+    : name_(port.name), path_(std::move(path)), is_for_all_inputs_(is_for_all_inputs) {
   blame([&] {
     loaded_ = Source(InputFile(path_)).load(heap());
     loaded_.decoder = with_colors(std::move(loaded_.decoder), options.colors, false);
@@ -21,9 +21,9 @@ OperandFile::OperandFile(std::string_view flag, std::string path, const BatchOpt
     if (header.layout.is_image) {
       const int orientation = options.orient ? header.orientation : 1;
       const std::optional<double> nodata = header.annotations.nodata;
-      slot = plan_loading(loading_, header.color_tables, orientation, nodata, options);
-      // A reference only lends its features, among which NaN would do more harm.
-      if (nodata && flag != spell_option("reference")) slot = plan_hide_nodata(loading_, slot, *nodata);
+      slot = Loading(options).plan(loading_, header.color_tables, orientation, nodata);
+      // NaN marks missing numbers. In a picture that only lends its features it would do more harm.
+      if (nodata && port.kind != InputKind::picture) slot = plan_hide_nodata(loading_, slot, *nodata);
       resolution_ = loaded_annotations(header, orientation, options).resolution;
     }
     loading_.keep(slot);
@@ -36,7 +36,7 @@ void OperandFile::blame(const std::function<void()>& work) const {
     work();
   } catch (const std::exception&) {
     const InputError error = current_input_error();
-    fail(error.code(), "{} {}: {}", flag_, path_, error.what());
+    fail(error.code(), "{} {}: {}", spell_option(name_), path_, error.what());
   }
 }
 
@@ -62,7 +62,7 @@ std::vector<std::string> OperandFile::warnings() {
   const std::lock_guard lock(mutex_);
   std::vector<std::string> named;
   for (const std::string& warning : loaded_.decoder->warnings())
-    named.push_back(fmt::format("{} {}: {}", flag_, path_, warning));
+    named.push_back(fmt::format("{} {}: {}", spell_option(name_), path_, warning));
   return named;
 }
 
@@ -84,13 +84,13 @@ Operand OperandFile::rows(RowRange range) {
           }};
 }
 
-OperandSource::OperandSource(std::string_view flag, const std::string& path, const BatchOptions& options)
-    : flag_(flag), path_(path), options_(options) {
+OperandSource::OperandSource(const OperandPort& port, const std::string& path, const BatchOptions& options)
+    : port_(port), path_(path), options_(options) {
   const auto status = status_of(path);
   if (!status)
-    fail(ErrorCode::unreadable, "{} {}: {}; it takes a .npy file, an image or a folder", flag, path,
-         errno_text());
-  if (!status->is_folder) file_ = std::make_shared<OperandFile>(flag, path, options, true);
+    fail(ErrorCode::unreadable, "{} {}: {}; it takes a .npy file, an image or a folder",
+         spell_option(port.name), path, errno_text());
+  if (!status->is_folder) file_ = std::make_shared<OperandFile>(port, path, options, true);
 }
 
 std::vector<std::string> OperandSource::paths_for(const Input& input) const {
@@ -106,7 +106,7 @@ std::string OperandSource::path_for(const Input& input) const {
 }
 
 std::shared_ptr<OperandFile> OperandSource::open_for(const Input& input) const {
-  return file_ ? file_ : std::make_shared<OperandFile>(flag_, path_for(input), options_, false);
+  return file_ ? file_ : std::make_shared<OperandFile>(port_, path_for(input), options_, false);
 }
 
 }  // namespace warpline

@@ -7,26 +7,28 @@
 
 #include "codecs/source.h"
 #include "data/files/discovery.h"
-#include "graph/program.h"
+#include "graph/step.h"
 
 namespace warpline {
 
-/// A file of `--with` or `--reference`, whose header has been read. Its errors name it. Thread-safe.
+/// The file of an operand, whose header has been read. Its errors name it. Threads may share it.
 class OperandFile : public std::enable_shared_from_this<OperandFile> {
  public:
   /// Throws InputError.
-  OperandFile(std::string_view flag, std::string path, const BatchOptions& options, bool is_for_all_inputs);
+  OperandFile(const OperandPort& port, std::string path, const BatchOptions& options, bool is_for_all_inputs);
 
+  /// The name of the operand's port.
+  std::string_view name() const { return name_; }
   const Layout& layout() const { return layout_; }
-  /// Of the file's content, as it was opened here. Throws InputError.
+  /// Hashes the file's content as it was opened here. Throws InputError.
   Digest digest() const { return loaded_.digest(); }
-  /// All of it, which is read once.
+  /// Returns the whole operand, which is read only once.
   Operand whole();
   bool scans_whole_file() const { return loaded_.decoder->scans_whole_file(); }
-  /// Some of an array, which is read when needed, so that it streams beside an input.
+  /// Returns some rows of an array, which are read when needed, so that it streams beside an input.
   Operand rows(RowRange range);
 
-  /// Its decoder's so far, each naming this file.
+  /// Returns the decoder's warnings so far, each of which names this file.
   std::vector<std::string> warnings();
 
   /// Runs `work`, naming this file in any InputError.
@@ -35,11 +37,11 @@ class OperandFile : public std::enable_shared_from_this<OperandFile> {
  private:
   std::shared_ptr<const Buffer> read_whole();
 
-  std::string flag_;
+  std::string_view name_;
   std::string path_;
   bool is_for_all_inputs_;
   Source::Loaded loaded_;
-  /// From the decoded elements to the operand.
+  /// This leads from the decoded elements to the operand.
   Program loading_;
   Layout layout_;
   std::optional<Resolution> resolution_;
@@ -49,22 +51,23 @@ class OperandFile : public std::enable_shared_from_this<OperandFile> {
   std::optional<InputError> error_;
 };
 
-/// What such a flag names: one file for all inputs, or a folder with a file for each.
+/// What the option of an operand names: one file for all inputs, or a folder with a file for each.
 class OperandSource {
  public:
   /// Throws InputError.
-  OperandSource(std::string_view flag, const std::string& path, const BatchOptions& options);
+  OperandSource(const OperandPort& port, const std::string& path, const BatchOptions& options);
 
-  /// The one file, or null.
+  std::string_view name() const { return port_.name; }
+  /// Returns the file that all inputs share, or null for a folder.
   const std::shared_ptr<OperandFile>& file() const { return file_; }
   /// The paths that are tried in turn: in a folder the input's relative path, and then a `.npy` of that name.
   std::vector<std::string> paths_for(const Input& input) const;
-  /// The one of those that is read.
+  /// Returns the one of those paths that is read.
   std::string path_for(const Input& input) const;
   std::shared_ptr<OperandFile> open_for(const Input& input) const;
 
  private:
-  std::string flag_;
+  OperandPort port_;
   std::string path_;
   const BatchOptions& options_;
   std::shared_ptr<OperandFile> file_;

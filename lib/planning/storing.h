@@ -1,43 +1,49 @@
 #pragma once
 
 #include "codecs/formats.h"
-#include "graph/step.h"
 #include "ops/convert/level_check.h"
+#include "planning/graph.h"
 
 namespace warpline {
 
-/// Plans the conversions from a last step's result to what its output format takes.
+class FormatStep;
+
+/// The steps that come after the user's, and bring a result to what one output format takes: its depth and
+/// channels, and for an array its normalising and layout.
 class Storing {
  public:
-  /// The arguments must outlive it.
-  Storing(const BatchOptions& options, Format format, const StepTraits& last_step);
-
-  /// Whether floats in levels of 8 bits become u8.
-  bool stores_bytes() const;
+  /// What the storing of one result depends on, besides its layout and annotations.
+  struct Parameters {
+    /// A result of four axes is a batch of pictures, and not some other array.
+    bool may_be_batch = false;
+    /// Each picture of a batch gets a file of its own.
+    bool splits_batches = false;
+    /// Another format stores the same result, so what its slot means must not be changed.
+    bool is_shared = false;
+  };
 
   struct Stored {
     Slot slot;
-    /// Set if values are rounded or scaled down on the way.
+    Annotations annotations;
+    /// This is set if values are rounded or scaled down on the way.
     std::optional<LevelCheck::Rule> check;
   };
 
-  /// `annotations` are the result's, and become the file's. Throws InputError.
-  Stored plan(Program& program, Slot slot, Annotations& annotations) const;
+  /// `options` must outlive it.
+  Storing(const BatchOptions& options, Format format, const StepTraits& last_step);
+
+  Format format() const { return format_; }
+  /// Whether floats in levels of 8 bits become u8.
+  bool stores_bytes() const;
+
+  /// Throws InputError.
+  Stored plan(Program& program, Slot slot, const Annotations& annotations, Parameters parameters) const;
 
  private:
-  std::optional<ElementType> stored_depth(ElementType type, White white) const;
-  void check_format_holds(const Program& program, Slot slot, const Annotations& annotations) const;
-  Slot plan_exact_type(Program& program, Slot slot) const;
-  Slot plan_picture(Program& program, Slot slot, const Annotations& annotations) const;
-  Slot plan_array(Program& program, Slot slot, std::optional<double> nodata) const;
-
-  const BatchOptions& options_;
-  const FormatFacts& format_;
-  Yield yield_;
-  /// The pictures come from an inverse transform.
-  bool is_inverse_;
-  /// The bits of a sample that the options ask for.
-  std::optional<int> depth_;
+  Format format_;
+  Graph graph_;
+  /// This is the graph's first step.
+  const FormatStep* format_step_;
 };
 
 /// Whether the format holds that palette.

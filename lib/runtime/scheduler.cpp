@@ -5,6 +5,7 @@
 
 #include "core/arena.h"
 #include "core/error.h"
+#include "core/layout.h"
 #include "runtime/work_board.h"
 
 namespace warpline {
@@ -154,12 +155,14 @@ class Scheduler {
   /// Gets a piece its input. True if the device is to compute it; else the host has.
   bool prepare(Piece& piece, int track) {
     Job& job = *piece.owner->job;
-    const bool on_device = uses_device();
+    bool on_device = uses_device();
     const bool is_ready = attempt(Stage::decode, *piece.owner, track, [&] {
-      Allocator& memory = on_device ? device_->staging() : host_memory_;
       piece.program = job.plan(piece.number);
-      piece.program.read_operands(memory);
       const Layout layout = piece.program.layout(Program::kInput);
+      // Floats may differ between devices, so timing must not decide which of them computes those.
+      if (!options_.required_device && is_float(layout.type)) on_device = false;
+      Allocator& memory = on_device ? device_->staging() : host_memory_;
+      piece.program.read_operands(memory);
       piece.decoder = nullptr;
       // A piece that the device has handed back is not offered to it in the same form again.
       if (on_device && piece.next == Piece::Next::decode) {
@@ -208,15 +211,16 @@ class Scheduler {
     const bool written = attempt(Stage::write, *input, track, [&] {
       input->job->write(piece->number, piece->results);
       if (!is_last) return;
-      input->job->commit();
       board_.pass_turn(*input);
+      input->job->commit();
     });
     piece.reset();
     if (board_.retire(input)) finish(*input, written && is_last);
   }
 
   void finish(OpenInput& input, bool committed) {
-    workload_.finish(input.index, std::move(input.job), {committed, input.error});
+    workload_.finish(input.index, std::move(input.job),
+                     {committed, input.error, input.is_abandoned && !input.error});
     board_.close(input);
   }
 

@@ -48,10 +48,12 @@ class Job {
   virtual void commit() = 0;
 };
 
-/// How an input ended. With neither `committed` nor an error it was skipped, or the run stopped first.
+/// How an input ended. With neither `committed` nor an error it was skipped.
 struct Outcome {
   bool committed = false;
   std::optional<InputError> error;
+  /// It was skipped because the run was ending early.
+  bool was_stopped = false;
 };
 
 /// The inputs of a run. Called from several threads at once.

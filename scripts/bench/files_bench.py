@@ -1,7 +1,8 @@
-"""Real folders: writing PNG, training arrays, and a site's pictures."""
+"""Real folders: writing PNG, training arrays, archives, and a site's pictures."""
 
 import io
 import os
+import subprocess
 import time
 from functools import partial
 from pathlib import Path
@@ -67,9 +68,26 @@ def pillow_rows(sources: list[Path], out: Path) -> None:
             os.pwrite(file.fileno(), row.data, int(source.stem) * row.nbytes)
 
 
+def write_rows(path: Path, row_bytes: int, rows: range) -> None:
+    row = b"\1" * row_bytes
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT), "wb") as file:
+        for number in rows:
+            os.pwrite(file.fileno(), row, number * row_bytes)
+
+
+def writing_rate(harness: Harness, row_bytes: int, count: int) -> float:
+    """Rows a second, with a process on each core writing into the one file."""
+    path, cores = harness.emptied(harness.out) / "all.npy", harness.cores
+    start = time.perf_counter()
+    workers.call_each(
+        write_rows, [(path, row_bytes, range(core, count, cores)) for core in range(cores)], cores
+    )
+    return count / (time.perf_counter() - start)
+
+
 def stack(harness: Harness) -> list[Table]:
     inputs = partial(folders.make, harness, SMALL)
-    counts = {device: harness.count(device, gpu=16_000, per_core=400) for device in harness.devices}
+    counts = {device: harness.count(device, gpu=48_000, per_core=400) for device in harness.devices}
     job = ["--stack", "--size", "224x224", "--fit", "fill"]
     normalise = ["--mean", ",".join(map(str, MEAN)), "--std", ",".join(map(str, STD)), "--layout", "chw"]
     variants = {"u8": [], "Normalised f16": [*normalise, "--dtype", "f16"], "Normalised f32": normalise}
@@ -85,6 +103,22 @@ def stack(harness: Harness) -> list[Table]:
         )
     for name, *cells in harness.peer_rows(inputs, {"Pillow and NumPy": pillow_rows}, per_core=150):
         rows.append([name, "", "", *cells])
+    count = harness.scaled(8000)
+    alone = (figure(writing_rate(harness, 224 * 224 * 3 * size, count)) for size in (1, 2, 4))
+    return [[*rows, ["Writing the file alone, on all cores", *alone, f"{count:,}"]]]
+
+
+def archives(harness: Harness) -> list[Table]:
+    rows = [["small files a second, to 224x168", "Folder to folder", "Tar to tar", "Files"]]
+    for device in harness.devices:
+        count = harness.count(device, gpu=120_000, per_core=SMALL.files_per_core)
+        folder, archive = folders.make(harness, SMALL, count), harness.scratch / "small.tar"
+        subprocess.run(["tar", "--hard-dereference", "-cf", archive, "-C", folder, "."], check=True)
+        harness.touch_memory(count * 20_000)
+        flags = ["--size", folders.label(SMALL.target), "--device", device]
+        rates = (harness.warpline("resize", inputs, *flags)["process_rate"] for inputs in (folder, archive))
+        rows.append([f"warpline `--device {device}`", *map(figure, rates), f"{count:,}"])
+        archive.unlink()
     return [rows]
 
 

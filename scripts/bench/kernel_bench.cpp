@@ -14,6 +14,7 @@
 #include "core/thread_pool.h"
 #include "kernels/common/element.h"
 #include "ops/steps.h"
+#include "planning/graph.h"
 #include "runtime/cuda/stream.h"
 #include "runtime/program_batch.h"
 
@@ -135,17 +136,20 @@ void run(const std::vector<std::string>& arguments) {
   const Payload input = noise_of(arguments[1]);
   const StepOptions options =
       app::parse_step(arguments[2] + (arguments.size() > 3 ? " --with noise" : ""), {});
-  const std::unique_ptr<const Step> step = make_step(options, UINT64_MAX);
-  StepInput given;
-  if (arguments.size() > 3) {
+  Graph graph;
+  StepArguments given;
+  std::vector<std::string_view> operands;
+  if (arguments.size() > 3) operands.emplace_back("with");
+  const Step& step = *graph.add(make_step(options, UINT64_MAX), operands).step;
+  if (!operands.empty()) {
     const Payload second = noise_of(arguments[3]);
-    step->check_operand(second.layout);
-    given.operand = {second.layout, [second](Allocator& /*memory*/) {
-                       return Operand::Value{second.data, {}};
-                     }};
+    step.check_operand("with", second.layout);
+    given.operands.set("with", {second.layout, [second](Allocator& /*memory*/) {
+                                  return Operand::Value{second.data, {}};
+                                }});
   }
   Program program(input.layout, cores());
-  for (const Slot slot : step->plan(program, given).outputs) program.keep(slot);
+  for (const Slot slot : graph.plan(program, {}, {&given, 1}).last.outputs) program.keep(slot);
   program.read_operands(heap());
 
   KernelBench bench;

@@ -22,6 +22,7 @@ PARTS: dict[str, Callable[[Harness], list[Table]]] = {
     "memory": process_bench.memory,
     "png": files_bench.png,
     "stack": files_bench.stack,
+    "archives": files_bench.archives,
     "site": files_bench.site,
     "dct-rates": dct_bench.rates,
     "dct-cpu": dct_bench.cpu,

@@ -53,7 +53,7 @@ TEST_CASE("an atomic file is whole or absent, and leaves nothing behind") {
   }
   SECTION("none of a group appears if one is refused") {
     const std::array group = {written("new", Replacing::own), written("old", Replacing::own)};
-    CHECK_THROWS_AS(AtomicFile::commit_together(group), InputError);
+    CHECK_THROWS_AS(AtomicFile::commit_together(std::array{group[0].get(), group[1].get()}), InputError);
     CHECK(!std::filesystem::exists(folder.path("new")));
   }
   SECTION("replacing a link, and not what it points to") {

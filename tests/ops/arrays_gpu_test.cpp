@@ -2,6 +2,8 @@
 #include <numeric>
 
 #include "ops/steps.h"
+#include "planning/graph.h"
+#include "planning/operand_options.h"
 #include "tests/support/batches.h"
 
 #ifdef WARPLINE_HAS_CUDA
@@ -20,15 +22,18 @@ Task task_of(const Payload& input, const std::vector<StepOptions>& steps, const 
   task.input = input;
   task.program = Program(input.layout, 8);
   const Operand::Value value{second.data, is_shared ? std::make_shared<int>() : nullptr};
-  std::vector<Slot> slots = {Program::kInput};
-  for (const StepOptions& options : steps) {
-    const auto step = make_step(options, UINT64_MAX);
-    StepInput given{slots.front()};
-    if (!step->traits().with.empty())
-      given.operand = {second.layout, [value](Allocator& /*memory*/) { return Operand::Value(value); }};
-    slots = step->plan(task.program, given).outputs;
+  const Operand operand{second.layout, [value](Allocator& /*memory*/) { return Operand::Value(value); }};
+  Graph graph;
+  std::vector<StepArguments> arguments(steps.size());
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    std::vector<std::string_view> given;
+    for (const auto& [name, path] : operand_paths(steps[i])) {
+      given.push_back(name);
+      arguments[i].operands.set(name, operand);
+    }
+    graph.add(make_step(steps[i], UINT64_MAX), given);
   }
-  for (const Slot slot : slots) task.program.keep(slot);
+  for (const Slot slot : graph.plan(task.program, {}, arguments).last.outputs) task.program.keep(slot);
   task.program.read_operands(heap());
   return task;
 }

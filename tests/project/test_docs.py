@@ -15,6 +15,7 @@ import sys
 import cv2
 import numpy as np
 import pytest
+from archives import tar_bytes
 from conftest import BINARY, ROOT, Warpline
 from matches import synthetic
 from pictures import image
@@ -22,8 +23,16 @@ from PIL import Image
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These name the options of compilers and scripts too.
-DEVELOPERS_PAGES = {"architecture", "development", "extending", "install", "library", "performance"}
-SHARED_PAGES = ["files", "values", "training", "large-runs", "running", "scripting"]
+DEVELOPERS_PAGES = {
+    "architecture",
+    "development",
+    "extending",
+    "install",
+    "kernels",
+    "library",
+    "performance",
+}
+SHARED_PAGES = ["files", "frames", "archives", "values", "training", "large-runs", "running", "scripting"]
 COMMANDS = ["resize", "dct", "idct", "polar", "homography", "tensor", "run", "info"]
 TENSOR_OPERATIONS = ["slice", "transpose", "argmax", "multiply", "pick", "boxes"]
 HELPS = ["", *COMMANDS, *(f"tensor {name}" for name in TENSOR_OPERATIONS)]
@@ -90,6 +99,8 @@ def example_files(tmp_path_factory):
     ]:
         image((160, 120)).save(folder / name)
     image().quantize(5).save(folder / "masks/a.png")
+    for name in ["shard-000.tar", "shard-001.tar"]:
+        (folder / name).write_bytes(tar_bytes([("0.jpg", (folder / "a.jpg").read_bytes()), ("0.cls", b"7")]))
     (folder / "changed").write_text("photos/a.jpg\0")
 
     rng = np.random.default_rng(0)

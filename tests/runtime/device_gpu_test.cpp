@@ -2,10 +2,10 @@
 
 #include "kernels/convert/recolor.h"
 #include "ops/convert/convert.h"
+#include "ops/convert/picture_steps.h"
 #include "ops/dct/dct_step.h"
 #include "ops/gather/gather.h"
 #include "ops/resize/resize_step.h"
-#include "ops/tensor/transpose.h"
 #include "tests/support/batches.h"
 
 namespace warpline::test {
@@ -129,7 +129,7 @@ TEST_CASE("normalised pictures, with their channels first too, equal the host's"
     const Slot floats =
         plan_normalise(task.program, Program::kInput, one_of(random, {f16, f32}), 255, means, {{0.229}});
     task.program.keep(floats);
-    task.program.keep(plan_channels_first(task.program, floats));
+    task.program.keep(ChannelsFirstStep().plan(task.program, {floats}).outputs.front());
   }
   Batches().check_against_host(std::move(tasks));
 }

@@ -1,10 +1,10 @@
 #include "data/files/discovery.h"
 
 #include <dirent.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <numeric>
 
 #include "core/paths.h"
 
@@ -26,73 +26,74 @@ unsigned char resolved_type(const std::string& path, unsigned char type) {
   return !target || target->is_regular ? DT_REG : DT_LNK;
 }
 
+bool matches(const std::string& pattern, const char* text) {
+  return ::fnmatch(pattern.c_str(), text, 0) == 0;
+}
+
 class Walker {
  public:
-  Walker(const std::string& output, const NameFilter& is_wanted) : output_(output), is_wanted_(is_wanted) {}
+  Walker(const WalkRules& rules, std::size_t relative_start, Discovery& found)
+      : rules_(rules), relative_start_(static_cast<std::uint32_t>(relative_start)), found_(found) {}
 
-  void add(const std::string& argument) {
-    const auto status = status_of(argument);
-    if (status && status->is_folder) {
-      const std::string root = as_folder(argument);
-      found_.walked_a_folder = true;
-      walk(root, static_cast<std::uint32_t>(root.size()));
-    } else {
-      const int error = status ? 0 : errno;
-      found_.inputs.push_back({argument, static_cast<std::uint32_t>(folder_of(argument).size()), error});
-    }
-  }
-
-  Discovery take() { return std::move(found_); }
-
- private:
-  void walk(const std::string& folder, std::uint32_t relative_start) {
+  void walk(const std::string& folder) {
     std::vector<Entry> entries;
     const auto take = [&](std::string_view name, unsigned char type) {
       entries.push_back({std::string(name), type});
     };
     if (const int error = list_folder(folder, take); error != 0)
-      found_.inputs.push_back({folder, relative_start, error});
+      found_.inputs.push_back({folder, relative_start_, error});
     std::ranges::sort(entries, {}, &Entry::name);
     for (const Entry& entry : entries) {
       std::string path = folder + entry.name;
       const unsigned char type = entry.name.starts_with('.') ? static_cast<unsigned char>(DT_UNKNOWN)
                                                              : resolved_type(path, entry.type);
-      if (type == DT_DIR && !is_output(path)) {
-        walk(path + '/', relative_start);
-      } else if (type == DT_REG && is_wanted_(entry.name)) {
+      if (type == DT_DIR && !is_excluded(path, true) && !is_output(path)) {
+        walk(path + '/');
+      } else if (type == DT_REG && rules_.is_wanted(path) && !is_excluded(path, false)) {
         path.shrink_to_fit();
-        found_.inputs.push_back({std::move(path), relative_start});
+        found_.inputs.push_back({std::move(path), relative_start_});
       } else {
         ++found_.passed_over;
+        rules_.pass_over(path);
       }
     }
   }
 
+ private:
+  /// A pattern that ends in a slash is for folders alone, and one that starts with "./" for paths alone.
+  bool is_excluded(const std::string& path, bool is_folder) const {
+    return std::ranges::any_of(rules_.exclude, [&](std::string pattern) {
+      if (is_folder && pattern.ends_with('/')) pattern.pop_back();
+      const char* relative = &path[relative_start_];
+      if (pattern.starts_with("./")) return matches(pattern.substr(2), relative);
+      return matches(pattern, relative) || matches(pattern, &path[folder_of(path).size()]);
+    });
+  }
+
   /// The output is looked up each time, since another shard may create it during the walk.
   bool is_output(const std::string& folder) const {
-    const auto output = status_of(output_);
+    const auto output = status_of(rules_.output);
     const auto status = output ? status_of(folder) : std::nullopt;
     return status && status->id == output->id;
   }
 
-  const std::string& output_;
-  const NameFilter& is_wanted_;
-  Discovery found_;
+  const WalkRules& rules_;
+  std::uint32_t relative_start_;
+  Discovery& found_;
 };
 
 }  // namespace
 
-Indices all_of(const std::vector<Input>& inputs) {
-  Indices all(inputs.size());
-  std::iota(all.begin(), all.end(), 0);
-  return all;
-}
-
-Discovery discover_inputs(const std::vector<std::string>& arguments, const std::string& output,
-                          const NameFilter& is_wanted) {
-  Walker walker(output, is_wanted);
-  for (const std::string& argument : arguments) walker.add(argument);
-  return walker.take();
+void discover_inputs(const std::string& argument, const WalkRules& rules, Discovery& found) {
+  const auto status = status_of(argument);
+  if (status && status->is_folder) {
+    const std::string root = as_folder(argument);
+    found.walked_a_folder = true;
+    Walker(rules, root.size(), found).walk(root);
+  } else {
+    const int error = status ? 0 : errno;
+    found.inputs.push_back({argument, static_cast<std::uint32_t>(folder_of(argument).size()), error});
+  }
 }
 
 }  // namespace warpline

@@ -6,10 +6,11 @@
 namespace warpline {
 
 NameTemplate::NameTemplate(std::string text) : text_(std::move(text)) {
-  expand("a.b", "1x1");
+  expand("a.b", "1x1", 0);
 }
 
-std::string NameTemplate::expand(std::string_view file_name, std::string_view size_label) const {
+std::string NameTemplate::expand(std::string_view file_name, std::string_view size_label,
+                                 std::int64_t page) const {
   std::string name;
   for (std::string_view rest = text_; !rest.empty();) {
     const std::size_t close = rest.find('}');
@@ -22,8 +23,11 @@ std::string NameTemplate::expand(std::string_view file_name, std::string_view si
       name += file_name;
     } else if (token == "{size}") {
       name += size_label;
+    } else if (token == "{n}") {
+      name += std::to_string(page);
     } else if (token.front() == '{' || token.front() == '}') {
-      refuse("`name` {}: '{}' is not a field; the fields are {{stem}}, {{name}} and {{size}}", text_, token);
+      refuse("`name` {}: '{}' is not a field; the fields are {{stem}}, {{name}}, {{size}} and {{n}}", text_,
+             token);
     } else {
       name += token;
     }

@@ -1,17 +1,19 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
 namespace warpline {
 
-/// The value of `--name`: text with `{stem}`, `{name}` and `{size}`.
+/// A pattern for the names of outputs: text with `{stem}`, `{name}`, `{size}` and `{n}`.
 class NameTemplate {
  public:
   /// Throws UsageError for an unknown field, or for a name that could leave the output folder.
   explicit NameTemplate(std::string text);
 
-  std::string expand(std::string_view file_name, std::string_view size_label) const;
+  std::string expand(std::string_view file_name, std::string_view size_label, std::int64_t page) const;
+  bool has(std::string_view field) const { return text_.find(field) != std::string::npos; }
 
  private:
   std::string text_;

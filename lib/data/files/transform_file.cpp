@@ -50,9 +50,8 @@ TransformNote note_of(const Json& json) {
   return note;
 }
 
-Json content_of(const std::string& path) {
+Json content_of(const InputFile& file) {
   constexpr std::size_t kMostBytes = 8192;
-  const InputFile file(path);
   if (file.size() > kMostBytes) throw std::invalid_argument("it is too long");
   Json json = Json::parse(text_of(file.read_all(heap()).view()));
   if (json.at("version") != 1) fail(ErrorCode::unsupported, "its version is not read");
@@ -61,7 +60,7 @@ Json content_of(const std::string& path) {
 }
 
 Json entries_kept_in(const std::string& path) try {
-  return is_taken(path) ? content_of(path)["results"] : Json::object();
+  return is_taken(path) ? content_of(InputFile(path))["results"] : Json::object();
 } catch (const std::bad_alloc&) {
   throw;
 } catch (const std::exception&) {
@@ -87,39 +86,51 @@ std::string transform_json(const TransformNote& note) {
   return json.dump();
 }
 
-std::optional<TransformNote> read_transform_file(const std::string& path, Format format) try {
-  const Json entries = content_of(path)["results"];
+std::optional<TransformNote> read_transform_file(const Input& file, Format format) try {
+  const Json entries = content_of(file.open())["results"];
   const auto entry = entries.find(facts_of(format).name);
   return entry == entries.end() ? std::nullopt : std::optional(note_of(*entry));
 } catch (const InputError& error) {
-  fail(error.code(), "{}: {}", path, error.what());
+  fail(error.code(), "{}: {}", file.path, error.what());
 } catch (const std::bad_alloc&) {
   throw;
 } catch (const std::exception&) {
   fail(ErrorCode::damaged,
        "{} does not tell of a transform as warpline writes it; mend it, or remove it and give the options",
-       path);
+       file.path);
 }
 
-std::optional<std::string> updated_transform_file(const std::string& path, Format format,
-                                                  const std::optional<std::string>& entry) {
-  Json entries = entries_kept_in(path);
-  const std::string key(facts_of(format).name);
-  if (entry) {
-    entries[key] = Json::parse(*entry);
-  } else {
-    entries.erase(key);
+std::optional<std::string> transform_file_text(std::span<const TransformEntry> changes, bool keeps_older) {
+  Json entries = keeps_older ? entries_kept_in(changes.front().file.path) : Json::object();
+  for (const TransformEntry& change : changes) {
+    const std::string key(facts_of(change.file.format).name);
+    if (change.json) {
+      entries[key] = Json::parse(*change.json);
+    } else {
+      entries.erase(key);
+    }
   }
   if (entries.empty()) return std::nullopt;
   return Json{{"version", 1}, {"results", entries}}.dump(1) + "\n";
 }
 
-std::optional<std::string> transform_file_beside(std::string_view result) {
+std::vector<std::span<const TransformEntry>> by_transform_file(std::vector<TransformEntry>& entries) {
+  std::ranges::stable_sort(entries, {}, [](const TransformEntry& entry) { return entry.file.key; });
+  std::vector<std::span<const TransformEntry>> files;
+  for (auto first = entries.begin(), end = first; first != entries.end(); first = end) {
+    end = std::find_if(first, entries.end(),
+                       [&](const TransformEntry& entry) { return entry.file.path != first->file.path; });
+    files.emplace_back(first, end);
+  }
+  return files;
+}
+
+std::vector<std::string> transform_names_for(std::string_view result) {
   std::string stem = std::string(folder_of(result)).append(stem_of(result));
-  if (is_taken(stem + std::string(kTransformSuffix))) return stem.append(kTransformSuffix);
-  if (extension_of(stem) != "magnitude" && extension_of(stem) != "angle") return std::nullopt;
-  stem.erase(stem.rfind('.')).append(kTransformSuffix);
-  return is_taken(stem) ? std::optional(stem) : std::nullopt;
+  std::vector<std::string> names = {stem + std::string(kTransformSuffix)};
+  if (extension_of(stem) == "magnitude" || extension_of(stem) == "angle")
+    names.push_back(stem.erase(stem.rfind('.')).append(kTransformSuffix));
+  return names;
 }
 
 }  // namespace warpline

@@ -1,6 +1,7 @@
 #include "data/files/transform_files.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/error.h"
 #include "core/paths.h"
@@ -10,30 +11,48 @@ namespace warpline {
 namespace {
 
 bool transforms(const Link& link) {
-  return link.traits.transform == TransformRole::forward || link.traits.transform == TransformRole::inverse;
+  return link.traits.transform.role == TransformRole::forward ||
+         link.traits.transform.role == TransformRole::inverse;
 }
 
 bool passes_transform_on(const Link& link) {
-  return link.traits.transform == TransformRole::filter || link.traits.yield == Yield::elements;
+  return link.traits.transform.role == TransformRole::filter || link.traits.role() == OutputRole::elements;
 }
 
-/// The inputs that tell of the transform behind `input`: itself, and the angles of `--with`.
-std::vector<std::string> results_read(const Chain& chain, const Input& input) {
+/// The chain's first transform, if that is an inverse.
+const Link* leading_inverse(const Chain& chain) {
   const auto first = std::ranges::find_if(chain, transforms);
-  const bool inverts = first != chain.end() && first->traits.transform == TransformRole::inverse;
-  if (inverts && first->with) return {input.path, first->with->path_for(input)};
-  if (inverts || std::ranges::all_of(chain, passes_transform_on)) return {input.path};
-  return {};
+  return first != chain.end() && first->traits.transform.role == TransformRole::inverse ? &*first : nullptr;
 }
 
-std::optional<TransformNote> note_beside(const std::string& result) {
-  const std::optional<Format> format = format_named_by(extension_of(result));
-  const std::optional<std::string> path = format ? transform_file_beside(result) : std::nullopt;
-  return path ? read_transform_file(*path, *format) : std::nullopt;
+/// A transform file, and the format of the result that it lies beside.
+struct Beside {
+  Input file;
+  Format format;
+};
+
+void add_file_beside(const Input& result, std::vector<Beside>& files) {
+  const std::optional<Format> format = format_named_by(extension_of(result.path));
+  if (!format) return;
+  for (std::string& name : transform_names_for(result.path)) {
+    if (result.held && result.held->transform_file)
+      return files.push_back(
+          {{.path = name, .held = std::make_shared<Held>(Held{*result.held->transform_file})}, *format});
+    if (!result.held && is_taken(name)) return files.push_back({{std::move(name)}, *format});
+  }
 }
 
-bool has_entry(const std::string& path, Format format) try {
-  return read_transform_file(path, format).has_value();
+/// The files that tell of the transform behind `input`: its own, and that of the angles which come with it.
+std::vector<Beside> files_beside(const Chain& chain, const Input& input) {
+  std::vector<Beside> files;
+  if (reads_transform_files(chain)) add_file_beside(input, files);
+  if (const Link* inverse = leading_inverse(chain); inverse != nullptr && !inverse->operands.empty())
+    add_file_beside({inverse->operands.front().path_for(input)}, files);
+  return files;
+}
+
+bool has_entry(const TransformEntry& entry) try {
+  return read_transform_file({entry.file.path}, entry.file.format).has_value();
 } catch (const InputError&) {
   return false;
 }
@@ -43,47 +62,56 @@ bool has_entry(const std::string& path, Format format) try {
 TransformFile transform_file_written_by(const Chain& chain) {
   for (auto link = chain.rbegin(); link != chain.rend(); ++link) {
     const StepTraits& step = link->traits;
-    if (step.transform == TransformRole::forward)
-      return step.has_unusual_options ? TransformFile::certain : TransformFile::possible;
+    if (step.transform.role == TransformRole::forward)
+      return step.transform.has_unusual_options ? TransformFile::certain : TransformFile::possible;
     if (!passes_transform_on(*link)) return TransformFile::never;
   }
   return TransformFile::possible;
 }
 
+bool reads_transform_files(const Chain& chain) {
+  return leading_inverse(chain) != nullptr || std::ranges::all_of(chain, passes_transform_on);
+}
+
 std::vector<std::string> transform_files_read(const Chain& chain, const Input& input) {
   std::vector<std::string> paths;
-  for (const std::string& result : results_read(chain, input)) {
-    if (auto path = transform_file_beside(result)) paths.push_back(std::move(*path));
-  }
+  for (Beside& beside : files_beside(chain, input)) paths.push_back(std::move(beside.file.path));
   return paths;
 }
 
 std::optional<TransformNote> transform_behind(const Chain& chain, const Input& input) {
   std::optional<TransformNote> note;
-  for (const std::string& result : results_read(chain, input)) {
-    const std::optional<TransformNote> own = note_beside(result);
+  for (const Beside& beside : files_beside(chain, input)) {
+    const std::optional<TransformNote> own = read_transform_file(beside.file, beside.format);
     if (own && note) note->in_degrees = own->in_degrees;
     if (!note) note = own;
   }
   return note;
 }
 
-TransformUpdate::TransformUpdate(std::string path, Format format, const std::optional<std::string>& entry,
-                                 const RulesFor& rules)
-    : path_(std::move(path)) {
-  if (path_.empty()) return;
+TransformUpdate::TransformUpdate(std::vector<TransformEntry> entries, const RulesFor& rules) {
+  // Each path has one of these locks. They are taken in order, so that no two threads wait for each other.
   static std::array<std::mutex, 1024> stripes;
-  lock_ = std::unique_lock(stripes[hash_of(path_) % stripes.size()]);
-  text_ = updated_transform_file(path_, format, entry);
-  if (text_) return;
-  OlderFile older(path_);
-  is_stale_ = older.exists() && has_entry(path_, format);
-  if (is_stale_ && !rules(path_).allow_replacing(older)) older.refuse();
+  std::set<std::size_t> needed;
+  for (const TransformEntry& entry : entries) needed.insert(hash_of(entry.file.path) % stripes.size());
+  for (const std::size_t stripe : needed) locks_.emplace_back(stripes[stripe]);
+
+  for (const std::span<const TransformEntry> changes : by_transform_file(entries)) {
+    const Output& file = changes.front().file;
+    if (std::optional<std::string> text = transform_file_text(changes, true)) {
+      files_.push_back({file, std::move(*text)});
+    } else if (OlderFile older(file.path); older.exists() && std::ranges::any_of(changes, has_entry)) {
+      if (!rules(file.path).allow_replacing(older)) older.refuse();
+      stale_paths_.push_back(file.path);
+    }
+  }
 }
 
 void TransformUpdate::finish() const {
-  if (is_stale_ && ::unlink(path_.c_str()) != 0 && errno != ENOENT)
-    fail(ErrorCode::write_failed, "cannot remove {}, which no longer holds: {}", path_, errno_text());
+  for (const std::string& path : stale_paths_) {
+    if (::unlink(path.c_str()) != 0 && errno != ENOENT)
+      fail(ErrorCode::write_failed, "cannot remove {}, which no longer holds: {}", path, errno_text());
+  }
 }
 
 }  // namespace warpline

@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "data/sink.h"
+#include "data/writer.h"
 #include "planning/chain.h"
 
 // Which NAME.transform.json a run reads and writes.
@@ -18,31 +18,34 @@ enum class TransformFile {
 
 TransformFile transform_file_written_by(const Chain& chain);
 
-/// Those that lie beside an input, and beside the angles of `--with`, if the chain has a use for them.
+/// Whether the chain has a use for the transform file of its input.
+bool reads_transform_files(const Chain& chain);
+/// The files that lie beside an input, and beside the angles of `--with`, if the chain has a use for them.
 std::vector<std::string> transform_files_read(const Chain& chain, const Input& input);
 
-/// What they tell. Throws InputError.
+/// What those files tell. Throws InputError.
 std::optional<TransformNote> transform_behind(const Chain& chain, const Input& input);
 
-/// What committing one result does to the transform file beside it. While it lives no other thread changes
-/// that file, since two inputs may each have an entry in it.
+/// What committing one sample does to the transform files beside its results. While it lives no other thread
+/// changes those files, since two inputs may each have an entry in one.
 class TransformUpdate {
  public:
-  /// `path` is empty if the run never writes one, and `entry` unset if the result needs none. Fails with
-  /// `exists` if an older entry would mislead the inverse, and the rules do not let its file go.
-  TransformUpdate(std::string path, Format format, const std::optional<std::string>& entry,
-                  const RulesFor& rules);
+  struct File {
+    Output output;
+    std::string text;
+  };
 
-  /// What is to be committed with the result; nothing if no entry is left.
-  const std::optional<std::string>& text() const { return text_; }
-  /// After that commit: removes the file if its last entry has gone. Throws InputError.
+  /// Fails with `exists` if an older entry would mislead the inverse, and the rules do not let its file go.
+  TransformUpdate(std::vector<TransformEntry> entries, const RulesFor& rules);
+  /// They are to be committed with the results.
+  const std::vector<File>& files() const { return files_; }
+  /// After that commit, this removes the files whose last entry has gone. Throws InputError.
   void finish() const;
 
  private:
-  std::string path_;
-  std::unique_lock<std::mutex> lock_;
-  std::optional<std::string> text_;
-  bool is_stale_ = false;
+  std::vector<std::unique_lock<std::mutex>> locks_;
+  std::vector<File> files_;
+  std::vector<std::string> stale_paths_;
 };
 
 }  // namespace warpline

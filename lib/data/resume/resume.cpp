@@ -38,12 +38,20 @@ Resume::Resume(const BatchOptions& options, const std::vector<StepOptions>& step
             digest_of(as_bytes(fingerprint(options, steps, facts.format, label, chooses))));
     }
   }
+  std::vector<Digest> all = {digest_of(as_bytes(options.name_template.value_or("")))};
+  for (const std::string& label : last.labels) all.push_back(digest_of(as_bytes(label)));
+  all.push_back({options.format ? 1U : 0U, static_cast<std::uint64_t>(options.format.value_or(Format::npy))});
+  all.push_back(digest_of(bytes_of<Format>(options.more_formats)));
+  for (const auto& [key, digests] : fingerprints_) all.insert(all.end(), digests.begin(), digests.end());
+  archive_options_ = digest_of_all(all);
   for (const Link& link : chain) {
-    if (!link.with || !link.with->file()) continue;
-    try {
-      link.with->file()->blame([&] { shared_sources_.push_back(link.with->file()->digest()); });
-    } catch (const InputError& error) {
-      throw UsageError(error.what());
+    for (const OperandSource& operand : link.operands) {
+      if (!operand.file()) continue;
+      try {
+        operand.file()->blame([&] { shared_sources_.push_back(operand.file()->digest()); });
+      } catch (const InputError& error) {
+        throw UsageError(error.what());
+      }
     }
   }
 }
@@ -54,7 +62,7 @@ void Resume::open_for_writing(const std::vector<Input>& inputs) {
     std::set<std::string, std::less<>> folders = {records_folder};
     for (const Input& input : inputs) {
       if (input.error != 0) continue;
-      for (const std::string& path : outputs_.paths_of(input)) {
+      for (const std::string& path : outputs_.files_of(input)) {
         if (!folders.contains(folder_of(path))) folders.emplace(folder_of(path));
       }
     }
@@ -68,22 +76,34 @@ bool Resume::has_record(const std::string& path) const {
 
 bool Resume::is_done(const Input& input) const try {
   if (records_.empty() || input.error != 0) return false;
-  std::vector<std::string> paths = outputs_.paths_of(input);
-  if (std::string path = outputs_.transform_path_of(input); !path.empty() && is_taken(path))
-    paths.push_back(std::move(path));
-  if (!std::ranges::all_of(paths, [this](const std::string& path) { return has_record(path); })) return false;
-  std::vector<Digest> files = {InputFile(input.path).digest()};
+  std::vector<Output> outputs = input.is_archive ? std::vector<Output>{{.path = outputs_.archive_of(input)}}
+                                                 : outputs_.outputs_of(input, TransformFile::possible);
+  std::erase_if(outputs, [](const Output& output) {
+    return output.key.role == OutputKey::Role::transform && !is_taken(output.path);
+  });
+  if (!std::ranges::all_of(outputs, [this](const Output& output) { return has_record(output.path); }))
+    return false;
+
+  std::vector<Digest> files;
+  if (!input.is_archive) files.push_back(input.open().digest());
   for (const Link& link : chain_) {
-    if (link.with && !link.with->file()) files.push_back(InputFile(link.with->path_for(input)).digest());
+    for (const OperandSource& operand : link.operands) {
+      if (operand.file()) continue;
+      // An archive's record does not cover the partners of its members.
+      if (input.is_archive) return false;
+      files.push_back(InputFile(operand.path_for(input)).digest());
+    }
   }
-  const Digest sources = digest_of_sources(std::move(files), transform_behind(chain_, input));
-  std::vector<Digest> contents(paths.size());
-  std::ranges::transform(paths, contents.begin(),
-                         [](const std::string& path) { return InputFile(path).digest(); });
+  const Digest sources = input.is_archive
+                             ? sources_of_archive(input.open()).digest
+                             : digest_of_sources(std::move(files), transform_behind(chain_, input));
+  std::vector<Digest> contents(outputs.size());
+  std::ranges::transform(outputs, contents.begin(),
+                         [](const Output& output) { return InputFile(output.path).digest(); });
   // How the input is stored follows from its content, which the records cover, so its header need not be
   // read.
-  return confirm(records_of(input, {sources, false}, paths, contents)) ||
-         confirm(records_of(input, {sources, true}, paths, contents));
+  return confirm(records_of({sources, false}, outputs, contents)) ||
+         confirm(records_of({sources, true}, outputs, contents));
 } catch (const InputError&) {
   return false;
 }
@@ -110,8 +130,12 @@ Digest Resume::digest_of_sources(std::vector<Digest> files,
   return digest_of_all(files);
 }
 
-void Resume::record(const Input& input, Sources sources, const Sink::Receipt& receipt) const {
-  if (log_) log_->append(records_of(input, sources, receipt.written, receipt.digests));
+Sources Resume::sources_of_archive(const InputFile& archive) const {
+  return {digest_of_sources({archive.digest(), archive_options_}, std::nullopt)};
+}
+
+void Resume::record(Sources sources, const Sink::Receipt& receipt) const {
+  if (log_) log_->append(records_of(sources, receipt.written, receipt.digests));
 }
 
 void Resume::close() const {
@@ -122,17 +146,20 @@ std::uint64_t Resume::name_of_output(std::string_view path) const {
   return hash_of(path.substr(output_folder_.size()));
 }
 
-std::vector<ResumeRecord> Resume::records_of(const Input& input, Sources sources,
-                                             const std::vector<std::string>& paths,
+std::vector<ResumeRecord> Resume::records_of(Sources sources, std::span<const Output> outputs,
                                              std::span<const Digest> contents) const {
-  const std::vector<Digest>& options = fingerprints_.at({outputs_.format_of(input), sources.chooses_storage});
-  // So that outputs do not count as whole once their transform file has gone.
-  const Digest has_transform{0, paths.back() == outputs_.transform_path_of(input) ? 1U : 0U};
+  // Outputs do not count as whole once a transform file has gone, and one page is not the file of all pages.
+  const auto is_transform = [](const Output& output) {
+    return output.key.role == OutputKey::Role::transform;
+  };
+  const Digest company{outputs_.splits_pages() ? 1U : 0U,
+                       static_cast<std::uint64_t>(std::ranges::count_if(outputs, is_transform))};
   std::vector<ResumeRecord> records;
-  for (std::size_t i = 0; i < paths.size(); ++i) {
-    records.push_back(
-        {name_of_output(paths[i]), digest_of_all(std::array{options[outputs_.label_of(i)], sources.digest,
-                                                            contents[i], has_transform})});
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const Output& output = outputs[i];
+    const Digest options = fingerprints_.at({output.format, sources.chooses_storage})[output.key.label];
+    records.push_back({name_of_output(output.path),
+                       digest_of_all(std::array{options, sources.digest, contents[i], company})});
   }
   return records;
 }

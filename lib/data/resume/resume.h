@@ -5,7 +5,7 @@
 
 #include "data/files/outputs.h"
 #include "data/resume/resume_log.h"
-#include "data/sink.h"
+#include "data/writer.h"
 #include "planning/chain.h"
 
 namespace warpline {
@@ -29,23 +29,17 @@ class Resume {
   bool is_done(const Input& input) const;
   /// Whether an earlier run made an output of that name, whatever it holds now.
   bool has_record(const std::string& path) const;
-  /// All that an input's outputs depend on, besides the options.
-  struct Sources {
-    Digest digest;
-    /// The input is a lossless WebP or a compressed TIFF, which its outputs may follow.
-    bool chooses_storage = false;
-  };
-
   /// `files` has the input's digest, and then those of its own operands.
   Digest digest_of_sources(std::vector<Digest> files, const std::optional<TransformNote>& transform) const;
+  /// An archive is recorded as one input with one output. Throws InputError.
+  Sources sources_of_archive(const InputFile& archive) const;
   /// These two throw InputError.
-  void record(const Input& input, Sources sources, const Sink::Receipt& receipt) const;
+  void record(Sources sources, const Sink::Receipt& receipt) const;
   void close() const;
 
  private:
   std::uint64_t name_of_output(std::string_view path) const;
-  std::vector<ResumeRecord> records_of(const Input& input, Sources sources,
-                                       const std::vector<std::string>& paths,
+  std::vector<ResumeRecord> records_of(Sources sources, std::span<const Output> outputs,
                                        std::span<const Digest> contents) const;
   bool confirm(const std::vector<ResumeRecord>& records) const;
 
@@ -55,6 +49,8 @@ class Resume {
   std::string owner_;
   /// For each format and value of `chooses_storage`, one for each label.
   std::map<std::pair<Format, bool>, std::vector<Digest>> fingerprints_;
+  /// Stands for all the options that an archive's members may depend on.
+  Digest archive_options_;
   /// The files that are read for every input.
   std::vector<Digest> shared_sources_;
   std::vector<ResumeRecord> records_;

@@ -1,11 +1,14 @@
 #include "data/stack/stack.h"
 
+#include <deque>
+
 #include "codecs/npy/npy.h"
 #include "core/byte_order.h"
 #include "core/error.h"
 #include "core/escape.h"
 #include "core/layout.h"
 #include "data/files/transform_files.h"
+#include "data/text_stream.h"
 
 namespace warpline {
 namespace {
@@ -31,13 +34,15 @@ std::string mend_for(const Layout& row, const Layout& first) {
 
 template <typename Write>
 void Stack::guard(Write write) {
-  if (failure_) throw InputError(*failure_);
+  if (const std::optional<InputError> error = failure()) throw InputError(*error);
   try {
     write();
   } catch (const std::exception&) {
-    failure_ = current_input_error();
-    is_spoilt_ = true;
-    files_.clear();
+    const InputError error = current_input_error();
+    std::call_once(spoiling_, [&] {
+      failure_ = error;
+      is_spoilt_ = true;
+    });
     throw;
   }
 }
@@ -46,59 +51,67 @@ class Stack::Row final : public Sink {
  public:
   Row(Stack& stack, const std::string& input) : stack_(stack), input_(input) {}
 
-  void begin(Contents contents) override {
-    contents_ = std::move(contents);
-    if (!contents_.has_failed) stack_.begin_row(input_, contents_);
+  void describe_transform(TransformEntry entry) override { transform_.push_back(std::move(entry)); }
+
+  OutputStream& open(Output output, const Layout* array) override {
+    if (array == nullptr) return record_;
+    if (parts_.empty()) stack_.begin_row(input_);
+    stack_.begin_array(output.key.tag, *array, transform_);
+    return parts_.emplace_back(stack_, *stack_.files_[output.key.tag]);
   }
 
-  void append(std::size_t result, ByteView bytes) override {
-    stack_.guard([&] { stack_.files_[result]->append(bytes); });
+  void seal() override {
+    if (!parts_.empty()) stack_.end_row(input_, record_.text);
   }
 
-  void commit(Receipt& receipt) override {
-    if (contents_.has_failed) return;
-    stack_.end_row(input_, contents_.record);
-    receipt.written = stack_.array_paths();
+  void commit(Receipt& /*receipt*/) override {
+    for (const Part& part : parts_) stack_.guard([&] { part.fill(); });
   }
 
  private:
+  /// The row in one of the arrays.
+  class Part final : public OutputStream {
+   public:
+    Part(Stack& stack, AtomicFile& file) : stack_(stack), file_(file) {}
+
+    void append(ByteView bytes) override {
+      stack_.guard([&] { file_.append(bytes); });
+    }
+    void rewrite_start(ByteView /*bytes*/) override { throw std::logic_error("a row has no header"); }
+    void end(const Buffer& bytes) override {
+      // To reserve a place takes about as long as to copy this much. The first row is read back at once.
+      constexpr std::size_t kWorthReserving = 32768;
+      if (bytes.size() < kWorthReserving || stack_.rows_ == 0) return append(bytes.view());
+      stack_.guard([&] { place_ = file_.reserve(bytes); });
+    }
+    void fill() const {
+      if (place_) place_->fill();
+    }
+
+   private:
+    Stack& stack_;
+    AtomicFile& file_;
+    std::optional<AtomicFile::Reservation> place_;
+  };
+
   Stack& stack_;
   const std::string& input_;
-  Contents contents_;
+  std::vector<TransformEntry> transform_;
+  std::deque<Part> parts_;
+  TextStream record_;
 };
 
 std::unique_ptr<Sink> Stack::sink_for(const std::string& input) {
   return std::make_unique<Row>(*this, input);
 }
 
-void Stack::begin_row(const std::string& input, const Sink::Contents& contents) {
-  const std::vector<std::optional<Layout>>& layouts = contents.results;
-  if (rows_ == 0) {
-    transform_ = contents.transform;
-    first_input_ = input;
-    layouts_.clear();
-    for (const auto& layout : layouts) layouts_.push_back(layout.value_or(Layout()));
-  }
-  for (std::size_t i = 0; i < layouts_.size(); ++i) {
-    const Layout row = layouts[i].value_or(Layout());
-    const Layout& first = layouts_[i];
-    if (row.type == first.type && row.shape == first.shape) continue;
-    fail(ErrorCode::mismatch, "gives {} {}, and the stack's rows are {} {}, as {} gave; {}",
-         name_of(row.type), to_string(row.shape), name_of(first.type), to_string(first.shape), first_input_,
-         mend_for(row, first));
-  }
-  if (contents.transform != transform_) {
-    fail(ErrorCode::mismatch,
-         "its depth or its transform is not that of {}, so no one inverse would suit the stack; "
-         "convert the inputs first, with resize `scale` 1 and `depth`",
-         first_input_);
-  }
+void Stack::begin_row(const std::string& input) {
   guard([&] {
     if (rows_ == 0) {
+      first_input_ = input;
+      layouts_.assign(paths_.size() - 1, {});
       files_.clear();
       for (const std::string& path : paths_) files_.push_back(std::make_unique<AtomicFile>(path, rules_));
-      // Blank until the end, so that what a kill leaves under a hidden name is no array.
-      for (std::size_t i = 0; i < layouts_.size(); ++i) files_[i]->append(Bytes(preamble(i, 0).size()));
     } else if (has_partial_row_) {
       drop_partial_row();
     }
@@ -106,19 +119,41 @@ void Stack::begin_row(const std::string& input, const Sink::Contents& contents) 
   has_partial_row_ = true;
 }
 
+void Stack::begin_array(std::size_t array, const Layout& layout,
+                        const std::vector<TransformEntry>& transform) {
+  if (rows_ == 0) {
+    layouts_[array] = layout;
+    transform_ = transform;
+    // The preamble is blank until the end, so that what a kill leaves under a hidden name is no array.
+    return guard([&] { files_[array]->append(Bytes(preamble(array, 0).size())); });
+  }
+  if (const Layout& first = layouts_[array]; layout.type != first.type || layout.shape != first.shape) {
+    fail(ErrorCode::mismatch, "gives {} {}, and the stack's rows are {} {}, as {} gave; {}",
+         name_of(layout.type), to_string(layout.shape), name_of(first.type), to_string(first.shape),
+         first_input_, mend_for(layout, first));
+  }
+  if (!std::ranges::equal(transform, transform_, {}, &TransformEntry::json, &TransformEntry::json)) {
+    fail(ErrorCode::mismatch,
+         "its depth or its transform is not that of {}, so no one inverse would suit the stack; "
+         "convert the inputs first, with resize `scale` 1 and `depth`",
+         first_input_);
+  }
+}
+
 void Stack::drop_partial_row() {
   for (std::size_t i = 0; i < layouts_.size(); ++i)
     files_[i]->truncate(preamble(i, 0).size() + rows_ * layouts_[i].bytes());
 }
 
-void Stack::end_row(const std::string& input, const std::optional<std::string>& record) {
+void Stack::end_row(const std::string& input, std::string_view record) {
   constexpr std::size_t kBlockBytes = 65536;
   guard([&] {
     // A long run should not learn only at its end that it may not take its name.
     for (std::size_t i = 0; i < layouts_.size() && rows_ == 0; ++i)
       files_[i]->check_can_commit(preamble(i, 0).size());
     pending_index_ += fmt::format(R"({{"version": 1, "row": {}, "input": {})", rows_, json_string(input));
-    if (record) pending_index_ += R"(, "record": )" + record->substr(0, record->find_last_not_of('\n') + 1);
+    if (!record.empty())
+      pending_index_.append(R"(, "record": )").append(record.substr(0, record.find_last_not_of('\n') + 1));
     pending_index_ += "}\n";
     if (pending_index_.size() >= kBlockBytes)
       files_.back()->append(as_bytes(std::exchange(pending_index_, {})));
@@ -136,28 +171,25 @@ std::string Stack::preamble(std::size_t array, std::size_t rows) const {
   return npy_preamble(with_rows_of(rows), npy_preamble(with_rows_of(most_rows_)).size());
 }
 
-void Stack::check_names_are_free() const {
-  if (is_spoilt_ && failure_ && failure_->code() == ErrorCode::exists) throw InputError(*failure_);
-}
-
 void Stack::commit(Sink::Receipt& receipt) {
   guard([&] {
     if (rows_ == 0) return;
     drop_partial_row();
     files_.back()->append(as_bytes(pending_index_));
     for (std::size_t i = 0; i < layouts_.size(); ++i) files_[i]->rewrite_start(as_bytes(preamble(i, rows_)));
-    const TransformUpdate update(transform_path_, Format::npy, transform_,
-                                 [this](const std::string&) { return rules_; });
-    if (const auto& text = update.text()) {
+    const TransformUpdate update(transform_, [this](const std::string&) { return rules_; });
+    for (const TransformUpdate::File& transform : update.files()) {
       // The index stays last.
       const auto file =
-          files_.insert(files_.end() - 1, std::make_unique<AtomicFile>(transform_path_, rules_));
-      (*file)->append(as_bytes(*text));
+          files_.insert(files_.end() - 1, std::make_unique<AtomicFile>(transform.output.path, rules_));
+      (*file)->append(as_bytes(transform.text));
     }
-    AtomicFile::commit_together(files_, true);
+    std::vector<AtomicFile*> group(files_.size());
+    std::ranges::transform(files_, group.begin(), [](const auto& file) { return file.get(); });
+    AtomicFile::commit_together(group, true);
     update.finish();
     receipt.replaced = std::ranges::count(files_, AtomicFile::Fate::replaced, &AtomicFile::fate);
-    receipt.written = array_paths();
+    for (std::string& path : array_paths()) receipt.written.push_back({.path = std::move(path)});
   });
 }
 

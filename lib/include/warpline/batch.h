@@ -131,6 +131,8 @@ struct InputResult {
   std::string record;
   /// In a dry run: those of `outputs` where a file lies that is not warpline's own.
   std::vector<std::string> taken;
+  /// It is a member of an archive, and the next result is of the same archive and has the same `index`.
+  bool has_more = false;
 };
 
 /// Hears of a batch's progress. Calls come from several threads, one at a time. If one throws, the batch
@@ -142,12 +144,13 @@ class BatchObserver {
   virtual void planned(std::size_t /*inputs*/) {}
   /// A walk has left out this file or folder. These calls come before `planned`.
   virtual void passed_over(const std::string& /*path*/) {}
-  /// An archive, which `planned` counted as one input, holds one more picture than was known.
+  /// An archive, which `planned` counted as one input, holds a picture that counts as one more.
   virtual void found_another() {}
   /// One more input needs no more work.
   virtual void advanced() {}
   /// Called once for every input, in no fixed order, also when the batch ends early. The rows of a stack
-  /// are told of at the end, since only then is it known whether they were kept.
+  /// are told of at the end, since only then is it known whether they were kept. So are the pictures of an
+  /// archive, each with a call of its own, once that archive is complete.
   virtual void finished(const InputResult& /*result*/) {}
   /// Something about the run as a whole that the user should know.
   virtual void warned(const std::string& /*message*/) {}

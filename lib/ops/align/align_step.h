@@ -14,24 +14,24 @@ class AlignStep final : public Step {
   AlignStep(AlignOptions options, std::uint64_t max_pixels);
 
   StepTraits traits() const override;
-  Outlines outline(Outline input, const Layout* operand) const override;
-  void check_operand(const Layout& operand) const override;
-  StepPlan plan(Program& program, const StepInput& input) const override;
+  std::optional<Outline> shape(Outline input, const StepInput& given) const override;
+  void check_operand(std::string_view name, const Layout& operand) const override;
 
  private:
+  StepPlan add_actions(Program& program, const StepInput& input, const Outline& result) const override;
   Operand prepared(const Operand& reference, int threads) const;
 
   AlignOptions options_;
   std::uint64_t max_pixels_;
   math::FitSettings settings_;
-  /// Unset for the reference's.
+  /// This is unset if the result has the reference's size.
   std::optional<Size> size_;
   mutable std::mutex mutex_;
-  /// Made on first use, where all inputs have one reference.
+  /// Where all inputs have one reference, its features are found on first use and kept here.
   mutable std::shared_ptr<const Buffer> shared_reference_;
 };
 
-/// The fit in the first output of an AlignAction, with its mask if `mask` is not null.
-HomographyFit read_alignment(const Payload& alignment, const Payload* mask);
+/// Reads the fit from the values that an AlignStep observes. It has a mask if the step observes one.
+HomographyFit read_alignment(const Named<Payload>& observed);
 
 }  // namespace warpline

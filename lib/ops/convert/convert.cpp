@@ -53,13 +53,6 @@ std::shared_ptr<const Bytes> linear_table(ElementType encoded) {
   return encoded == ElementType::u8 ? linear_table<std::uint8_t>() : linear_table<std::uint16_t>();
 }
 
-void require_real(ElementType type) {
-  if (is_complex(type)) {
-    fail(ErrorCode::unsupported,
-         "a complex array is not a picture; take its real part or its magnitude first");
-  }
-}
-
 }  // namespace
 
 void ConvertAction::run(const HostCall& call) const {
@@ -146,9 +139,18 @@ Slot plan_normalise(Program& program, Slot slot, ElementType type, double white,
       each[c] = static_cast<float>(values[c % values.size()]);
   };
   math::Conversion conversion{.kind = Kind::normalise, .white = white};
-  spread("mean", mean, conversion.mean);
-  spread("std", deviation, conversion.deviation);
-  return add_conversion(program, slot, with_type(layout, type), conversion);
+  if (channels <= kMostColorChannels) {
+    spread("mean", mean, conversion.mean);
+    spread("std", deviation, conversion.deviation);
+    return add_conversion(program, slot, with_type(layout, type), conversion);
+  }
+  std::vector<float> table(channels, 0);
+  table.resize(2 * channels, 1);
+  spread("mean", mean, table.data());
+  spread("std", deviation, &table[channels]);
+  const ByteView bytes = bytes_of<float>(table);
+  return add_conversion(program, slot, with_type(layout, type), conversion,
+                        std::make_shared<Bytes>(bytes.begin(), bytes.end()));
 }
 
 Slot plan_recolor(Program& program, Slot slot, std::shared_ptr<const Bytes> tables) {
@@ -158,6 +160,12 @@ Slot plan_recolor(Program& program, Slot slot, std::shared_ptr<const Bytes> tabl
 
 Slot plan_channels(Program& program, Slot slot, int channels, Color background) {
   if (pictures_of(program.layout(slot)).channels == channels) return slot;
+  if (const int bands = pictures_of(program.layout(slot)).channels; bands > kMostColorChannels) {
+    fail(ErrorCode::mismatch,
+         "its {} channels are bands of data, and have no gray or colour; take some with 'warpline tensor "
+         "slice' first",
+         bands);
+  }
   slot = plan_sample_type(program, slot);
   const Layout layout = program.layout(slot);
   math::Conversion conversion{.kind = Kind::rechannel, .white = white_level(layout)};

@@ -40,6 +40,8 @@ struct Quantising {
   bool is_linear = false;
   /// The samples have white at 1, and may go beyond it as an HDR picture's highlights do.
   bool has_highlights = false;
+
+  bool operator==(const Quantising&) const = default;
 };
 
 /// Integer samples and float images are rescaled, to 8 bits by their declared range. Other arrays are levels.

@@ -20,6 +20,8 @@ class LevelCheck {
     ElementType stored = ElementType::u8;
     /// The values came from samples of the stored depth, so a dark picture was as dark before.
     bool had_that_depth = false;
+
+    bool operator==(const Rule&) const = default;
   };
 
   explicit LevelCheck(const Rule& rule) : rule_(rule) {}

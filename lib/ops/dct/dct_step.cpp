@@ -32,23 +32,19 @@ void check_options(const DctOptions& options) {
   }
 }
 
-std::vector<int> axes_of(const DctOptions& options, const Layout& layout) {
-  const auto rank = static_cast<int>(layout.shape.size());
-  std::vector<int> axes = options.axes;
-  if (axes.empty() && rank != 1 && !is_picture(layout)) {
-    fail(ErrorCode::mismatch,
-         "the shape {} is not a picture, so it has no H and W; name the axes to transform with `axes`",
-         to_string(layout.shape));
-  }
-  if (axes.empty())
-    axes = rank == 1 ? std::vector{0} : std::vector{height_axis(layout), height_axis(layout) + 1};
-  for (int& axis : axes) axis = axis_index(layout, axis, "axes");
-  if (std::set(axes.begin(), axes.end()).size() != axes.size()) {
-    fail(ErrorCode::mismatch, "`axes` names an axis of the shape {} twice", to_string(layout.shape));
-  }
-  if (options.bases.size() > axes.size())
-    fail(ErrorCode::mismatch, "`basis` has two values, and the array has one axis");
-  return axes;
+/// Returns the indices of the `given` axes, or else of a picture's H and W, or of a line's only axis.
+std::vector<int> transformed_axes(std::vector<int> given, std::size_t rank) {
+  if (given.empty()) return rank == 1 ? std::vector{0} : rank == 4 ? std::vector{1, 2} : std::vector{0, 1};
+  for (int& axis : given) axis = axis_index(axis, rank);
+  return given;
+}
+
+Payload coefficients_preview(const Payload& coefficients) {
+  const Pictures shape = pictures_of(coefficients.layout);
+  const std::vector<float> magnitudes = summed_magnitudes(coefficients, shape.channels, 1);
+  // Five decades below the largest coefficient reach a photo's noise, whatever the norm and the units.
+  const double largest = std::ranges::max(magnitudes);
+  return log_picture(magnitudes, shape.size(), largest * 1e-5, largest);
 }
 
 TransformNote note_of(const DctOptions& options) {
@@ -76,37 +72,61 @@ DctStep::DctStep(DctOptions options) : options_(std::move(options)) {
 }
 
 StepTraits DctStep::traits() const {
-  return {.name = options_.inverse ? "idct" : "dct",
-          .needs = options_.axes.empty() ? message("a picture or a real 1-D array, or else `axes`")
-                                         : message("a real array with the axes of `axes`"),
-          .default_format = options_.inverse ? Format::png : Format::npy,
-          .yield = options_.inverse ? Yield::pictures : Yield::floats,
-          .reads_numbers = options_.inverse,
-          .offers_preview = true,
-          .has_preview = options_.preview,
-          .transform = options_.inverse ? TransformRole::inverse : TransformRole::forward,
-          .has_unusual_options = !options_.inverse && !note_of(options_).is_assumed(),
-          .needs_all_samples = true};
+  const bool inverse = options_.inverse;
+  StepTraits traits{
+      .name = inverse ? "idct" : "dct",
+      .input = {.needs = options_.axes.empty() ? message("a picture or a real 1-D array, or else `axes`")
+                                               : message("a real array with the axes of `axes`"),
+                .is_numeric_result = inverse,
+                .needs_all_samples = true,
+                .treats_channels_alone = options_.axes.empty() && !options_.preview},
+      .transform = {.role = inverse ? TransformRole::inverse : TransformRole::forward,
+                    .has_unusual_options = !inverse && !note_of(options_).is_assumed(),
+                    .offers_preview = true}};
+  if (!inverse) traits.outputs = {{"coefficients", OutputRole::floats}};
+  if (options_.preview) traits.outputs.push_back({"magnitudes", OutputRole::preview});
+  return traits;
 }
 
-Outlines DctStep::outline(Outline input, const Layout* /*operand*/) const {
-  if (input.is_complex) return {};
-  const bool takes_any_shape =
-      !options_.axes.empty() && options_.keep_width == 0 && options_.keep_height == 0;
-  if ((options_.preview || !(takes_any_shape || input.rank() == 1)) && !input.narrow_to_picture()) return {};
-  for (const int axis : options_.axes) {
-    const std::optional<int> index = input.find_axis(axis);
-    if (!index || !input.shape[*index].narrow(Lengths::from(1))) return {};
+std::optional<Outline> DctStep::shape(Outline input, const StepInput& given) const {
+  if (is_complex(input.type))
+    fail(ErrorCode::unsupported, "the array is complex; transform its real and imaginary parts apart");
+  if (options_.preview) {
+    if (!input.narrow_to_picture() || (input.rank() == 4 && !input.shape[0].narrow(Lengths::exactly(1))))
+      fail(ErrorCode::mismatch, "`preview` needs one picture, and the shape is {}", to_string(input));
+    input.require_picture();
   }
-  return {{input.shape}};
+  std::optional<DctOptions> followed;
+  if (options_.inverse && !given.annotations.transforms.empty())
+    followed = following(options_, Annotations(given.annotations).undo(TransformNote::Kind::dct));
+  const DctOptions& options = followed ? *followed : options_;
+  const auto narrow_to_picture_or_line = [&] { return input.rank() == 1 || input.narrow_to_picture(); };
+  if (options.axes.empty() && !narrow_to_picture_or_line()) {
+    fail(ErrorCode::mismatch,
+         "the shape {} is not a picture, so it has no H and W; name the axes to transform with `axes`",
+         to_string(input));
+  }
+  for (const int axis : options.axes) input.require_axis(axis, "axes");
+  const std::vector<int> axes = transformed_axes(options.axes, input.shape.size());
+  if (std::ranges::any_of(axes, [&](int axis) { return std::ranges::count(axes, axis) > 1; }))
+    fail(ErrorCode::mismatch, "`axes` names an axis of the shape {} twice", to_string(input));
+  if (options.bases.size() > axes.size())
+    fail(ErrorCode::mismatch, "`basis` has two values, and the array has one axis");
+  for (const int axis : axes) {
+    if (!input.shape[axis].narrow(Lengths::from(1)))
+      fail(ErrorCode::mismatch, "axis {} of the shape {} is empty", axis, to_string(input));
+  }
+  if ((options.keep_width != 0 || options.keep_height != 0) && !narrow_to_picture_or_line())
+    fail(ErrorCode::mismatch, "`keep` needs a picture or a 1-D array, and the shape is {}", to_string(input));
+  const bool is_f64 =
+      options.precision ? options.precision == Precision::f64 : input.type == ElementType::f64;
+  return Outline{is_f64 ? ElementType::f64 : ElementType::f32, std::move(input.shape)};
 }
 
 DctAction::Pass DctStep::plan_pass(const DctOptions& options, const Layout& layout, int axis,
                                    Basis basis) const {
   const std::span shape(layout.shape);
   const std::int64_t axis_length = shape[axis];
-  if (axis_length == 0)
-    fail(ErrorCode::mismatch, "axis {} of the shape {} is empty", axis, to_string(layout.shape));
   const std::int64_t tile = options.block == 0 ? axis_length : std::min(options.block, axis_length);
   if (tile > kLongestFft)
     fail(ErrorCode::too_large, "axis {} is longer than {}; try `block`", axis, kLongestFft);
@@ -131,16 +151,9 @@ DctAction::Pass DctStep::plan_pass(const DctOptions& options, const Layout& layo
   return pass;
 }
 
-StepPlan DctStep::plan(Program& program, const StepInput& input) const {
+StepPlan DctStep::add_actions(Program& program, const StepInput& input, const Outline& result) const {
   const Layout layout = program.layout(input.slot);
-  if (is_complex(layout.type))
-    fail(ErrorCode::unsupported, "the array is complex; transform its real and imaginary parts apart");
-  if (options_.preview && (!is_picture(layout) || pictures_of(layout).count != 1)) {
-    fail(ErrorCode::mismatch, "`preview` needs one picture, and the shape is {}", to_string(layout.shape));
-  }
-  const bool is_f64 =
-      options_.precision ? options_.precision == Precision::f64 : layout.type == ElementType::f64;
-  const Layout floats{is_f64 ? ElementType::f64 : ElementType::f32, layout.shape};
+  const Layout floats = result.layout();
   const Slot source =
       layout.type == ElementType::u8 ? input.slot : plan_cast(program, input.slot, floats.type);
 
@@ -148,12 +161,13 @@ StepPlan DctStep::plan(Program& program, const StepInput& input) const {
   const TransformNote forward =
       options_.inverse ? annotations.undo(TransformNote::Kind::dct) : note_of(options_);
   const DctOptions options = following(options_, forward);
-  const std::vector<int> axes = axes_of(options, layout);
+  const std::vector<int> axes = transformed_axes(options.axes, layout.shape.size());
   if (!options.inverse) {
     TransformNote& note = annotations.transforms.emplace_back(forward);
     note.white = white_of(layout, annotations);
     note.axes = axes;
-    note.has_default_axes = (layout.shape.size() == 1 || is_picture(layout)) && axes == axes_of({}, layout);
+    note.has_default_axes =
+        (layout.shape.size() == 1 || is_picture(layout)) && axes == transformed_axes({}, layout.shape.size());
   }
   annotations.white = forward.white;
 
@@ -172,9 +186,15 @@ StepPlan DctStep::plan(Program& program, const StepInput& input) const {
   if (rounds) {
     planned.outputs = {
         program.add(action, source, {with_type(floats, ElementType::u8), {ElementType::u64, {3}}})};
-    planned.tally = planned.outputs.front() + 1;
+    planned.rounding_stats = planned.outputs.front() + 1;
   } else {
     planned.outputs = {plan_keep(program, program.add(action, source, {floats}), axes)};
+  }
+  if (options_.preview) {
+    planned.observed.set("coefficients", planned.outputs.front());
+    planned.host_stage = [](const Named<Payload>& observed) {
+      return HostOutputs{.preview = coefficients_preview(observed.at("coefficients"))};
+    };
   }
   return planned;
 }
@@ -183,9 +203,6 @@ Slot DctStep::plan_keep(Program& program, Slot slot, const std::vector<int>& axe
   if (options_.keep_width == 0 && options_.keep_height == 0) return slot;
   const Layout layout = program.layout(slot);
   const bool is_line = layout.shape.size() == 1;
-  if (!is_line && !is_picture(layout))
-    fail(ErrorCode::mismatch, "`keep` needs a picture or a 1-D array, and the shape is {}",
-         to_string(layout.shape));
   const auto kept_along = [&](int axis, std::int64_t count) {
     std::vector<bool> kept(layout.shape[axis], true);
     if (count == 0 || std::ranges::count(axes, axis) == 0) return kept;
@@ -196,14 +213,6 @@ Slot DctStep::plan_keep(Program& program, Slot slot, const std::vector<int>& axe
   if (is_line) return plan_mask(program, slot, {true}, kept_along(0, options_.keep_width));
   return plan_mask(program, slot, kept_along(height_axis(layout), options_.keep_height),
                    kept_along(height_axis(layout) + 1, options_.keep_width));
-}
-
-Payload DctStep::preview(std::span<const Payload> outputs) const {
-  const Pictures shape = pictures_of(outputs.front().layout);
-  const std::vector<float> magnitudes = summed_magnitudes(outputs.front(), shape.channels, 1);
-  // Five decades below the largest coefficient reach a photo's noise, whatever the norm and the units.
-  const double largest = std::ranges::max(magnitudes);
-  return log_picture(magnitudes, shape.size(), largest * 1e-5, largest);
 }
 
 }  // namespace warpline

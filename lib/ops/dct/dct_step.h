@@ -12,11 +12,10 @@ class DctStep final : public Step {
   explicit DctStep(DctOptions options);
 
   StepTraits traits() const override;
-  Outlines outline(Outline input, const Layout* operand) const override;
-  StepPlan plan(Program& program, const StepInput& input) const override;
-  Payload preview(std::span<const Payload> outputs) const override;
+  std::optional<Outline> shape(Outline input, const StepInput& given) const override;
 
  private:
+  StepPlan add_actions(Program& program, const StepInput& input, const Outline& result) const override;
   DctAction::Pass plan_pass(const DctOptions& options, const Layout& layout, int axis, Basis basis) const;
   Slot plan_keep(Program& program, Slot slot, const std::vector<int>& axes) const;
 

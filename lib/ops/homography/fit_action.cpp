@@ -35,7 +35,7 @@ std::optional<std::size_t> first_row_not_finite(std::span<const double> values) 
   return found == values.end() ? std::nullopt : std::optional<std::size_t>((found - values.begin()) / 4);
 }
 
-FitAction::FitAction(const math::FitSettings& settings, std::vector<std::int64_t> starts)
+FitAction::FitAction(const math::FitSettings& settings, TableStarts starts)
     : settings_(settings), starts_(std::move(starts)) {
   for (std::size_t table = 0; table < table_count(); ++table) {
     if (starts_[table + 1] - starts_[table] > math::FitProblem::kMostMatches)

@@ -58,17 +58,20 @@ HomographyFit fit_of(const math::FitResult& result, std::int64_t matches) {
           .rms = result.rms};
 }
 
-std::vector<HomographyFit> read_fits(const FitAction& action, const Payload& results, const Payload* masks) {
+std::vector<HomographyFit> read_fits(const Named<Payload>& observed, const TableStarts& starts,
+                                     FitMethod method) {
+  const auto* results = observed.at("fits").data.as<const math::FitResult>();
+  const Payload* masks = observed.find("masks");
   std::vector<HomographyFit> fits;
-  for (std::size_t table = 0; table < action.table_count(); ++table) {
-    const math::FitResult& result = results.data.as<const math::FitResult>()[table];
-    HomographyFit& fit = fits.emplace_back(fit_of(result, action.rows_of(table)));
+  for (std::size_t table = 0; table + 1 < starts.size(); ++table) {
+    const math::FitResult& result = results[table];
+    HomographyFit& fit =
+        fits.emplace_back(fit_of(result, static_cast<int>(starts[table + 1] - starts[table])));
     if (masks != nullptr) {
-      const ByteView mask = masks->data.view().subspan(action.start_of(table), fit.matches);
+      const ByteView mask = masks->data.view().subspan(starts[table], fit.matches);
       fit.inlier_mask.assign(mask.begin(), mask.end());
     }
-    if (action.settings().method == math::FitSettings::Method::lsq &&
-        result.verdict >= math::Verdict::no_model)
+    if (method == FitMethod::lsq && result.verdict >= math::Verdict::no_model)
       fit.reason += message("; least squares bears no outlier, so try `method` msac");
   }
   return fits;

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "graph/named.h"
 #include "ops/homography/fit_action.h"
 
 namespace warpline {
@@ -10,8 +11,9 @@ namespace warpline {
 /// With no mask.
 HomographyFit fit_of(const math::FitResult& result, std::int64_t matches);
 
-/// The fits in the outputs of `action`. `masks` is null if they are not wanted.
-std::vector<HomographyFit> read_fits(const FitAction& action, const Payload& results, const Payload* masks);
+/// Reads the fits from the values that a FitStep observes. They have masks if the step observes those.
+std::vector<HomographyFit> read_fits(const Named<Payload>& observed, const TableStarts& starts,
+                                     FitMethod method);
 
 /// One JSON object, on one line. `rows` are the matches, if it is to list them.
 std::string json_of(const HomographyFit& fit, bool with_mask,

@@ -176,18 +176,19 @@ PerspectiveStep::PerspectiveStep(PerspectiveOptions options, std::uint64_t max_p
 }
 
 StepTraits PerspectiveStep::traits() const {
-  return {.name = "homography",
-          .needs = "a picture",
-          .labels = {size_label(options_.width, options_.height)},
-          .also_reads = options_.matrix_file,
-          .has_record = options_.holds_all};
+  StepTraits traits{.name = "homography",
+                    .input = {.treats_channels_alone = true},
+                    .labels = {size_label(options_.width, options_.height)}};
+  if (options_.holds_all) traits.outputs.push_back({"canvas", OutputRole::record});
+  return traits;
 }
 
-Outlines PerspectiveStep::outline(Outline input, const Layout* /*operand*/) const {
-  return warped_outlines(std::move(input), size_, options_.warp);
+std::optional<Outline> PerspectiveStep::shape(Outline input, const StepInput& /*given*/) const {
+  return warped_shape(std::move(input), size_, options_.warp);
 }
 
-StepPlan PerspectiveStep::plan(Program& program, const StepInput& input) const {
+StepPlan PerspectiveStep::add_actions(Program& program, const StepInput& input,
+                                      const Outline& /*result*/) const {
   const Layout layout = program.layout(input.slot);
   const Size source = pictures_of(layout).size();
   const Canvas canvas =
@@ -215,7 +216,7 @@ StepPlan PerspectiveStep::plan(Program& program, const StepInput& input) const {
       fmt::format("{{\"version\": 1, \"matrix\": {}, \"offset\": [{}, {}], \"size\": [{}, {}]}}\n",
                   json_of(std::bit_cast<Homography>(shown)), canvas.left, canvas.top, canvas.size.width,
                   canvas.size.height);
-  planned.record = [json](std::span<const Payload> /*values*/) { return Record{json, {}}; };
+  planned.host_stage = [json](const Named<Payload>& /*observed*/) { return HostOutputs{json}; };
   return planned;
 }
 

@@ -11,10 +11,10 @@ class PerspectiveStep final : public Step {
   PerspectiveStep(PerspectiveOptions options, std::uint64_t max_pixels);
 
   StepTraits traits() const override;
-  Outlines outline(Outline input, const Layout* operand) const override;
-  StepPlan plan(Program& program, const StepInput& input) const override;
+  std::optional<Outline> shape(Outline input, const StepInput& given) const override;
 
  private:
+  StepPlan add_actions(Program& program, const StepInput& input, const Outline& result) const override;
   PerspectiveOptions options_;
   std::uint64_t max_pixels_;
   /// From the input to the output, before any offset.

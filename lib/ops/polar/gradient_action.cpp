@@ -29,8 +29,8 @@ void GradientAction::run(const HostCall& call) const {
       [&](std::int64_t first, std::int64_t end) { gradient_on_host(gradient, angles_, first, end); });
 }
 
-std::vector<Slot> plan_gradient(Program& program, Slot slot, Packing to, AngleFormat angles,
-                                Color background) {
+std::vector<Slot> plan_gradient(Program& program, Slot slot, const Layout& points, Packing to,
+                                AngleFormat angles, Color background) {
   const Layout layout = program.layout(slot);
   if (!layout.is_image && pictures_of(layout).channels % 2 == 0) {
     fail(ErrorCode::mismatch,
@@ -39,8 +39,6 @@ std::vector<Slot> plan_gradient(Program& program, Slot slot, Packing to, AngleFo
   }
   if (pictures_of(layout).channels != 3 || layout.type != ElementType::u8)
     slot = plan_channels(program, plan_sample_type(program, slot), 1, background);
-  Layout points{precision_for(layout.type), layout.shape};
-  points.shape.resize(height_axis(layout) + 2);
   return program.add_all(std::make_shared<GradientAction>(to, angles), slot, packed_layouts(points, to));
 }
 

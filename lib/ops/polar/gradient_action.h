@@ -21,7 +21,7 @@ class GradientAction final : public ActionOf<GradientAction> {
 };
 
 /// The gradient of a picture's gray, with any alpha blended over `background`. Returns the outputs.
-std::vector<Slot> plan_gradient(Program& program, Slot slot, Packing to, AngleFormat angles,
-                                Color background);
+std::vector<Slot> plan_gradient(Program& program, Slot slot, const Layout& points, Packing to,
+                                AngleFormat angles, Color background);
 
 }  // namespace warpline

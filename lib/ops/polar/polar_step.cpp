@@ -10,16 +10,12 @@ namespace {
 
 void check_options(const PolarOptions& options) {
   const bool is_spectrum = options.mode == PolarMode::spectrum;
-  const bool has_with = !options.with.empty();
   if (options.planar && options.only) refuse("`planar` writes both parts and `only` writes one; drop either");
   if (options.inverse && options.only)
     refuse("`only` picks the magnitude or the angle; with `inverse` use `planar`");
   if (options.unit && (!options.inverse || is_spectrum)) refuse("`unit` belongs to `mode` values `inverse`");
-  if (options.unit && has_with) refuse("`unit` takes angles alone, so it has no use for `with`");
   if (options.mode == PolarMode::gradient && options.inverse)
     refuse("a gradient has no inverse; `mode` values `inverse` gives its x and y");
-  if (has_with && (options.mode == PolarMode::gradient || (is_spectrum && !options.inverse)))
-    refuse("`with` belongs to `mode` values, or gives the angles for `inverse`");
   if (is_spectrum && options.inverse && (options.planar || options.preview))
     refuse("`mode` spectrum `inverse` writes one picture, so it has no use for {}",
            options.planar ? spell_option("planar") : spell_option("preview"));
@@ -29,13 +25,25 @@ void check_options(const PolarOptions& options) {
 
 PolarStep::PolarStep(PolarOptions options) : options_(std::move(options)) {
   check_options(options_);
-  if (!options_.mode && (options_.inverse || !options_.with.empty())) options_.mode = PolarMode::values;
+  if (!options_.mode && options_.inverse) options_.mode = PolarMode::values;
+}
+
+std::unique_ptr<const Step> PolarStep::with_operand(std::string_view /*name*/) const {
+  if (options_.unit) refuse("`unit` takes angles alone, so it has no use for `with`");
+  if (options_.mode == PolarMode::gradient || (options_.mode == PolarMode::spectrum && !options_.inverse))
+    refuse("`with` belongs to `mode` values, or gives the angles for `inverse`");
+  auto step = std::make_unique<PolarStep>(options_);
+  step->options_.mode = options_.mode.value_or(PolarMode::values);
+  step->has_second_ = true;
+  return step;
+}
+
+PolarMode PolarStep::mode_for(bool is_image) const {
+  return options_.mode.value_or(is_image ? PolarMode::gradient : PolarMode::values);
 }
 
 Packing PolarStep::given_packing() const {
-  return options_.unit           ? Packing::second_alone
-         : options_.with.empty() ? Packing::interleaved
-                                 : Packing::planar;
+  return options_.unit ? Packing::second_alone : has_second_ ? Packing::planar : Packing::interleaved;
 }
 
 Packing PolarStep::result_packing() const {
@@ -45,79 +53,123 @@ Packing PolarStep::result_packing() const {
 }
 
 StepTraits PolarStep::traits() const {
+  const bool inverse = options_.inverse;
   const bool is_values = options_.mode == PolarMode::values;
-  StepTraits traits{.name = "polar",
-                    .needs = gives_picture()  ? "the spectrum of a picture"
-                             : !options_.mode ? "an image, or pairs along the last axis"
-                             : !is_values     ? "a picture"
-                             : given_packing() == Packing::interleaved
-                                 ? "pairs along the last axis"
-                                 : message("an array of the shape of `with`"),
-                    .with = options_.with,
-                    .default_format = gives_picture() ? Format::png : Format::npy,
-                    .yield = gives_picture() ? Yield::pictures : Yield::floats,
-                    .reads_numbers = options_.inverse,
-                    .reads_any_array = is_values || !options_.mode || options_.inverse,
-                    .gains_from_gpu = !is_values,
-                    .offers_preview = true,
-                    .has_preview = options_.preview,
-                    .transform = options_.inverse ? TransformRole::inverse : TransformRole::forward,
+  StepTraits traits{
+      .name = "polar",
+      .input = {.needs = gives_picture()  ? "the spectrum of a picture"
+                         : !options_.mode ? "an image, or pairs along the last axis"
+                         : !is_values     ? "a picture"
+                         : given_packing() == Packing::interleaved
+                             ? "pairs along the last axis"
+                             : message("an array of the shape of `with`"),
+                .kind = is_values || !options_.mode || inverse ? InputKind::array : InputKind::picture,
+                .is_numeric_result = inverse,
+                .needs_all_samples = options_.mode == PolarMode::spectrum,
+                .treats_channels_alone =
+                    options_.mode == PolarMode::spectrum && !has_second_ && !options_.preview},
+      .operands = {{.name = "with",
+                    .meaning = inverse ? "the angles" : "the values of y",
+                    .is_optional = true}},
+      .transform = {.role = inverse ? TransformRole::inverse : TransformRole::forward,
                     .has_unusual_options = writes_degrees(),
-                    .needs_all_samples = options_.mode == PolarMode::spectrum};
-  if (options_.planar)
-    traits.tags = options_.inverse ? std::vector<std::string>{"x", "y"}
-                                   : std::vector<std::string>{"magnitude", "angle"};
+                    .offers_preview = true},
+      .device = {.gains_from_gpu = !is_values}};
+  const char* first = inverse ? "x" : "magnitude";
+  const char* second = inverse ? "y" : "angle";
+  if (options_.planar) {
+    traits.outputs = {{first, OutputRole::floats, first}, {second, OutputRole::floats, second}};
+  } else if (!gives_picture()) {
+    traits.outputs = {{!options_.only                          ? "pairs"
+                       : options_.only == PolarPart::magnitude ? first
+                                                               : second,
+                       OutputRole::floats}};
+  }
+  if (options_.preview) traits.outputs.push_back({"field", OutputRole::preview});
   return traits;
 }
 
-bool PolarStep::narrow_to_points(Outline& input, PolarMode mode, const Layout* operand) const {
-  if (mode != PolarMode::values && !options_.inverse) {
-    if (!input.narrow_to_picture()) return false;
-    if (mode == PolarMode::gradient) input.shape.resize(input.height_axis() + 2);
-    return true;
-  }
-  if (std::exchange(input.is_complex, false))
-    return given_packing() == Packing::interleaved && !options_.inverse;
-  if (given_packing() == Packing::interleaved) {
-    if (!input.narrow_last_axis(2)) return false;
+void PolarStep::narrow_to_values(Outline& input, const Operand* second) const {
+  const Packing from = given_packing();
+  if (is_complex(input.type)) {
+    if (options_.inverse || from != Packing::interleaved)
+      fail(ErrorCode::mismatch,
+           "a complex array is x and y already; plain 'warpline polar' gives its magnitude and angle");
+  } else if (from == Packing::interleaved) {
+    if (!input.narrow_last_axis(2)) {
+      fail(ErrorCode::mismatch, "the shape {} does not end in an axis of 2; {}", to_string(input),
+           input.is_image && options_.inverse ? message("to wrap a picture back, add `mode` unwrap")
+           : gives_picture()                  ? message("name the angles with `with`")
+           : options_.inverse
+               ? message("name the angles with `with`, or add `unit` if these are angles")
+               : message("name y with `with`, or use `mode` gradient or spectrum on a picture"));
+    }
     input.shape.pop_back();
   }
-  if (operand != nullptr && !input.narrow_to(operand->shape)) return false;
-  return mode == PolarMode::values || input.narrow_to_picture();
+  if (second == nullptr) return;
+  if (!input.narrow_to(second->layout.shape))
+    fail(ErrorCode::mismatch, "the shape {} is not that of `with`, {}", to_string(input),
+         to_string(second->layout.shape));
+  if (second->layout.type == ElementType::f64) input.type = ElementType::f64;
 }
 
-Outlines PolarStep::outline(Outline input, const Layout* operand) const {
-  Outlines results;
-  for (const PolarMode mode :
-       options_.mode ? std::vector{*options_.mode} : std::vector{PolarMode::values, PolarMode::gradient}) {
-    Outline points = input;
-    if (!narrow_to_points(points, mode, operand)) continue;
-    if (!gives_picture() && result_packing() == Packing::interleaved)
-      points.shape.push_back(Lengths::exactly(2));
-    results.insert(points);
+std::optional<Outline> PolarStep::shape(Outline input, const StepInput& given) const {
+  const PolarMode mode = mode_for(input.is_image);
+  if (mode == PolarMode::values || options_.inverse) {
+    narrow_to_values(input, given.operand("with"));
+  } else {
+    input.require_picture();
+    if (mode == PolarMode::gradient) input.shape.resize(input.height_axis() + 2);
   }
-  return results;
+  Outline result{precision_for(input.type), std::move(input.shape)};
+  if (!gives_picture()) {
+    if (result_packing() == Packing::interleaved) result.shape.push_back(Lengths::exactly(2));
+    return result;
+  }
+  if (!result.narrow_to_picture()) {
+    if (!has_second_) result.shape.push_back(Lengths::exactly(2));
+    fail(ErrorCode::mismatch,
+         "the shape {} is not a picture's spectrum: expected (H, W, 2), (H, W, C, 2) or (N, H, W, C, 2)",
+         to_string(result));
+  }
+  result.require_picture();
+  return result;
 }
 
-void PolarStep::check_operand(const Layout& operand) const {
+void PolarStep::check_operand(std::string_view /*name*/, const Layout& operand) const {
   if (is_complex(operand.type)) fail(ErrorCode::mismatch, "it is complex, and must be real");
 }
 
-StepPlan PolarStep::plan(Program& program, const StepInput& input) const {
-  if (options_.inverse) return plan_inverse(program, input);
+StepPlan PolarStep::add_actions(Program& program, const StepInput& input, const Outline& result) const {
+  Layout points = result.layout();
+  if (options_.preview) previewed_points(points, preview_style());
+  if (!gives_picture() && result_packing() == Packing::interleaved) points.shape.pop_back();
+  StepPlan planned =
+      options_.inverse ? plan_inverse(program, input, points) : plan_forward(program, input, points);
+  if (!options_.preview) return planned;
+  planned.observed.set("first", planned.outputs.front());
+  if (options_.planar) planned.observed.set("second", planned.outputs.back());
+  planned.host_stage = [style = preview_style()](const Named<Payload>& observed) {
+    std::vector<Payload> parts = {observed.at("first")};
+    if (const Payload* second = observed.find("second")) parts.push_back(*second);
+    return HostOutputs{.preview = field_preview(parts, style)};
+  };
+  return planned;
+}
+
+StepPlan PolarStep::plan_forward(Program& program, const StepInput& input, const Layout& points) const {
   const Layout layout = program.layout(input.slot);
-  const PolarMode mode = options_.mode.value_or(layout.is_image ? PolarMode::gradient : PolarMode::values);
+  const PolarMode mode = mode_for(layout.is_image);
   StepPlan planned;
   if (mode == PolarMode::values) {
-    Layout points;
     planned = plan_values(program, input, options_.angles, points);
   } else {
-    planned.outputs = mode == PolarMode::gradient ? plan_gradient(program, input.slot, result_packing(),
-                                                                  options_.angles, options_.background)
-                                                  : plan_spectrum(program, input.slot);
+    planned.outputs = mode == PolarMode::gradient
+                          ? plan_gradient(program, input.slot, points, result_packing(), options_.angles,
+                                          options_.background)
+                          : plan_spectrum(program, input.slot, points);
     if (is_batch(layout)) planned.cut = Cut::input;
   }
-  if (options_.preview) previewed_points(program.layout(planned.outputs.front()), preview_style());
   const White white = mode == PolarMode::spectrum ? white_of(layout, input.annotations) : White::unknown;
   planned.annotations.emplace_back(input.annotations)
       .transforms.push_back(
@@ -126,65 +178,34 @@ StepPlan PolarStep::plan(Program& program, const StepInput& input) const {
 }
 
 StepPlan PolarStep::plan_values(Program& program, const StepInput& input, AngleFormat angles,
-                                Layout& points) const {
-  const Layout layout = program.layout(input.slot);
-  const Packing from = given_packing();
-  points = {precision_for(layout.type), layout.shape};
-  if (is_complex(layout.type)) {
-    if (options_.inverse || from != Packing::interleaved)
-      fail(ErrorCode::mismatch,
-           "a complex array is x and y already; plain 'warpline polar' gives its magnitude and angle");
-  } else if (from == Packing::interleaved) {
-    if (points.shape.empty() || points.shape.back() != 2) {
-      fail(ErrorCode::mismatch, "the shape {} does not end in an axis of 2; {}", to_string(layout.shape),
-           layout.is_image && options_.inverse ? message("to wrap a picture back, add `mode` unwrap")
-           : gives_picture()                   ? message("name the angles with `with`")
-           : options_.inverse
-               ? message("name the angles with `with`, or add `unit` if these are angles")
-               : message("name y with `with`, or use `mode` gradient or spectrum on a picture"));
-    }
-    points.shape.pop_back();
-  }
+                                const Layout& points) const {
   std::optional<Slot> second;
-  if (input.operand) {
-    const Layout& other = input.operand->layout;
-    if (other.shape != layout.shape)
-      fail(ErrorCode::mismatch, "the shape {} is not that of `with`, {}", to_string(layout.shape),
-           to_string(other.shape));
-    if (other.type == ElementType::f64) points.type = other.type;
-    second = plan_cast(program, program.add_operand(*input.operand), points.type);
-  }
-  const Slot first = is_complex(layout.type) ? input.slot : plan_cast(program, input.slot, points.type);
-  return {plan_field(program, {points, from, result_packing(), options_.inverse, angles}, first, second),
+  if (const Operand* operand = input.operand("with"))
+    second = plan_cast(program, program.add_operand(*operand), points.type);
+  const Slot first =
+      is_complex(program.layout(input.slot).type) ? input.slot : plan_cast(program, input.slot, points.type);
+  return {plan_field(program, {points, given_packing(), result_packing(), options_.inverse, angles}, first,
+                     second),
           points.shape.empty() ? Cut::never
-          : second             ? Cut::input_and_operand
+          : second             ? Cut::input_and_operands
                                : Cut::input};
 }
 
-std::vector<Slot> PolarStep::plan_spectrum(Program& program, Slot slot) const {
-  const Layout layout = program.layout(slot);
-  const Layout points{precision_for(layout.type), layout.shape};
-  if (layout.type != ElementType::u8) slot = plan_cast(program, slot, points.type);
+std::vector<Slot> PolarStep::plan_spectrum(Program& program, Slot slot, const Layout& points) const {
+  if (program.layout(slot).type != ElementType::u8) slot = plan_cast(program, slot, points.type);
   slot = program.add(std::make_shared<SpectrumAction>(points, false, ffts_), slot,
                      packed_layouts(points, Packing::interleaved));
   return plan_field(program, {points, Packing::interleaved, result_packing(), false, options_.angles}, slot);
 }
 
-StepPlan PolarStep::plan_inverse(Program& program, const StepInput& input) const {
+StepPlan PolarStep::plan_inverse(Program& program, const StepInput& input, const Layout& points) const {
   Annotations annotations = input.annotations;
   const TransformNote forward = annotations.undo(TransformNote::Kind::polar);
-  Layout points;
   StepPlan planned = plan_values(
       program, input, {options_.angles.in_degrees || forward.in_degrees, options_.angles.is_signed}, points);
-  if (options_.preview) previewed_points(program.layout(planned.outputs.front()), preview_style());
   annotations.white = forward.white;
   planned.annotations = {annotations};
   if (!gives_picture()) return planned;
-  if (!is_picture(points)) {
-    fail(ErrorCode::mismatch,
-         "the shape {} is not a picture's spectrum: expected (H, W, 2), (H, W, C, 2) or (N, H, W, C, 2)",
-         to_string(program.layout(input.slot).shape));
-  }
   planned.outputs = {
       program.add(std::make_shared<SpectrumAction>(points, true, ffts_), planned.outputs.front(), {points})};
   if (!is_batch(points)) planned.cut = Cut::never;
@@ -193,10 +214,6 @@ StepPlan PolarStep::plan_inverse(Program& program, const StepInput& input) const
 
 FieldPreviewStyle PolarStep::preview_style() const {
   return {result_packing(), options_.mode == PolarMode::spectrum, options_.inverse, options_.angles};
-}
-
-Payload PolarStep::preview(std::span<const Payload> outputs) const {
-  return field_preview(outputs, preview_style());
 }
 
 }  // namespace warpline

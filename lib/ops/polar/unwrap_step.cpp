@@ -44,10 +44,10 @@ UnwrapStep::UnwrapStep(const UnwrapOptions& options, std::uint64_t max_pixels)
 
 StepTraits UnwrapStep::traits() const {
   return {.name = "polar",
-          .needs = "a picture",
+          .input = {.treats_channels_alone = true},
           .labels = {size_label(options_.width, options_.height)},
-          .transform = options_.inverse ? TransformRole::inverse : TransformRole::forward,
-          .has_unusual_options = !options_.inverse && !note().is_assumed()};
+          .transform = {options_.inverse ? TransformRole::inverse : TransformRole::forward,
+                        !options_.inverse && !note().is_assumed()}};
 }
 
 TransformNote UnwrapStep::note() const {
@@ -57,8 +57,8 @@ TransformNote UnwrapStep::note() const {
           .log = options_.log};
 }
 
-Outlines UnwrapStep::outline(Outline input, const Layout* /*operand*/) const {
-  return warped_outlines(std::move(input), size_, options_.warp);
+std::optional<Outline> UnwrapStep::shape(Outline input, const StepInput& /*given*/) const {
+  return warped_shape(std::move(input), size_, options_.warp);
 }
 
 double UnwrapStep::radius_in(Size disc) const {
@@ -80,7 +80,7 @@ Size UnwrapStep::result_size(Size disc) const {
   return {side_of(std::ceil(options_.center->x + reach)), side_of(std::ceil(options_.center->y + reach))};
 }
 
-StepPlan UnwrapStep::plan(Program& program, const StepInput& input) const {
+StepPlan UnwrapStep::add_actions(Program& program, const StepInput& input, const Outline& /*result*/) const {
   Annotations annotations = input.annotations;
   annotations.resolution.reset();
   if (!options_.inverse) {

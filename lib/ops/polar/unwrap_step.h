@@ -10,10 +10,10 @@ class UnwrapStep final : public Step {
   UnwrapStep(const UnwrapOptions& options, std::uint64_t max_pixels);
 
   StepTraits traits() const override;
-  Outlines outline(Outline input, const Layout* operand) const override;
-  StepPlan plan(Program& program, const StepInput& input) const override;
+  std::optional<Outline> shape(Outline input, const StepInput& given) const override;
 
  private:
+  StepPlan add_actions(Program& program, const StepInput& input, const Outline& result) const override;
   /// With these options alone.
   StepPlan plan_as_given(Program& program, Slot slot, Annotations annotations) const;
   TransformNote note() const;

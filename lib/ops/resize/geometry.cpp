@@ -35,18 +35,27 @@ Size clipped(Size size, Size bound) {
   return {std::min(size.width, bound.width), std::min(size.height, bound.height)};
 }
 
-}  // namespace
-
-ResizeGeometry resize_geometry(Size source, const ResizeTarget& target, Fit fit, bool enlarge) {
+ResizeGeometry unchecked_geometry(Size source, const ResizeTarget& target, Fit fit, bool enlarge) {
   Size scaled = scaled_size(source, target, fit);
   if (!enlarge) scaled = clipped(scaled, source);
-  if (scaled.width > kMaxSide || scaled.height > kMaxSide) {
-    fail(ErrorCode::too_large, "scaling {}x{} to {} gives a side over {}", source.width, source.height,
-         target.label, kMaxSide);
-  }
   const Size box{target.width, target.height};
   const Size kept = fit == Fit::cover ? clipped(scaled, box) : scaled;
   return {scaled, kept, fit == Fit::contain ? box : kept};
+}
+
+}  // namespace
+
+ResizeGeometry resize_geometry(Size source, const ResizeTarget& target, Fit fit, bool enlarge) {
+  const ResizeGeometry geometry = unchecked_geometry(source, target, fit, enlarge);
+  if (geometry.scaled.width > kMaxSide || geometry.scaled.height > kMaxSide) {
+    fail(ErrorCode::too_large, "scaling {}x{} to {} gives a side over {}", source.width, source.height,
+         target.label, kMaxSide);
+  }
+  return geometry;
+}
+
+Size resized_canvas(Size source, const ResizeTarget& target, Fit fit, bool enlarge) {
+  return unchecked_geometry(source, target, fit, enlarge).canvas;
 }
 
 }  // namespace warpline

@@ -15,4 +15,8 @@ struct ResizeGeometry {
 /// Fails the input if a side would pass kMaxSide.
 ResizeGeometry resize_geometry(Size source, const ResizeTarget& target, Fit fit, bool enlarge);
 
+/// The `canvas` of that geometry, however large. Each of its sides never shrinks as the same side of the
+/// source grows, and never grows as the other side does.
+Size resized_canvas(Size source, const ResizeTarget& target, Fit fit, bool enlarge);
+
 }  // namespace warpline

@@ -28,23 +28,23 @@ StepTraits ResizeStep::traits() const {
   std::vector<std::string> labels;
   for (const ResizeTarget& target : options_.targets) labels.push_back(target.label);
   return {.name = "resize",
-          .needs = "a picture",
+          .input = {.may_be_drafted = options_.draft, .treats_channels_alone = true},
           .labels = labels,
-          .drafts = options_.draft,
-          .is_same_on_any_device = true};
+          .device = {.is_same_on_any_device = true}};
 }
 
-Outlines ResizeStep::outline(Outline input, const Layout* /*operand*/) const {
-  if (!input.narrow_to_picture()) return {};
-  const ResizeTarget& target = options_.targets.front();
-  const Fit fit = options_.fit;
-  const auto side = [&](std::int64_t given) {
-    if (given == 0 || fit == Fit::outside) return Lengths::from(1);
-    return fit == Fit::contain || (fit != Fit::inside && options_.enlarge) ? Lengths::exactly(given)
-                                                                           : Lengths{1, given};
+std::optional<Outline> ResizeStep::shape(Outline input, const StepInput& given) const {
+  input.require_picture();
+  const Lengths heights = input.shape[input.height_axis()];
+  const Lengths widths = input.shape[input.height_axis() + 1];
+  const auto canvas = [&](Size source) {
+    return resized_canvas(given.full_size.value_or(source), options_.targets.front(), options_.fit,
+                          options_.enlarge);
   };
-  return resized(input, side(target.width), side(target.height),
-                 fit == Fit::contain && options_.background.alpha < 255);
+  const Size tallest = canvas({widths.least, heights.most});
+  const Size widest = canvas({widths.most, heights.least});
+  return resized(std::move(input), {tallest.width, widest.width}, {widest.height, tallest.height},
+                 options_.fit == Fit::contain && options_.background.alpha < 255);
 }
 
 std::optional<Size> ResizeStep::draft_size(Size full) const {
@@ -57,7 +57,7 @@ std::optional<Size> ResizeStep::draft_size(Size full) const {
   return least;
 }
 
-StepPlan ResizeStep::plan(Program& program, const StepInput& input) const {
+StepPlan ResizeStep::add_actions(Program& program, const StepInput& input, const Outline& /*result*/) const {
   const Layout layout = program.layout(input.slot);
   const Size size = pictures_of(layout).size();
   const Size full = input.full_size.value_or(size);

@@ -15,11 +15,11 @@ class ResizeStep final : public Step {
   ResizeStep(ResizeOptions options, std::uint64_t max_pixels);
 
   StepTraits traits() const override;
-  Outlines outline(Outline input, const Layout* operand) const override;
-  StepPlan plan(Program& program, const StepInput& input) const override;
+  std::optional<Outline> shape(Outline input, const StepInput& given) const override;
   std::optional<Size> draft_size(Size full) const override;
 
  private:
+  StepPlan add_actions(Program& program, const StepInput& input, const Outline& result) const override;
   Slot plan_filtered(Program& program, Slot slot, const AxisScaling& across, const AxisScaling& down) const;
   Slot plan_resample(Program& program, Slot slot, const AxisScaling& across, const AxisScaling& down) const;
   Slot plan_canvas(Program& program, Slot slot, Size canvas, Annotations& annotations) const;

@@ -46,36 +46,34 @@ class ArgmaxStep final : public Step {
   explicit ArgmaxStep(const ArgmaxOptions& options) : options_(options) { check_axis_option(options.axis); }
 
   StepTraits traits() const override {
-    StepTraits traits =
-        tensor_traits("argmax", fmt::format("an axis {} that is not empty", options_.axis), Yield::indices);
-    traits.needs_all_samples = true;
-    if (options_.values) traits.tags = {"", "max"};
+    StepTraits traits = tensor_traits("argmax", fmt::format("an axis {} that is not empty", options_.axis),
+                                      {"indices", OutputRole::indices});
+    traits.input.needs_all_samples = true;
+    if (options_.values) traits.outputs.push_back({"maxima", OutputRole::elements, "max"});
     return traits;
   }
 
-  Outlines outline(Outline input, const Layout* /*operand*/) const override {
-    const std::optional<int> axis = input.find_axis(options_.axis);
-    if (input.rank() > kMostTensorAxes || !axis || input.shape[*axis].most == 0) return {};
-    input.shape.erase(input.shape.begin() + *axis);
-    return {{input.shape}};
+  std::optional<Outline> shape(Outline input, const StepInput& /*given*/) const override {
+    check_tensor_rank(input);
+    const int axis = input.require_axis(options_.axis, "axis");
+    if (input.shape[axis].most == 0)
+      fail(ErrorCode::mismatch, "axis {} of the shape {} is empty, so it has no maximum", axis,
+           to_string(input));
+    input.shape.erase(input.shape.begin() + axis);
+    return Outline{ElementType::i64, std::move(input.shape)};
   }
 
-  StepPlan plan(Program& program, const StepInput& input) const override {
-    const Layout layout = tensor_layout(program.layout(input.slot));
-    const int axis = axis_index(layout, options_.axis, "axis");
-    if (layout.shape[axis] == 0)
-      fail(ErrorCode::mismatch, "axis {} of the shape {} is empty, so it has no maximum", axis,
-           to_string(layout.shape));
-    Shape shape = layout.shape;
-    shape.erase(shape.begin() + axis);
-    std::vector<Layout> results = {{ElementType::i64, shape}};
-    if (options_.values) results.push_back({layout.type, shape});
+ private:
+  StepPlan add_actions(Program& program, const StepInput& input, const Outline& result) const override {
+    const Layout layout = program.layout(input.slot);
+    const int axis = axis_index(options_.axis, layout.shape.size());
+    std::vector<Layout> results = {result.layout()};
+    if (options_.values) results.push_back(with_type(results.front(), layout.type));
     return {
         program.add_all(std::make_shared<ArgmaxAction>(around_axis(layout.shape, axis)), input.slot, results),
         axis > 0 ? Cut::input : Cut::never};
   }
 
- private:
   ArgmaxOptions options_;
 };
 

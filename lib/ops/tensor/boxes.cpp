@@ -22,7 +22,6 @@ math::Box<T> box_at(const Buffer& boxes, std::int64_t index) {
 class BoxesStep final : public Step {
  public:
   explicit BoxesStep(BoxesOptions options) : options_(std::move(options)) {
-    check_has_with(options_.with, "the anchors");
     if (std::min({options_.net_width, options_.net_height, options_.image_width, options_.image_height}) < 1)
       refuse("`net_size` and `image_size` each need two sides from 1, as in 1248x384");
     if (!std::isfinite(options_.shift.x) || !std::isfinite(options_.shift.y))
@@ -30,48 +29,47 @@ class BoxesStep final : public Step {
   }
 
   StepTraits traits() const override {
-    return tensor_traits("boxes", "real deltas of the shape (..., K, 4) for its K anchors", Yield::floats,
-                         options_.with);
+    StepTraits traits = tensor_traits("boxes", "real deltas of the shape (..., K, 4) for its K anchors",
+                                      {"boxes", OutputRole::floats});
+    traits.operands = {{"with", "the anchors"}};
+    return traits;
   }
 
-  Outlines outline(Outline input, const Layout* operand) const override {
-    const int rank = input.rank();
-    if (input.is_complex || rank < 2 || rank > kMostTensorAxes || !input.narrow_last_axis(4) ||
-        (operand != nullptr && !input.shape[rank - 2].narrow(Lengths::exactly(operand->shape[0]))))
-      return {};
-    return {{input.shape}};
+  std::optional<Outline> shape(Outline input, const StepInput& given) const override {
+    check_tensor_rank(input);
+    const Operand* anchors = given.operand("with");
+    const Lengths count = anchors != nullptr ? Lengths::exactly(anchors->layout.shape[0]) : Lengths();
+    if (input.rank() < 2 || !input.narrow_last_axis(4) || !input.shape[input.rank() - 2].narrow(count) ||
+        is_complex(input.type)) {
+      fail(ErrorCode::mismatch,
+           "deltas for {0} anchors must be real and of the shape (..., {0}, 4), and these are {1} {2}",
+           count.least, name_of(input.type), to_string(input));
+    }
+    return Outline{precision_for(input.type), std::move(input.shape)};
   }
 
-  void check_operand(const Layout& operand) const override {
+  void check_operand(std::string_view /*name*/, const Layout& operand) const override {
     if (operand.shape.size() != 2 || operand.shape[1] != 4 || is_complex(operand.type)) {
       fail(ErrorCode::mismatch, "anchors must be real and of the shape (K, 4), and these are {} {}",
            name_of(operand.type), to_string(operand.shape));
     }
   }
 
-  StepPlan plan(Program& program, const StepInput& input) const override {
-    const Layout layout = tensor_layout(program.layout(input.slot));
-    const Shape& anchors = input.operand->layout.shape;
-    if (layout.shape.size() < 2 || !std::ranges::equal(std::span(layout.shape).last(2), anchors) ||
-        is_complex(layout.type)) {
-      fail(ErrorCode::mismatch,
-           "deltas for {0} anchors must be real and of the shape (..., {0}, 4), and these are {1} {2}",
-           anchors[0], name_of(layout.type), to_string(layout.shape));
-    }
+ private:
+  StepPlan add_actions(Program& program, const StepInput& input, const Outline& result) const override {
     const auto axis = [](std::int64_t net, std::int64_t image, double shift) {
       return math::BoxDecoding::Axis{static_cast<double>(image) / static_cast<double>(net), shift,
                                      static_cast<double>(image - 1)};
     };
     const math::BoxDecoding decoding{{axis(options_.net_width, options_.image_width, options_.shift.x),
                                       axis(options_.net_height, options_.image_height, options_.shift.y)}};
-    const Layout result{precision_for(layout.type), layout.shape};
-    const Slot second = plan_cast(program, program.add_operand(*input.operand), result.type);
-    return {{program.add(std::make_shared<BoxesAction>(decoding, layout.type == result.type), input.slot,
-                         {result}, second)},
-            layout.shape.size() > 2 ? Cut::input : Cut::input_and_operand};
+    const Slot anchors = plan_cast(program, program.add_operand(*input.operand("with")), result.type);
+    const bool keeps_type = program.layout(input.slot).type == result.type;
+    return {{program.add(std::make_shared<BoxesAction>(decoding, keeps_type), input.slot, {result.layout()},
+                         anchors)},
+            result.rank() > 2 ? Cut::input : Cut::input_and_operands};
   }
 
- private:
   BoxesOptions options_;
 };
 

@@ -73,64 +73,57 @@ void expand(const math::Factor& factor, std::int64_t first, std::int64_t count,
 
 class MultiplyStep final : public Step {
  public:
-  explicit MultiplyStep(MultiplyOptions options) : options_(std::move(options)) {
-    check_has_with(options_.with, "the factors");
-  }
-
   StepTraits traits() const override {
     StepTraits traits = tensor_traits("multiply", message("a shape that broadcasts with that of `with`"),
-                                      Yield::floats, options_.with);
-    traits.transform = TransformRole::filter;
+                                      {"product", OutputRole::floats});
+    traits.operands = {{"with", "the factors"}};
+    traits.transform.role = TransformRole::filter;
     return traits;
   }
 
-  Outlines outline(Outline input, const Layout* operand) const override {
-    if (input.rank() > kMostTensorAxes) return {};
-    if (operand == nullptr) return any_array();
-    Outline result{padded(input.shape, operand->shape.size(), Lengths::exactly(1)),
-                   input.is_complex || is_complex(operand->type)};
-    auto own = result.shape.end() - std::ssize(operand->shape);
-    for (const std::int64_t length : operand->shape) {
+  std::optional<Outline> shape(Outline input, const StepInput& given) const override {
+    check_tensor_rank(input);
+    const Operand* factors = given.operand("with");
+    if (factors == nullptr) return std::nullopt;
+    const Layout& right = factors->layout;
+    Outline result{product_type(input.type, right.type),
+                   padded(input.shape, right.shape.size(), Lengths::exactly(1))};
+    auto own = result.shape.end() - std::ssize(right.shape);
+    for (const std::int64_t length : right.shape) {
       Lengths& lengths = *own++;
       if (length == 1) continue;
-      if (!Lengths(lengths).narrow(Lengths::exactly(1)) && !lengths.narrow(Lengths::exactly(length)))
-        return {};
-      lengths = Lengths::exactly(length);
-    }
-    return {result};
-  }
-
-  void check_operand(const Layout& operand) const override { tensor_layout(operand); }
-
-  StepPlan plan(Program& program, const StepInput& input) const override {
-    const Layout left = tensor_layout(program.layout(input.slot));
-    const Layout& right = input.operand->layout;
-    Layout result{product_type(left.type, right.type),
-                  padded<std::int64_t>(left.shape, right.shape.size(), 1)};
-    const Shape others = padded<std::int64_t>(right.shape, left.shape.size(), 1);
-    for (std::size_t axis = 0; axis < others.size(); ++axis) {
-      if (result.shape[axis] == 1) result.shape[axis] = others[axis];
-      if (others[axis] != 1 && others[axis] != result.shape[axis]) {
+      if (!Lengths(lengths).narrow(Lengths::exactly(1)) && !lengths.narrow(Lengths::exactly(length))) {
         fail(ErrorCode::mismatch,
              "the shape {} does not broadcast with that of `with`, {}: from the last axis on, lengths must "
              "be equal or 1, so a mask for (H, W, C) is (H, W, 1)",
-             to_string(left.shape), to_string(right.shape));
+             to_string(input), to_string(right.shape));
       }
+      lengths = Lengths::exactly(length);
     }
-    // The action counts the result's elements, which must not overflow.
-    result.bytes();
-    const bool keeps_rows =
-        !left.shape.empty() && left.shape.size() == others.size() && left.shape[0] == result.shape[0];
-    const Slot factors = program.add_operand(*input.operand);
-    return {
-        {program.add(std::make_shared<MultiplyAction>(left, right, result), input.slot, {result}, factors)},
-        !keeps_rows      ? Cut::never
-        : others[0] == 1 ? Cut::input
-                         : Cut::input_and_operand};
+    return result;
+  }
+
+  void check_operand(std::string_view /*name*/, const Layout& operand) const override {
+    check_tensor_rank(Outline::of(operand));
   }
 
  private:
-  MultiplyOptions options_;
+  StepPlan add_actions(Program& program, const StepInput& input, const Outline& result) const override {
+    const Layout left = program.layout(input.slot);
+    const Operand& factors = *input.operand("with");
+    const Layout& right = factors.layout;
+    const Layout products = result.layout();
+    // The action counts the result's elements, which must not overflow.
+    products.bytes();
+    const auto has_own_rows = [&](const Shape& shape) {
+      return !shape.empty() && shape.size() == products.shape.size() && shape[0] == products.shape[0];
+    };
+    return {{program.add(std::make_shared<MultiplyAction>(left, right, products), input.slot, {products},
+                         program.add_operand(factors))},
+            !has_own_rows(left.shape)                          ? Cut::never
+            : has_own_rows(right.shape) && right.shape[0] != 1 ? Cut::input_and_operands
+                                                               : Cut::input};
+  }
 };
 
 }  // namespace
@@ -161,8 +154,8 @@ void MultiplyAction::run(const HostCall& call) const {
   });
 }
 
-std::unique_ptr<const Step> make_tensor_step(const MultiplyOptions& options) {
-  return std::make_unique<MultiplyStep>(options);
+std::unique_ptr<const Step> make_tensor_step(const MultiplyOptions& /*options*/) {
+  return std::make_unique<MultiplyStep>();
 }
 
 }  // namespace warpline

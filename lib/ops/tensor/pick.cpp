@@ -33,55 +33,54 @@ Operand checked_indices(const Operand& given, int axis, std::int64_t length) {
 
 class PickStep final : public Step {
  public:
-  explicit PickStep(PickOptions options) : options_(std::move(options)) {
-    check_has_with(options_.with, "the indices");
-    check_axis_option(options_.axis);
-  }
+  explicit PickStep(const PickOptions& options) : axis_(options.axis) { check_axis_option(axis_); }
 
   StepTraits traits() const override {
-    return tensor_traits(
-        "pick", fmt::format("an axis {}, and a result of up to {} axes", options_.axis, kMostTensorAxes),
-        Yield::elements, options_.with);
+    StepTraits traits = tensor_traits(
+        "pick", fmt::format("an axis {}, and a result of up to {} axes", axis_, kMostTensorAxes),
+        {"picked", OutputRole::elements});
+    traits.operands = {{"with", "the indices"}};
+    return traits;
   }
 
-  Outlines outline(Outline input, const Layout* operand) const override {
-    const std::optional<int> axis = input.find_axis(options_.axis);
-    if (!axis || input.rank() > kMostTensorAxes) return {};
-    if (operand == nullptr) return any_array();
-    auto place = input.shape.erase(input.shape.begin() + *axis);
-    for (const std::int64_t length : operand->shape)
-      place = input.shape.insert(place, Lengths::exactly(length)) + 1;
-    return input.rank() > kMostTensorAxes ? Outlines() : Outlines{input};
+  std::optional<Outline> shape(Outline input, const StepInput& given) const override {
+    check_tensor_rank(input);
+    const int axis = input.require_axis(axis_, "axis");
+    const Operand* indices = given.operand("with");
+    if (indices == nullptr) return std::nullopt;
+    const std::vector<Lengths> picked = Outline::of(indices->layout).shape;
+    Outline result = input;
+    result.shape.insert(result.shape.erase(result.shape.begin() + axis), picked.begin(), picked.end());
+    check_tensor_rank(result);
+    result.is_image = stays_image(input, axis, result);
+    return result;
   }
 
-  void check_operand(const Layout& operand) const override {
+  void check_operand(std::string_view /*name*/, const Layout& operand) const override {
     if (is_float(operand.type) || is_complex(operand.type) || operand.type == ElementType::boolean) {
       fail(ErrorCode::mismatch, "indices must be integers, and these are {}{}", name_of(operand.type),
            operand.type == ElementType::boolean ? "; numpy.flatnonzero turns a mask into indices" : "");
     }
   }
 
-  StepPlan plan(Program& program, const StepInput& input) const override {
-    const Layout layout = tensor_layout(program.layout(input.slot));
-    const int axis = axis_index(layout, options_.axis, "axis");
+ private:
+  StepPlan add_actions(Program& program, const StepInput& input, const Outline& result) const override {
+    const Layout layout = program.layout(input.slot);
+    const Layout picked = result.layout_like(layout);
+    const Operand& given = *input.operand("with");
+    const int axis = axis_index(axis_, layout.shape.size());
     const math::Reduction around = around_axis(layout.shape, axis);
-    const Shape& picked = input.operand->layout.shape;
-    Layout result = layout;
-    result.shape.insert(result.shape.erase(result.shape.begin() + axis), picked.begin(), picked.end());
-    const auto total = static_cast<std::int64_t>(tensor_layout(result).bytes());
-    result = rearranged(layout, result.shape, stays_image(layout, axis, result.shape));
     const auto stride = static_cast<std::int64_t>(around.inners * size_of(layout.type));
-    const math::Runs runs{.total_bytes = total,
+    const math::Runs runs{.total_bytes = static_cast<std::int64_t>(picked.bytes()),
                           .run_bytes = math::Divisor::of(stride),
                           .slab_bytes = around.length * stride,
-                          .index_count = math::Divisor::of(product(picked))};
-    const Slot indices = program.add_operand(checked_indices(*input.operand, axis, around.length));
-    return {{program.add(std::make_shared<RunsAction>(runs), input.slot, {result}, indices)},
+                          .index_count = math::Divisor::of(product(given.layout.shape))};
+    const Slot indices = program.add_operand(checked_indices(given, axis, around.length));
+    return {{program.add(std::make_shared<RunsAction>(runs), input.slot, {picked}, indices)},
             axis > 0 ? Cut::input : Cut::never};
   }
 
- private:
-  PickOptions options_;
+  int axis_;
 };
 
 }  // namespace

@@ -31,8 +31,10 @@ void RunsAction::run(const HostCall& call) const {
                });
 }
 
-bool stays_image(const Layout& input, int axis, const Shape& result) {
-  return input.is_image && axis < 2 && result.size() == input.shape.size() && product(result) > 0;
+Slot plan_copy(Program& program, Slot slot, const Layout& result) {
+  const auto bytes = static_cast<std::int64_t>(result.bytes());
+  return program.add(std::make_shared<RunsAction>(math::Runs{bytes, math::Divisor::of(bytes), bytes}), slot,
+                     {result});
 }
 
 }  // namespace warpline

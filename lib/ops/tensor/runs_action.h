@@ -20,7 +20,7 @@ class RunsAction final : public ActionOf<RunsAction> {
   math::Runs runs_;
 };
 
-/// Whether `result` is still `input`'s image, with a part of its rows or columns.
-bool stays_image(const Layout& input, int axis, const Shape& result);
+/// Copies the bytes in `slot` to a new slot, where they have the layout `result`.
+Slot plan_copy(Program& program, Slot slot, const Layout& result);
 
 }  // namespace warpline

@@ -19,15 +19,22 @@ class SliceStep final : public Step {
   StepTraits traits() const override {
     return tensor_traits(
         "slice", fmt::format("an axis {} with a length of at least {}", options_.axis, least_length()),
-        Yield::elements);
+        {"slice", OutputRole::elements});
   }
 
-  Outlines outline(Outline input, const Layout* /*operand*/) const override {
-    const std::optional<int> axis = input.find_axis(options_.axis);
-    if (input.rank() > kMostTensorAxes || !axis || !input.shape[*axis].narrow(Lengths::from(least_length())))
-      return {};
-    input.shape[*axis] = Lengths::exactly(options_.length);
-    return {input};
+  std::optional<Outline> shape(Outline input, const StepInput& given) const override {
+    check_tensor_rank(input);
+    if (given.has_needed_rows_only) return input;
+    const int axis = input.require_axis(options_.axis, "axis");
+    if (!input.shape[axis].narrow(Lengths::from(least_length()))) {
+      fail(ErrorCode::mismatch, "`start` {} `length` {} is out of bounds for axis {} of the shape {}",
+           options_.start, options_.length, axis, to_string(input));
+    }
+    // A slice that takes a whole axis leaves an image as it is.
+    const bool may_take_all = input.shape[axis].least == options_.length;
+    input.shape[axis] = Lengths::exactly(options_.length);
+    input.is_image = input.is_image && (may_take_all || stays_image(input, axis, input));
+    return input;
   }
 
   std::optional<RowRange> rows_needed(const Layout& whole) const override {
@@ -36,30 +43,24 @@ class SliceStep final : public Step {
     return RowRange{options_.start + (options_.start < 0 ? whole.shape[0] : 0), options_.length};
   }
 
-  StepPlan plan(Program& program, const StepInput& input) const override {
-    const Layout layout = tensor_layout(program.layout(input.slot));
+ private:
+  StepPlan add_actions(Program& program, const StepInput& input, const Outline& result) const override {
     if (input.has_needed_rows_only) return {{input.slot}, Cut::input};
-    const int axis = axis_index(layout, options_.axis, "axis");
+    const Layout layout = program.layout(input.slot);
+    const int axis = axis_index(options_.axis, layout.shape.size());
     const math::Reduction around = around_axis(layout.shape, axis);
-    if (around.length < least_length()) {
-      fail(ErrorCode::mismatch, "`start` {} `length` {} is out of bounds for axis {} of the shape {}",
-           options_.start, options_.length, axis, to_string(layout.shape));
-    }
     const Cut cut = axis > 0 ? Cut::input : Cut::never;
     if (options_.length == around.length) return {{input.slot}, cut};
-    Layout result = layout;
-    result.shape[axis] = options_.length;
-    result = rearranged(layout, result.shape, stays_image(layout, axis, result.shape));
+    const Layout part = result.layout_like(layout);
     const auto stride = static_cast<std::int64_t>(around.inners * size_of(layout.type));
     const math::Runs runs{
-        .total_bytes = static_cast<std::int64_t>(result.bytes()),
+        .total_bytes = static_cast<std::int64_t>(part.bytes()),
         .run_bytes = math::Divisor::of(options_.length * stride),
         .slab_bytes = around.length * stride,
         .start_bytes = (options_.start < 0 ? options_.start + around.length : options_.start) * stride};
-    return {{program.add(std::make_shared<RunsAction>(runs), input.slot, {result})}, cut};
+    return {{program.add(std::make_shared<RunsAction>(runs), input.slot, {part})}, cut};
   }
 
- private:
   std::int64_t least_length() const {
     return options_.start < 0 ? -options_.start : options_.start + options_.length;
   }

@@ -4,15 +4,12 @@
 
 namespace warpline {
 
-StepTraits tensor_traits(std::string_view operation, std::string needs, Yield yield, std::string with) {
+StepTraits tensor_traits(std::string_view operation, std::string needs, OutputPort output) {
+  const bool is_exact = output.role != OutputRole::floats;
   return {.name = fmt::format("tensor {}", operation),
-          .needs = std::move(needs),
-          .with = std::move(with),
-          .default_format = Format::npy,
-          .yield = yield,
-          .reads_any_array = true,
-          .is_same_on_any_device = yield != Yield::floats,
-          .gains_from_gpu = false};
+          .input = {std::move(needs), InputKind::array},
+          .outputs = {std::move(output)},
+          .device = {.is_same_on_any_device = is_exact, .gains_from_gpu = false}};
 }
 
 void check_axis_option(int axis) {
@@ -20,15 +17,14 @@ void check_axis_option(int axis) {
     refuse("there is no axis {}: arrays have up to {} axes, counted from 0", axis, kMostTensorAxes);
 }
 
-void check_has_with(const std::string& with, std::string_view meaning) {
-  if (with.empty()) refuse("`with` must name the file or folder of {}", meaning);
+void check_tensor_rank(const Outline& array) {
+  if (array.rank() > kMostTensorAxes)
+    fail(ErrorCode::unsupported, "the shape {} has more than {} axes", to_string(array), kMostTensorAxes);
 }
 
-Layout tensor_layout(Layout layout) {
-  if (std::ssize(layout.shape) > kMostTensorAxes)
-    fail(ErrorCode::unsupported, "the shape {} has more than {} axes", to_string(layout.shape),
-         kMostTensorAxes);
-  return layout;
+bool stays_image(const Outline& input, int axis, const Outline& result) {
+  return input.is_image && axis <= input.height_axis() + 1 && result.rank() == input.rank() &&
+         result.shape[axis].most > 0;
 }
 
 math::Reduction around_axis(const Shape& shape, int axis) {

@@ -8,7 +8,7 @@
 
 namespace warpline {
 
-// One for each operation, each in the file of its name. They throw UsageError.
+// Each of these is defined in the file that has its operation's name. They throw UsageError.
 std::unique_ptr<const Step> make_tensor_step(const SliceOptions& options);
 std::unique_ptr<const Step> make_tensor_step(const TransposeOptions& options);
 std::unique_ptr<const Step> make_tensor_step(const ArgmaxOptions& options);
@@ -18,16 +18,16 @@ std::unique_ptr<const Step> make_tensor_step(const BoxesOptions& options);
 
 inline constexpr int kMostTensorAxes = 8;
 
-StepTraits tensor_traits(std::string_view operation, std::string needs, Yield yield, std::string with = "");
+StepTraits tensor_traits(std::string_view operation, std::string needs, OutputPort output);
 
 /// Refuses an axis that no array has.
 void check_axis_option(int axis);
 
-/// Refuses an operation with no `--with`; `meaning` says what it should name.
-void check_has_with(const std::string& with, std::string_view meaning);
+/// Fails the input if it has too many axes.
+void check_tensor_rank(const Outline& array);
 
-/// Returns `layout`, or fails the input for too many axes.
-Layout tensor_layout(Layout layout);
+/// Whether an image is still one when all but its `axis` stays and that takes the lengths in `result`.
+bool stays_image(const Outline& input, int axis, const Outline& result);
 
 /// The shape as the axes before `axis`, that axis, and those after it.
 math::Reduction around_axis(const Shape& shape, int axis);

@@ -33,15 +33,6 @@ void move_tiles(math::Transposition transposition, const std::uint8_t* source, s
   }
 }
 
-std::shared_ptr<const Action> transposing(const Layout& layout, const std::vector<int>& axes) {
-  static SharedCache<TileTables> tables;
-  const auto bytes = static_cast<std::int64_t>(layout.bytes());
-  const Permutation permutation = bytes == 0 ? Permutation() : Permutation::of(layout, axes);
-  if (permutation.moves_nothing())
-    return std::make_shared<RunsAction>(math::Runs{bytes, math::Divisor::of(bytes), bytes});
-  return std::make_shared<TransposeAction>(tables.get(permutation));
-}
-
 class TransposeStep final : public Step {
  public:
   explicit TransposeStep(const TransposeOptions& options) : axes_(options.axes) {
@@ -54,23 +45,26 @@ class TransposeStep final : public Step {
   }
 
   StepTraits traits() const override {
-    return tensor_traits("transpose", fmt::format("an array of {} axes", axes_.size()), Yield::elements);
+    return tensor_traits("transpose", fmt::format("an array of {} axes", axes_.size()),
+                         {"transposed", OutputRole::elements});
   }
 
-  Outlines outline(Outline input, const Layout* /*operand*/) const override {
-    if (input.shape.size() != axes_.size()) return {};
-    input.shape = permuted(input.shape);
-    return {input};
-  }
-
-  StepPlan plan(Program& program, const StepInput& input) const override {
-    const Layout layout = program.layout(input.slot);
-    if (layout.shape.size() != axes_.size()) {
-      fail(ErrorCode::mismatch, "`axes` has {} axes, and the shape {} has {}", axes_.size(),
-           to_string(layout.shape), layout.shape.size());
+  std::optional<Outline> shape(Outline input, const StepInput& /*given*/) const override {
+    if (input.shape.size() != axes_.size()) {
+      fail(ErrorCode::mismatch, "`axes` has {} axes, and the shape {} has {}", axes_.size(), to_string(input),
+           input.rank());
     }
-    const Layout result = rearranged(layout, permuted(layout.shape),
-                                     layout.is_image && (axes_.size() == 2 || axes_.back() == 2));
+    Outline result = input;
+    std::ranges::transform(axes_, result.shape.begin(), [&](int axis) { return input.shape[axis]; });
+    // An image stays one if at most its height and width are exchanged.
+    result.is_image = input.is_image && (input.rank() == 2 || axes_.back() == input.rank() - 1) &&
+                      (input.rank() < 4 || axes_.front() == 0);
+    return result;
+  }
+
+ private:
+  StepPlan add_actions(Program& program, const StepInput& input, const Outline& result) const override {
+    const Layout layout = program.layout(input.slot);
     Annotations annotations = input.annotations;
     if (auto& resolution = annotations.resolution; resolution && !std::ranges::is_sorted(axes_))
       resolution = result.is_image ? std::optional(resolution->transposed()) : std::nullopt;
@@ -78,17 +72,9 @@ class TransposeStep final : public Step {
       for (int& axis : note.axes) axis = static_cast<int>(std::ranges::find(axes_, axis) - axes_.begin());
       note.has_default_axes = note.has_default_axes && (note.axes.empty() || std::ranges::is_sorted(axes_));
     }
-    return {.outputs = {program.add(transposing(layout, axes_), input.slot, {result})},
+    return {.outputs = {plan_transpose(program, input.slot, layout.shape, axes_, result.layout_like(layout))},
             .cut = !axes_.empty() && axes_[0] == 0 ? Cut::input : Cut::never,
             .annotations = {annotations}};
-  }
-
- private:
-  template <typename Length>
-  std::vector<Length> permuted(const std::vector<Length>& shape) const {
-    std::vector<Length> result(shape.size());
-    std::ranges::transform(axes_, result.begin(), [&](int axis) { return shape[axis]; });
-    return result;
   }
 
   std::vector<int> axes_;
@@ -113,13 +99,13 @@ void TransposeAction::run(const HostCall& call) const {
                });
 }
 
-Slot plan_channels_first(Program& program, Slot slot) {
-  const Layout layout = program.layout(slot);
-  const auto [count, height, width, channels] = pictures_of(layout);
-  const Shape shape =
-      is_batch(layout) ? Shape{count, channels, height, width} : Shape{channels, height, width};
-  return program.add(transposing({layout.type, {count, height, width, channels}}, {0, 3, 1, 2}), slot,
-                     {{layout.type, shape}});
+Slot plan_transpose(Program& program, Slot slot, const Shape& shape, const std::vector<int>& axes,
+                    const Layout& result) {
+  static SharedCache<TileTables> tables;
+  const Permutation permutation =
+      result.bytes() == 0 ? Permutation() : Permutation::of({result.type, shape}, axes);
+  if (permutation.moves_nothing()) return plan_copy(program, slot, result);
+  return program.add(std::make_shared<TransposeAction>(tables.get(permutation)), slot, {result});
 }
 
 std::unique_ptr<const Step> make_tensor_step(const TransposeOptions& options) {

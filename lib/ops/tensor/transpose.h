@@ -21,7 +21,9 @@ class TransposeAction final : public ActionOf<TransposeAction> {
   std::shared_ptr<const TileTables> tables_;
 };
 
-/// A picture as (C, H, W), gray too, or a batch as (N, C, H, W).
-Slot plan_channels_first(Program& program, Slot slot);
+/// Reads the elements in `slot` as an array of `shape`, and permutes its axes as NumPy's `transpose` does.
+/// `result` is the layout that the permuted elements are given.
+Slot plan_transpose(Program& program, Slot slot, const Shape& shape, const std::vector<int>& axes,
+                    const Layout& result);
 
 }  // namespace warpline

@@ -99,10 +99,11 @@ std::string size_label(std::int64_t width, std::int64_t height) {
   return width == 0 ? "" : fmt::format("{}x{}", width, height);
 }
 
-Outlines warped_outlines(Outline input, std::optional<Size> size, const WarpOptions& options) {
-  if (!input.narrow_to_picture()) return {};
-  return resized(input, size ? Lengths::exactly(size->width) : Lengths::from(1),
-                 size ? Lengths::exactly(size->height) : Lengths::from(1), options.background.alpha < 255);
+Outline warped_shape(Outline input, std::optional<Size> size, const WarpOptions& options) {
+  input.require_picture();
+  return resized(std::move(input), size ? Lengths::exactly(size->width) : Lengths::from(1),
+                 size ? Lengths::exactly(size->height) : Lengths::from(1),
+                 options.border == Border::constant && options.background.alpha < 255);
 }
 
 Slot plan_sampling(Program& program, Slot slot, Annotations& annotations, WarpOptions options, bool is_disc,

@@ -39,8 +39,8 @@ std::optional<Size> checked_size(std::int64_t width, std::int64_t height);
 /// That size as a name's `{size}`.
 std::string size_label(std::int64_t width, std::int64_t height);
 
-/// The outlines of a warp to `size`, if that is known.
-Outlines warped_outlines(Outline input, std::optional<Size> size, const WarpOptions& options);
+/// The shape rule of a warp. `size` is unset if it depends on more than the options. Throws InputError.
+Outline warped_shape(Outline input, std::optional<Size> size, const WarpOptions& options);
 
 /// Adds the action that samples the picture in a slot, and returns the slot of its result.
 using WarpAdder = std::function<Slot(Slot source, const math::Sampling& sampling)>;

@@ -122,7 +122,7 @@ def test_names_are_literal_bytes(warpline, tmp_path, out):
         ("in -o out --size 8x8 --format png --compression lzw", "TIFF"),
         ("in -o out --size 8x8 --format webp --dpi 300", "BMP"),
         ("in -o out --size 8x8 --dpi 0", "none"),
-        ("in -o - --size 8x8", "reserved"),
+        ("in -o - --size 8x8", "takes one input"),
         ("in -o hard.png/x --size 8x8", "not a folder"),
         ("missing.png -o out --size 8x8", "missing.png"),
         ("empty -o out --size 8x8", "no usable input"),

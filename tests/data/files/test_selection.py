@@ -108,3 +108,24 @@ def test_shards_write_at_once_into_a_folder_inside_the_input(on_device, inputs, 
     shards = [subprocess.Popen(on_device.command(*job, "--shard", f"{shard}/4")) for shard in range(4)]
     assert [process.wait() for process in shards] == [0] * 4
     assert tree(inputs / "z", with_records=False) == tree(tmp_path / "out")
+
+
+@pytest.mark.parametrize(
+    ("globs", "left"),
+    [
+        (["*-mask.png"], ["a.png", "raw/2024/c.png", "raw/b.png", "x/raw/d.png"]),
+        (["raw"], ["a-mask.png", "a.png"]),
+        (["raw/2024", "a*"], ["raw/b.png", "x/raw/d.png"]),
+        (["raw/*.png", "x/"], ["a-mask.png", "a.png"]),
+    ],
+)
+def test_a_walk_leaves_out_what_is_excluded_and_names_it(warpline, tmp_path, globs, left):
+    for name in ["a.png", "a-mask.png", "raw/b.png", "raw/2024/c.png", "x/raw/d.png"]:
+        (tmp_path / "in" / name).parent.mkdir(parents=True, exist_ok=True)
+        image().save(tmp_path / "in" / name)
+    flags = [word for glob in globs for word in ("--exclude", glob)]
+    done = warpline.resize("in", "-o", "out", "--scale", 1, "-v", *flags)
+    assert (
+        sorted(str(path.relative_to(tmp_path / "out")) for path in (tmp_path / "out").rglob("*.png")) == left
+    )
+    assert ("in/a-mask.png: passed over" in done.stderr) == ("a-mask.png" not in left)

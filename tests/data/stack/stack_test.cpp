@@ -9,15 +9,17 @@ namespace warpline::test {
 
 TEST_CASE("a row that is given up part of the way leaves no trace in a stack") {
   const ScratchFolder folder;
-  Stack stack({folder.path("a.npy"), folder.path("a.index.jsonl")}, "", {}, 5);
+  Stack stack({folder.path("a.npy"), folder.path("a.index.jsonl")}, {}, 5);
   Sink::Receipt receipt;
   // Only the rows in capitals are committed, and the first has another shape.
   for (const std::string row : {"xxxxxxxx", "ABCD", "yyyy", "EFGH", "zzzz"}) {
     const auto sink = stack.sink_for(row);
-    sink->begin({{Layout{ElementType::u8, {std::ssize(row)}}}});
-    sink->append(0, as_bytes(row).first(3));
+    const Layout layout{ElementType::u8, {std::ssize(row)}};
+    OutputStream& stream = sink->open({}, &layout);
+    stream.append(as_bytes(row).first(3));
     if (row[0] > 'Z') continue;
-    sink->append(0, as_bytes(row).subspan(3));
+    stream.end(Buffer::borrow(&row[3], row.size() - 3));
+    sink->seal();
     sink->commit(receipt);
   }
   stack.commit(receipt);

@@ -41,7 +41,7 @@ TEST_CASE("pictures of many sizes align in one batch as they do on the host") {
     return Payload{array.layout, Buffer(array.data)};
   };
   const Payload reference = view(0, 250, 190);
-  const AlignStep step({.reference = "a picture", .warp = {.border = Border::replicate}}, UINT64_MAX);
+  const AlignStep step({.warp = {.border = Border::replicate}}, UINT64_MAX);
   const Operand operand{reference.layout, [&](Allocator& /*memory*/) {
                           return Operand::Value{reference.data, {}};
                         }};
@@ -50,15 +50,16 @@ TEST_CASE("pictures of many sizes align in one batch as they do on the host") {
   std::vector<Task> tasks(inputs.size());
   for (std::size_t i = 0; i < tasks.size(); ++i) {
     Program& program = tasks[i].program = Program((tasks[i].input = inputs[i]).layout);
-    const StepPlan plan = step.plan(program, {.operand = operand});
+    const StepArguments arguments{{{"reference", operand}}};
+    const StepPlan plan = step.plan(program, {.arguments = &arguments});
     program.keep(plan.outputs.front());
-    program.keep(plan.recorded.front());
+    program.keep(plan.observed.at("alignment"));
     program.read_operands(heap());
   }
   Batches().process(tasks);
   for (std::size_t i = 0; i < tasks.size(); ++i) {
     CHECK(nearly_same(tasks[i].results[0], tasks[i].program.run(tasks[i].input, heap())[0]));
-    CHECK(read_alignment(tasks[i].results[1], nullptr).matrix.has_value() == (i < 2));
+    CHECK(read_alignment({{"alignment", tasks[i].results[1]}}).matrix.has_value() == (i < 2));
   }
 }
 

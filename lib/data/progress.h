@@ -4,31 +4,38 @@
 #include <functional>
 #include <mutex>
 
-#include "engine/file_job.h"
+#include "data/writer.h"
 
 namespace warpline {
 
+/// The report of a sample that ended so, with the outputs of its receipt.
+InputResult result_of(const Sample& sample, Ending& ending);
+
 /// Keeps a run's summary, and tells the observer, one call at a time. Thread-safe.
-class Tally {
+class Progress {
  public:
   /// The arguments must outlive it.
-  Tally(BatchObserver& observer, const std::vector<Input>& inputs)
+  Progress(BatchObserver& observer, const std::vector<Input>& inputs)
       : observer_(observer), inputs_(inputs), is_told_(inputs.size()) {}
 
-  /// The input needs no more work. It is `told` then, or later.
-  void advance(const FileJob::Notes& notes, bool is_done);
+  /// The sample needs no more work. Its result is told then, or later.
+  void advance(const Sample& sample, const Ending& ending);
   void tell(const InputResult& result);
+  /// Tells of all the results of one input together, in their order.
+  void tell_together(std::span<InputResult> results);
+  /// Does both for an input that is passed by.
+  void skip(std::size_t input);
   void warn(const std::string& message);
-  /// Runs `write`, on the records of `--resume`. The outputs do not depend on those, so a failure is a
-  /// warning, which is given once.
+  /// Runs `write`, which keeps the records for resuming. The outputs do not depend on those, so a failure is
+  /// a warning, which is given once.
   void keep_records(const std::function<void()>& write);
   void update(const std::function<void(BatchSummary&)>& change);
 
   /// Set once the observer has thrown. The run should then stop.
   const std::atomic<bool>& has_failed() const { return has_failed_; }
-  /// After the run. Rethrows what the observer threw.
+  /// Called after the run. Rethrows what the observer threw.
   BatchSummary take_summary();
-  /// In place of that, while threads are still at work: tells of all the inputs that are left as skipped, and
+  /// Ends the run while threads are still at work: tells of all the inputs that are left as skipped, and
   /// calls `exit`, which ends the process.
   void give_up(const std::function<void(const BatchSummary&)>& exit);
 

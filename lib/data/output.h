@@ -1,0 +1,42 @@
+#pragma once
+
+#include <compare>
+#include <optional>
+#include <string>
+
+#include "warpline/batch.h"
+
+namespace warpline {
+
+/// Tells one of a sample's outputs from the others. Reports list them in this order.
+struct OutputKey {
+  enum class Role { result, preview, record, transform };
+
+  /// The value of `{n}`.
+  std::int64_t page = 0;
+  Role role = Role::result;
+  /// The format's place among those of the sample.
+  std::size_t format = 0;
+  /// Places among the last step's labels and tags.
+  std::size_t label = 0;
+  std::size_t tag = 0;
+
+  auto operator<=>(const OutputKey&) const = default;
+};
+
+struct Output {
+  OutputKey key;
+  /// The format of the results that it is or belongs to.
+  Format format = Format::npy;
+  /// A file's path or a member's name. It is empty for a record that has no file.
+  std::string path;
+};
+
+/// What NAME.transform.json is to say of a sample's results in one format.
+struct TransformEntry {
+  Output file;
+  /// Unset if they need no entry, so that an older one must go.
+  std::optional<std::string> json;
+};
+
+}  // namespace warpline

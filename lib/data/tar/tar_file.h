@@ -1,0 +1,55 @@
+#pragma once
+
+#include <future>
+
+#include "data/tar/member.h"
+#include "data/writer.h"
+
+struct archive;
+
+namespace warpline {
+
+/// A tar in GNU's format that is being written, to a file that gets its name on `commit` or to standard
+/// output. It is for one thread at a time, and its calls throw InputError.
+class TarFile {
+ public:
+  /// The path "-" is standard output.
+  TarFile(std::string path, const WriteRules& rules);
+  TarFile(const TarFile&) = delete;
+  TarFile& operator=(const TarFile&) = delete;
+  ~TarFile();
+
+  /// A header for a result that comes from no archive, with the time of the file that it was made from.
+  static std::shared_ptr<archive_entry> header_for(const Input& input);
+
+  std::uint64_t size() const { return size_; }
+  /// Adds a regular file with the owner, mode and time of `header`, which is changed.
+  void add_file(archive_entry& header, const std::string& name, const InputFile& content);
+  /// Adds a folder, a link or a device as it is.
+  void add_entry(archive_entry& header);
+  /// Takes back the members between those two values of `size`. False if they have gone into a pipe.
+  bool remove(std::uint64_t start, std::uint64_t end);
+  /// Lets the reader of a pipe have all that has been added.
+  void flush_pipe();
+  void commit(Sink::Receipt& receipt, bool wants_digest);
+
+ private:
+  void check(bool is_fine) const;
+  void flush();
+  void wait();
+  std::unique_ptr<AtomicFile> without_removed();
+
+  std::string path_;
+  WriteRules rules_;
+  /// Null for standard output.
+  std::unique_ptr<AtomicFile> file_;
+  std::uint64_t size_ = 0;
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> removed_;
+  /// One block is filled while another thread writes the other.
+  Bytes filling_;
+  Bytes writing_;
+  std::future<void> write_;
+  std::shared_ptr<archive> archive_;
+};
+
+}  // namespace warpline

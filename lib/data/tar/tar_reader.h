@@ -1,0 +1,67 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <set>
+
+#include "data/reader.h"
+#include "data/tar/tar_scanner.h"
+#include "planning/chain.h"
+
+namespace warpline {
+
+/// The `chosen` inputs in order, where an archive gives a sample for each member and then one for its end.
+class TarReader final : public Reader {
+ public:
+  /// The arguments must outlive it.
+  TarReader(const std::vector<Input>& inputs, const Indices& chosen, const Chain& chain,
+            std::size_t spool_bytes);
+
+  bool has(std::size_t number) override;
+  Sample get(std::size_t number) override;
+  void release(std::size_t number) override;
+  void stop() override { is_stopping_ = true; }
+
+ private:
+  struct Entry {
+    Sample sample;
+    /// A member, or for the end of an archive in a file that file as it was opened.
+    Member member;
+  };
+
+  bool read_ahead();
+  std::unique_ptr<Entry> read_entry();
+  std::unique_ptr<Entry> read_member(const Input& archive);
+  void open_archive(const Input& archive);
+  bool is_data(const Member& member) const;
+  void attach_transform(Input& input);
+
+  const std::vector<Input>& inputs_;
+  const Indices& chosen_;
+  const StepTraits& first_step_;
+  bool reads_transforms_;
+  /// An archive's transform files speak of the results that are replaced, and so are not copied.
+  bool drops_transforms_;
+  std::size_t spool_bytes_;
+  std::atomic<bool> is_stopping_ = false;
+
+  /// It guards the members down to the next lock.
+  std::mutex reading_;
+  std::size_t next_input_ = 0;
+  std::optional<TarScanner> scanner_;
+  /// The transform files of the archive by name, and in a pipe the names that were looked for in vain.
+  std::map<std::string, InputFile, std::less<>> transforms_;
+  std::set<std::string, std::less<>> missed_transforms_;
+
+  std::mutex window_mutex_;
+  /// The samples from number `first_` on. One that has been released is null.
+  std::deque<std::unique_ptr<Entry>> window_;
+  std::size_t first_ = 0;
+  std::atomic<std::size_t> count_ = 0;
+  /// Whether reading never waits, so that it may run ahead of the need.
+  bool may_read_ahead_;
+};
+
+}  // namespace warpline

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+
+#include "data/files/outputs.h"
+#include "data/resume/resume.h"
+#include "planning/chain.h"
+
+namespace warpline {
+
+/// What all the jobs of a run share.
+struct RunPlan {
+  const BatchOptions& options;
+  const Chain& chain;
+  const Outputs& outputs;
+  /// This is null unless the run can be resumed.
+  const Resume* resume;
+  int threads;
+  /// This is more than 1 where there are fewer inputs than threads.
+  int threads_per_input;
+  /// The bound on bytes in flight, which one input alone may pass.
+  std::uint64_t memory_bytes;
+  /// What the machine allows, which no input may pass.
+  std::uint64_t machine_bytes;
+};
+
+}  // namespace warpline

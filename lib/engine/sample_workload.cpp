@@ -1,0 +1,26 @@
+#include "engine/sample_workload.h"
+
+#include "engine/sample_job.h"
+
+namespace warpline {
+
+std::unique_ptr<Job> SampleWorkload::open(std::size_t index) {
+  const Sample sample = reader_.get(index);
+  if (sample.error) throw InputError(*sample.error);
+  std::unique_ptr<Sink> sink = sample.kind == Sample::Kind::data ? writer_.open(sample) : nullptr;
+  return sink ? std::make_unique<SampleJob>(run_, *sample.input, std::move(sink)) : nullptr;
+}
+
+void SampleWorkload::finish(std::size_t index, std::unique_ptr<Job> job, const Outcome& outcome) {
+  Ending ending = job ? static_cast<SampleJob&>(*job).take_ending() : Ending();
+  job.reset();
+  ending.is_committed = outcome.committed;
+  ending.error = outcome.error;
+  // Whatever stops a run stays so. An archive that is left unread therefore ends as cut short too.
+  ending.is_cut_short = outcome.was_stopped || (!outcome.committed && writer_.has_failed());
+  if (ending.is_cut_short) reader_.stop();
+  writer_.finish(reader_.get(index), std::move(ending));
+  reader_.release(index);
+}
+
+}  // namespace warpline

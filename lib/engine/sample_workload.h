@@ -1,0 +1,29 @@
+#pragma once
+
+#include "data/reader.h"
+#include "data/writer.h"
+#include "engine/run_plan.h"
+#include "runtime/workload.h"
+
+namespace warpline {
+
+/// Leads each sample of a reader through the run's graph to a writer.
+class SampleWorkload final : public Workload {
+ public:
+  /// The arguments must outlive it.
+  SampleWorkload(const RunPlan& run, Reader& reader, Writer& writer)
+      : run_(run), reader_(reader), writer_(writer) {}
+
+  bool has(std::size_t index) override { return reader_.has(index); }
+  bool is_backlogged() const override { return writer_.is_backlogged(); }
+  bool is_ordered() const override { return writer_.is_ordered(); }
+  std::unique_ptr<Job> open(std::size_t index) override;
+  void finish(std::size_t index, std::unique_ptr<Job> job, const Outcome& outcome) override;
+
+ private:
+  const RunPlan& run_;
+  Reader& reader_;
+  Writer& writer_;
+};
+
+}  // namespace warpline
