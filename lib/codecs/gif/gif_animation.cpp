@@ -1,6 +1,7 @@
 #include "codecs/gif/gif_animation.h"
 
 #include "codecs/gif/gif_reader.h"
+#include "core/byte_order.h"
 
 namespace warpline {
 namespace {
@@ -74,11 +75,13 @@ class GifAnimation final : public Animation {
     return true;
   }
 
+  /// Anything may follow a still picture, unless it is the start of a frame's timing.
   void note_end(const GifReader& reader, ByteView rest) {
     if (reader.is_at_end_marker()) {
       if (!reader.unread().empty())
         warnings.push_back(Decoder::trailer_warning("GIF", reader.unread().size()));
-    } else if (rest.empty() || frames_.size() == 1) {
+    } else if (std::ranges::all_of(rest, std::logical_not()) ||
+               (frames_.size() == 1 && !as_text(rest).starts_with("!\xF9"))) {
       warnings.push_back(fmt::format("GIF: the end marker is missing, so frames after frame {} may be lost",
                                      frames_.size() - 1));
     } else {

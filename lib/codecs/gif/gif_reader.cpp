@@ -15,7 +15,12 @@ GifReader::GifReader(ByteView file) : unread_(file) {
 
 bool GifReader::seek_frame() {
   record_ = UNDEFINED_RECORD_TYPE;
-  while (DGifGetRecordType(gif_.get(), &record_) == GIF_OK && record_ == EXTENSION_RECORD_TYPE) {
+  const auto read_record = [this] {
+    // Some writers leave zeros between records, which viewers pass over.
+    while (!unread_.empty() && unread_[0] == 0) unread_ = unread_.subspan(1);
+    return DGifGetRecordType(gif_.get(), &record_) == GIF_OK;
+  };
+  while (read_record() && record_ == EXTENSION_RECORD_TYPE) {
     int kind = 0;
     GifByteType* block = nullptr;
     if (DGifGetExtension(gif_.get(), &kind, &block) != GIF_OK) return false;
