@@ -102,8 +102,8 @@ def test_draft_leaves_other_formats_exact(on_device, tmp_path):
     assert_same(read(tmp_path / "r.png"), pillow_resize(image((160, 120)), (16, 12)))
 
 
-@pytest.mark.parametrize("name", ["a.tif", "a.webp", "a.png", "a.avif"])
-def test_of_several_frames_the_first_is_used_with_a_warning(warpline, tmp_path, name):
+@pytest.mark.parametrize("name", ["a.gif", "a.webp", "a.png", "a.avif"])
+def test_of_an_animation_an_array_takes_the_first_frame_with_a_warning(warpline, tmp_path, name):
     frames = [Image.new("RGB", (16, 16), color) for color in ["black", "white"]]
     frames[0].save(tmp_path / name, save_all=True, append_images=frames[1:])
     assert "first" in warpline.resize(name, "-o", "r.npy", *COPY).stderr

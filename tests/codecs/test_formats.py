@@ -101,7 +101,7 @@ def test_real_files_cut_short_fail_or_lose_no_pixel(warpline, data, inputs, out)
         whole = path.read_bytes()
         for percent in (25, 50, 90, 100):
             (inputs / f"{percent}-{path.name}").write_bytes(whole[: len(whole) * percent // 100])
-    records = warpline.report("in", "-o", out, *AS_ARRAYS, "--name", "{name}", code=1)
+    records = warpline.report("in", "-o", out, *AS_ARRAYS, "--name", "{name}", "--frames", "first", code=1)
     assert len(records) == 4 * len(paths)
     for name, record in records.items():
         percent, original = name[3:].split("-", 1)
@@ -125,14 +125,12 @@ def test_a_bad_checksum_fails_and_stray_bytes_only_warn(warpline, inputs, out):
     png[200] ^= 1
     (inputs / "crc.png").write_bytes(png)
     (inputs / "stray.jpg").write_bytes(jpeg.replace(b"\xff\xdb", b"xx\xff\xdb", 1) + b"trailer")
-    image().save(inputs / "frames.gif", save_all=True, append_images=[image(seed=1)])
     image().save(inputs / "really-png.jpg", "PNG")
     (inputs / "text.png").write_text("this is not a picture at all")
     records = warpline.report("in", "-o", out, *COPY, code=1)
     assert records["in/crc.png"]["error_code"] == "damaged"
     assert records["in/text.png"]["error_code"] == "unsupported"
     assert "extraneous" in records["in/stray.jpg"]["warnings"][0]
-    assert "first" in records["in/frames.gif"]["warnings"][0]
     assert Image.open(out / "really-png.jpg").format == "JPEG"
 
 

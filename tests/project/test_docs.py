@@ -99,6 +99,8 @@ def example_files(tmp_path_factory):
     ]:
         image((160, 120)).save(folder / name)
     image().quantize(5).save(folder / "masks/a.png")
+    for name in ["wave.gif", "cells.tif"]:
+        image().save(folder / name, save_all=True, append_images=[image(seed=1)])
     for name in ["shard-000.tar", "shard-001.tar"]:
         (folder / name).write_bytes(tar_bytes([("0.jpg", (folder / "a.jpg").read_bytes()), ("0.cls", b"7")]))
     (folder / "changed").write_text("photos/a.jpg\0")

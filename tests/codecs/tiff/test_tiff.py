@@ -36,10 +36,9 @@ def expected_of(path):
 
 def test_real_files_decode_as_the_references_do(warpline, data, out):
     paths = sorted((data / "formats/tiff").iterdir())
-    records = warpline.report(*paths, "-o", out, *AS_ARRAYS)
+    warpline.resize(*paths, "-o", out, *AS_ARRAYS, "--frames", "first")
     for path in paths:
         assert_same(read(out / f"{path.name}.npy"), expected_of(path), path)
-    assert "first" in records[str(data / "formats/tiff/multipage.tiff")]["warnings"][0]
 
 
 def test_every_type_and_arrangement(warpline, inputs, out):
