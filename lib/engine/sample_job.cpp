@@ -55,7 +55,7 @@ void SampleJob::open_operands() {
   const Chain& chain = sample_.run.chain;
   for (std::size_t i = 0; i < chain.size(); ++i) {
     for (const OperandSource& source : chain[i].operands) {
-      const std::shared_ptr<OperandFile> file = source.open_for(sample_.input);
+      const std::shared_ptr<OperandFile> file = source.open_for(sample_.input.relative());
       sample_.operands.push_back({i, file, source.file() != nullptr});
       if (!source.file()) file->blame([&] { chain[i].step->check_operand(file->name(), file->layout()); });
       sample_.arguments.resize(i + 1);

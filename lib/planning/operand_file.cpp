@@ -93,20 +93,20 @@ OperandSource::OperandSource(const OperandPort& port, const std::string& path, c
   if (!status->is_folder) file_ = std::make_shared<OperandFile>(port, path, options, true);
 }
 
-std::vector<std::string> OperandSource::paths_for(const Input& input) const {
+std::vector<std::string> OperandSource::paths_for(std::string_view relative) const {
   if (file_) return {path_};
-  const std::string same = as_folder(path_).append(input.relative());
+  const std::string same = as_folder(path_).append(relative);
   if (is_taken(same)) return {same};
   return {same, fmt::format("{}{}.npy", folder_of(same), stem_of(same))};
 }
 
-std::string OperandSource::path_for(const Input& input) const {
-  const std::vector<std::string> paths = paths_for(input);
+std::string OperandSource::path_for(std::string_view relative) const {
+  const std::vector<std::string> paths = paths_for(relative);
   return is_taken(paths.back()) ? paths.back() : paths.front();
 }
 
-std::shared_ptr<OperandFile> OperandSource::open_for(const Input& input) const {
-  return file_ ? file_ : std::make_shared<OperandFile>(port_, path_for(input), options_, false);
+std::shared_ptr<OperandFile> OperandSource::open_for(std::string_view relative) const {
+  return file_ ? file_ : std::make_shared<OperandFile>(port_, path_for(relative), options_, false);
 }
 
 }  // namespace warpline

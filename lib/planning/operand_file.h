@@ -6,7 +6,6 @@
 #include <string>
 
 #include "codecs/source.h"
-#include "data/files/discovery.h"
 #include "graph/step.h"
 
 namespace warpline {
@@ -60,11 +59,12 @@ class OperandSource {
   std::string_view name() const { return port_.name; }
   /// Returns the file that all inputs share, or null for a folder.
   const std::shared_ptr<OperandFile>& file() const { return file_; }
-  /// The paths that are tried in turn: in a folder the input's relative path, and then a `.npy` of that name.
-  std::vector<std::string> paths_for(const Input& input) const;
+  /// The paths that are tried in turn: in a folder the input's `relative` path, and then a `.npy` of that
+  /// name.
+  std::vector<std::string> paths_for(std::string_view relative) const;
   /// Returns the one of those paths that is read.
-  std::string path_for(const Input& input) const;
-  std::shared_ptr<OperandFile> open_for(const Input& input) const;
+  std::string path_for(std::string_view relative) const;
+  std::shared_ptr<OperandFile> open_for(std::string_view relative) const;
 
  private:
   OperandPort port_;

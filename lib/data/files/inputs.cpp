@@ -32,7 +32,7 @@ std::vector<Input> other_files_read(const BatchOptions& options, const Chain& ch
     if (!link.also_reads.empty()) files.push_back({link.also_reads});
     for (const OperandSource& operand : link.operands) {
       for (const Input& input : std::span(inputs).first(operand.file() ? 1 : inputs.size())) {
-        for (const std::string& path : operand.paths_for(input))
+        for (const std::string& path : operand.paths_for(input.relative()))
           files.push_back({path, 0, status_of(path) ? 0 : errno});
       }
     }

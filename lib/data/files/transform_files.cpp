@@ -47,7 +47,7 @@ std::vector<Beside> files_beside(const Chain& chain, const Input& input) {
   std::vector<Beside> files;
   if (reads_transform_files(chain)) add_file_beside(input, files);
   if (const Link* inverse = leading_inverse(chain); inverse != nullptr && !inverse->operands.empty())
-    add_file_beside({inverse->operands.front().path_for(input)}, files);
+    add_file_beside({inverse->operands.front().path_for(input.relative())}, files);
   return files;
 }
 

@@ -91,7 +91,7 @@ bool Resume::is_done(const Input& input) const try {
       if (operand.file()) continue;
       // An archive's record does not cover the partners of its members.
       if (input.is_archive) return false;
-      files.push_back(InputFile(operand.path_for(input)).digest());
+      files.push_back(InputFile(operand.path_for(input.relative())).digest());
     }
   }
   const Digest sources = input.is_archive
