@@ -75,7 +75,7 @@ class OwnStream {
 // A thread's current GPU is its current context, so one GPU suffices to see a change.
 TEST_CASE("a batch and a fitter leave the caller's current context as it was") {
   gpu();
-  const gpu::SharedLibrary driver({"libcuda.so.1"});
+  const SharedLibrary driver({"libcuda.so.1"});
   const auto get_current = driver.find<decltype(&cuCtxGetCurrent)>("cuCtxGetCurrent");
   const ScratchFolder folder;
   folder.write("a.pgm", "P2 4 2 255 0 1 2 3 4 5 6 7");
