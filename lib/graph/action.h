@@ -10,14 +10,6 @@ namespace warpline {
 
 class Action;
 
-/// How long one item takes on a device, however idle the device is. The scheduler keeps the classes apart.
-enum class Latency {
-  /// The item is spread over many threads, so a few batches in flight keep the device busy.
-  quick,
-  /// The item has a long serial part, so the rate depends on how many items are in flight.
-  slow,
-};
-
 /// What an action works on, on the host.
 struct HostCall {
   const Payload& input;
@@ -96,7 +88,6 @@ class Action {
 
   /// Estimates the memory that the plan holds and that `run` takes from `scratch`.
   virtual std::size_t scratch_bytes(int /*threads*/) const { return 0; }
-  virtual Latency latency() const { return Latency::quick; }
 
   /// Tells whether the first output may be given the memory of the input, where they are of one size.
   virtual bool works_in_place() const { return false; }

@@ -15,6 +15,7 @@ namespace warpline {
 class DecodeBatch;
 class EncodeBatch;
 struct EncodeOptions;
+struct SerialStage;
 
 /// Decodes one picture into the input of a program. Its host stage has run by the time that it exists, and
 /// it keeps the file's bytes alive. It is immutable.
@@ -24,7 +25,9 @@ class DecodeAction {
 
   /// Tells how many bytes cross the bus in place of the pixels.
   virtual std::size_t upload_bytes() const = 0;
-  virtual Latency latency() const { return Latency::quick; }
+  /// Gives the stage that a device must run first, if the format has one. This action then joins no batch:
+  /// the one that the stage returns takes its place.
+  virtual std::shared_ptr<const SerialStage> serial_stage() const { return nullptr; }
   /// Starts a batch for actions of this one's type. `DecodeActionOf` implements this.
   virtual std::unique_ptr<DecodeBatch> new_batch(gpu::Stream& stream) const = 0;
 };
@@ -36,7 +39,6 @@ class EncodeAction {
 
   /// The host stage makes a whole file of the bytes that the device stages gave.
   virtual Bytes finish(const Payload& coded, const EncodeOptions& options) const = 0;
-  virtual Latency latency() const { return Latency::quick; }
   /// Starts a batch for actions of this one's type. `EncodeActionOf` implements this.
   virtual std::unique_ptr<EncodeBatch> new_batch(gpu::Stream& stream) const = 0;
 };

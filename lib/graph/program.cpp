@@ -34,15 +34,6 @@ std::size_t Program::keep(Slot slot) {
   return results_.size() - 1;
 }
 
-Latency Program::latency() const {
-  Latency latency = Latency::quick;
-  for (const Node& node : nodes_) latency = std::max(latency, node.action->latency());
-  for (const Delivery& delivery : deliveries_) {
-    if (delivery.encoder) latency = std::max(latency, delivery.encoder->latency());
-  }
-  return latency;
-}
-
 std::size_t Program::footprint() const {
   std::size_t scratch = 0;
   for (const Node& node : nodes_) scratch = std::max(scratch, node.action->scratch_bytes(threads_));

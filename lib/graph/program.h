@@ -104,9 +104,6 @@ class Program {
   const std::vector<Slot>& results() const { return results_; }
   const Delivery& delivery(std::size_t result) const { return deliveries_[result]; }
 
-  /// A program is slow on a device if any of its actions or encoders is.
-  Latency latency() const;
-
   /// Tells whether the node's first output can take over the memory of its input.
   bool runs_in_place(std::size_t node) const;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -29,6 +30,11 @@ struct Task {
 
   virtual ~Task() = default;
 
+  /// Slow tasks share batches and lanes only with each other.
+  bool is_slow() const { return latency.count() > 0; }
+
+  /// It is zero unless the program is that of a `SerialStage`.
+  std::chrono::microseconds latency{};
   Program program;
   /// If it is set, it makes the program's input on the device, and `input` is not used.
   std::shared_ptr<const DecodeAction> decoder;
@@ -67,6 +73,8 @@ class Device {
   /// It is called on the thread that will use the lane. The lane records its stages on track `number`.
   virtual std::unique_ptr<Lane> open_lane(int number, Timeline& timeline) = 0;
   virtual std::uint64_t peak_bytes() const = 0;
+  /// Gives the device memory that is free or already this process's, or 0 if the device cannot tell.
+  virtual std::uint64_t usable_bytes() const = 0;
 };
 
 }  // namespace warpline

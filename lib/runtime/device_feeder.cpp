@@ -5,115 +5,85 @@
 #include "core/error.h"
 
 namespace warpline {
-namespace {
-
-std::size_t weight_of(const Task& task) {
-  if (!task.decoder) return task.program.footprint();
-  std::size_t bytes = task.decoder->upload_bytes() + task.program.footprint() / 16;
-  for (std::size_t i = 0; i < task.program.results().size(); ++i) {
-    if (task.program.delivery(i).is_download())
-      bytes += task.program.layout(task.program.results()[i]).bytes();
-  }
-  return bytes;
-}
-
-}  // namespace
 
 DeviceFeeder::DeviceFeeder(Device& device, const FeedOptions& options, Timeline& timeline, Listener listener)
     : device_(device),
       options_(options),
       timeline_(timeline),
       listener_(std::move(listener)),
-      batch_items_(options.batch_items) {
+      quick_(options.quick),
+      slow_(options.slow) {
   try {
-    for (int number = 0; number < options.lanes; ++number)
-      threads_.emplace_back([this, number] { serve(number); });
+    start_lanes(quick_, 0, options.quick.lanes);
   } catch (const std::system_error& error) {
-    if (threads_.empty())
-      throw DeviceError(fmt::format("cannot start a thread for {}: {}", device.name(), error.what()));
+    throw DeviceError(fmt::format("cannot start a thread for {}: {}", device.name(), error.what()));
   }
 }
 
 DeviceFeeder::~DeviceFeeder() {
-  const std::lock_guard lock(mutex_);
-  is_closing_ = true;
-  arrived_.notify_all();
+  quick_.close();
+  slow_.close();
+}
+
+void DeviceFeeder::start_lanes(BatchQueue& queue, int first_number, int count) {
+  for (int number = first_number; number < first_number + count; ++number) {
+    try {
+      threads_.emplace_back([this, &queue, number] { serve(queue, number); });
+    } catch (const std::system_error&) {
+      if (number == first_number) throw;
+      return;
+    }
+  }
+}
+
+bool DeviceFeeder::takes_slow_tasks() {
+  std::call_once(has_tried_slow_lanes_, [&] {
+    try {
+      start_lanes(slow_, options_.quick.lanes, options_.slow.lanes);
+      has_slow_lanes_ = true;
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the host does their work
+    }
+  });
+  return has_slow_lanes_;
 }
 
 void DeviceFeeder::submit(std::unique_ptr<Task> task) {
-  const std::size_t bytes = weight_of(*task);
-  const std::lock_guard lock(mutex_);
-  queued_bytes_ += bytes;
-  queue_.push_back(std::move(task));
-  if (queue_.size() == 1 || holds_batches(1)) arrived_.notify_all();
-}
-
-bool DeviceFeeder::holds_batches(std::size_t count) const {
-  return queue_.size() >= count * batch_items_ ||
-         (queue_.size() >= count && queued_bytes_ >= count * options_.batch_bytes);
-}
-
-bool DeviceFeeder::is_backlogged() const {
-  const std::lock_guard lock(mutex_);
-  return holds_batches(2);
+  BatchQueue& queue = task->is_slow() ? slow_ : quick_;
+  queue.push(std::move(task));
 }
 
 std::optional<DeviceError> DeviceFeeder::loss() const {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(loss_mutex_);
   return loss_;
 }
 
-DeviceFeeder::Tasks DeviceFeeder::next_batch() {
-  std::unique_lock lock(mutex_);
-  // One lane gathers at a time; else each would take a share of what should be one batch.
-  arrived_.wait(lock, [&] { return is_closing_ || (!queue_.empty() && !is_gathering_); });
-  is_gathering_ = true;
-  arrived_.wait_for(lock, options_.linger, [&] { return is_closing_ || holds_batches(1); });
-  is_gathering_ = false;
-
-  Tasks batch;
-  std::size_t bytes = 0;
-  while (!queue_.empty() && batch.size() < batch_items_ && (batch.empty() || bytes < options_.batch_bytes)) {
-    bytes += weight_of(*queue_.front());
-    batch.push_back(std::move(queue_.front()));
-    queue_.pop_front();
-  }
-  queued_bytes_ -= bytes;
-  if (batch.size() == batch_items_ && batch_items_ < options_.batch_items) ++batch_items_;
-  if (!queue_.empty()) arrived_.notify_one();
-  return batch;
-}
-
-void DeviceFeeder::serve(int number) {
+void DeviceFeeder::serve(BatchQueue& queue, int number) {
   std::unique_ptr<Lane> lane;
-  for (Tasks batch = next_batch(); !batch.empty(); batch = next_batch()) {
+  for (Tasks batch = queue.pop_batch(); !batch.empty(); batch = queue.pop_batch()) {
     listener_.on_room();
     std::vector<Task*> tasks(batch.size());
     std::ranges::transform(batch, tasks.begin(), [](const auto& task) { return task.get(); });
     try {
       if (!lane && !loss()) lane = device_.open_lane(number, timeline_);
-      if (!loss()) run(*lane, tasks);
+      if (!loss()) run(queue, *lane, tasks);
     } catch (const std::exception& error) {
-      const std::lock_guard lock(mutex_);
+      const std::lock_guard lock(loss_mutex_);
       if (!loss_) loss_ = DeviceError(fmt::format("{} was lost: {}", device_.name(), error.what()));
     }
     listener_.on_return(std::move(batch));
   }
 }
 
-void DeviceFeeder::run(Lane& lane, std::span<Task* const> batch) {
+void DeviceFeeder::run(BatchQueue& queue, Lane& lane, std::span<Task* const> batch) {
   if (const std::shared_lock shared(device_memory_); try_run(lane, batch)) return;
   if (batch.size() == 1) {
     const std::lock_guard alone(device_memory_);
     try_run(lane, batch);
     return;
   }
-  {
-    const std::lock_guard lock(mutex_);
-    batch_items_ = std::min(batch_items_, batch.size() / 2);
-  }
-  run(lane, batch.first(batch.size() / 2));
-  run(lane, batch.subspan(batch.size() / 2));
+  queue.shrink_batches(batch.size() / 2);
+  run(queue, lane, batch.first(batch.size() / 2));
+  run(queue, lane, batch.subspan(batch.size() / 2));
 }
 
 bool DeviceFeeder::try_run(Lane& lane, std::span<Task* const> batch) {
@@ -123,7 +93,6 @@ bool DeviceFeeder::try_run(Lane& lane, std::span<Task* const> batch) {
     return false;
   }
   ++batches_done_;
-  items_done_ += std::ranges::count(batch, Task::Status::done, &Task::status);
   return true;
 }
 

@@ -2,8 +2,6 @@
 
 #include <atomic>
 #include <chrono>
-#include <condition_variable>
-#include <deque>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -11,29 +9,31 @@
 #include <thread>
 #include <vector>
 
+#include "runtime/batch_queue.h"
 #include "runtime/device.h"
 
 namespace warpline {
 
 struct FeedOptions {
-  /// One batch each in upload, compute and download, and one that fills the device while another is in a
-  /// stage of decoding that has few threads.
-  int lanes = 4;
-  /// A batch leaves when it has this many bytes or items, or when it has waited for `linger`. The values of
-  /// an encoded task count a sixteenth, since they need not cross the bus.
-  std::size_t batch_bytes = 32 * kMiB;
-  std::size_t batch_items = 256;
-  std::chrono::microseconds linger{1000};
+  /// The lanes hold one batch each in upload, compute and download, and one that fills the device while
+  /// another is in a stage of decoding that has few threads.
+  BatchLimits quick{
+      .lanes = 4, .batch_bytes = 32 * kMiB, .batch_items = 256, .linger = std::chrono::milliseconds(1)};
+  /// CUDA has eight hardware queues by default, and streams that share one wait for each other. Three slow
+  /// lanes leave a queue for each quick lane, and one for freeing memory.
+  BatchLimits slow{
+      .lanes = 3, .batch_bytes = 4096 * kMiB, .batch_items = 1024, .linger = std::chrono::milliseconds(4)};
 };
 
-/// Gathers tasks into batches and runs them on a device's lanes, a thread for each.
+/// Runs batches of tasks on a device's lanes, a thread for each. Quick and slow tasks have a queue and lanes
+/// of their own, so that neither kind waits for a batch of the other.
 class DeviceFeeder {
  public:
-  using Tasks = std::vector<std::unique_ptr<Task>>;
+  using Tasks = BatchQueue::Tasks;
 
-  /// Called on the lanes' threads.
+  /// Its functions are called on the lanes' threads.
   struct Listener {
-    /// The queue has shrunk, so `is_backlogged` may have turned false.
+    /// A queue has shrunk, so its backlog may have ended.
     std::function<void()> on_room;
     /// Every submitted task comes back. One that the device could not run, being lost or too small, is
     /// still `pending`.
@@ -44,41 +44,42 @@ class DeviceFeeder {
   /// No task may be outstanding.
   ~DeviceFeeder();
 
+  /// The first call starts the slow lanes, which most runs never need. Returns false if the system has no
+  /// thread for them.
+  bool takes_slow_tasks();
+  /// A slow task may be submitted only once `takes_slow_tasks` has returned true.
   void submit(std::unique_ptr<Task> task);
 
-  /// Whether so much is waiting that preparing more would only take memory.
-  bool is_backlogged() const;
-  /// Why the device stopped working, if it has.
+  // These tell whether so many tasks of that kind are waiting that preparing more would only take memory.
+  bool has_quick_backlog() const { return quick_.is_backlogged(); }
+  bool has_slow_backlog() const { return has_slow_lanes_ && slow_.is_backlogged(); }
+
+  /// Tells why the device stopped working, if it has.
   std::optional<DeviceError> loss() const;
   std::size_t batches_done() const { return batches_done_; }
-  std::size_t items_done() const { return items_done_; }
 
  private:
-  void serve(int number);
-  Tasks next_batch();
-  void run(Lane& lane, std::span<Task* const> batch);
+  /// Starts as many of the lanes as the system has threads for. Throws std::system_error if that is none.
+  void start_lanes(BatchQueue& queue, int first_number, int count);
+  void serve(BatchQueue& queue, int number);
+  void run(BatchQueue& queue, Lane& lane, std::span<Task* const> batch);
   bool try_run(Lane& lane, std::span<Task* const> batch);
-  bool holds_batches(std::size_t count) const;
 
   Device& device_;
   FeedOptions options_;
   Timeline& timeline_;
   Listener listener_;
+  BatchQueue quick_;
+  BatchQueue slow_;
+  std::once_flag has_tried_slow_lanes_;
+  std::atomic<bool> has_slow_lanes_ = false;
 
-  mutable std::mutex mutex_;
-  std::condition_variable arrived_;
-  std::deque<std::unique_ptr<Task>> queue_;
-  std::size_t queued_bytes_ = 0;
-  /// Halved when the device runs out of memory, and grown back by one with each full batch.
-  std::size_t batch_items_;
-  bool is_gathering_ = false;
-  bool is_closing_ = false;
+  mutable std::mutex loss_mutex_;
   std::optional<DeviceError> loss_;
 
-  /// Held shared by every batch, and alone by an item that needs the whole device.
+  /// Every batch holds this shared, and an item that needs the whole device holds it alone.
   std::shared_mutex device_memory_;
   std::atomic<std::size_t> batches_done_ = 0;
-  std::atomic<std::size_t> items_done_ = 0;
   std::vector<std::jthread> threads_;
 };
 

@@ -1,6 +1,7 @@
 #include "runtime/scheduler.h"
 
 #include <latch>
+#include <mutex>
 #include <thread>
 
 #include "core/arena.h"
@@ -22,7 +23,9 @@ class Scheduler {
         host_memory_(
             {.keep_bytes = options.memory_bytes, .smallest_request = kMiB / 8, .on_map = {}, .on_unmap = {}}),
         board_(options.memory_bytes, workload.is_ordered(),
-               [this] { return workload_.is_backlogged() || (is_attached_ && feeder_->is_backlogged()); }) {}
+               {.stops_opening = [this] { return workload_.is_backlogged(); },
+                .stops_new_work = [this] { return is_device_backlogged(); },
+                .stops_suspended_work = [this] { return feeder_->has_quick_backlog(); }}) {}
 
   ScheduleResult run() {
     if (options_.required_device) attach(options_.required_device);
@@ -46,7 +49,7 @@ class Scheduler {
       work(0);
     }
     if (!feeder_) return {.device_name = {}, .device_error = start_error_};
-    return {feeder_->items_done() > 0 ? device_->name() : "", feeder_->batches_done(), feeder_->items_done(),
+    return {device_items_ > 0 ? device_->name() : "", feeder_->batches_done(), device_items_,
             device_->peak_bytes(), feeder_->loss()};
   }
 
@@ -54,7 +57,14 @@ class Scheduler {
   void attach(std::shared_ptr<Device> device) {
     device_ = std::move(device);
     const auto on_return = [this](DeviceFeeder::Tasks tasks) {
-      for (auto& task : tasks) board_.resume(std::unique_ptr<Piece>(static_cast<Piece*>(task.release())));
+      for (auto& task : tasks) {
+        std::unique_ptr<Piece> piece(static_cast<Piece*>(task.release()));
+        if (piece->is_slow()) {
+          board_.readmit(std::move(piece));
+        } else {
+          board_.resume(std::move(piece));
+        }
+      }
     };
     feeder_ = std::make_unique<DeviceFeeder>(*device_, options_.feed, timeline_,
                                              DeviceFeeder::Listener{[this] { board_.wake(); }, on_return});
@@ -71,6 +81,14 @@ class Scheduler {
   }
 
   bool uses_device() const { return options_.required_device || (is_attached_ && !feeder_->loss()); }
+
+  bool has_lost_required_device() const { return options_.required_device && feeder_->loss(); }
+
+  /// The kind of the next input is not known before it is read, so a backlog of either kind stops reading.
+  bool is_device_backlogged() const {
+    return is_attached_ && (feeder_->has_quick_backlog() || feeder_->has_slow_backlog() ||
+                            serial_bytes_ > most_serial_bytes_);
+  }
 
   void work(int track) {
     for (;;) {
@@ -135,14 +153,9 @@ class Scheduler {
 
   void advance(std::unique_ptr<Piece> piece, int track) {
     if (piece->next != Piece::Next::write) {
-      const bool goes_to_device =
-          piece->next == Piece::Next::decode ? prepare(*piece, track) : collect(*piece, track);
-      if (goes_to_device) {
-        piece->next = Piece::Next::collect;
-        piece->status = Task::Status::pending;
-        return feeder_->submit(std::move(piece));
-      }
-      piece->decoder = nullptr;
+      if (piece->next == Piece::Next::collect ? collect(*piece, track) : prepare(*piece, track))
+        return submit(std::move(piece));
+      drop_decoder(*piece);
       piece->input = {};
       attempt(Stage::encode, *piece->owner, track,
               [&] { piece->owner->job->encode(piece->number, piece->results); });
@@ -152,24 +165,35 @@ class Scheduler {
     if (piece) write(std::move(piece), track);
   }
 
-  /// Gets a piece its input. True if the device is to compute it; else the host has.
+  void submit(std::unique_ptr<Piece> piece) {
+    piece->status = Task::Status::pending;
+    piece->next = piece->is_slow() ? Piece::Next::finish_decoding : Piece::Next::collect;
+    if (piece->is_slow()) board_.suspend(*piece);
+    feeder_->submit(std::move(piece));
+  }
+
+  /// Gives a piece its program and input. Returns true if the device is to run that; else the host has.
   bool prepare(Piece& piece, int track) {
+    if (piece.next == Piece::Next::finish_decoding && has_lost_required_device()) stop_from(0);
     Job& job = *piece.owner->job;
     bool on_device = uses_device();
     const bool is_ready = attempt(Stage::decode, *piece.owner, track, [&] {
+      piece.decoder = next_decoder(piece, on_device);
+      if (auto stage = piece.decoder ? piece.decoder->serial_stage() : nullptr) {
+        if (begin_serial_stage(piece, std::move(stage))) return;
+        piece.decoder = nullptr;
+      }
       piece.program = job.plan(piece.number);
       const Layout layout = piece.program.layout(Program::kInput);
       // Floats may differ between devices, so timing must not decide which of them computes those.
       if (!options_.required_device && is_float(layout.type)) on_device = false;
+      if (!on_device || !piece.decoder) drop_decoder(piece);
       Allocator& memory = on_device ? device_->staging() : host_memory_;
       piece.program.read_operands(memory);
-      piece.decoder = nullptr;
-      // A piece that the device has handed back is not offered to it in the same form again.
+      if (piece.decoder) return;
       if (on_device && piece.next == Piece::Next::decode) {
-        piece.decoder = job.decode_action(piece.number);
-        if (!piece.decoder) piece.input.on_device = job.device_input(piece.number);
-        if (piece.input.on_device) piece.input.layout = layout;
-        if (piece.decoder || piece.input.on_device) return;
+        piece.input = {.layout = layout, .on_device = job.device_input(piece.number)};
+        if (piece.input.on_device) return;
       }
       piece.input = {layout, memory.allocate(layout.bytes())};
       job.decode(piece.number, piece.input);
@@ -178,13 +202,55 @@ class Scheduler {
     return on_device && is_ready;
   }
 
-  /// Deals with a piece that the device gave back. True if it is to go there again.
+  /// Gives the action with which the device is to decode the piece, or to go on after a serial stage. A piece
+  /// that the device has handed back is not offered to it in the same form again.
+  static std::shared_ptr<const DecodeAction> next_decoder(Piece& piece, bool on_device) {
+    if (piece.next == Piece::Next::collect) return nullptr;
+    if (piece.next == Piece::Next::decode)
+      return on_device ? piece.owner->job->decode_action(piece.number) : nullptr;
+    const std::shared_ptr<const SerialStage> stage = std::exchange(piece.serial_stage, nullptr);
+    std::vector<Payload> results = std::exchange(piece.results, {});
+    piece.latency = {};
+    piece.input = {};
+    piece.error.reset();
+    return on_device && piece.status == Task::Status::done ? stage->next(std::move(results)) : nullptr;
+  }
+
+  /// Makes the piece a slow task. Returns false if the device cannot take that stage.
+  bool begin_serial_stage(Piece& piece, std::shared_ptr<const SerialStage> stage) {
+    // What serial stages leave on the device is freed only by quick batches, so those need room beside it.
+    std::call_once(has_measured_device_, [&] { most_serial_bytes_ = device_->usable_bytes() / 2; });
+    const std::size_t bytes = stage->program.footprint();
+    if (bytes > most_serial_bytes_ || !feeder_->takes_slow_tasks()) return false;
+    piece.program = stage->program;
+    piece.program.read_operands(device_->staging());
+    piece.input = stage->input;
+    piece.decoder = nullptr;
+    piece.latency = std::max(stage->latency, std::chrono::microseconds(1));
+    piece.serial_stage = std::move(stage);
+    piece.serial_bytes += bytes;
+    serial_bytes_ += bytes;
+    return true;
+  }
+
+  /// Frees what the device holds for decoding the piece.
+  void drop_decoder(Piece& piece) {
+    piece.decoder = nullptr;
+    if (piece.serial_stage) piece.results.clear();
+    piece.serial_stage = nullptr;
+    if (piece.serial_bytes > 0) serial_bytes_ -= std::exchange(piece.serial_bytes, 0);
+  }
+
+  /// Deals with a piece that the device gave back. Returns true if it is to go there again.
   bool collect(Piece& piece, int track) {
-    if (piece.status == Task::Status::done) return false;
+    if (piece.status == Task::Status::done) {
+      ++device_items_;
+      return false;
+    }
     const bool must_use_device = options_.required_device && !options_.host_takes_refused;
     if (const auto error = std::exchange(piece.error, std::nullopt); error && must_use_device) {
       fail_input(*piece.owner, *error);
-    } else if (options_.required_device && feeder_->loss()) {
+    } else if (has_lost_required_device()) {
       stop_from(0);
     } else if (piece.decoder || piece.input.on_device) {
       return prepare(piece, track);
@@ -233,6 +299,11 @@ class Scheduler {
   /// Publishes `device_` and `feeder_`, which never change afterwards.
   std::atomic<bool> is_attached_ = false;
   std::shared_ptr<Device> device_;
+  std::atomic<std::size_t> device_items_ = 0;
+  /// This is the sum of the pieces' `serial_bytes`. Past its limit no new work starts.
+  std::atomic<std::size_t> serial_bytes_ = 0;
+  std::atomic<std::size_t> most_serial_bytes_ = 0;
+  std::once_flag has_measured_device_;
   WorkBoard board_;
   std::unique_ptr<DeviceFeeder> feeder_;
   std::optional<DeviceError> start_error_;

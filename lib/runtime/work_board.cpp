@@ -3,8 +3,10 @@
 namespace warpline {
 namespace {
 
-/// How far work may run ahead of a slow piece that must be written first.
+/// Work may run this far ahead of a piece that must be written first.
 constexpr std::size_t kMostAwaitingTurn = 256;
+/// A suspended piece is away for so long that thousands must pass it, or the device would idle.
+constexpr std::size_t kMostAwaitingSuspended = 8192;
 
 std::size_t bytes_wanted(const OpenInput& input) {
   return input.pieces ? input.pieces->bytes_each : input.job->bytes_to_load();
@@ -12,8 +14,8 @@ std::size_t bytes_wanted(const OpenInput& input) {
 
 }  // namespace
 
-WorkBoard::WorkBoard(std::size_t memory_bytes, bool is_ordered, std::function<bool()> is_backlogged)
-    : memory_bytes_(memory_bytes), is_ordered_(is_ordered), is_backlogged_(std::move(is_backlogged)) {}
+WorkBoard::WorkBoard(std::size_t memory_bytes, bool is_ordered, Backlogs backlogs)
+    : memory_bytes_(memory_bytes), is_ordered_(is_ordered), backlogs_(std::move(backlogs)) {}
 
 WorkBoard::Work WorkBoard::take() {
   std::unique_lock lock(mutex_);
@@ -39,20 +41,41 @@ std::optional<WorkBoard::Work> WorkBoard::find_work() {
     resumable_.pop_front();
     return piece;
   }
+  if (!returned_.empty()) {
+    if (may_admit_suspended()) return admit_suspended();
+    if (active_ > 0) return std::nullopt;
+  }
   if (!parked_.empty()) return may_admit() ? std::optional(admit()) : std::nullopt;
-  if (next_input_ >= input_count_ || !may_start()) return std::nullopt;
+  if (next_input_ >= input_count_ || !may_start() || backlogs_.stops_opening()) return std::nullopt;
   ++active_;
   return Open{next_input_++};
 }
 
 bool WorkBoard::may_start() const {
-  return awaiting_turn_.size() < kMostAwaitingTurn && !is_backlogged_();
+  return awaiting_turn_.size() < (suspended_ > 0 ? kMostAwaitingSuspended : kMostAwaitingTurn) &&
+         !backlogs_.stops_new_work();
 }
 
 bool WorkBoard::may_admit() const {
+  // New work leaves a quarter of the memory to suspended pieces, which could else go on only one at a time.
+  const std::size_t limit = suspended_ > 0 ? memory_bytes_ - memory_bytes_ / 4 : memory_bytes_;
   // With nothing under way, waiting would free nothing; and the oldest input is the one that others wait for.
-  return active_ == 0 ||
-         (used_bytes_ + bytes_wanted(*parked_.begin()->second) <= memory_bytes_ && may_start());
+  return active_ == 0 || (used_bytes_ + bytes_wanted(*parked_.begin()->second) <= limit && may_start());
+}
+
+bool WorkBoard::may_admit_suspended() const {
+  const OpenInput& input = *returned_.begin()->second->owner;
+  if (used_bytes_ + bytes_wanted(input) <= memory_bytes_ && !backlogs_.stops_suspended_work()) return true;
+  return active_ == 0 && (parked_.empty() || input.index <= parked_.begin()->first);
+}
+
+WorkBoard::Work WorkBoard::admit_suspended() {
+  std::unique_ptr<Piece> piece = std::move(returned_.begin()->second);
+  returned_.erase(returned_.begin());
+  used_bytes_ += bytes_wanted(*piece->owner);
+  ++active_;
+  --suspended_;
+  return piece;
 }
 
 WorkBoard::Work WorkBoard::admit() {
@@ -87,6 +110,20 @@ void WorkBoard::park(std::shared_ptr<OpenInput> input) {
 void WorkBoard::resume(std::unique_ptr<Piece> piece) {
   const std::lock_guard lock(mutex_);
   resumable_.push_back(std::move(piece));
+  changed_.notify_one();
+}
+
+void WorkBoard::suspend(const Piece& piece) {
+  const std::lock_guard lock(mutex_);
+  used_bytes_ -= bytes_wanted(*piece.owner);
+  ++suspended_;
+}
+
+void WorkBoard::readmit(std::unique_ptr<Piece> piece) {
+  const std::lock_guard lock(mutex_);
+  --active_;
+  const std::pair key(piece->owner->index, piece->number);
+  returned_.emplace(key, std::move(piece));
   changed_.notify_one();
 }
 

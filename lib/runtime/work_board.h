@@ -10,6 +10,7 @@
 #include <set>
 #include <variant>
 
+#include "graph/serial_stage.h"
 #include "runtime/device.h"
 #include "runtime/workload.h"
 
@@ -34,11 +35,15 @@ struct OpenInput {
 
 /// One piece of an input, from the grant of its memory until it is written.
 struct Piece final : Task {
-  enum class Next { decode, collect, write };
+  enum class Next { decode, finish_decoding, collect, write };
 
   std::shared_ptr<OpenInput> owner;
   std::size_t number = 0;
   Next next = Next::decode;
+  /// It is set from the start of that stage until `finish_decoding`.
+  std::shared_ptr<const SerialStage> serial_stage;
+  /// Counts the device memory that its serial stages hold, until it is decoded.
+  std::size_t serial_bytes = 0;
 };
 
 /// Decides what each worker does next, so that memory stays bounded, writes come in order and the run
@@ -53,8 +58,17 @@ class WorkBoard {
   /// Whoever holds work (a worker, or the device) must hand it back through one of the calls below.
   using Work = std::variant<Done, Open, Load, std::unique_ptr<Piece>>;
 
-  /// No new work starts while `is_backlogged`; call `wake` when that may have ended.
-  WorkBoard(std::size_t memory_bytes, bool is_ordered, std::function<bool()> is_backlogged);
+  /// These are called under the board's lock. Call `wake` when one may have turned false.
+  struct Backlogs {
+    /// While this holds, no input is opened.
+    std::function<bool()> stops_opening;
+    /// While this holds, no input is opened or loaded, and no piece is started.
+    std::function<bool()> stops_new_work;
+    /// While this holds, no suspended piece goes on.
+    std::function<bool()> stops_suspended_work;
+  };
+
+  WorkBoard(std::size_t memory_bytes, bool is_ordered, Backlogs backlogs);
 
   /// Blocks until there is something to do.
   Work take();
@@ -66,6 +80,10 @@ class WorkBoard {
   void park(std::shared_ptr<OpenInput> input);
   /// The piece waits for a worker.
   void resume(std::unique_ptr<Piece> piece);
+  /// Takes back the memory of a piece that will need none for a long time. The caller keeps the piece.
+  void suspend(const Piece& piece);
+  /// The suspended piece waits for its memory again, ahead of all new work, and then for a worker.
+  void readmit(std::unique_ptr<Piece> piece);
   /// Gives the piece back if it is its turn to be written; else keeps it until then.
   std::unique_ptr<Piece> await_turn(std::unique_ptr<Piece> piece);
   /// In an ordered run: the input has written all its pieces, so the next one may.
@@ -80,16 +98,21 @@ class WorkBoard {
   void abandon(OpenInput& input, const std::optional<InputError>& error);
 
  private:
+  /// The key holds the numbers of the input and the piece.
+  using PiecesByAge = std::map<std::pair<std::size_t, std::size_t>, std::unique_ptr<Piece>>;
+
   std::optional<Work> find_work();
   bool may_start() const;
   bool may_admit() const;
   Work admit();
+  bool may_admit_suspended() const;
+  Work admit_suspended();
   void pass_turn_locked(OpenInput& input);
   void release_turn(std::size_t index, std::size_t number);
 
   const std::size_t memory_bytes_;
   const bool is_ordered_;
-  const std::function<bool()> is_backlogged_;
+  const Backlogs backlogs_;
 
   std::mutex mutex_;
   std::condition_variable changed_;
@@ -102,7 +125,10 @@ class WorkBoard {
   std::size_t active_ = 0;
   std::map<std::size_t, std::shared_ptr<OpenInput>> parked_;
   std::deque<std::unique_ptr<Piece>> resumable_;
-  std::map<std::pair<std::size_t, std::size_t>, std::unique_ptr<Piece>> awaiting_turn_;
+  PiecesByAge awaiting_turn_;
+  /// Counts the pieces that have no memory, whether they are still away or in `returned_`.
+  std::size_t suspended_ = 0;
+  PiecesByAge returned_;
   /// In an ordered run: the oldest input that has not passed its turn on, and those after it that have.
   std::size_t turn_ = 0;
   std::set<std::size_t> passed_early_;

@@ -62,9 +62,10 @@ class Workload {
   virtual ~Workload() = default;
 
   /// Whether there is an input of that number; they count from 0 with no gap. It is asked once for each, in
-  /// nearly their order, and may wait for a stream. Must not throw.
+  /// nearly their order. It may wait for a stream, but not for the work on earlier inputs. Must not throw.
   virtual bool has(std::size_t index) = 0;
-  /// While this holds, no new input is opened. It may turn false only in `finish`.
+  /// While this holds, no new input is opened. It may hold only while some input is open, and may turn false
+  /// only in `finish`.
   virtual bool is_backlogged() const { return false; }
   /// Whether inputs must also be written one at a time, in order, as the rows of one file are.
   virtual bool is_ordered() const = 0;

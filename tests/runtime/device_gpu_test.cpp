@@ -185,6 +185,37 @@ TEST_CASE("colours through a profile's tables equal the host's") {
   Batches().check_against_host(std::move(tasks));
 }
 
+TEST_CASE("a result stays on the device after its lane is gone, and is the input of another lane") {
+  Random random(13);
+  const Payload picture = noise(random, {ElementType::u8, {301, 207, 3}, true});
+  std::vector<Task> first = {resize_task(picture, {.targets = {{99, 77}}})};
+  const Payload resized = first[0].program.run(picture, heap()).at(0);
+  // The first result is written where it stays, and the input is copied there.
+  first[0].program.leave_on_device(0);
+  first[0].program.leave_on_device(first[0].program.keep(Program::kInput));
+  first[0].latency = std::chrono::milliseconds(GENERATE(0, 1));
+  Batches().process(first);
+  REQUIRE(first[0].status == Task::Status::done);
+
+  std::vector<Task> second = {resize_task(first[0].results.at(0), {.targets = {{31, 20}}})};
+  Batches().process(second);
+  REQUIRE(second[0].status == Task::Status::done);
+  CHECK(same_bytes(second[0].results.at(0), second[0].program.run(resized, heap()).at(0)));
+
+  for (const auto& [result, expected] : {std::pair(0, resized), std::pair(1, picture)}) {
+    const Payload& kept = first[0].results.at(result);
+    REQUIRE(kept.on_device != nullptr);
+    CHECK(kept.data.size() == 0);
+    const Payload copy{kept.layout, heap().allocate(kept.on_device->size())};
+    kept.on_device->copy_to_host(copy.data.data());
+    // A consumer may name its own stream, which here is the default one.
+    kept.on_device->acquire(nullptr);
+    kept.on_device->release(nullptr);
+    CHECK(same_bytes(copy, expected));
+  }
+  CHECK(gpu().usable_bytes() >= picture.data.size());
+}
+
 TEST_CASE("a lane still works after a batch that did not fit the device") {
   Batches batches;
   Random random(8);

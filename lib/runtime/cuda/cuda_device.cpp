@@ -152,6 +152,16 @@ std::uint64_t CudaDevice::peak_bytes() const {
   return bytes;
 }
 
+std::uint64_t CudaDevice::usable_bytes() const {
+  const Context::Scope scope(context_);
+  std::size_t free = 0;
+  std::size_t total = 0;
+  std::uint64_t pooled = 0;
+  check_later(cudaMemGetInfo(&free, &total));
+  check_later(cudaMemPoolGetAttribute(pool_.get(), cudaMemPoolAttrReservedMemCurrent, &pooled));
+  return free + pooled;
+}
+
 }  // namespace gpu
 
 std::string cuda_release() {

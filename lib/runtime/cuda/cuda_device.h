@@ -22,6 +22,7 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
   Allocator& staging() override { return staging_; }
   std::unique_ptr<Lane> open_lane(int number, Timeline& timeline) override;
   std::uint64_t peak_bytes() const override;
+  std::uint64_t usable_bytes() const override;
 
   /// Throws InputError if this machine lacks something that an action of the program needs.
   void check_launchable(const Program& program) const;

@@ -51,8 +51,12 @@ void CudaLane::run(std::span<Task* const> tasks) {
   batch.download();
   marks_[5].record(stream_.get());
   marks_[5].wait();
-  record_times(tasks.size(), has_decoded, has_encoded);
-  record_phases(busy_phases);
+  // The program of a slow task is a part of decoding, and none of its phases is a step of the run.
+  const bool is_slow = !tasks.empty() && tasks.front()->is_slow();
+  record_times(tasks.size(), {Stage::upload, has_decoded ? std::optional(Stage::decode) : std::nullopt,
+                              is_slow ? Stage::decode : Stage::compute,
+                              has_encoded ? std::optional(Stage::encode) : std::nullopt, Stage::download});
+  if (!is_slow) record_phases(busy_phases);
   batch.conclude();
 }
 
@@ -74,13 +78,12 @@ void CudaLane::record_phases(std::span<const std::size_t> phases) {
   timeline_.record_phases(seconds, true);
 }
 
-void CudaLane::record_times(std::size_t items, bool has_decoded, bool has_encoded) {
+void CudaLane::record_times(std::size_t items, const Stages& stages) {
   const CudaDevice::BatchStamp stamp = stream_.device().stamp_batch(marks_[0], timeline_);
-  for (std::size_t i = 0; i < kDeviceStages.size(); ++i) {
-    if ((kDeviceStages[i] == Stage::decode && !has_decoded) ||
-        (kDeviceStages[i] == Stage::encode && !has_encoded))
-      continue;
-    timeline_.record({kDeviceStages[i], stamp.start + marks_[i].seconds_since(marks_[0]),
+  for (std::size_t i = 0; i < stages.size(); ++i) {
+    const std::optional<Stage> stage = stages[i];
+    if (!stage) continue;
+    timeline_.record({*stage, stamp.start + marks_[i].seconds_since(marks_[0]),
                       stamp.start + marks_[i + 1].seconds_since(marks_[0]), true, number_, stamp.number,
                       items});
   }
