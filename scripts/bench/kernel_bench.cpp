@@ -165,7 +165,7 @@ void run(const std::vector<std::string>& arguments) {
     gpu::check(cudaMemcpy(actual.data(), batch.value(item, program.results().front()).data, actual.size(),
                           cudaMemcpyDeviceToHost),
                "downloading");
-    if (!agree(actual, expected, step->traits().is_same_on_any_device ? 0 : 1))
+    if (!agree(actual, expected, step.traits().device.is_same_on_any_device ? 0 : 1))
       throw std::runtime_error("the GPU's result differs from the CPU's");
   }
 
