@@ -7,6 +7,7 @@ target_link_libraries(warpline_app INTERFACE $<TARGET_OBJECTS:warpline_flags>)
 
 add_executable(warpline main.cpp)
 target_link_libraries(warpline PRIVATE warpline_app)
+warpline_optimise_less(-O1 warpline_app warpline)
 
 add_executable(warpline_describe manual/completion.cpp manual/main.cpp manual/man_page.cpp)
 target_link_libraries(warpline_describe PRIVATE warpline_app)

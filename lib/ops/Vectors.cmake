@@ -1,17 +1,28 @@
 # Compiler options for the operations' vector code. A file with options of its own is compiled alone.
 
 # The filters keep vectors in arrays, which scalable vectors do not allow; such CPUs use NEON.
-target_compile_definitions(warpline_ops PRIVATE
-  "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+set(unused_vectors "HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV")
+if(WARPLINE_CUDA STREQUAL "NATIVE")
+  # A build for this machine needs only the widest vectors that its CPU has, beside the scalar code.
+  file(STRINGS /proc/cpuinfo cpu_flags REGEX "^flags" LIMIT_COUNT 1)
+  if(cpu_flags MATCHES " avx512dq " AND cpu_flags MATCHES " avx512bw avx512vl")
+    string(APPEND unused_vectors "|HWY_SSSE3|HWY_SSE4|HWY_AVX2")
+  elseif(cpu_flags MATCHES " avx2 ")
+    string(APPEND unused_vectors "|HWY_SSSE3|HWY_SSE4|HWY_AVX3")
+  endif()
+endif()
+target_compile_definitions(warpline_ops PRIVATE "HWY_DISABLED_TARGETS=(${unused_vectors})")
 
 # Highway includes this file once for each instruction set.
-set_source_files_properties(ops/resize/row_filters.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(ops/resize/row_filters.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+  SKIP_PRECOMPILE_HEADERS ON)
 
 # These need not give the same bits on both devices, so they may fuse. Their vector functions are all
 # inlined, so GCC's note on how vectors are passed does not apply.
 set(on_vectors ops/align/host_align.cpp ops/align/host_sift.cpp ops/dct/host_lines.cpp ops/fft/host_fft.cpp
   ops/homography/host_fit.cpp ops/polar/host_spectrum.cpp)
-set_source_files_properties(${on_vectors} PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-Wno-psabi")
+set_source_files_properties(${on_vectors} PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+  COMPILE_OPTIONS "-ffp-contract=fast;-Wno-psabi")
 if(WARPLINE_SANITIZE OR CMAKE_BUILD_TYPE STREQUAL Debug)
   # Inlined, instrumented and built for every instruction set, these take over ten minutes to compile.
   set_source_files_properties(${on_vectors} PROPERTIES
@@ -20,4 +31,5 @@ endif()
 
 # Loops with roots and choices vectorise only if they need not set errno or keep the exception flags.
 set_source_files_properties(ops/align/host_sift.cpp ops/polar/host_field.cpp ops/tensor/argmax.cpp
-  ops/warp/warp.cpp PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-fno-math-errno;-fno-trapping-math;-Wno-psabi")
+  ops/warp/warp.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+  COMPILE_OPTIONS "-ffp-contract=fast;-fno-math-errno;-fno-trapping-math;-Wno-psabi")

@@ -155,8 +155,9 @@ void Stack::end_row(const std::string& input, std::string_view record) {
     if (!record.empty())
       pending_index_.append(R"(, "record": )").append(record.substr(0, record.find_last_not_of('\n') + 1));
     pending_index_ += "}\n";
-    if (pending_index_.size() >= kBlockBytes)
-      files_.back()->append(as_bytes(std::exchange(pending_index_, {})));
+    if (pending_index_.size() < kBlockBytes) return;
+    files_.back()->append(as_bytes(pending_index_));
+    pending_index_.clear();
   });
   ++rows_;
   has_partial_row_ = false;

@@ -78,10 +78,11 @@ std::optional<TarScanner::Found> TarScanner::next() {
   if (status != ARCHIVE_OK && status != ARCHIVE_WARN) fail_to_read();
 
   const std::string name = text_or_empty(lib.entry_pathname(header.get()));
-  Found found{{.input = {path_ + "/" + name, static_cast<std::uint32_t>(path_.size() + 1)},
-               .header = header,
-               .link_target = text_or_empty(lib.entry_hardlink(header.get()))}};
+  Found found;
   Member& member = found.member;
+  member.input = {path_ + "/" + name, static_cast<std::uint32_t>(path_.size() + 1)};
+  member.header = header;
+  member.link_target = text_or_empty(lib.entry_hardlink(header.get()));
   InputFile content{Buffer()};
   if (!is_safe_name(name) || (!member.link_target.empty() && !is_safe_name(member.link_target))) {
     found.error = {ErrorCode::unsupported,

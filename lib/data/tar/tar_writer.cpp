@@ -22,12 +22,10 @@ TarItem TarWriter::item_of(const Sample& sample, Ending& ending) const {
       item.files = static_cast<SpoolSink&>(*ending.sink).take_files();
       if (member == nullptr) item.header = TarFile::header_for(*sample.input);
     } else if (member != nullptr && sample.kind == Sample::Kind::companion && !ending.error) {
-      const InputFile content = sample.input->open();
+      InputFile content = sample.input->open();
+      if (content.size() <= to_.spool_bytes) content = InputFile(content.read_all(heap()));
       item.link_target = member->link_target;
-      if (member->is_regular)
-        item.files.push_back(
-            {{.path = item.member_name},
-             content.size() > to_.spool_bytes ? content : InputFile(content.read_all(heap()))});
+      if (member->is_regular) item.files.push_back({{.path = item.member_name}, std::move(content)});
     } else if (sample.kind == Sample::Kind::end_of_archive && to_.resume != nullptr && !ending.error &&
                !ending.is_cut_short) {
       item.sources = to_.resume->sources_of_archive(sample.input->open());
