@@ -77,7 +77,8 @@ std::string file_text(const std::string& path, const FileInfo& file) {
   constexpr std::array kChannelNames = {"gray", "gray and alpha", "RGB", "RGBA"};
   const Pictures stored = pictures_of(file.layout);
   text += fmt::format("{}x{}, {}", upright_size(file).width, upright_size(file).height,
-                      kChannelNames.at(stored.channels - 1));
+                      stored.channels > kMostColorChannels ? fmt::format("{} channels", stored.channels)
+                                                           : kChannelNames.at(stored.channels - 1));
   if (file.orientation != 1)
     text +=
         fmt::format(", stored as {}x{} with orientation {}", stored.width, stored.height, file.orientation);

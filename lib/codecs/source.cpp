@@ -61,6 +61,7 @@ constexpr auto kSignatures = std::to_array<Signature>({
     {"jP  ", "JPEG 2000", nullptr, 4},
     {"\xFF\x4F\xFF\x51", "JPEG 2000", nullptr},
     {"v/1\1", "OpenEXR", nullptr},
+    {"\x1F\x8B", "compressed with gzip", nullptr},
     {"%PDF", "a PDF document", nullptr},
     {"PK\3\4", "a zip or .npz archive", nullptr},
 });

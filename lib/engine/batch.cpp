@@ -112,7 +112,8 @@ void run_inputs(const RunPlan& run, const Destination& to, const std::vector<Inp
                 const Indices& left, const ScheduleOptions& schedule, Timeline& timeline) {
   const bool reads_archives = !run.options.dry_run && has_archive(inputs, left);
   std::unique_ptr<Reader> reader = std::make_unique<FileReader>(inputs, left);
-  if (reads_archives) reader = std::make_unique<TarReader>(inputs, left, run.chain, to.spool_bytes);
+  if (reads_archives)
+    reader = std::make_unique<TarReader>(inputs, left, run.chain, run.options.exclude, to.spool_bytes);
   // A run that stops at a failure must keep its order.
   FileWriter files(to, !run.options.fail_fast);
   const std::unique_ptr<Writer> other = writer_for(run, to, inputs, reads_archives, files);

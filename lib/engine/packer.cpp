@@ -27,6 +27,15 @@ Layout as_row(Layout layout, const Frame& frame, OutputRole role) {
   return layout;
 }
 
+/// The same for a page of a batch, in which the spectrum of a gray page has that axis too, before its pairs.
+Layout as_page(Layout layout, const Frame& frame, const FileOutput& output, const StepTraits& step) {
+  if (step.input.needs_all_samples && output.name == "pairs" && layout.shape.size() == 3) {
+    layout.shape.insert(layout.shape.end() - 1, 1);
+    return layout;
+  }
+  return as_row(std::move(layout), frame, step.role());
+}
+
 /// A stack has one more axis than its `row`, and an inverse finds H and W by itself only in a batch of
 /// pictures.
 void add_leading_axis(TransformNote& note, const Layout& row) {
@@ -156,7 +165,7 @@ void Packer::pack_output(const Piece& piece, std::size_t index, const Payload& r
     if (sample_.run.options.stack) array = as_row(std::move(array), frame, role);
     add(result, std::move(array), piece.index + 1 == frame.piece_count());
   } else if (packing == Packing::joined) {
-    Layout array = as_row(result.layout, frame, role);
+    Layout array = as_page(result.layout, frame, output, sample_.run.chain.back().traits);
     array.shape.insert(array.shape.begin(), plan_.sequence.count);
     add(result, std::move(array), piece.number + 1 == plan_.sequence.count);
   } else {

@@ -74,4 +74,18 @@ StepPlan plan_by_bands(Program& program, const Step& step, const StepTraits& tra
   return plan;
 }
 
+void keep_as_bands(Program& program, Slot source, Slot result) {
+  const Layout picture = program.layout(source);
+  if (!picture.is_image || picture.shape.size() != 3 || picture.shape[2] <= kMostColorChannels) return;
+  Layout layout = program.layout(result);
+  if (layout.is_image || is_complex(layout.type) || layout.shape.size() != 3 ||
+      layout.shape[2] <= kMostColorChannels || layout.shape[0] != picture.shape[0] ||
+      layout.shape[1] != picture.shape[1])
+    return;
+  layout.is_image = true;
+  layout.extra_bands = static_cast<int>(layout.shape[2]) - 1;
+  layout.is_in_levels = is_float(layout.type) && (picture.is_in_levels || !is_float(picture.type));
+  program.relabel(result, layout);
+}
+
 }  // namespace warpline

@@ -40,6 +40,8 @@ StepPlan plan_step(Program& program, const Graph::Node& node, StepInput input) {
   }
   StepPlan plan = traits.input.treats_channels_alone ? plan_by_bands(program, *node.step, traits, input)
                                                      : node.step->plan(program, input);
+  if (traits.input.kind == InputKind::array && !plan.outputs.empty())
+    keep_as_bands(program, input.slot, plan.outputs.front());
   if (plan.annotations.empty()) plan.annotations = {input.annotations};
   if (traits.input.needs_all_samples) carry_bands(program, input, plan);
   // Only a transform of all samples and its inverse bring back the scale that the numbers had.

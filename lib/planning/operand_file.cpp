@@ -13,6 +13,14 @@ OperandFile::OperandFile(const OperandPort& port, std::string path, const BatchO
     : name_(port.name), path_(std::move(path)), is_for_all_inputs_(is_for_all_inputs) {
   blame([&] {
     loaded_ = Source(InputFile(path_)).load(heap());
+    // One page would silently stand in for all of them. A reference is one picture by its nature.
+    if (port.kind != InputKind::picture && options.frames != Frames::first) {
+      if (const Sequence pages = loaded_.decoder->sequence(); pages.count > 1)
+        fail(ErrorCode::mismatch,
+             "it has {} pages or frames, and must be one array; convert it and the inputs to .npy batches, "
+             "or add `frames` first",
+             pages.count);
+    }
     loaded_.decoder = with_colors(std::move(loaded_.decoder), options.colors, false);
     const Header& header = loaded_.decoder->header();
     if (header.layout.is_image) prepare_image(*loaded_.decoder, options);

@@ -514,3 +514,40 @@ def test_several_formats_have_the_bytes_of_each_alone(on_device, inputs, out, tm
     assert len(tree(out)) == 12
     assert tree(out) == tree(tmp_path / "alone")
     assert Image.open(out / "c-8x6.webp").n_frames == 4
+
+
+@pytest.mark.parametrize("writer", ["tifffile", "MetaMorph"])
+def test_a_stack_with_one_directory_keeps_its_pages(warpline, tmp_path, writer):
+    stack = np.random.default_rng(0).integers(0, 256, (5, 24, 32), np.uint8)
+    if writer == "tifffile":
+        tifffile.imwrite(tmp_path / "a.tif", stack, truncate=True, photometric="minisblack")
+    else:
+        tifffile.imwrite(
+            tmp_path / "a.tif", stack[0], metadata=None, extratags=[(33629, 5, 5, (1,) * 10, True)]
+        )
+        with (tmp_path / "a.tif").open("ab") as file:
+            file.write(stack[1:].tobytes())
+    warpline.resize("a.tif", "-o", "a.npy", "--scale", 1)
+    assert_same(np.load(tmp_path / "a.npy"), stack[..., None])
+
+
+def test_no_slice_of_a_volume_or_of_a_second_array_is_lost_unasked(warpline, tmp_path):
+    stack = np.ones((5, 32, 32), np.uint8)
+    tifffile.imwrite(tmp_path / "volume.tif", stack, volumetric=True, tile=(16, 16), photometric="minisblack")
+    assert (
+        warpline.report("volume.tif", "-o", "out", "--scale", 1, code=1)["volume.tif"]["error_code"]
+        == "unsupported"
+    )
+    tifffile.imwrite(tmp_path / "a.tif", stack, photometric="minisblack")
+    assert (
+        "--frames first"
+        in warpline.run("tensor", "multiply", "a.tif", "--with", "a.tif", "-o", "out", code=2).stderr
+    )
+
+
+def test_gray_pages_come_back_from_the_batch_of_their_spectra(on_device, tmp_path):
+    stack = np.random.default_rng(0).integers(0, 256, (5, 24, 32), np.uint8)
+    tifffile.imwrite(tmp_path / "a.tif", stack, photometric="minisblack")
+    on_device.on("polar", "a.tif", "-o", "s.npy", "--mode", "spectrum")
+    on_device.on("polar", "s.npy", "-o", "back.tif", "--mode", "spectrum", "--inverse", "--depth", 8)
+    assert_same(tifffile.imread(tmp_path / "back.tif"), stack)

@@ -87,3 +87,22 @@ def test_what_needs_colours_refuses_bands(warpline, tmp_path, call):
     write(tmp_path / "a.tif", bands(np.uint8))
     assert '"mismatch"' in warpline.run(*call, "a.tif", "--report", "-", code=1).stdout
     assert [path.name for path in tmp_path.iterdir()] == ["a.tif"]
+
+
+def test_bands_that_are_sliced_or_multiplied_are_still_a_picture(on_device, tmp_path):
+    array = bands(np.uint16, 13)
+    write(tmp_path / "a.tif", array)
+    steps = ["--step", "tensor slice --axis -1 --start 2 --length 6", "--step", "resize --scale 1"]
+    on_device.on("run", "a.tif", "-o", "b.tif", *steps)
+    assert_same(tifffile.imread(tmp_path / "b.tif"), array[..., 2:8])
+    on_device.on(
+        "tensor",
+        "multiply",
+        "a.tif",
+        "--with",
+        on_device.save("k.npy", np.arange(13, dtype="f")),
+        "-o",
+        "c.tif",
+    )
+    assert_same(tifffile.imread(tmp_path / "c.tif"), array * np.arange(13, dtype="f"))
+    assert "40x30, 13 channels" in on_device.run("info", "a.tif").stdout

@@ -78,6 +78,10 @@ class TiffPicture : public Decoder {
       fail(ErrorCode::damaged, "TIFF: its {} is cut off or broken", tiff_.lost_vital_tag());
     if (!tiff_.lost_tag().empty())
       warnings_.push_back(fmt::format("TIFF: the file ends before the value of its {}", tiff_.lost_tag()));
+    if (const auto depth = tiff_.field<std::uint32_t>(TIFFTAG_IMAGEDEPTH, 1); depth > 1)
+      fail(ErrorCode::unsupported,
+           "TIFF: it is a volume of {} slices in one page, which is not read; save the slices as pages",
+           depth);
     prepare_codec();
     description_ = std::move(description_).updated_from(tiff_);
     header_.orientation = std::clamp<int>(description_.orientation, 1, 8);

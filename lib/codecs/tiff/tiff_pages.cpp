@@ -2,6 +2,7 @@
 
 #include "codecs/tiff/tiff_pages.h"
 
+#include <nlohmann/json.hpp>
 #include <unordered_set>
 #include <utility>
 
@@ -27,11 +28,14 @@ class DirectoryChain {
   struct Directory {
     bool is_page = true;
     std::uint64_t next = 0;
+    /// MetaMorph's tag UIC2 has an entry for each plane of a stack.
+    std::int64_t metamorph_planes = 1;
   };
 
   Directory at(std::uint64_t offset) const {
     // The tags of a directory's kind are the lowest, and come first in any file that is in order.
     constexpr std::uint64_t kMostLookedAt = 32;
+    constexpr std::uint64_t kUic2Tag = 33629;
     const std::size_t count_bytes = wide_ == 8 ? 8 : 2;
     const std::size_t entry_bytes = 4 + 2 * wide_;
     const std::uint64_t count = number(read(offset, count_bytes));
@@ -45,6 +49,8 @@ class DirectoryChain {
       if ((tag == TIFFTAG_SUBFILETYPE && (value & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) != 0) ||
           (tag == TIFFTAG_OSUBFILETYPE && value == OFILETYPE_REDUCEDIMAGE))
         directory.is_page = false;
+      if (tag == kUic2Tag)
+        directory.metamorph_planes = static_cast<std::int64_t>(number(entry.subspan(4, wide_)));
     }
     // Some writers end the file without the link after its only directory.
     const std::uint64_t link = offset + count_bytes + count * entry_bytes;
@@ -74,12 +80,32 @@ class DirectoryChain {
   std::size_t wide_ = 4;
 };
 
+/// The pages that tifffile's description claims, if it wrote only the first one's directory.
+std::int64_t truncated_pages(const Libtiff& first) {
+  const std::string text(first.text(TIFFTAG_IMAGEDESCRIPTION));
+  if (!text.starts_with(R"({"shape":)")) return 1;
+  const auto description = nlohmann::json::parse(text, nullptr, false);
+  if (!description.is_object() || !description.contains("truncated")) return 1;
+  double samples = 1;
+  for (const nlohmann::json& length : description.at("shape"))
+    samples *= length.is_number() ? length.get<double>() : 0;
+  const double each = 1.0 * first.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH) *
+                      first.field<std::uint32_t>(TIFFTAG_IMAGELENGTH) *
+                      first.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
+  return samples > each ? static_cast<std::int64_t>(std::min(samples / each, 1e18)) : 1;
+}
+
 }  // namespace
 
 TiffPages::TiffPages(const InputFile& file, const Libtiff& first) {
   walk_chain(file, TIFFCurrentDirOffset(first.get()));
   const ImagejDescription description(first.text(TIFFTAG_IMAGEDESCRIPTION));
-  if (count_ == 1 && description.images() > 1) find_contiguous_pages(file, first, description.images());
+  if (count_ == 1) {
+    const std::int64_t claimed =
+        std::max({description.images(), truncated_pages(first),
+                  DirectoryChain(file).at(TIFFCurrentDirOffset(first.get())).metamorph_planes});
+    if (claimed > 1) find_contiguous_pages(file, first, claimed);
+  }
   if (count_ == 1 || count_ != description.images()) return;
   imagej_ = description;
   resolution_ = stack_resolution(first, description);
@@ -100,7 +126,8 @@ void TiffPages::walk_chain(const InputFile& file, std::uint64_t first_page) {
   }
 }
 
-// ImageJ writes a stack of over 4 GiB with one directory, and all pixels in a row.
+// ImageJ writes a stack of over 4 GiB with one directory, and all pixels in a row. MetaMorph always does, and
+// tifffile on request.
 void TiffPages::find_contiguous_pages(const InputFile& file, const Libtiff& first, std::int64_t claimed) {
   TIFF* tiff = first.get();
   if (first.field<std::uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE || TIFFIsTiled(tiff) != 0) return;

@@ -1,12 +1,13 @@
 #include "data/files/discovery.h"
 
 #include <dirent.h>
-#include <fnmatch.h>
 
 #include <algorithm>
 #include <cerrno>
 
 #include "core/paths.h"
+#include "data/files/exclusion.h"
+#include "data/tar/member.h"
 
 namespace warpline {
 namespace {
@@ -26,10 +27,6 @@ unsigned char resolved_type(const std::string& path, unsigned char type) {
   return !target || target->is_regular ? DT_REG : DT_LNK;
 }
 
-bool matches(const std::string& pattern, const char* text) {
-  return ::fnmatch(pattern.c_str(), text, 0) == 0;
-}
-
 class Walker {
  public:
   Walker(const WalkRules& rules, std::size_t relative_start, Discovery& found)
@@ -47,27 +44,22 @@ class Walker {
       std::string path = folder + entry.name;
       const unsigned char type = entry.name.starts_with('.') ? static_cast<unsigned char>(DT_UNKNOWN)
                                                              : resolved_type(path, entry.type);
-      if (type == DT_DIR && !is_excluded(path, true) && !is_output(path)) {
+      if (type == DT_DIR && !leaves_out(path, true) && !is_output(path)) {
         walk(path + '/');
-      } else if (type == DT_REG && rules_.is_wanted(path) && !is_excluded(path, false)) {
+      } else if (type == DT_REG && rules_.is_wanted(path) && !leaves_out(path, false)) {
         path.shrink_to_fit();
         found_.inputs.push_back({std::move(path), relative_start_});
       } else {
         ++found_.passed_over;
+        if (type == DT_REG && is_archive_name(path)) found_.passed_over_archive = true;
         rules_.pass_over(path);
       }
     }
   }
 
  private:
-  /// A pattern that ends in a slash is for folders alone, and one that starts with "./" for paths alone.
-  bool is_excluded(const std::string& path, bool is_folder) const {
-    return std::ranges::any_of(rules_.exclude, [&](std::string pattern) {
-      if (is_folder && pattern.ends_with('/')) pattern.pop_back();
-      const char* relative = &path[relative_start_];
-      if (pattern.starts_with("./")) return matches(pattern.substr(2), relative);
-      return matches(pattern, relative) || matches(pattern, &path[folder_of(path).size()]);
-    });
+  bool leaves_out(std::string_view path, bool is_folder) const {
+    return is_excluded(rules_.exclude, path.substr(relative_start_), is_folder);
   }
 
   /// The output is looked up each time, since another shard may create it during the walk.

@@ -12,6 +12,7 @@ namespace warpline {
 struct Discovery {
   std::vector<Input> inputs;
   std::size_t passed_over = 0;
+  bool passed_over_archive = false;
   bool walked_a_folder = false;
 };
 

@@ -45,13 +45,16 @@ void check_some_are_usable(const Discovery& found, const BatchOptions& options, 
   if (!found.inputs.empty())
     refuse("no usable input: {}: {}", found.inputs[0].path, error_of(found.inputs[0]).value().what());
   if (options.inputs.empty()) refuse("no usable input: the list of `files_from` names no file");
-  refuse("no usable input: found no {} ({} passed over)",
+  refuse("no usable input: found no {} ({} passed over){}",
          first.input.kind == InputKind::table
              ? message("table of matches (.csv, .tsv, .txt or .npy); to warp "
                        "images, add `reference`, `matrix` or `corners`")
          : first.input.is_numeric_result ? ".npy or TIFF file"
                                          : "file of a format that 'warpline info' lists",
-         found.passed_over);
+         found.passed_over,
+         found.passed_over_archive ? "; a walk takes no archive, so name each, as in DIR/*.tar"
+         : options.exclude.empty() ? ""
+                                   : message("; see `exclude`"));
 }
 
 void check_outputs_suit(const Discovery& found, const BatchOptions& options, const Outputs& outputs,

@@ -13,11 +13,17 @@
 namespace warpline {
 namespace {
 
+std::string index_start(std::size_t row) {
+  return fmt::format(R"({{"version": 1, "row": {}, "input": )", row);
+}
+
 std::string mend_for(const Layout& row, const Layout& first) {
   if (row.shape == first.shape)
     return message("give them one type, with `dtype` or `depth`, or in a transform `precision`");
   if (row.shape.size() != first.shape.size())
     return "stack batches apart from single pictures, and arrays by their axes";
+  if (row.shape.size() == 4 && row.shape[0] != first.shape[0])
+    return message("they differ in their number of pages or pictures; `frames` first takes one page of each");
   // A picture's channels are its first or its last axis.
   const auto differs_only_at = [&](std::size_t axis) {
     Shape shape = row.shape;
@@ -151,7 +157,7 @@ void Stack::end_row(const std::string& input, std::string_view record) {
     // A long run should not learn only at its end that it may not take its name.
     for (std::size_t i = 0; i < layouts_.size() && rows_ == 0; ++i)
       files_[i]->check_can_commit(preamble(i, 0).size());
-    pending_index_ += fmt::format(R"({{"version": 1, "row": {}, "input": {})", rows_, json_string(input));
+    pending_index_ += index_start(rows_) + json_string(input);
     if (!record.empty())
       pending_index_.append(R"(, "record": )").append(record.substr(0, record.find_last_not_of('\n') + 1));
     pending_index_ += "}\n";
@@ -172,11 +178,39 @@ std::string Stack::preamble(std::size_t array, std::size_t rows) const {
   return npy_preamble(with_rows_of(rows), npy_preamble(with_rows_of(most_rows_)).size());
 }
 
-void Stack::commit(Sink::Receipt& receipt) {
+// This is rare, so the files are simply copied without those rows.
+void Stack::drop_rows(std::span<const std::size_t> dropped) {
+  const auto is_kept = [&](std::size_t row) { return !std::ranges::binary_search(dropped, row); };
+  for (std::size_t i = 0; i < layouts_.size(); ++i) {
+    const InputFile whole = files_[i]->content();
+    const std::size_t start = preamble(i, 0).size();
+    const std::size_t row_bytes = layouts_[i].bytes();
+    files_[i] = std::make_unique<AtomicFile>(paths_[i], rules_);
+    const auto copy = [&](ByteView block) { files_[i]->append(block); };
+    copy(Bytes(start));
+    for (std::size_t row = 0; row < rows_; ++row) {
+      if (is_kept(row)) whole.part(start + row * row_bytes, row_bytes).read_blocks(copy);
+    }
+  }
+  const Buffer index = files_.back()->content().read_all(heap());
+  files_.back() = std::make_unique<AtomicFile>(paths_.back(), rules_);
+  std::string_view rest = as_text(index.view());
+  std::size_t kept = 0;
+  for (std::size_t row = 0; row < rows_; ++row) {
+    const std::string_view line = rest.substr(0, rest.find('\n') + 1);
+    rest.remove_prefix(line.size());
+    if (is_kept(row))
+      files_.back()->append(as_bytes(index_start(kept++).append(line.substr(index_start(row).size()))));
+  }
+  rows_ = kept;
+}
+
+void Stack::commit(Sink::Receipt& receipt, std::span<const std::size_t> dropped) {
   guard([&] {
-    if (rows_ == 0) return;
+    if (rows_ == dropped.size()) return;
     drop_partial_row();
     files_.back()->append(as_bytes(pending_index_));
+    if (!dropped.empty()) drop_rows(dropped);
     for (std::size_t i = 0; i < layouts_.size(); ++i) files_[i]->rewrite_start(as_bytes(preamble(i, rows_)));
     const TransformUpdate update(transform_, [this](const std::string&) { return rules_; });
     for (const TransformUpdate::File& transform : update.files()) {

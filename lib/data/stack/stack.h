@@ -24,7 +24,8 @@ class Stack {
   /// What has spoilt the stack, if anything has. It may be called from any thread.
   std::optional<InputError> failure() const { return is_spoilt_ ? failure_ : std::nullopt; }
   /// Gives the files their names, if there is a row. Throws InputError, also if the stack is spoilt.
-  void commit(Sink::Receipt& receipt);
+  /// The rows whose numbers are in `dropped`, which is sorted, are left out.
+  void commit(Sink::Receipt& receipt, std::span<const std::size_t> dropped = {});
 
  private:
   class Row;
@@ -32,6 +33,7 @@ class Stack {
   void begin_row(const std::string& input);
   void begin_array(std::size_t array, const Layout& layout, const std::vector<TransformEntry>& transform);
   void drop_partial_row();
+  void drop_rows(std::span<const std::size_t> dropped);
   void end_row(const std::string& input, std::string_view record);
   std::string preamble(std::size_t array, std::size_t rows) const;
   template <typename Write>

@@ -1,6 +1,7 @@
 #include "data/stack/stack_writer.h"
 
 #include <algorithm>
+#include <map>
 
 #include "core/message.h"
 #include "core/paths.h"
@@ -32,7 +33,7 @@ std::unique_ptr<Sink> StackWriter::open(const Sample& sample) {
 void StackWriter::finish(const Sample& sample, Ending ending) {
   ending.sink.reset();
   if (ending.is_cut_short || (ending.error && to_.options.fail_fast)) was_cut_short_ = true;
-  if (sample.kind == Sample::Kind::companion) return;
+  if (sample.kind == Sample::Kind::companion && !ending.error) return;
   to_.progress.advance(sample, ending);
   // What spoilt a stack fails one input, and not all that then came to it.
   if (ending.error && ending.error->code() == ErrorCode::write_failed && has_failed() &&
@@ -47,15 +48,37 @@ void StackWriter::finish(const Sample& sample, Ending ending) {
   Waiting waiting{sample.number, sample.origin, sample.kind};
   if (!is_whole_input || !ending.warnings.empty())
     waiting.result = std::make_unique<InputResult>(result_of(sample, ending));
+  if (sample.member != nullptr) waiting.key = hash_of(sample_key(sample.input->relative()));
   const std::lock_guard lock(mutex_);
   waiting_.push_back(std::move(waiting));
 }
 
+std::vector<std::size_t> StackWriter::leave_out_failed_samples() {
+  std::map<std::pair<std::size_t, std::uint64_t>, std::string> culprits;
+  for (const Waiting& waiting : waiting_) {
+    if (waiting.key && waiting.result->error)
+      culprits.try_emplace({waiting.origin, *waiting.key}, waiting.result->input);
+  }
+  std::vector<std::size_t> dropped;
+  std::size_t row = 0;
+  for (const Waiting& waiting : waiting_) {
+    if (waiting.result && waiting.result->status != Status::ok) continue;
+    if (const auto culprit = waiting.key ? culprits.find({waiting.origin, *waiting.key}) : culprits.end();
+        culprit != culprits.end()) {
+      leave_out_with(culprit->second, *waiting.result);
+      dropped.push_back(row);
+    }
+    ++row;
+  }
+  return dropped;
+}
+
 void StackWriter::conclude() {
+  std::ranges::sort(waiting_, {}, &Waiting::number);
   Sink::Receipt receipt;
   std::optional<InputError> failure;
   try {
-    if (!was_cut_short_ || has_failed()) stack_.commit(receipt);
+    if (!was_cut_short_ || has_failed()) stack_.commit(receipt, leave_out_failed_samples());
   } catch (const InputError& error) {
     failure = error;
   }
@@ -64,7 +87,7 @@ void StackWriter::conclude() {
     summary.stack_failure = failure;
   });
   const bool is_refused = failure && failure->code() == ErrorCode::exists;
-  if (receipt.written.empty() && has_rows_ && !failure)
+  if (receipt.written.empty() && has_rows_ && was_cut_short_ && !failure)
     to_.progress.warn("the run stopped early, so no stack is written");
   for (const std::string& path : stack_.array_paths()) {
     if (receipt.written.empty() && !is_refused && to_.options.overwrite && is_taken(path))
@@ -74,7 +97,6 @@ void StackWriter::conclude() {
 }
 
 void StackWriter::tell_waiting(const Sink::Receipt& receipt, const std::optional<InputError>& refusal) {
-  std::ranges::sort(waiting_, {}, &Waiting::number);
   std::vector<InputResult> results;
   for (const Waiting& waiting : waiting_) {
     InputResult result = waiting.result

@@ -26,8 +26,12 @@ class StackWriter final : public Writer {
     Sample::Kind kind;
     /// Null for a row of which there is no more to say.
     std::unique_ptr<InputResult> result;
+    /// For a member of an archive, this is the hash of its `sample_key`.
+    std::optional<std::uint64_t> key;
   };
 
+  /// Skips the rows of members whose WebDataset sample has a failure, and returns their numbers.
+  std::vector<std::size_t> leave_out_failed_samples();
   void tell_waiting(const Sink::Receipt& receipt, const std::optional<InputError>& refusal);
 
   const Destination& to_;

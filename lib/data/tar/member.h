@@ -1,8 +1,10 @@
 #pragma once
 
+#include "core/message.h"
 #include "core/paths.h"
 #include "core/text.h"
 #include "data/input.h"
+#include "warpline/batch.h"
 
 struct archive_entry;
 
@@ -45,6 +47,13 @@ inline std::string_view plain_member_name(std::string_view name) {
 inline std::string_view sample_key(std::string_view name) {
   name = plain_member_name(name);
   return name.substr(0, name.find('.', folder_of(name).size()));
+}
+
+/// Makes the result of a good member tell that it goes with `culprit`, which is of its sample and failed.
+inline void leave_out_with(std::string_view culprit, InputResult& member) {
+  member.status = InputResult::Status::skipped;
+  member.outputs.clear();
+  member.warnings.push_back(message("left out with {}, which is of the same sample and failed", culprit));
 }
 
 }  // namespace warpline

@@ -118,11 +118,7 @@ void TarAssembly::write(const TarItem& item) {
 }
 
 void TarAssembly::leave_out(std::size_t result, const std::string& culprit) {
-  if (result == kNoResult) return;
-  InputResult& picture = origins_.back().results[result];
-  picture.status = Status::skipped;
-  picture.outputs.clear();
-  picture.warnings.push_back(message("left out with {}, which is of the same sample and failed", culprit));
+  if (result != kNoResult) leave_out_with(culprit, origins_.back().results[result]);
 }
 
 void TarAssembly::end_archive(TarItem item) {

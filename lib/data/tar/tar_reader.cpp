@@ -2,6 +2,7 @@
 
 #include "codecs/formats.h"
 #include "core/error.h"
+#include "data/files/exclusion.h"
 #include "data/files/inputs.h"
 #include "data/files/transform_file.h"
 
@@ -17,10 +18,11 @@ bool is_transform_file(const Member& member) {
 }  // namespace
 
 TarReader::TarReader(const std::vector<Input>& inputs, const Indices& chosen, const Chain& chain,
-                     std::size_t spool_bytes)
+                     std::span<const std::string> exclude, std::size_t spool_bytes)
     : inputs_(inputs),
       chosen_(chosen),
       first_step_(chain.front().traits),
+      exclude_(exclude),
       reads_transforms_(reads_transform_files(chain)),
       drops_transforms_(reads_transforms_ || transform_file_written_by(chain) != TransformFile::never),
       spool_bytes_(spool_bytes),
@@ -144,6 +146,7 @@ bool TarReader::is_data(const Member& member) const {
   if ((!member.is_regular && member.link_target.empty()) || name.starts_with('.') ||
       !is_wanted(name, first_step_))
     return false;
+  if (is_excluded_with_folders(exclude_, plain_member_name(member.input.relative()))) return false;
   // Beside pictures, an array usually holds labels, boxes or an embedding, which resizing would spoil.
   return format_named_by(extension_of(name)) != Format::npy || first_step_.input.is_numeric_result ||
          first_step_.input.kind != InputKind::picture || reads_transforms_;

@@ -17,7 +17,7 @@ class TarReader final : public Reader {
  public:
   /// The arguments must outlive it.
   TarReader(const std::vector<Input>& inputs, const Indices& chosen, const Chain& chain,
-            std::size_t spool_bytes);
+            std::span<const std::string> exclude, std::size_t spool_bytes);
 
   bool has(std::size_t number) override;
   Sample get(std::size_t number) override;
@@ -41,6 +41,8 @@ class TarReader final : public Reader {
   const std::vector<Input>& inputs_;
   const Indices& chosen_;
   const StepTraits& first_step_;
+  /// Members that match are companions, whatever they hold.
+  std::span<const std::string> exclude_;
   bool reads_transforms_;
   /// An archive's transform files speak of the results that are replaced, and so are not copied.
   bool drops_transforms_;

@@ -94,6 +94,9 @@ std::optional<Outline> DctStep::shape(Outline input, const StepInput& given) con
   if (options_.preview) {
     if (!input.narrow_to_picture() || (input.rank() == 4 && !input.shape[0].narrow(Lengths::exactly(1))))
       fail(ErrorCode::mismatch, "`preview` needs one picture, and the shape is {}", to_string(input));
+    if (input.rank() > 2 && !input.shape.back().narrow({1, kMostColorChannels}))
+      fail(ErrorCode::mismatch, "`preview` takes at most four channels, and the shape is {}",
+           to_string(input));
     input.require_picture();
   }
   std::optional<DctOptions> followed;

@@ -226,3 +226,27 @@ def test_an_archive_larger_than_the_memory_streams(warpline, tmp_path, piped):
     assert json.loads(done.stdout)["peak_host_bytes"] < 90 << 20
     with tarfile.open(tmp_path / "all.tar") as archive:
         assert [header.size for header in archive] == [100 << 20] + [len(picture)] * 150
+
+
+def test_a_stack_has_no_row_of_a_sample_that_failed(warpline, tmp_path):
+    names = [f"{i}.{part}.png" for i in range(12) for part in ("a", "mask")]
+    put(
+        warpline,
+        [(name, b"?" if name in ("0.mask.png", "5.a.png") else png(i)) for i, name in enumerate(names)],
+    )
+    report = warpline.report("in.tar", "-o", "all.npy", "--stack", *SIZE, code=1)
+    kept = [i for i, name in enumerate(names) if name[:2] not in ("0.", "5.")]
+    assert_same(
+        np.load(tmp_path / "all.npy"), np.stack([pillow_resize(image(seed=i), (20, 15)) for i in kept])
+    )
+    index = list(map(json.loads, (tmp_path / "all.index.jsonl").read_text().splitlines()))
+    assert index == [{"version": 1, "row": row, "input": f"in.tar/{names[i]}"} for row, i in enumerate(kept)]
+    assert report["in.tar/0.a.png"]["status"] == report["in.tar/5.mask.png"]["status"] == "skipped"
+
+
+def test_excluded_members_are_copied_as_they_are(warpline):
+    members = [("0.png", png()), ("0.mask.png", png()), ("./raw/x/1.png", png())]
+    put(warpline, members)
+    report = warpline.report("in.tar", "-o", "out", *SIZE, "--exclude", "*.mask.png", "--exclude", "raw")
+    assert list(report) == ["in.tar/0.png"]
+    assert result(warpline)[1:] == members[1:]

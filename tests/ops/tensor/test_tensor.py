@@ -345,7 +345,7 @@ def test_an_output_never_becomes_another_inputs_partner(warpline, inputs):
     ("shape", "flags", "message"),
     [
         ((5, 5, 2), "-o r.bmp", "does not hold"),
-        ((1, 5, 5, 3), "-o r.tiff", "does not hold"),
+        ((1, 5, 5, 3), "-o r.png", "does not hold"),
         ((5, 9), "-o r.png --max-pixels 44", "--max-pixels"),
     ],
 )
