@@ -65,7 +65,7 @@ def test_a_long_result_that_cannot_be_printed_fails(warpline, tmp_path):
 
 
 def test_a_second_file_has_its_warnings_shown(warpline, tmp_path):
-    frames = [Image.new("L", (1, 1), level) for level in (1, 2)]
-    frames[0].save(tmp_path / "pages.tiff", save_all=True, append_images=frames[1:])
-    done = warpline.run("tensor", "multiply", "a.png", "--with", "pages.tiff", "-o", "out")
-    assert "a.png: --with pages.tiff:" in done.stderr
+    Image.new("L", (1, 1)).save(tmp_path / "b.png")
+    (tmp_path / "b.png").write_bytes((tmp_path / "b.png").read_bytes() + b"more")
+    done = warpline.run("tensor", "multiply", "a.png", "--with", "b.png", "-o", "out")
+    assert "a.png: --with b.png: PNG: 4 bytes follow" in done.stderr
