@@ -11,7 +11,7 @@ warpline_optimise_less(-O1 warpline_app warpline)
 
 add_executable(warpline_describe manual/completion.cpp manual/main.cpp manual/man_page.cpp)
 target_link_libraries(warpline_describe PRIVATE warpline_app)
-warpline_compile_by_folder(warpline_describe)
+set_target_properties(warpline_describe PROPERTIES UNITY_BUILD ON)
 target_compile_options(warpline_describe PRIVATE -O0)
 set(manual "${PROJECT_BINARY_DIR}/warpline.1" "${PROJECT_BINARY_DIR}/warpline.bash")
 add_custom_command(OUTPUT ${manual} COMMAND warpline_describe ${manual} DEPENDS warpline_describe VERBATIM)

@@ -43,10 +43,9 @@ function(warpline_find_sources variable)
   set(${variable} ${found} PARENT_SCOPE)
 endfunction()
 
-# Compiles the target's C++ files of each folder as one unit, since most of the time for a small file goes into
-# the headers. Names in unnamed namespaces must therefore differ within a folder.
+# Compiles each folder of the target as a unit of its own, so that a change to one does not rebuild the others.
 function(warpline_compile_by_folder target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   list(FILTER sources INCLUDE REGEX "\\.cpp$")
   foreach(source ${sources})
@@ -56,12 +55,14 @@ function(warpline_compile_by_folder target)
   endforeach()
 endfunction()
 
-# warpline_library(NAME SOURCES file... [USES target...]) makes the static library warpline_NAME.
+# warpline_library(NAME SOURCES file... [USES target...]) makes the static library warpline_NAME. Its C++ files
+# are compiled as one unit, since most of the time for a small file goes into the headers. Names in unnamed
+# namespaces must therefore differ between them.
 function(warpline_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
   add_library(warpline_${name} STATIC ${arg_SOURCES})
   target_link_libraries(warpline_${name} PUBLIC warpline_settings ${arg_USES})
-  warpline_compile_by_folder(warpline_${name})
+  set_target_properties(warpline_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   if(NOT name MATCHES "^(core|kernels)$")
     target_precompile_headers(warpline_${name} REUSE_FROM warpline_core)
   endif()

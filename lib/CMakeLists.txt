@@ -19,6 +19,7 @@ warpline_layer(runtime warpline_graph)
 warpline_layer(codecs warpline_graph warpline_io GIF::GIF JPEG::JPEG PNG::PNG TIFF::TIFF PkgConfig::deflate
   PkgConfig::lcms PkgConfig::stb PkgConfig::webp nlohmann_json::nlohmann_json)
 warpline_layer(ops warpline_graph PkgConfig::highway)
+warpline_compile_by_folder(warpline_ops)
 warpline_layer(planning warpline_codecs warpline_ops)
 warpline_layer(data warpline_planning)
 if(WARPLINE_HAS_CUDA)

@@ -186,7 +186,10 @@ void Packer::describe_transform(const Piece& piece, const FileOutput& output, Ou
   if (!run.outputs.may_write_transform() || key.label > 0 || key.tag > 0) return;
   key.role = OutputKey::Role::transform;
   std::optional<TransformNote> note = piece.frame.planned().transform;
-  if (!note) return parcel.transforms.push_back({key, std::nullopt});
+  if (!note) {
+    parcel.transforms.emplace_back(key, std::nullopt);
+    return;
+  }
   const Packing packing = packing_of(piece.frame, output);
   const Layout layout = piece.frame.layout_of(output);
   Layout row = as_row(layout, piece.frame, run.chain.back().traits.role());

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <memory>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "core/field_table.h"
@@ -25,10 +24,11 @@ std::vector<StepCommand> commands_for();
 
 /// Returns a command whose options are just the fields of `Options`.
 template <typename Options>
-StepCommand plain_command(std::string name, std::string summary, std::vector<std::string> examples) {
-  return {.name = std::move(name),
-          .summary = std::move(summary),
-          .examples = std::move(examples),
+StepCommand plain_command(const std::string& name, const std::string& summary,
+                          const std::vector<std::string>& examples) {
+  return {.name = name,
+          .summary = summary,
+          .examples = examples,
           .fields = offered_fields<Options>(),
           .read = [](const Arguments& arguments, const BatchOptions& /*batch*/) -> StepOptions {
             return read_options<Options>(arguments);

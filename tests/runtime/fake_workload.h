@@ -107,7 +107,7 @@ class FakeWorkload : public Workload {
     Program program(byte);
     program.leave_on_device(program.keep(program.add(std::make_shared<Add<3>>(), Program::kInput, {byte})));
     const auto next = [](std::vector<Payload> results) {
-      const auto rest = std::make_shared<FakeDecode>(0);
+      auto rest = std::make_shared<FakeDecode>(0);
       rest->state = results.at(0).on_device;
       return rest;
     };

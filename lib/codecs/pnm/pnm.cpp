@@ -11,7 +11,7 @@
 namespace warpline {
 namespace {
 
-[[noreturn]] void fail_truncated() {
+[[noreturn]] void fail_pnm_truncated() {
   fail(ErrorCode::damaged, "PNM: the file ends early");
 }
 
@@ -22,7 +22,7 @@ class Words {
 
   std::string_view next(std::size_t longest = std::string_view::npos) {
     while (!rest_.empty() && kSeparators.find(rest_.front()) != std::string_view::npos) skip_separator();
-    if (rest_.empty()) fail_truncated();
+    if (rest_.empty()) fail_pnm_truncated();
     const std::string_view window = rest_.substr(0, longest);
     const std::string_view word = window.substr(0, window.find_first_of(kSeparators));
     rest_.remove_prefix(word.size());
@@ -76,7 +76,7 @@ class PnmDecoder final : public Decoder {
     // A plain sample takes at least a byte.
     const std::size_t least = kind_ == '4' ? bit_pitch() * size_.height
                                            : header_.layout.bytes() / (kind_ <= '3' ? size_of(type) : 1);
-    if (raster_.size() < least) fail_truncated();
+    if (raster_.size() < least) fail_pnm_truncated();
   }
 
   void decode(RowRange /*range*/, std::uint8_t* destination) override {

@@ -14,7 +14,7 @@ namespace {
 using enum PsdSections::Mode;
 using enum PsdSections::Resource;
 
-[[noreturn]] void fail_truncated() {
+[[noreturn]] void fail_psd_truncated() {
   fail(ErrorCode::damaged, "PSD: the file ends early");
 }
 
@@ -70,7 +70,8 @@ class PsdDecoder final : public Decoder {
     // A run has two bytes, and gives up to 128.
     const std::size_t least =
         psd_.compression == 0 ? pitch() : 2 * divide_up<std::size_t>(pitch(), 128) + count_bytes();
-    if (psd_.pixels.size() / least / planes_ < static_cast<std::size_t>(psd_.size.height)) fail_truncated();
+    if (psd_.pixels.size() / least / planes_ < static_cast<std::size_t>(psd_.size.height))
+      fail_psd_truncated();
   }
 
   std::size_t scratch_bytes() const override {
@@ -137,7 +138,7 @@ class PsdDecoder final : public Decoder {
           psd_.compression == 0
               ? row.size()
               : read_number(psd_.pixels, line * count_bytes(), count_bytes(), std::endian::big).value_or(0);
-      if (at + length > psd_.pixels.size()) fail_truncated();
+      if (at + length > psd_.pixels.size()) fail_psd_truncated();
       const ByteView stored = psd_.pixels.subspan(std::exchange(at, at + length), length);
       psd_.compression == 0 ? void(std::ranges::copy(stored, row.begin())) : unpack(stored, row);
       std::uint8_t* sample = destination + (line % height * width * planes_ + line / height) * sample_bytes;

@@ -32,9 +32,10 @@ class Libarchive {
     return library;
   }
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a name
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares a name
 #define WARPLINE_ARCHIVE(name) \
   const decltype(&archive_##name) name = find<decltype(&archive_##name)>("archive_" #name)
+  // NOLINTEND(bugprone-macro-parentheses)
   WARPLINE_ARCHIVE(error_string);
   WARPLINE_ARCHIVE(filter_bytes);
   WARPLINE_ARCHIVE(read_new);

@@ -7,15 +7,13 @@
 
 namespace warpline {
 
-using Kind = math::Conversion::Kind;
-
 Slot plan_hide_nodata(Program& program, Slot slot, double nodata) {
   slot = plan_sample_type(program, slot);
   const Layout given = program.layout(slot);
   Layout hidden = with_type(given, precision_for(given.type));
   hidden.is_in_levels = given.is_in_levels || !is_float(given.type);
   const math::Conversion conversion{
-      .kind = Kind::hide_nodata, .from = given.type, .to = hidden.type, .nodata = nodata};
+      .kind = math::Conversion::Kind::hide_nodata, .from = given.type, .to = hidden.type, .nodata = nodata};
   return program.add(std::make_shared<ConvertAction>(conversion), slot, {hidden});
 }
 
@@ -25,8 +23,10 @@ Slot plan_around_nodata(Program& program, Slot slot, double nodata, const std::f
   const Layout given = program.layout(slot);
   const Slot computed = compute(plan_hide_nodata(program, slot, nodata));
   Layout result = program.layout(computed);
-  const math::Conversion conversion{
-      .kind = Kind::restore_nodata, .from = result.type, .to = given.type, .nodata = nodata};
+  const math::Conversion conversion{.kind = math::Conversion::Kind::restore_nodata,
+                                    .from = result.type,
+                                    .to = given.type,
+                                    .nodata = nodata};
   result.type = given.type;
   result.is_in_levels = given.is_in_levels;
   return program.add(std::make_shared<ConvertAction>(conversion), computed, {result}, fallback);

@@ -17,7 +17,7 @@ using Down = math::Tiling<math::Pass::down>;
 using Weights = std::shared_ptr<const AxisWeights>;
 
 /// The device's constants that derive from one AxisWeights.
-enum Variant { kWindows, kWeights, kAcrossTable, kDownTable };
+enum ResampleVariant { kWindows, kWeights, kAcrossTable, kDownTable };
 
 /// Sorts the calls of a batch into launches: the fused kernel for 8-bit pictures, and two plain passes
 /// for other types and for reductions so strong that a warp's ring would not fit in shared memory.
