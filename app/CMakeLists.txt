@@ -7,7 +7,11 @@ target_link_libraries(warpline_app INTERFACE $<TARGET_OBJECTS:warpline_flags>)
 
 add_executable(warpline main.cpp)
 target_link_libraries(warpline PRIVATE warpline_app)
-warpline_optimise_less(-O1 warpline_app warpline)
+warpline_optimise_less(-O1 -Og warpline_app warpline)
+if(WARPLINE_SANITIZE)
+  # To relocate the sanitizers' tables takes a quarter of each start, and the tests start it thousands of times.
+  target_link_options(warpline PRIVATE -no-pie)
+endif()
 
 add_executable(warpline_describe manual/completion.cpp manual/main.cpp manual/man_page.cpp)
 target_link_libraries(warpline_describe PRIVATE warpline_app)

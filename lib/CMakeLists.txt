@@ -10,9 +10,6 @@ function(warpline_layer folder)
 endfunction()
 
 warpline_layer(core fmt::fmt PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS})
-# Every layer reads these, so they are parsed once.
-target_precompile_headers(warpline_core PRIVATE <algorithm> <any> <array> <atomic> <cmath> <deque> <fmt/format.h>
-  <functional> <map> <memory> <mutex> <numeric> <optional> <set> <span> <string> <variant> <vector>)
 warpline_layer(io warpline_core)
 warpline_layer(graph warpline_core)
 warpline_layer(runtime warpline_graph)
@@ -37,13 +34,12 @@ add_library(warpline_keywords OBJECT core/keyword_spelling.cpp)
 target_link_libraries(warpline_keywords PRIVATE warpline_core)
 
 if(WARPLINE_XXHASH_DISPATCH)
-  # Whatever shares the precompiled headers must have the same definitions.
-  target_compile_definitions(warpline_settings INTERFACE $<$<COMPILE_LANGUAGE:CXX>:WARPLINE_XXHASH_DISPATCH>)
+  target_compile_definitions(warpline_core PRIVATE WARPLINE_XXHASH_DISPATCH)
 endif()
 target_include_directories(warpline_data SYSTEM PRIVATE ${LibArchive_INCLUDE_DIRS})
 target_include_directories(warpline_codecs SYSTEM PRIVATE ${heif_INCLUDE_DIRS})
 target_compile_definitions(warpline_engine PRIVATE WARPLINE_VERSION="${PROJECT_VERSION}")
-warpline_optimise_less(-O2 warpline_planning warpline_data warpline_engine)
+warpline_optimise_less(-O2 -O0 warpline_planning warpline_data warpline_engine)
 include(ops/Vectors.cmake)
 
 add_library(warpline_shared SHARED)

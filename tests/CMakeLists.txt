@@ -30,7 +30,7 @@ foreach(target warpline_tests warpline_gpu_tests)
   # Catch2's headers and macros take longer to compile than the tests take to run. Files are compiled several at a
   # time, so names in unnamed namespaces must differ between them.
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
-  warpline_optimise_less(-O1 ${target})
+  warpline_optimise_less(-O1 -O1 ${target})
 endforeach()
 set_tests_properties(host gpu PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)
 
