@@ -78,7 +78,7 @@ class Reporter final : public BatchObserver {
 
   void warned(const std::string& message) override { log_warning(message); }
 
-  /// False if a record could not be written.
+  /// Prints the summary and writes the records. Returns false if a record could not be written.
   bool conclude(const BatchSummary& summary, const ProcessFigures& process) {
     progress_.reset();
     if (bench_json_) bench_json_->write(bench_json(summary, process));

@@ -22,8 +22,8 @@ void log_detail(std::string_view message);
 
 /// Writes to stdout or stderr, and remembers why stdout failed.
 void print(const std::string& text, std::FILE* stream = stdout);
-/// False, with a message, if anything printed was lost. A reader that has seen enough, as `head` does, is no
-/// failure.
+/// Flushes standard output, and returns false with a message if anything printed was lost. A reader that has
+/// seen enough, as `head` does, is no failure.
 bool finish_printing();
 
 /// Shows only on a terminal, and only once a run has taken a moment. A message erases it.

@@ -22,7 +22,7 @@ class RecordFile {
   /// unless it `may_overwrite`, a file of the user's has it. Writes nothing.
   static void check_name(const std::string& path, bool may_overwrite);
 
-  /// After `check_name`. Throws UsageError.
+  /// The path must have passed `check_name`. Throws UsageError.
   explicit RecordFile(const std::string& path);
 
   /// A failure is kept for `finish`, so that it does not disturb the run.

@@ -15,7 +15,7 @@ std::string report_line(const InputResult& result);
 /// What the process knows of a run, besides its summary.
 struct ProcessFigures {
   double wall_seconds = 0;
-  /// From the start of the process to the start of the batch.
+  /// The time from the start of the process to the start of the batch.
   double launch_seconds = 0;
   std::uint64_t peak_host_bytes = 0;
 };
@@ -23,7 +23,7 @@ struct ProcessFigures {
 std::string bench_table(const BatchSummary& summary, const ProcessFigures& process);
 std::string bench_json(const BatchSummary& summary, const ProcessFigures& process);
 
-/// In Chrome's trace event format.
+/// Writes the run's timeline in Chrome's trace event format.
 void write_trace(const BatchSummary& summary, RecordFile& file);
 
 }  // namespace warpline::app

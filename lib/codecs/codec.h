@@ -45,7 +45,7 @@ struct Storage {
 
 /// What a file says of itself before its pixels.
 struct Header {
-  /// As stored, before orientation.
+  /// The layout of the pixels as they are stored, before orientation.
   Layout layout;
   /// EXIF's, 1 to 8.
   int orientation = 1;
@@ -56,7 +56,7 @@ struct Header {
   std::shared_ptr<const Bytes> color_tables;
   /// Set, in place of a profile, if the pixels are PQ or HLG.
   std::optional<Cicp> hdr;
-  /// Of the decoded pixels, before orientation.
+  /// These describe the decoded pixels, before orientation.
   Annotations annotations;
   /// Set if the file stores indices, whether or not they are decoded as such.
   std::shared_ptr<const Palette> palette;
@@ -69,7 +69,7 @@ struct Header {
 
 /// What `--metadata keep` carries. Either may be empty.
 struct Metadata {
-  /// In TIFF's layout, with no prefix.
+  /// The EXIF block is in TIFF's layout, with no prefix.
   Bytes exif;
   Bytes xmp;
 };
@@ -122,7 +122,7 @@ class Decoder {
   /// It must not outlive this one. A frame may be opened many times, and is decoded at most once. Frames may
   /// be opened and decoded on several threads at once, and then come in nearly their own order.
   virtual std::unique_ptr<Decoder> open_frame(std::int64_t /*number*/) const { return nullptr; }
-  /// Not called after `decode`.
+  /// This is not called after `decode`.
   virtual Metadata metadata() const { return {}; }
 
   /// Makes the header's size as small as the format can decode directly, but no less than `least`.
@@ -164,7 +164,7 @@ struct EncodeOptions {
   int quality = 90;
   Subsampling subsampling = Subsampling::s420;
   ByteView profile;
-  /// As in Metadata.
+  /// These two have the form that they have in Metadata.
   ByteView exif;
   ByteView xmp;
   /// Takes longer, for a smaller file.
@@ -176,11 +176,12 @@ struct EncodeOptions {
   bool prefers_group_4 = false;
   /// There, for readers that take the bits as they are stored.
   bool is_zero_black = false;
-  /// As in Storage. Unless there is one for each of the picture's extra bands, those are unspecified.
+  /// These are a TIFF's ExtraSamples. Unless there is one for each of the picture's extra bands, those are
+  /// written as unspecified.
   std::span<const std::uint16_t> band_kinds;
   std::optional<Cicp> hdr;
   Annotations annotations;
-  /// As in Header.
+  /// How long this frame of an animation is shown.
   double milliseconds = 0;
   /// A TIFF's ImageDescription, in place of any in `exif`.
   std::string_view description = {};

@@ -11,7 +11,7 @@ namespace warpline {
 /// What a writable format holds.
 struct FormatFacts {
   Format format;
-  /// Also the extension.
+  /// The name is also the format's extension.
   std::string_view name;
   /// Null for `.npy`, whose data is written as it is.
   Encoder encode;
@@ -29,7 +29,7 @@ struct FormatFacts {
   /// The most bytes of EXIF, and of XMP, each with its prefix.
   std::size_t metadata_room;
   std::int64_t longest_side;
-  /// Null unless a file can hold an animation, or pages.
+  /// These are null unless one file can hold an animation, or pages.
   SequenceOpener open_animation = nullptr;
   SequenceOpener open_pages = nullptr;
 };

@@ -10,8 +10,9 @@ namespace warpline {
 inline constexpr double kCentimetresPerInch = 2.54;
 inline constexpr double kMetresPerInch = 0.0254;
 
-/// From a file's pixels per unit along each axis; `units_per_inch` is 0 where it names no unit. Nothing for
-/// what programs write when they have nothing to say: square pixels with no unit, or at 72 or 96 dpi.
+/// Converts a file's pixels per unit along each axis, where `units_per_inch` is 0 if it names no unit. It
+/// returns nothing for what programs write when they have nothing to say: square pixels with no unit, or at
+/// 72 or 96 dpi.
 inline std::optional<Resolution> declared_resolution(double x, double y, double units_per_inch) {
   if (!(x > 0 && y > 0 && std::isfinite(x + y))) return std::nullopt;
   if (units_per_inch == 0) return x == y ? std::nullopt : std::optional(Resolution{x, y, false});
@@ -30,7 +31,8 @@ inline std::optional<Resolution> tiff_resolution(double x, double y, unsigned un
   return declared_resolution(x, y, unit == 1 ? 0 : unit == 3 ? kCentimetresPerInch : 1);
 }
 
-/// As whole pixels per unit, each from 1 to `most`. A mere ratio is given with four digits.
+/// Returns the resolution as whole pixels per unit, each from 1 to `most`. A mere ratio is given with four
+/// digits.
 inline std::array<std::uint32_t, 2> whole_densities(Resolution resolution, double units_per_inch,
                                                     double most) {
   const double factor =

@@ -68,7 +68,7 @@ struct OptionField {
   /// If not empty, the option bears only on outputs in these formats.
   std::vector<Format> formats;
 
-  /// False for a member that no user sets directly. Such a field only counts in the fingerprint.
+  /// This is false for a member that no user sets directly. Such a field only counts in the fingerprint.
   bool is_offered = true;
   // The front end enforces the rest.
   bool is_positional = false;

@@ -18,13 +18,13 @@ struct Held {
   bool is_member = false;
   /// Standard input is a pipe, and `content` is only what has been read of it.
   bool is_start_of_pipe = false;
-  /// For a member: the transform file beside it in its archive.
+  /// For a member, this is the transform file beside it in its archive.
   std::optional<InputFile> transform_file = std::nullopt;
 };
 
 /// One thing to be read: a file, standard input, or a member of an archive.
 struct Input {
-  /// As reports name it: "in.tar/a.jpg" for a member, and "-" for standard input.
+  /// The name that reports give it, which is "in.tar/a.jpg" for a member and "-" for standard input.
   std::string path;
   /// Where the part of `path` that is mirrored under the output folder begins.
   std::uint32_t relative_start = 0;

@@ -28,7 +28,7 @@ class Sink {
   /// What became of the outputs.
   struct Receipt {
     std::vector<Output> written;
-    /// One for each of those, in a run that can be resumed.
+    /// In a run that can be resumed, there is a digest for each output that was written.
     std::vector<Digest> digests;
     std::size_t replaced = 0;
     /// The record, if there is no file for it.
@@ -66,7 +66,7 @@ struct Ending {
   std::unique_ptr<Sink> sink;
   Sink::Receipt receipt;
   std::vector<std::string> warnings;
-  /// Set in a run that can be resumed.
+  /// This is set in a run that can be resumed.
   Sources sources;
   std::uint64_t input_pixels = 0;
   bool dropped_profile = false;
@@ -85,7 +85,7 @@ class Writer {
   virtual bool is_backlogged() const { return false; }
   /// Whether it can take nothing more.
   virtual bool has_failed() const { return false; }
-  /// For a sample of data. Null skips it. May throw InputError.
+  /// Returns the sink for a sample of data, or null to skip it. May throw InputError.
   virtual std::unique_ptr<Sink> open(const Sample& sample) = 0;
   /// Called once for every sample of any kind, in no fixed order. Must not throw.
   virtual void finish(const Sample& sample, Ending ending) = 0;

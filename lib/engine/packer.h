@@ -16,7 +16,7 @@ class Packer {
   struct Plan {
     /// The frames that are taken. Its count is 1 for a single picture or an array.
     Sequence sequence;
-    /// For each format of the frames, its place among those of the sample.
+    /// The place of each of the frames' formats among those of the sample.
     std::vector<std::size_t> format_places;
     /// The preview and the record are made from these frames.
     bool makes_host_outputs = true;

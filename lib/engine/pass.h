@@ -14,7 +14,7 @@ class Pass {
  public:
   /// Formats that can share a pass.
   struct Group {
-    /// Their places among the sample's formats.
+    /// The places of these formats among all of the sample's.
     std::vector<std::size_t> places;
     /// The frames that they take.
     Sequence sequence;

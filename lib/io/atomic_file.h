@@ -18,7 +18,7 @@ void create_folders(const std::string& folder);
 /// Which older file a new one may take the name of.
 enum class Replacing {
   nothing,
-  /// One that OlderFile::is_own.
+  /// Only a file that `OlderFile::is_own` accepts is replaced.
   own,
   /// Any, since the caller knows it to be warpline's own by other means.
   known_own,
@@ -121,11 +121,11 @@ class AtomicFile {
   std::string hidden_;
   Descriptor file_;
   std::uint64_t size_ = 0;
-  /// Unset after `truncate`: the content is then read back.
+  /// This is unset after `truncate`, and the content is then read back for its stamp.
   std::optional<Stamper> stamper_{std::in_place};
   Digest stamp_;
   bool is_finished_ = false;
-  /// Unset until the first reservation.
+  /// Whether the file lies in tmpfs. It is unset until the first reservation.
   std::optional<bool> is_in_memory_;
   /// The latest stretch to be mapped.
   Buffer window_;

@@ -22,7 +22,7 @@ class Descriptor {
 
   int get() const { return number_; }
   bool is_open() const { return number_ >= 0; }
-  /// False, with `errno` set, unless all was written.
+  /// Returns false, with `errno` set, unless all was written.
   bool write(ByteView bytes) const {
     while (!bytes.empty()) {
       const ssize_t count = ::write(number_, bytes.data(), bytes.size());
@@ -55,7 +55,7 @@ class Descriptor {
       offset += count > 0 ? count : 0;
     }
   }
-  /// False, with `errno` set, if the system reports that written data was lost.
+  /// Returns false, with `errno` set, if the system reports that written data was lost.
   bool close() { return !is_open() || ::close(std::exchange(number_, -1)) == 0; }
 
  private:

@@ -9,8 +9,8 @@
 namespace warpline {
 namespace {
 
-/// After a call that failed: whether to try it again. Some parents, such as Node, pass on pipes that do not
-/// block.
+/// Tells whether to try a failed call again, and waits if so. Some parents, such as Node, pass on pipes that
+/// do not block.
 bool waited_for(int stream, short event) {
   pollfd watched{stream, event, 0};
   return errno == EINTR || (errno == EAGAIN && (::poll(&watched, 1, -1) >= 0 || errno == EINTR));

@@ -17,9 +17,9 @@ class Embedded {
   Embedded(const Decoder& decoder, const FormatFacts& format, const BatchOptions& options,
            std::vector<std::string>& warnings);
 
-  /// Those that all its outputs share. They refer to this.
+  /// Returns the options that all the input's outputs share. They refer to this.
   EncodeOptions options() const;
-  /// With what one output carries. They refer to this, until the next call.
+  /// Returns the options with what one output carries. They refer to this, until the next call.
   EncodeOptions options_for(const Layout& output, const Annotations& annotations);
   /// Whether an output went without a profile that was not sRGB.
   bool has_dropped_profile() const { return has_dropped_profile_; }
@@ -30,7 +30,7 @@ class Embedded {
   Storage storage_;
   Bytes profile_;
   std::optional<Cicp> hdr_;
-  /// For the channels of the latest output.
+  /// The profile as it suits the channels of the latest output.
   Bytes fitted_profile_;
   bool has_dropped_profile_ = false;
   Metadata metadata_;

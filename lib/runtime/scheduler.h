@@ -26,14 +26,15 @@ struct ScheduleOptions {
   std::shared_ptr<Device> required_device;
   /// But an input that this device refuses, or has no room for, is computed by the host and does not fail.
   bool host_takes_refused = false;
-  /// Or: starts a device in the background (null if there is none). Half the threads compute until it is
-  /// ready, and the host does whatever it cannot. Only for work whose results are the same on both.
+  /// In place of a required device, this starts one in the background, and gives null if there is none. Half
+  /// the threads compute until it is ready, and the host does whatever it cannot. It suits only work whose
+  /// results are the same on both.
   std::function<std::shared_ptr<Device>()> optional_device;
   FeedOptions feed;
 };
 
 struct ScheduleResult {
-  /// Empty unless a device computed something.
+  /// This is empty unless a device computed something.
   std::string device_name;
   std::size_t device_batches = 0;
   std::size_t device_items = 0;

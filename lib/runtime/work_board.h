@@ -86,7 +86,7 @@ class WorkBoard {
   void readmit(std::unique_ptr<Piece> piece);
   /// Gives the piece back if it is its turn to be written; else keeps it until then.
   std::unique_ptr<Piece> await_turn(std::unique_ptr<Piece> piece);
-  /// In an ordered run: the input has written all its pieces, so the next one may.
+  /// In an ordered run, this tells that the input has written all its pieces, so the next one may.
   void pass_turn(OpenInput& input);
   /// The piece has had its turn, and its memory is free. True if it was the input's last: then `close` it.
   bool retire(const std::shared_ptr<OpenInput>& input);

@@ -69,7 +69,7 @@ class Workload {
   virtual bool is_backlogged() const { return false; }
   /// Whether inputs must also be written one at a time, in order, as the rows of one file are.
   virtual bool is_ordered() const = 0;
-  /// Null skips the input. May throw InputError.
+  /// Returns the input's job, or null to skip it. May throw InputError.
   virtual std::unique_ptr<Job> open(std::size_t index) = 0;
   /// Called exactly once for every input. `job` is null if it was not opened. Must not throw.
   virtual void finish(std::size_t index, std::unique_ptr<Job> job, const Outcome& outcome) = 0;

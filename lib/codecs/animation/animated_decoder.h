@@ -18,13 +18,13 @@ class Animation {
   /// one thread at a time.
   virtual void draw(std::size_t number, Canvas& canvas) = 0;
 
-  /// Of the canvas.
+  /// The layout of the canvas, which every frame has.
   Layout layout;
-  /// For each whole frame.
+  /// The time for which each whole frame is shown.
   std::vector<double> milliseconds;
-  /// As in Sequence.
+  /// How often the animation is played in all, or 0 for no end.
   int plays = 1;
-  /// If the file breaks off after its whole frames, the cause.
+  /// If the file breaks off after its whole frames, this tells the cause.
   std::string damage;
   std::vector<std::string> warnings;
 };

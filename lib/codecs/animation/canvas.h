@@ -16,7 +16,7 @@ struct FrameArea {
 
 /// What becomes of a frame's area before the next frame is drawn.
 struct Disposal {
-  /// In the order of their codes in an animated PNG.
+  /// The methods stand in the order of their codes in an animated PNG.
   enum class Method { keep, clear, restore };
 
   Method method = Method::keep;

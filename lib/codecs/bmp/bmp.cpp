@@ -37,7 +37,7 @@ struct BmpHeader {
   std::int64_t height;
   unsigned bits;
   std::uint32_t compression;
-  /// 0 stands for all that `bits` allow.
+  /// The entries of the palette, where 0 stands for all that `bits` allow.
   std::size_t colors;
 };
 

@@ -13,8 +13,8 @@ enum Coding : std::uint32_t { kNone, kRle8, kRle4, kBitFields, kAlphaBitFields =
 inline constexpr std::uint32_t kEmbeddedTag = 0x4D424544;
 }  // namespace bmp
 
-/// To 8 bits, with any size of header. stb_image lacks RLE, several of the headers, wide bit fields and
-/// profiles.
+/// Decodes a BMP with any size of header to 8 bits. stb_image lacks RLE, several of the headers, wide bit
+/// fields and profiles.
 std::unique_ptr<Decoder> open_bmp(Buffer file);
 
 }  // namespace warpline

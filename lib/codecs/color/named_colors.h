@@ -15,7 +15,7 @@ using Primaries = std::array<double, 8>;
 
 inline constexpr Primaries kSrgbPrimaries = {0.64, 0.33, 0.30, 0.60, 0.15, 0.06, 0.3127, 0.3290};
 
-/// Those with that number in ITU-T H.273; sRGB's for one that is unspecified.
+/// Returns the primaries with that number in ITU-T H.273, and sRGB's for an unspecified one.
 Primaries primaries_numbered(int number);
 
 /// An RGB profile whose light is the sample to the power `gamma`, or else has sRGB's curve. Nothing if that

@@ -26,7 +26,7 @@ cmsUInt32Number pixel_format(ElementType type, int channels, ColorModel model) {
          CHANNELS_SH(channels - extra) | BYTES_SH(size_of(type) % 8);
 }
 
-/// From a profile's linear RGB to XYZ.
+/// Returns the matrix from a profile's linear RGB to XYZ, if it has one.
 std::optional<math::Matrix3<double>> colorants_of(const Profile& profile) {
   const auto colorant = [&](cmsTagSignature tag) {
     return static_cast<const cmsCIEXYZ*>(cmsReadTag(profile.get(), tag));

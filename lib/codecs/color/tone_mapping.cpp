@@ -18,14 +18,14 @@ constexpr double kReferenceWhite = 203;
 constexpr double kHlgPeak = 1000;
 constexpr double kHlgGamma = 1.2;
 
-/// In cd/m2.
+/// Returns the luminance of a PQ signal, in cd/m2.
 double pq_light(double signal) {
   const double root = std::pow(signal, 1 / 78.84375);
   return 10000 *
          std::pow(std::max(root - 0.8359375, 0.0) / (18.8515625 - 18.6875 * root), 1 / 0.1593017578125);
 }
 
-/// Of the scene, from 0 to 1.
+/// Returns the scene's light for an HLG signal, from 0 to 1.
 double hlg_light(double signal) {
   return signal <= 0.5 ? signal * signal / 3
                        : (std::exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12;

@@ -161,7 +161,7 @@ class HeifDecoder final : public Decoder {
       widen_range(header_.layout, reinterpret_cast<std::uint8_t*>(destination), bits);
   }
 
-  /// Null if `source` names none.
+  /// Returns null if `source` names no colours.
   template <typename Get, typename Source>
   std::shared_ptr<heif_color_profile_nclx> named_colors(Get get, const Source* source) const {
     heif_color_profile_nclx* named = nullptr;
@@ -204,7 +204,7 @@ class HeifDecoder final : public Decoder {
   const Libheif& heif_ = Libheif::get();
   HeifProperties properties_;
   Buffer file_;
-  /// Before any turn.
+  /// The picture's size as it is stored, before any turn.
   Size stored_;
   std::shared_ptr<heif_context> context_;
   std::shared_ptr<heif_image_handle> handle_;

@@ -11,7 +11,7 @@ namespace warpline {
 struct JpegCoding {
   /// A valid code, in which no word is all ones.
   struct Huffman {
-    /// Of the words of 1 to 16 bits.
+    /// The number of code words of each length from 1 to 16 bits.
     std::array<std::uint8_t, 16> counts{};
     std::array<std::uint8_t, 256> symbols{};
 
@@ -19,7 +19,7 @@ struct JpegCoding {
   };
 
   struct Component {
-    /// Its blocks in each MCU: 1 or 2 each way.
+    /// The component's blocks in each MCU, which are 1 or 2 each way.
     int across = 1;
     int down = 1;
     /// The quantiser's steps, row by row. None is 0.
@@ -30,7 +30,7 @@ struct JpegCoding {
 
   /// Gray leaves the last two as they are made.
   std::array<Component, 3> components;
-  /// In MCUs; 0 for no restart markers.
+  /// The MCUs between restart markers, or 0 if there are no markers.
   int restart_interval = 0;
   /// Where the coded data starts in the file.
   std::size_t scan_offset = 0;

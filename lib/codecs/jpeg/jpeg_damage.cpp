@@ -5,7 +5,7 @@
 namespace warpline {
 namespace {
 
-/// More of one byte in a row than codes and a decoder's read-ahead explain.
+/// A run of one byte that is this long is more than codes and a decoder's read-ahead can explain.
 constexpr std::size_t kLongRun = 32;
 
 [[noreturn]] void fail_garbled(std::string_view sign) {

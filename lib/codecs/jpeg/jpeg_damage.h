@@ -20,10 +20,10 @@ std::size_t find_zeroed_sector(const JpegScan& scan);
 /// where damage has made the decoder lose its place.
 void check_huffman_scan(const jpeg_decompress_struct& jpeg, const JpegScan& scan);
 
-/// For any other file: fails the input if a scan has a zeroed sector that is not padding at its end.
+/// For any other file, this fails the input if a scan has a zeroed sector that is not padding at its end.
 void check_no_sector_is_zeroed(const std::vector<JpegScan>& scans);
 
-/// Likewise: fails the input unless the last `count` bytes of `before`, which libjpeg passed over,
+/// Fails the input unless the last `count` bytes of `before`, which libjpeg passed over,
 /// look like padding. `is_trailer` if they stand in place of the end marker, where they may be anything.
 void check_stray_bytes(ByteView before, std::size_t count, bool is_trailer);
 

@@ -32,7 +32,8 @@ void for_each_word(const JpegCoding::Huffman& code, Visit visit) {
   }
 }
 
-/// For a DC difference of 0, or for the end of a block. It has no bits if the code lacks it.
+/// Returns the code word for a DC difference of 0, or for the end of a block. It has no bits if the code
+/// lacks it.
 jpeg::Word word_for_zero(const JpegCoding::Huffman& code) {
   jpeg::Word found{};
   for_each_word(code, [&](int symbol, jpeg::Word word) {

@@ -27,7 +27,8 @@ struct JpegScan {
 
 struct JpegSegments {
   std::vector<JpegScan> scans;
-  /// Just after the end marker. Unset if the file ends before one, or goes on with what is no JPEG.
+  /// The offset just after the end marker. It is unset if the file ends before one, or goes on with what is
+  /// no JPEG.
   std::optional<std::size_t> end;
 };
 

@@ -47,10 +47,10 @@ struct Attribute {
 };
 
 struct Tag {
-  /// From the `<` to the end of the name.
+  /// The tag's text from the `<` to the end of the name.
   std::string_view opening;
   std::vector<Attribute> attributes;
-  /// From the last attribute to the `>`.
+  /// The tag's text from the last attribute to the `>`.
   std::string_view closing;
 
   std::string_view name() const { return opening.substr(1); }
@@ -93,7 +93,7 @@ class Namespaces {
     }
   }
 
-  /// Of a property, or of the declaration of a namespace.
+  /// `name` is that of a property, or of the declaration of a namespace.
   bool is_stale(std::string_view name) const {
     const std::size_t colon = name.find(':');
     if (colon == kNowhere) return false;

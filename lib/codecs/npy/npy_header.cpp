@@ -11,7 +11,7 @@
 namespace warpline {
 namespace {
 
-/// In the order of ElementType.
+/// NumPy's codes stand in the order of ElementType.
 constexpr std::array<std::string_view, 14> kTypeCodes = {"b1", "u1", "u2", "u4", "u8", "i1", "i2",
                                                          "i4", "i8", "f2", "f4", "f8", "c8", "c16"};
 

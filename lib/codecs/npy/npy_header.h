@@ -17,7 +17,7 @@ struct NpyHeader {
 /// Throws InputError.
 NpyHeader parse_npy_header(std::string_view text);
 
-/// For little-endian data in C order, unpadded.
+/// Returns the unpadded header for little-endian data in C order.
 std::string format_npy_header(const Layout& layout);
 
 }  // namespace warpline

@@ -59,7 +59,7 @@ struct Bits {
 
 using Counts = std::vector<std::uint32_t>;
 
-/// Each symbol's depth in Huffman's tree; 0 for one that does not occur.
+/// Returns each symbol's depth in Huffman's tree, and 0 for one that does not occur.
 std::vector<unsigned> depths_of(const Counts& counts) {
   using Node = std::pair<std::uint32_t, std::size_t>;
   std::priority_queue<Node, std::vector<Node>, std::greater<>> roots;

@@ -74,7 +74,7 @@ class MatchFinder {
     return std::min(length, DeflateToken::kLongest);
   }
 
-  /// For the end, where whole words cannot be read.
+  /// Chooses a token near the end of the data, where whole words cannot be read.
   DeflateToken run_or_literal(std::size_t at, std::size_t left) const {
     const std::size_t most = at == 0 ? 0 : std::min<std::size_t>(left, DeflateToken::kLongest);
     std::uint16_t length = 0;

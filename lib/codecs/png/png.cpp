@@ -157,7 +157,7 @@ class PngDecoder final : public AnimatedDecoder {
     header_.palette = std::move(palette);
   }
 
-  /// In the order of precedence of the PNG specification, third edition.
+  /// Tries the chunks that name colours in the order of precedence of the PNG specification, third edition.
   void read_colors() {
     constexpr double kUnit = 100000;
     if (const auto cicp = chunks_.find_sound("cICP"); cicp && cicp->size() == 4) {

@@ -12,7 +12,7 @@ inline constexpr std::string_view kPngSignature = "\x89PNG\r\n\x1A\n";
 
 /// One chunk of a PNG file.
 struct PngChunk {
-  /// With its length, type and checksum.
+  /// The whole chunk, with its length, type and checksum.
   ByteView whole;
 
   /// Removes the first chunk from `rest`, unless that does not start with a whole one.

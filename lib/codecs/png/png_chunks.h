@@ -35,7 +35,7 @@ class PngChunks {
 
  private:
   ByteView file_;
-  /// Each with its length, type and checksum.
+  /// The first chunk of each type, with its length, type and checksum.
   std::map<std::string_view, ByteView> firsts_;
   /// Runs of IDAT chunks.
   std::vector<ByteView> pixels_;

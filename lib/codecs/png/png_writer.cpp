@@ -19,7 +19,7 @@ namespace {
 
 using namespace std::string_view_literals;
 
-/// Their codes in the PNG specification, section 9.2.
+/// The filters have their codes in the PNG specification, section 9.2.
 enum RowFilter : std::uint8_t { kNone = 0, kSub = 1, kUp = 2, kPaeth = 4 };
 
 /// One row and the row above it, in the file's byte order. A pixel of zeros lies before each.
@@ -30,7 +30,7 @@ struct Rows {
   std::ptrdiff_t pixel_bytes;
 };
 
-/// In 16 bits and without branches, so that the compiler can use vectors.
+/// Paeth's predictor works in 16 bits and without branches here, so that the compiler can use vectors.
 std::uint8_t paeth(std::int16_t left, std::int16_t up, std::int16_t corner) {
   const auto distance = [](std::int16_t difference) {
     return std::max<std::int16_t>(difference, -difference);
@@ -80,7 +80,7 @@ RowFilter best_filter(const Rows& rows, std::ptrdiff_t stride, std::uint8_t* fil
   return best;
 }
 
-/// Each row behind the code of its filter.
+/// Returns the filtered rows, each behind the code of its filter.
 Buffer filtered_rows(const Payload& picture, const EncodeOptions& options) {
   const Pictures shape = pictures_of(picture.layout);
   const std::size_t sample_bytes = size_of(picture.layout.type);

@@ -91,7 +91,7 @@ class PsdDecoder final : public Decoder {
 
  private:
   std::size_t pitch() const { return divide_up<std::size_t>(psd_.size.width * psd_.bits, 8); }
-  /// Of each entry in the table of the packed rows' lengths.
+  /// The size of each entry in the table of the packed rows' lengths.
   std::size_t count_bytes() const { return psd_.is_large ? 4 : 2; }
 
   void check_kind_is_read() const {

@@ -16,7 +16,7 @@ using Columns = std::array<std::size_t, 4>;
 Columns asked_columns(const std::vector<std::string>& asked, std::span<const std::string_view> header,
                       std::size_t width);
 
-/// Such as dx or flow_y.
+/// Whether a column's name is that of a displacement, such as dx or flow_y.
 bool names_an_offset(std::string_view name);
 
 /// What the names in a header settle: exactly two pairs of an x and a y, such as x1 y1 x2 y2 or dst_x src_x

@@ -10,7 +10,7 @@
 namespace warpline {
 
 struct TableRow {
-  /// From 1.
+  /// Lines are counted from 1.
   std::size_t line = 0;
   /// It began with `#`, `%` or `//`, which is not in the first cell.
   bool is_comment = false;
@@ -24,7 +24,7 @@ class RowReader {
   /// A `separator` of ' ' stands for any run of spaces and tabs.
   RowReader(std::string_view text, char separator) : rest_(text), separator_(separator) {}
 
-  /// False at the end.
+  /// Reads the next row, and returns false at the end of the table.
   bool next(TableRow& row);
 
  private:

@@ -318,7 +318,7 @@ class TiffPicture : public Decoder {
     }
   }
 
-  /// To linear light with sRGB's primaries (IEC 61966-2-1).
+  /// Converts the samples to linear light with sRGB's primaries (IEC 61966-2-1).
   template <typename T>
   void convert_xyz(std::span<T> samples) const {
     for (std::size_t at = 0; at < samples.size(); at += kept_) {

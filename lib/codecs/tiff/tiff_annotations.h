@@ -16,7 +16,7 @@ Annotations read_annotations(const Libtiff& tiff, const TiffSamples& samples);
 /// pixels per that unit.
 std::optional<Resolution> stack_resolution(const Libtiff& tiff, const ImagejDescription& description);
 
-/// As in Layout.
+/// Tells whether the file's floats are levels, in the sense of `Layout::is_in_levels`.
 bool is_in_levels(const Libtiff& tiff, const TiffSamples& samples);
 
 void write_annotations(const Libtiff& tiff, const Annotations& annotations, const Layout& layout);

@@ -34,7 +34,7 @@ class TiffPages {
   void walk_chain(const InputFile& file, std::uint64_t first_page);
   void find_contiguous_pages(const InputFile& file, const Libtiff& first, std::int64_t claimed);
 
-  /// Of the pages after the first.
+  /// The offsets of the directories of the pages after the first.
   std::vector<std::uint64_t> directories_;
   /// If it is set, all pages share the first's directory, and their pixels lie that far apart.
   std::uint64_t stride_ = 0;

@@ -13,7 +13,7 @@ struct TiffSamples {
   /// Fails a file whose strips or tiles hold far more than the `kept` samples of its pixels, since all of
   /// that would have to be decoded.
   void check_blocks(int kept) const;
-  /// Of a decoded strip or tile.
+  /// The size of one decoded strip or tile.
   std::size_t block_bytes() const { return pitch_ * block_.height; }
 
   /// Fills (height, width, `kept`) elements of `type` with the first `kept` samples of each pixel, from

@@ -22,7 +22,7 @@ struct TiffBlock {
   const InputFile* file = nullptr;
 
   std::size_t size() const { return file != nullptr ? file->size() : bytes.size(); }
-  /// Of a stretch that lies within the block.
+  /// Returns a copy of a stretch, which must lie within the block.
   Bytes copy(std::size_t offset, std::size_t count) const;
   std::endian order() const;
   std::uint32_t number(std::size_t offset, std::size_t width) const;
@@ -57,7 +57,7 @@ struct TiffEntry {
   std::uint32_t count = 0;
   /// Little-endian.
   Bytes values;
-  /// Or, for a tag that leads to one: the EXIF, GPS or interoperability directory.
+  /// This takes the place of a value in a tag that leads to the EXIF, GPS or interoperability directory.
   std::shared_ptr<TiffDirectory> directory;
 
   /// That one of its shorts or longs, or 0 if it has fewer.

@@ -13,7 +13,7 @@ struct RiffChunk {
 
   std::string_view name;
   ByteView content;
-  /// With its header and its padding.
+  /// The whole chunk, with its header and its padding.
   ByteView whole;
 
   /// Removes the first chunk from `rest`, which is longer than a header. A chunk that is cut off is shorter.

@@ -19,7 +19,7 @@ struct Discovery {
 struct WalkRules {
   /// A folder that is not entered.
   std::string output;
-  /// As in BatchOptions.
+  /// The patterns of `BatchOptions::exclude`.
   std::vector<std::string> exclude;
   std::function<bool(std::string_view path)> is_wanted;
   /// Is told of each file or folder that is left out.

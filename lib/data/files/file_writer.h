@@ -13,7 +13,7 @@ struct Destination {
   const BatchOptions& options;
   const Outputs& outputs;
   RulesFor rules_for;
-  /// Null unless the run can be resumed.
+  /// This is null unless the run can be resumed.
   const Resume* resume;
   Progress& progress;
   /// The most bytes of one result that may wait in memory, and not in a temporary file.

@@ -67,7 +67,7 @@ class Outputs {
   Target target_;
   /// The stack's file name, without a shard or the extension.
   std::string stack_stem_;
-  /// Empty where the input decides.
+  /// This is empty where each input's extension decides its format.
   std::vector<Format> formats_;
   NameTemplate name_;
   bool splits_pages_;

@@ -24,7 +24,7 @@ struct Place {
 
 struct Write {
   Place place;
-  /// Null for a reserved file.
+  /// This is null for a reserved file.
   const Input* input;
 };
 

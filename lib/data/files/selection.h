@@ -16,7 +16,7 @@ void add_listed_inputs(std::vector<std::string> paths, const std::string& root, 
 
 bool is_in_shard(const Input& input, Shard shard);
 
-/// As in "3-of-8".
+/// Returns the shard's part of a file name, such as "3-of-8".
 std::string name_of(Shard shard);
 bool is_shard_name(std::string_view name);
 

@@ -25,7 +25,7 @@ class Resume {
   /// Who the temporary files of this run belong to.
   std::string_view owner() const { return owner_; }
 
-  /// False too if a file cannot be read.
+  /// Whether all the input's outputs are on record and whole. It is false too if a file cannot be read.
   bool is_done(const Input& input) const;
   /// Whether an earlier run made an output of that name, whatever it holds now.
   bool has_record(const std::string& path) const;
@@ -47,7 +47,7 @@ class Resume {
   const Outputs& outputs_;
   std::string output_folder_;
   std::string owner_;
-  /// For each format and value of `chooses_storage`, one for each label.
+  /// For each format and value of `chooses_storage`, there is a fingerprint for each label.
   std::map<std::pair<Format, bool>, std::vector<Digest>> fingerprints_;
   /// Stands for all the options that an archive's members may depend on.
   Digest archive_options_;

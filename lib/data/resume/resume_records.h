@@ -11,9 +11,9 @@ namespace warpline {
 /// Says that an output was once made. A record proves itself against the files, so one that is stale, damaged
 /// or from elsewhere only fails to match.
 struct ResumeRecord {
-  /// Of the output's path, relative to the output folder.
+  /// The hash of the output's path, relative to the output folder.
   std::uint64_t name = 0;
-  /// Of the options, the files read and the output's content.
+  /// The hash of the options, the files read and the output's content.
   Digest seal;
 
   auto operator<=>(const ResumeRecord&) const = default;

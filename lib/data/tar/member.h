@@ -17,10 +17,11 @@ inline constexpr std::string_view kNothingInArchive = "it has no member that thi
 struct Member {
   /// Its `relative` path is the member's name, and it holds the content.
   Input input;
-  /// Its owner, mode, time and any link.
+  /// The header has the member's owner, mode, time and any link.
   std::shared_ptr<archive_entry> header;
   bool is_regular = false;
-  /// Set for a hard link. That is regular too, if the content of its target could be found.
+  /// This is set for a hard link. Such a member counts as regular if the content of its target could be
+  /// found.
   std::string link_target;
 };
 

@@ -22,7 +22,7 @@ struct TarItem {
   InputResult result;
   /// The run stopped before the sample was done, so the archive is not to be kept.
   bool is_cut_short = false;
-  /// For the end of an archive in a run that can be resumed.
+  /// This is set for the end of an archive, in a run that can be resumed.
   std::optional<Sources> sources;
 
   std::uint64_t bytes() const;
@@ -90,7 +90,7 @@ class TarAssembly {
   std::vector<Pending> pending_;
   std::uint64_t pending_bytes_ = 0;
   std::vector<Placed> placed_;
-  /// For the key of each failed sample, the member that failed.
+  /// This maps the key of each failed sample to the member that failed.
   std::unordered_map<std::uint64_t, std::string> culprits_;
 };
 

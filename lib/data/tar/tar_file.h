@@ -41,7 +41,7 @@ class TarFile {
 
   std::string path_;
   WriteRules rules_;
-  /// Null for standard output.
+  /// This is null if the archive goes to standard output.
   std::unique_ptr<AtomicFile> file_;
   std::uint64_t size_ = 0;
   std::vector<std::pair<std::uint64_t, std::uint64_t>> removed_;

@@ -43,7 +43,7 @@ class TarScanner {
   /// A failure in a callback, through which nothing may be thrown.
   std::optional<InputError> read_error_;
   std::string last_name_;
-  /// For hard links: the offset and size of each earlier member, by the hash of its name.
+  /// Hard links find the offset and size of an earlier member here, by the hash of its name.
   std::unordered_map<std::uint64_t, std::pair<std::uint64_t, std::uint64_t>> places_;
   std::shared_ptr<archive> archive_;
 };

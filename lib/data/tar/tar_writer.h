@@ -37,7 +37,7 @@ class TarWriter final : public Writer {
   std::atomic<bool> has_failed_ = false;
 
   std::mutex mutex_;
-  /// By the sample's number. A sample of `files_` has no item.
+  /// Finished samples wait here under their numbers. One that `files_` took has no item.
   std::map<std::size_t, std::optional<TarItem>> waiting_;
   std::size_t next_ = 0;
   /// One thread is assembling, and it alone uses `assembly_`.

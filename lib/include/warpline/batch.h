@@ -75,7 +75,7 @@ struct BatchOptions {
   bool progressive = false;
   bool lossless = false;
   std::optional<Compression> compression;
-  /// 0 writes no resolution. Unset: the input's, scaled with the picture.
+  /// With 0 no resolution is written. If it is unset, the input's is, scaled with the picture.
   std::optional<double> dpi;
   std::optional<int> depth;
   ArrayOptions array;
@@ -106,9 +106,9 @@ struct BatchOptions {
   std::vector<std::string> reserved_paths;
   /// Set it, from any thread or a signal handler, to end the batch early and cleanly.
   const std::atomic<bool>* stop = nullptr;
-  /// For a caller that will not wait for a long computation after `stop`. It is called if work still goes on
-  /// half a second later. By then the observer has been told of every input, and no output will appear. It
-  /// must end the process, as with `std::_Exit`.
+  /// A caller sets this if it will not wait for a long computation after `stop`. It is called if work still
+  /// goes on half a second later. By then the observer has been told of every input, and no output will
+  /// appear. It must end the process, as with `std::_Exit`.
   std::function<void(const BatchSummary&)> exit_if_stuck;
 };
 
@@ -129,7 +129,7 @@ struct InputResult {
   std::vector<std::string> warnings;
   /// The JSON that would have been written, had there been an output.
   std::string record;
-  /// In a dry run: those of `outputs` where a file lies that is not warpline's own.
+  /// In a dry run, these are the `outputs` where a file lies that is not warpline's own.
   std::vector<std::string> taken;
   /// It is a member of an archive, and the next result is of the same archive and has the same `index`.
   bool has_more = false;
@@ -192,7 +192,8 @@ struct BatchSummary {
   CodecCounts decoded;
   CodecCounts encoded;
   std::uint64_t peak_device_bytes = 0;
-  /// From the call until the first input could be read: planning, and starting a required GPU.
+  /// The time from the call until the first input could be read, which goes into planning and starting a
+  /// required GPU.
   double startup_seconds = 0;
   StageTimes stages{};
   std::vector<StepTime> steps;

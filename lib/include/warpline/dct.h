@@ -18,11 +18,11 @@ struct DctOptions {
   bool inverse = false;
   int type = 2;
   Norm norm = Norm::ortho;
-  /// One for all axes, or one for each.
+  /// There is one basis for all axes, or one for each.
   std::vector<Basis> bases = {Basis::cos};
-  /// Empty: the only axis of a 1-D array, else a picture's H and W.
+  /// If this is empty, a 1-D array's only axis is transformed, or else a picture's H and W.
   std::vector<int> axes;
-  /// Unset: f64 for f64 input, else f32.
+  /// If this is unset, f64 input gives f64, and any other gives f32.
   std::optional<Precision> precision;
   /// The side of the tiles that are transformed alone; 0 for none.
   std::int64_t block = 0;

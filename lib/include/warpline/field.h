@@ -19,14 +19,15 @@ template <typename Pointee>
 struct Field {
   Pointee* first = nullptr;
   Pointee* second = nullptr;
-  /// From one pair to the next in a row.
+  /// The distance from one pair to the next in a row.
   int step = 1;
-  /// From one row to the next.
+  /// The distance from one row to the next.
   std::int64_t pitch = 0;
 };
 
-/// From x and y to magnitude and angle, or the inverse; docs/polar.md has the conventions. A result may be
-/// stored over either number of its own pair, and the fields must not overlap in any other way.
+/// Describes a conversion from x and y to magnitude and angle, or its inverse; docs/polar.md has the
+/// conventions. A result may be stored over either number of its own pair, and the fields must not overlap in
+/// any other way.
 struct FieldConversion {
   /// f32 or f64.
   ElementType type = ElementType::f32;
@@ -40,11 +41,11 @@ struct FieldConversion {
   AngleFormat angles;
 };
 
-/// On host memory and the calling thread. Throws UsageError.
+/// Converts a field in host memory, on the calling thread. Throws UsageError.
 void convert_field(const FieldConversion& conversion);
 
-/// On the memory of the thread's current GPU, queued on `stream`, a `cudaStream_t`. Throws UsageError and
-/// DeviceError.
+/// Converts a field in the memory of the thread's current GPU. The work is queued on `stream`, a
+/// `cudaStream_t`. Throws UsageError and DeviceError.
 void convert_field_on_gpu(const FieldConversion& conversion, void* stream);
 
 }  // namespace warpline

@@ -36,8 +36,8 @@ class GpuOperation {
   void run(const ArrayView& input, const std::vector<GpuBuffer>& results,
            const std::optional<ArrayView>& second = {});
 
-  /// In place of `run`, for FitOptions and matches of the shape (N, 4) or (B, N, 4), or for AlignOptions, a
-  /// picture and its reference. It waits for the stream, and warps nothing.
+  /// This takes the place of `run` for FitOptions, with matches of the shape (N, 4) or (B, N, 4), and for
+  /// AlignOptions, with a picture and its reference. It waits for the stream, and warps nothing.
   std::vector<HomographyFit> fit(const ArrayView& input, const std::optional<ArrayView>& second = {});
 
  private:

@@ -15,7 +15,7 @@
 #pragma GCC visibility push(default)
 namespace warpline {
 
-/// By rows. It maps the input's (x, y, 1) to the output's.
+/// The matrix is stored by rows. It maps the input's (x, y, 1) to the output's.
 using Homography = std::array<double, 9>;
 
 enum class FitMethod { msac, ransac, lmeds, lsq };
@@ -28,11 +28,11 @@ struct FitOptions {
   std::int64_t iterations = 100'000;
   double confidence = 0.999;
   std::uint64_t seed = 0;
-  /// Of the search. The last refit is always in f64.
+  /// The precision of the search. The last refit is always in f64.
   Precision precision = Precision::f32;
   /// Whether a fit has its `inlier_mask`.
   bool mask = false;
-  /// For a batch: the columns of x1, y1, x2 and y2, each a number from 0 or a name in the header.
+  /// In a batch, these are the columns of x1, y1, x2 and y2, each a number from 0 or a name in the header.
   std::vector<std::string> columns;
 };
 
@@ -51,14 +51,14 @@ struct HomographyFit {
 /// Warps by `matrix`, or rectifies the page at `corners`.
 struct PerspectiveOptions {
   std::optional<Homography> matrix;
-  /// For a batch: the file that the matrix came from, which must not be overwritten.
+  /// In a batch, this is the file that the matrix came from, which must not be overwritten.
   std::string matrix_file;
   bool inverse = false;
   /// Top left, top right, bottom right and bottom left.
   std::optional<std::array<Point, 4>> corners;
   /// The page's width over its height.
   std::optional<double> aspect;
-  /// Of the result; 0 for the input's size, or what the corners imply.
+  /// The result's size. With 0 it is the input's size, or what the corners imply.
   std::int64_t width = 0;
   std::int64_t height = 0;
   /// Makes the result hold the whole warped picture. A batch then writes the offset into NAME.json.
@@ -69,14 +69,14 @@ struct PerspectiveOptions {
 /// Finds the homography from a picture to a reference by their features, and warps it onto the reference's
 /// canvas.
 struct AlignOptions {
-  /// For a batch: an image, or a folder with one for each input.
+  /// In a batch, this names an image, or a folder with one for each input.
   std::string reference;
   FitOptions fit;
-  /// Of the result; 0 for the reference's size.
+  /// The result's size. With 0 it is the reference's size.
   std::int64_t width = 0;
   std::int64_t height = 0;
   WarpOptions warp;
-  /// False for the record alone.
+  /// If this is false, only the record is written.
   bool warps = true;
   /// Adds a picture of the matches.
   bool preview = false;

@@ -37,7 +37,7 @@ SystemInfo describe_system();
 
 struct FileInfo {
   std::string format;
-  /// As stored, before orientation.
+  /// The layout of the pixels as they are stored, before orientation.
   Layout layout;
   /// The EXIF orientation, 1 to 8.
   int orientation = 1;

@@ -17,30 +17,32 @@ enum class PolarPart { magnitude, angle };
 
 /// Magnitudes and angles; see docs/polar.md.
 struct PolarOptions {
-  /// Unset: `gradient` for an image, unless it is inverted or has a second array; else `values`.
+  /// If this is unset, an image gets `gradient` unless it is inverted or has a second array, and all else
+  /// gets `values`.
   std::optional<PolarMode> mode;
   bool inverse = false;
   AngleFormat angles;
-  /// With `inverse`: the input is angles alone.
+  /// With `inverse`, this says that the input is angles alone.
   bool unit = false;
   /// Two results, in place of one that ends in an axis of 2.
   bool planar = false;
   std::optional<PolarPart> only;
   /// A batch also writes a picture of the result.
   bool preview = false;
-  /// For a batch: the file or folder with y, or with the angles.
+  /// In a batch, this names the file or folder with y, or with the angles.
   std::string with;
-  /// Under the alpha that a gradient drops.
+  /// The colour that shows through the alpha which a gradient drops.
   Color background = kDefaultBackground;
 };
 
-/// From a disc of a picture to angle down the rows and radius along them, on `cv2.warpPolar`'s grid.
+/// Unwrapping maps a disc of a picture to angle down the rows and radius along them, on `cv2.warpPolar`'s
+/// grid.
 struct UnwrapOptions {
   bool inverse = false;
-  /// Of the disc. Unset: the middle, and half the shorter side.
+  /// The disc's centre and radius. If unset, they are the picture's middle and half its shorter side.
   std::optional<Point> center;
   std::optional<double> radius;
-  /// Of the result; 0 for the default.
+  /// The result's size, or 0 for the default.
   std::int64_t width = 0;
   std::int64_t height = 0;
   bool log = false;

@@ -37,7 +37,7 @@ struct TraceEvent {
   bool on_device = false;
   /// The number of the thread or the stream.
   int track = 0;
-  /// On the host, the input's index. On a device, the number of the batch.
+  /// On the host this is the sample's number, and on a device the batch's.
   std::size_t id = 0;
   /// How many items shared the work.
   std::size_t items = 1;

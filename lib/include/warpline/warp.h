@@ -11,7 +11,7 @@ enum class Border { constant, replicate, reflect };
 
 /// How a picture is sampled under a coordinate map.
 struct WarpOptions {
-  /// Any but `hamming` and `box`.
+  /// A warp takes any filter but `hamming` and `box`.
   Filter filter = Filter::bilinear;
   bool antialias = true;
   Border border = Border::constant;

@@ -6,7 +6,8 @@
 
 namespace warpline {
 
-/// One picture as gray f32, with any alpha blended over `background`. Throws InputError for anything else.
+/// Converts one picture to gray f32, with any alpha blended over `background`. Throws InputError for anything
+/// else.
 Slot plan_gray(Program& program, Slot slot, Color background);
 
 /// A reference as it is prepared once for many alignments: a math::FeatureSet, and then its gray picture.
@@ -14,7 +15,7 @@ struct PreparedReference {
   Size size;
 
   Layout layout() const;
-  /// On the host, so that both devices align to the same features.
+  /// The features are found on the host, so that both devices align to the same ones.
   Buffer make(const Payload& picture, Color background, int threads) const;
   math::Plane picture_in(const void* data) const;
 };
@@ -38,7 +39,7 @@ class AlignAction final : public ActionOf<AlignAction> {
     math::AlignProblem align;
   };
 
-  /// Over a device's own arrays. `work` has `scratch_bytes`.
+  /// Describes the work over a device's own arrays. `work` has `scratch_bytes`.
   Problems bind(const void* picture, const void* reference, void* work,
                 const std::array<void*, 3>& results) const;
 

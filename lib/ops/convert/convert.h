@@ -53,7 +53,7 @@ bool is_unbounded(const Layout& layout);
 // Each function below appends a conversion of the value in `slot` and returns the slot of the result,
 // which is `slot` itself where there is nothing to do.
 
-/// To f32 or f64 with the values unchanged, from any real type and in any shape.
+/// Converts any real type, in any shape, to f32 or f64 with the values unchanged.
 Slot plan_cast(Program& program, Slot slot, ElementType type);
 
 /// u8, u16, f32 and f64 stay, other real types become f32, and complex ones fail.
@@ -62,7 +62,7 @@ Slot plan_sample_type(Program& program, Slot slot);
 /// The same, but integers of 32 bits or more become f64. They may be labels, which f32 would change.
 Slot plan_label_type(Program& program, Slot slot);
 
-/// To u8 or u16.
+/// Converts the samples to u8 or u16.
 Slot plan_depth(Program& program, Slot slot, ElementType type, const Quantising& quantising);
 
 /// To f32 or f16: samples are divided by `white`, and then each channel becomes (x - mean) /
@@ -73,11 +73,11 @@ Slot plan_normalise(Program& program, Slot slot, ElementType type, double white,
 /// 8-bit RGB or RGBA, through the bytes of a math::ColorTables, if there is one.
 Slot plan_recolor(Program& program, Slot slot, std::shared_ptr<const Bytes> tables);
 
-/// To gray (1), gray and alpha (2), RGB (3) or RGBA (4). Dropped alpha is blended over `background`.
+/// Converts to gray (1), gray and alpha (2), RGB (3) or RGBA (4). Dropped alpha is blended over `background`.
 /// An image's last band is dropped as it is, or else becomes alpha.
 Slot plan_channels(Program& program, Slot slot, int channels, Color background);
 
-/// From indices to the gray of their entries, as u16.
+/// Converts indices to the gray of their palette's entries, as u16.
 Slot plan_palette_gray(Program& program, Slot slot, const Palette& palette);
 
 Slot plan_premultiply(Program& program, Slot slot);

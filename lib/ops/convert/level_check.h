@@ -26,9 +26,9 @@ class LevelCheck {
 
   explicit LevelCheck(const Rule& rule) : rule_(rule) {}
 
-  /// Any part of the values, alpha aside.
+  /// Adds any part of the values. Alpha is not judged.
   void add(const Payload& values);
-  /// Or what an action found as it rounded `count` of them itself.
+  /// Adds what an action found as it rounded `count` of them itself.
   void add(const math::RoundingStats& stats, std::size_t count);
 
   /// How they are wrecked, in words that read well after "FILE: ".
@@ -38,7 +38,7 @@ class LevelCheck {
   struct Findings {
     math::RoundingStats stats;
     std::size_t count = 0;
-    /// Where highlights are allowed: the values above black, and those beyond white.
+    /// Where highlights are allowed, these count the values above black, and those beyond white.
     std::size_t lit = 0;
     std::size_t highlights = 0;
   };

@@ -7,7 +7,7 @@
 
 namespace warpline {
 
-/// To floats in the same levels, with NaN for `nodata`.
+/// Converts to floats in the same levels, with NaN for `nodata`.
 Slot plan_hide_nodata(Program& program, Slot slot, double nodata);
 
 /// `compute` is given the picture in `slot` as such floats, and its result is brought back to the picture's

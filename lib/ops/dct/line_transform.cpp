@@ -46,7 +46,8 @@ struct Definition {
   }
 };
 
-/// Of the first coefficient in the paired form, which computes a sine transform as a cosine transform.
+/// Returns the weight of the first coefficient in the paired form, which computes a sine transform as a
+/// cosine transform.
 double first_weight(const LineRecipe& recipe) {
   const LineRecipe cosine{recipe.length, recipe.type, Basis::cos, recipe.norm};
   return recipe.type == 2 ? Definition{cosine}.output_weight(0) : Definition{cosine}.input_weight(0);

@@ -20,7 +20,7 @@ struct LineRecipe {
   Norm norm = Norm::ortho;
 
   LineRecipe inverse() const;
-  /// Of the symmetric extension of a line.
+  /// The period of a line's symmetric extension.
   int period() const { return 2 * (type != 1 ? length : basis == Basis::cos ? length - 1 : length + 1); }
   bool can_pair() const { return type == 2 || type == 3; }
   auto operator<=>(const LineRecipe&) const = default;

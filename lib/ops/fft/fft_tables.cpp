@@ -18,7 +18,7 @@ bool has_only_factors(std::int64_t number, std::initializer_list<int> primes) {
   return number == 1;
 }
 
-/// Of the ways to write `length` as `stages` falling radices of at most `bound`, the most even.
+/// Returns the most even of the ways to write `length` as `stages` falling radices of at most `bound`.
 std::optional<Radices> split(std::int64_t length, int stages, int bound, int largest_radix) {
   if (stages == 0) return length == 1 ? std::optional(Radices()) : std::nullopt;
   for (int radix = 2; radix <= bound; ++radix) {

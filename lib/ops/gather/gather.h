@@ -35,7 +35,7 @@ class GatherAction final : public ActionOf<GatherAction> {
   Bytes fill_;
 };
 
-/// As `pictures_of`, with a 1-D array as one gray row.
+/// Does what `pictures_of` does, but reads a 1-D array as one gray row.
 Pictures gathered_pictures(const Layout& layout);
 
 /// Turns the picture upright, from an EXIF orientation of 1 to 8.

@@ -36,7 +36,7 @@ class FitAction final : public ActionOf<FitAction> {
   int rows_of(std::size_t table) const { return static_cast<int>(starts_[table + 1] - starts_[table]); }
   std::size_t total_work_bytes() const { return total_work_bytes_; }
 
-  /// One table, over a device's own arrays and the table's own work area.
+  /// Describes the fit of one table, over a device's own arrays and the table's own work area.
   math::FitProblem bind(std::size_t table, const void* rows, std::uint8_t* work, void* results,
                         void* masks) const;
 

@@ -8,7 +8,7 @@
 
 namespace warpline {
 
-/// With no mask.
+/// Returns the fit without its mask.
 HomographyFit fit_of(const math::FitResult& result, std::int64_t matches);
 
 /// Reads the fits from the values that a FitStep observes. They have masks if the step observes those.

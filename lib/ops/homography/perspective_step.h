@@ -17,9 +17,9 @@ class PerspectiveStep final : public Step {
   StepPlan add_actions(Program& program, const StepInput& input, const Outline& result) const override;
   PerspectiveOptions options_;
   std::uint64_t max_pixels_;
-  /// From the input to the output, before any offset.
+  /// This maps the input to the output, before any offset.
   math::Matrix3<double> matrix_{};
-  /// Unset where the input decides.
+  /// This is unset where the input decides the result's size.
   std::optional<Size> size_;
 };
 

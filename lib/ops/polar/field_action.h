@@ -24,7 +24,7 @@ Field<Pointee> packed_field(Packing packing, Pointee* one, Pointee* other, Eleme
   return {one, packing == Packing::planar ? other : nullptr, 1, width};
 }
 
-/// To magnitude and angle, or back. A planar input is the action's two inputs.
+/// Converts x and y to magnitude and angle, or back. A planar input is the action's two inputs.
 class FieldAction final : public ActionOf<FieldAction> {
  public:
   struct Recipe {

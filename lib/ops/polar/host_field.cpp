@@ -79,7 +79,7 @@ struct Chunk {
     }
   }
 
-  /// From three rows of gray that each begin a pixel to the left.
+  /// Works from three rows of gray, each of which begins a pixel to the left.
   template <typename Sample, typename Sum>
   HWY_NOINLINE HWY_FLATTEN void sobel(const Sum* __restrict__ above, const Sum* __restrict__ own,
                                       const Sum* __restrict__ below, math::AngleScale<Real> scale) {

@@ -14,7 +14,7 @@ class UnwrapStep final : public Step {
 
  private:
   StepPlan add_actions(Program& program, const StepInput& input, const Outline& result) const override;
-  /// With these options alone.
+  /// Plans with this step's own options, and takes none from a forward transform.
   StepPlan plan_as_given(Program& program, Slot slot, Annotations annotations) const;
   TransformNote note() const;
   /// Of the picture that holds the disc, before a `--center` moves its far corner. It gives the defaults.

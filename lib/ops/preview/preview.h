@@ -9,8 +9,8 @@
 
 namespace warpline {
 
-/// For each pixel of floats, the sum of the absolute values of its channels, which lie `step` elements apart.
-/// What is not finite counts as 0.
+/// Returns for each pixel of floats the sum of the absolute values of its channels, which lie `step` elements
+/// apart. What is not finite counts as 0.
 std::vector<float> summed_magnitudes(const Payload& values, int channels, int step);
 
 /// A gray image of the logarithms of `magnitudes`, from black at `darkest` to white at `brightest`.

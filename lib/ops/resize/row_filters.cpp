@@ -20,7 +20,7 @@ namespace warpline::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Any sample type, through the shared arithmetic; the compiler vectorises it.
+/// Filters any sample type through the shared arithmetic, which the compiler vectorises.
 template <typename T, int kChannels>
 class PlainFilters final : public RowFilters {
  public:

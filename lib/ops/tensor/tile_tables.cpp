@@ -48,7 +48,7 @@ class TileShape {
     });
   }
 
-  /// In bytes, for `sides` laid out in that order.
+  /// Returns the strides in bytes of `sides` laid out in that order.
   Shape strides(const Shape& sides, const Order& order) const {
     Shape result(sides.size());
     std::int64_t stride = word_bytes_;

@@ -11,7 +11,7 @@ namespace {
 
 using math::PlainWarp;
 
-/// One row of tiles.
+/// Warps one row of tiles.
 template <int kChannels>
 void warp_band(PlainWarp warp, const std::uint8_t* source, std::uint8_t* __restrict__ picture, Size size,
                int top) {

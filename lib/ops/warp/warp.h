@@ -36,7 +36,7 @@ void check_warp_options(const WarpOptions& options);
 /// The `--size` of a warp, or nothing for 0 by 0. Throws UsageError.
 std::optional<Size> checked_size(std::int64_t width, std::int64_t height);
 
-/// That size as a name's `{size}`.
+/// Returns what `{size}` stands for in the name of an output of that size.
 std::string size_label(std::int64_t width, std::int64_t height);
 
 /// The shape rule of a warp. `size` is unset if it depends on more than the options. Throws InputError.
@@ -53,7 +53,7 @@ Slot plan_sampling(Program& program, Slot slot, Annotations& annotations, WarpOp
 /// The fastest action that warps it to `size`.
 std::shared_ptr<const Action> warp_action(math::Sampling sampling, const CoordinateMap& map, Size size);
 
-/// Both of those.
+/// Does `plan_sampling` with the action that `warp_action` chooses.
 Slot plan_warp(Program& program, Slot slot, Annotations& annotations, const CoordinateMap& map, Size size,
                const WarpOptions& options, bool is_disc = false);
 
