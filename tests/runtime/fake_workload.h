@@ -85,6 +85,7 @@ class FakeWorkload : public Workload {
   /// Each input holds this much from its loading to its end.
   std::size_t file_bytes = 0;
   std::function<Offer(std::size_t index)> offer = [](std::size_t) { return Offer::nothing; };
+  std::function<ElementType(std::size_t index)> type = [](std::size_t) { return ElementType::u8; };
   /// These are the inputs' elements for `Offer::device_input`.
   std::vector<std::shared_ptr<const DeviceBuffer>> device_inputs;
   /// If this is set, results are asked to stay on the device, and those that do are put here by input.
@@ -175,7 +176,10 @@ class FakeWorkload : public Workload {
     void commit() override {}
 
    private:
-    static Layout layout() { return {ElementType::u8, {kPieceBytes}}; }
+    Layout layout() const {
+      const ElementType element = workload_.type(index_);
+      return {element, {kPieceBytes / static_cast<std::int64_t>(Layout{element, {1}}.bytes())}};
+    }
 
     FakeWorkload& workload_;
     std::size_t index_;

@@ -151,6 +151,28 @@ TEST_CASE("the host works while an optional device starts, and goes on if it can
   CHECK(std::string(result.device_error.value_or(DeviceError("none")).what()) == "late");
 }
 
+TEST_CASE("floats go to a device only if it is required, since timing must not decide their values") {
+  FakeWorkload workload(200);
+  workload.type = [](std::size_t index) { return index % 2 == 0 ? ElementType::f32 : ElementType::u8; };
+  const auto device = std::make_shared<FakeDevice>();
+  std::atomic<int> floats = 0;
+  std::atomic<int> others = 0;
+  device->hook = [&](Batch batch) {
+    for (Task* task : batch) ++(is_float(task->input.layout.type) ? floats : others);
+  };
+  workload.hook = [&](Stage, Key) {
+    if (others == 0) std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  };
+  ScheduleOptions options{.threads = 2};
+  const bool is_required = GENERATE(false, true);
+  if (is_required) options.required_device = device;
+  if (!is_required) options.optional_device = [&] { return std::shared_ptr<Device>(device); };
+  workload.run(options);
+  CHECK(workload.committed() == 200);
+  CHECK(others > 0);
+  CHECK(floats == (is_required ? 100 : 0));
+}
+
 TEST_CASE("a device decodes what it can, hands back what it cannot, and fails items alone") {
   FakeWorkload workload(30);
   const auto device = std::make_shared<FakeDevice>();
