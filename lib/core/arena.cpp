@@ -9,7 +9,6 @@ namespace warpline {
 namespace {
 
 constexpr std::size_t kAlignment = 256;
-constexpr std::size_t kHugePage = 2 * kMiB;
 constexpr std::size_t kSmallestChunk = 4 * kMiB;
 
 std::size_t padded(std::size_t bytes) {

@@ -91,6 +91,7 @@ struct Payload {
 };
 
 constexpr std::size_t kMiB = std::size_t{1} << 20U;
+constexpr std::size_t kHugePage = 2 * kMiB;
 
 template <typename T>
 constexpr T divide_up(T value, T divisor) {
