@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstring>
+#include <utility>
 #include <vector>
 
 #include "core/buffer.h"
@@ -31,16 +33,29 @@ struct Palette {
 
   bool has_transparency() const { return channels() == 4; }
 
+  /// Returns the greatest index. Unlike `std::ranges::max`, this loop is compiled to vectors.
+  static std::size_t last_index(ByteView indices) {
+    std::uint8_t last = 0;
+    for (const std::uint8_t index : indices) last = std::max(last, index);
+    return last;
+  }
+
   /// Fails the input if an index lies beyond the palette.
   void check(ByteView indices) const {
-    if (const std::size_t last = std::ranges::max(indices); last >= entries.size())
+    if (const std::size_t last = last_index(indices); last >= entries.size())
       fail(ErrorCode::damaged, "a pixel has colour {} of a palette of {}", last, entries.size());
   }
 
   /// Writes the first `count` samples of each index's entry.
   void expand(ByteView indices, int count, std::uint8_t* pixels) const {
     check(indices);
-    for (const std::uint8_t index : indices) pixels = std::copy_n(entries[index].begin(), count, pixels);
+    // A whole entry is one store, and the next pixels overwrite what is too much. The last few have no room.
+    const std::size_t whole = indices.size() - std::min(indices.size(), sizeof(Entry));
+    const Entry* const table = entries.data();
+    for (const std::uint8_t index : indices.first(whole))
+      std::memcpy(std::exchange(pixels, pixels + count), &table[index], sizeof(Entry));
+    for (const std::uint8_t index : indices.subspan(whole))
+      pixels = std::copy_n(table[index].begin(), count, pixels);
   }
 };
 

@@ -132,6 +132,13 @@ def png():
         yield animation(mode, "PNG", disposal=disposal, blend=1, default_image=disposal == 1)
 
 
+def png_plain():
+    """A form, a width, and bytes that are all filters, so that rows of any length start with one."""
+    rng = np.random.default_rng(1)
+    for form, width in itertools.product(range(15), [2, 30]):
+        yield bytes([form, width]) + rng.integers(0, 5, 40 * width * (1 + form // 2), np.uint8).tobytes()
+
+
 def psd():
     for mode, channels, bits, packed in [
         (0, 1, 1, 0),
@@ -158,7 +165,7 @@ def resume():
     yield b"".join(b"%016x %032x\n" % (name, seal) for name, seal in [(7, 1), (2**63, 2**127), (7, 3)])
 
 
-for seeds in [bmp, exif, gif, heif, jpeg, npy, png, pnm, psd, resume, table, tiff, webp]:
+for seeds in [bmp, exif, gif, heif, jpeg, npy, png, png_plain, pnm, psd, resume, table, tiff, webp]:
     folder = Path(sys.argv[1]) / seeds.__name__
     folder.mkdir(parents=True, exist_ok=True)
     for number, content in enumerate(seeds()):

@@ -2,15 +2,12 @@
 
 #include <cmath>
 #include <cstdlib>
-#include <filesystem>
-#include <fstream>
-#include <map>
 
 #include "codecs/codec.h"
 #include "codecs/jpeg/libjpeg.h"
 #include "tests/support/pictures.h"
 
-// JPEGs for the tests of both devices: made by libjpeg in every plain form, damaged, and real.
+// JPEGs for the tests of both devices: made by libjpeg in every plain form, and damaged.
 
 namespace warpline::test {
 
@@ -118,21 +115,6 @@ inline Bytes damaged(Random& random, Bytes file) {
     file[at] ^= 1U << between(random, 0, 7);
   }
   return file;
-}
-
-/// By path. None without the real test data.
-inline std::map<std::string, Bytes> real_jpegs() {
-  const char* chosen = std::getenv("WARPLINE_DATA");  // NOLINT(concurrency-mt-unsafe): nothing sets it
-  std::map<std::string, Bytes> files;
-  std::error_code absent;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(
-           chosen != nullptr ? chosen : WARPLINE_USUAL_DATA, absent)) {
-    std::ifstream stream(entry.path(), std::ios::binary);
-    if (!entry.is_regular_file() || stream.get() != 0xFF || stream.get() != 0xD8) continue;
-    stream.seekg(0);
-    files[entry.path()].assign(std::istreambuf_iterator<char>(stream), {});
-  }
-  return files;
 }
 
 }  // namespace warpline::test

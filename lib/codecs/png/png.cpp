@@ -10,6 +10,7 @@
 #include "codecs/metadata/exif.h"
 #include "codecs/png/apng.h"
 #include "codecs/png/png_chunks.h"
+#include "codecs/png/png_plain.h"
 #include "codecs/resolution.h"
 #include "codecs/samples.h"
 #include "core/byte_order.h"
@@ -41,6 +42,8 @@ class Libpng {
     info_ = png_create_info_struct(png_);
     png_set_user_limits(png_, kMaxSide, kMaxSide);
     png_set_benign_errors(png_, 1);
+    // Some writers declare a smaller window than they use. libdeflate and Pillow do not go by it either.
+    png_set_option(png_, PNG_MAXIMUM_INFLATE_WINDOW, PNG_OPTION_ON);
   }
   Libpng(const Libpng&) = delete;
   Libpng& operator=(const Libpng&) = delete;
@@ -84,6 +87,11 @@ class PngDecoder final : public AnimatedDecoder {
       const unsigned color = png_get_color_type(png, info);
       const bool alpha = (color & PNG_COLOR_MASK_ALPHA) != 0 || png_get_valid(png, info, PNG_INFO_tRNS) != 0;
       channels = ((color & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1) + (alpha ? 1 : 0);
+      const PlainPng stored{size, png_get_channels(png, info), bits, has_palette};
+      if (png_get_interlace_type(png, info) == PNG_INTERLACE_NONE &&
+          png_get_valid(png, info, PNG_INFO_tRNS) == 0 &&
+          stored.row_bytes() < PlainPng::kMostInflatedBytes / size.height)
+        plain_ = stored;
     });
     header_.layout = colors_ = image_layout(bits == 16 ? ElementType::u16 : ElementType::u8, size,
                                             has_palette ? read_palette() : channels);
@@ -98,12 +106,12 @@ class PngDecoder final : public AnimatedDecoder {
   Metadata metadata() const override { return {copy_of(exif()), chunks_.xmp().value_or(Bytes())}; }
 
   std::size_t scratch_bytes() const override {
-    return header_.palette ? pictures_of(header_.layout).pixels() : 0;
+    return index_bytes() + (plain_ ? plain_png_scratch_bytes(*plain_, chunks_) : 0);
   }
 
   void decode(RowRange /*range*/, std::uint8_t* destination) override {
     if (header_.palette) {
-      const Buffer indices = heap().allocate(scratch_bytes());
+      const Buffer indices = heap().allocate(index_bytes());
       read_rows(indices.data(), indices.size());
       cover_indices(indices.view());
       put_indices(indices.view(), destination);
@@ -118,6 +126,8 @@ class PngDecoder final : public AnimatedDecoder {
   }
 
  private:
+  std::size_t index_bytes() const { return header_.palette ? pictures_of(header_.layout).pixels() : 0; }
+
   bool is_animated() const { return number_at(chunks_.find("acTL").value_or(ByteView()), 0) > 1; }
 
   std::unique_ptr<Animation> find_animation() const override {
@@ -150,7 +160,7 @@ class PngDecoder final : public AnimatedDecoder {
 
   /// An index beyond the palette is black, as browsers show it. The checksums have ruled out damage.
   void cover_indices(ByteView indices) {
-    const std::size_t count = std::ranges::max(indices) + 1;
+    const std::size_t count = Palette::last_index(indices) + 1;
     if (count <= header_.palette->entries.size()) return;
     auto palette = std::make_shared<Palette>(*header_.palette);
     palette->entries.resize(count, {0, 0, 0, 255});
@@ -181,6 +191,7 @@ class PngDecoder final : public AnimatedDecoder {
   }
 
   void read_rows(std::uint8_t* destination, std::size_t bytes) {
+    if (plain_ && read_plain_png(*plain_, chunks_, destination)) return;
     const std::int64_t height = pictures_of(header_.layout).height;
     const std::size_t pitch = bytes / height;
     try {
@@ -209,6 +220,8 @@ class PngDecoder final : public AnimatedDecoder {
   Layout colors_;
   /// What libpng has yet to read, the next part last.
   std::vector<ByteView> unread_;
+  /// Unset if only libpng can read the pixels.
+  std::optional<PlainPng> plain_;
   bool has_narrow_range_ = false;
   Libpng libpng_;
 };

@@ -29,10 +29,13 @@ ByteView PngChunk::content() const {
   return whole.subspan(8, whole.size() - kFrameBytes);
 }
 
+bool PngChunk::is_sound() const {
+  return read_number(whole, whole.size() - 4, 4, std::endian::big) ==
+         libdeflate_crc32(0, &whole[4], whole.size() - 8);
+}
+
 ByteView PngChunk::sound_content() const {
-  if (read_number(whole, whole.size() - 4, 4, std::endian::big) !=
-      libdeflate_crc32(0, &whole[4], whole.size() - 8))
-    fail(ErrorCode::damaged, "PNG: {}: CRC error", type());
+  if (!is_sound()) fail(ErrorCode::damaged, "PNG: {}: CRC error", type());
   return content();
 }
 

@@ -20,6 +20,8 @@ struct PngChunk {
 
   std::string_view type() const;
   ByteView content() const;
+  /// Whether the checksum is right.
+  bool is_sound() const;
   /// Fails the input if the checksum is wrong.
   ByteView sound_content() const;
 };

@@ -1,10 +1,9 @@
 #include "codecs/png/png_chunks.h"
 
-#include <libdeflate.h>
-
 #include <array>
 
 #include "codecs/metadata/xmp.h"
+#include "codecs/png/inflater.h"
 #include "codecs/png/png_chunk.h"
 #include "core/byte_order.h"
 #include "core/error.h"
@@ -27,9 +26,7 @@ ByteView skip(ByteView bytes, std::size_t count) {
 }
 
 std::optional<Bytes> inflated(ByteView stream, std::string_view what) {
-  const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> inflater(
-      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-  if (!inflater) throw std::bad_alloc();
+  const Inflater inflater = new_inflater();
   for (std::size_t room = PngChunks::kMostInflatedBytes >> 12U; room <= PngChunks::kMostInflatedBytes;
        room *= 8) {
     Bytes bytes(room);

@@ -24,6 +24,8 @@ class PngChunks {
   std::optional<ByteView> find(std::string_view type) const;
   /// The same, but it fails the input if that chunk's checksum is wrong.
   std::optional<ByteView> find_sound(std::string_view type) const;
+  /// The IDAT chunks, whole, as runs of neighbours.
+  const std::vector<ByteView>& pixel_runs() const { return pixels_; }
   /// The parts of a PNG that has the same pixels and nothing else.
   std::vector<ByteView> pixel_stream(bool has_palette) const;
   /// How many bytes follow the end marker; unset if there is none.
@@ -37,7 +39,6 @@ class PngChunks {
   ByteView file_;
   /// The first chunk of each type, with its length, type and checksum.
   std::map<std::string_view, ByteView> firsts_;
-  /// Runs of IDAT chunks.
   std::vector<ByteView> pixels_;
   ByteView xmp_;
   std::optional<std::size_t> trailer_bytes_;

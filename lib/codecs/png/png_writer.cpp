@@ -11,6 +11,7 @@
 #include "codecs/metadata/xmp.h"
 #include "codecs/png/flat_deflate.h"
 #include "codecs/png/png_chunk.h"
+#include "codecs/png/row_filter.h"
 #include "codecs/resolution.h"
 #include "core/byte_order.h"
 
@@ -18,9 +19,6 @@ namespace warpline {
 namespace {
 
 using namespace std::string_view_literals;
-
-/// The filters have their codes in the PNG specification, section 9.2.
-enum RowFilter : std::uint8_t { kNone = 0, kSub = 1, kUp = 2, kPaeth = 4 };
 
 /// One row and the row above it, in the file's byte order. A pixel of zeros lies before each.
 struct Rows {
@@ -52,7 +50,7 @@ void filter_row(RowFilter filter, const Rows& rows, std::ptrdiff_t first, std::p
   const auto subtract = [&](auto predict) {
     for (std::ptrdiff_t i = first; i < end; ++i) filtered[i] = here[i] - predict(i);
   };
-  if (filter == kNone) subtract([](std::ptrdiff_t) { return 0; });
+  if (filter == kUnfiltered) subtract([](std::ptrdiff_t) { return 0; });
   if (filter == kSub) subtract([&](std::ptrdiff_t i) { return left[i]; });
   if (filter == kUp) subtract([&](std::ptrdiff_t i) { return up[i]; });
   if (filter == kPaeth) subtract([&](std::ptrdiff_t i) { return paeth(left[i], up[i], corner[i]); });
@@ -65,7 +63,7 @@ RowFilter best_filter(const Rows& rows, std::ptrdiff_t stride, std::uint8_t* fil
   if (std::memcmp(rows.here, rows.above, rows.length) == 0) return kUp;
   RowFilter best = kUp;
   std::uint64_t least = UINT64_MAX;
-  for (const RowFilter filter : {kUp, kSub, kPaeth, kNone}) {
+  for (const RowFilter filter : {kUp, kSub, kPaeth, kUnfiltered}) {
     std::uint64_t total = 0;
     for (std::ptrdiff_t first = 0; first < rows.length && total < least; first += stride * kStretch) {
       const std::ptrdiff_t end = std::min(first + kStretch, rows.length);
@@ -96,7 +94,7 @@ Buffer filtered_rows(const Payload& picture, const EncodeOptions& options) {
     std::uint8_t* row = filtered.data() + y * (length + 1);
     // Indices are no amounts, so their differences are no smaller than they are.
     const RowFilter filter = options.annotations.palette
-                                 ? kNone
+                                 ? kUnfiltered
                                  : best_filter(rows, options.optimize || length < 1024 ? 1 : 3, row + 1);
     row[0] = filter;
     filter_row(filter, rows, 0, length, row + 1);

@@ -3,6 +3,7 @@
 #include "tests/support/batches.h"
 #include "tests/support/jpeg_files.h"
 #include "tests/support/jpeg_stages.h"
+#include "tests/support/real_files.h"
 
 namespace warpline::test {
 namespace {
@@ -100,7 +101,7 @@ TEST_CASE("large flat and noisy JPEGs settle", "[jpeg][large]") {
 TEST_CASE("the real JPEGs get libjpeg's pixels and bytes", "[jpeg][large]") {
   Batches batches;
   std::vector<Bytes> files;
-  for (auto& [path, bytes] : real_jpegs()) files.push_back(std::move(bytes));
+  for (auto& [path, bytes] : real_files("\xFF\xD8")) files.push_back(std::move(bytes));
   if (files.empty()) {
     WARN("skipped: there is no real test data");
     return;

@@ -2,6 +2,7 @@
 #include "tests/support/catch.h"
 #include "tests/support/jpeg_files.h"
 #include "tests/support/jpeg_stages.h"
+#include "tests/support/real_files.h"
 
 namespace warpline::test {
 namespace {
@@ -106,7 +107,7 @@ TEST_CASE("the stages take a damaged file only if libjpeg gives the same pixels 
 }
 
 TEST_CASE("the stages agree with libjpeg on the real files") {
-  const auto files = real_jpegs();
+  const auto files = real_files("\xFF\xD8");
   if (files.empty()) {
     WARN("skipped: there is no real test data");
     return;

@@ -3,17 +3,14 @@
 #include <libdeflate.h>
 
 #include <algorithm>
-#include <catch2/catch.hpp>
 #include <random>
 
 #include "codecs/png/deflate_blocks.h"
+#include "codecs/png/inflater.h"
+#include "tests/support/catch.h"
 
 namespace warpline {
 namespace {
-
-std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> reader() {
-  return {libdeflate_alloc_decompressor(), libdeflate_free_decompressor};
-}
 
 /// The size of the stream, once libdeflate has read the bytes back from it.
 std::size_t checked_size(const Bytes& bytes) {
@@ -21,7 +18,7 @@ std::size_t checked_size(const Bytes& bytes) {
   Bytes back(bytes.size() + 1);
   std::size_t read = 0;
   std::size_t written = 0;
-  REQUIRE(libdeflate_zlib_decompress_ex(reader().get(), stream.data(), stream.size(), back.data(),
+  REQUIRE(libdeflate_zlib_decompress_ex(new_inflater().get(), stream.data(), stream.size(), back.data(),
                                         back.size(), &read, &written) == LIBDEFLATE_SUCCESS);
   back.resize(written);
   REQUIRE(read == stream.size());
@@ -66,7 +63,7 @@ TEST_CASE("flat deflate limits the codes of very uneven counts") {
   Bytes stream;
   DeflateBlocks(stream).write(tokens, true);
   Bytes back(bytes.size());
-  REQUIRE(libdeflate_deflate_decompress(reader().get(), stream.data(), stream.size(), back.data(),
+  REQUIRE(libdeflate_deflate_decompress(new_inflater().get(), stream.data(), stream.size(), back.data(),
                                         back.size(), nullptr) == LIBDEFLATE_SUCCESS);
   CHECK((back == bytes));
 }

@@ -1,0 +1,98 @@
+"""Reading PNG through the program: every stored form, and pixel data as odd writers leave it."""
+
+import itertools
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from formats import chunk
+from pictures import assert_same, codes, from_opencv, read
+from PIL import Image
+
+AS_ARRAYS = ["in", "-o", "out", "--scale", 1, "--format", "npy"]
+GRAY, RGB, PALETTE, GRAY_ALPHA, RGBA = 0, 2, 3, 4, 6
+CHANNELS = {GRAY: 1, RGB: 3, PALETTE: 1, GRAY_ALPHA: 2, RGBA: 4}
+FORMS = [
+    *itertools.product([GRAY, PALETTE], [1, 2, 4, 8]),
+    *itertools.product([RGB, GRAY_ALPHA, RGBA], [8, 16]),
+    (GRAY, 16),
+]
+
+
+def png(size, kind, bits, *chunks):
+    header = chunk(b"IHDR", struct.pack(">IIBB3x", *size, bits, kind))
+    return b"\x89PNG\r\n\x1a\n" + header + b"".join(chunks) + chunk(b"IEND", b"")
+
+
+def filtered_rows(rng, size, pixel_bits):
+    rows = rng.integers(0, 256, (size[1], 1 + (size[0] * pixel_bits + 7) // 8), np.uint8)
+    rows[:, 0] %= 5
+    return rows.tobytes()
+
+
+def pixels(stream):
+    return chunk(b"IDAT", stream)
+
+
+def reference(path, kind, bits):
+    if bits == 16:
+        array = from_opencv(path)
+        return array[..., [0, 3]] if kind == GRAY_ALPHA else array
+    picture = Image.open(path)
+    return np.asarray(picture.convert({GRAY: "L", PALETTE: "RGB"}.get(kind, picture.mode)))
+
+
+@pytest.mark.parametrize(("kind", "bits"), FORMS)
+def test_every_form_with_any_filters_has_the_references_pixels(on_device, inputs, out, kind, bits):
+    rng = np.random.default_rng([kind, bits])
+    for width, height in [(1, 1), (2, 1), (1, 70), (5, 16), (700, 1), (33, 15), (211, 47)]:
+        rows = filtered_rows(rng, (width, height), CHANNELS[kind] * bits)
+        colors = chunk(b"PLTE", rng.bytes(3 << bits)) if kind == PALETTE else b""
+        content = png((width, height), kind, bits, colors, pixels(zlib.compress(rows)))
+        (inputs / f"{width}x{height}.png").write_bytes(content)
+    on_device.resize(*AS_ARRAYS)
+    for path in inputs.iterdir():
+        assert_same(read(out / f"{path.stem}.npy"), reference(path, kind, bits), path)
+
+
+def test_sound_pixels_are_read_however_their_stream_is_wrapped(warpline, inputs, out):
+    size = (300, 40)
+    # Rows repeat, so that the stream has copies from farther back than the smallest window.
+    rows = filtered_rows(np.random.default_rng(0), (300, 10), 24) * 4
+    stream = zlib.compress(rows)
+    small_window = b"\x08\x1d" + stream[2:]
+    variants = {
+        "clean": [pixels(stream)],
+        "bytes": [pixels(stream[at : at + 1]) for at in range(len(stream))],
+        "empty-chunks": [pixels(b""), pixels(stream[:9]), pixels(b""), pixels(stream[9:]), pixels(b"")],
+        "text-between": [pixels(stream[:99]), chunk(b"tEXt", b"a\0b"), pixels(stream[99:])],
+        "stored": [pixels(zlib.compress(rows, 0))],
+        "spare-rows": [pixels(zlib.compress(rows + bytes(2000)))],
+        "spare-bytes": [pixels(stream + bytes(5))],
+        "small-window": [pixels(small_window)],
+        "small-window-spare-bytes": [pixels(small_window + bytes(5))],
+    }
+    for name, chunks in variants.items():
+        (inputs / f"{name}.png").write_bytes(png(size, RGB, 8, *chunks))
+    warpline.resize(*AS_ARRAYS)
+    for name in variants:
+        assert_same(read(out / f"{name}.npy"), read(inputs / "clean.png"), name)
+
+
+def test_broken_pixel_data_is_damage(warpline, inputs):
+    size = (30, 40)
+    rows = filtered_rows(np.random.default_rng(0), size, 24)
+    stream, last_row = zlib.compress(rows), len(rows) - 91
+    variants = {
+        "few-rows": pixels(zlib.compress(rows[:last_row])),
+        "one-byte-short": pixels(zlib.compress(rows[:-1])),
+        "unknown-filter": pixels(zlib.compress(rows[:last_row] + b"\5" + rows[last_row + 1 :])),
+        "stream-checksum": pixels(stream[:-4] + bytes(4)),
+        "chunk-checksum": pixels(stream)[:-4] + bytes(4),
+        "stream-cut": pixels(stream[:-30]),
+        "no-stream": pixels(b""),
+    }
+    for name, content in variants.items():
+        (inputs / f"{name}.png").write_bytes(png(size, RGB, 8, content))
+    assert codes(warpline.report(*AS_ARRAYS, code=1)) == {f"{name}.png": "damaged" for name in variants}
