@@ -12,19 +12,11 @@ import numpy as np
 import workers
 from folders import CAMERA, SMALL
 from harness import Harness, file_by_file, rates_header
-from PIL import Image, ImageCms, ImageDraw, ImageFont
+from PIL import Image, ImageCms
 from tables import Table, figure
 
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 WIDTHS = (1600, 800, 400)
-
-
-def page_of_text(seed: int) -> Image.Image:
-    page, rng = Image.new("RGB", (1600, 1200), "white"), np.random.default_rng(seed)
-    for top in range(0, 1200, 22):
-        line = "".join(rng.choice(list("abcdefghijklmnopqrstuvwxyz     "), 150))
-        ImageDraw.Draw(page).text((20, top), line, (0, 0, top % 200), ImageFont.load_default(16))
-    return page
 
 
 def png(harness: Harness) -> list[Table]:
@@ -36,7 +28,7 @@ def png(harness: Harness) -> list[Table]:
     for name, pictures in {
         "Photos of 3 MP": photos[::4],
         "Photos reduced to a third": [photo.reduce(3) for photo in photos],
-        "Pages of text": [page_of_text(seed) for seed in range(3)],
+        "Pages of text": [folders.page_of_text(seed) for seed in range(3)],
     }.items():
         inputs = harness.emptied(harness.scratch / "png")
         seconds, size = 0.0, 0

@@ -1,16 +1,19 @@
-"""The benchmark folders: crops of real photos, mirror-tiled where too small, as JPEG 90 with 4:2:0."""
+"""The benchmark folders: crops of real photos, mirror-tiled where too small, as JPEG 90 with 4:2:0
+unless a picture says otherwise.
+"""
 
 import os
 import random
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import workers
 from harness import Harness
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 Size = tuple[int, int]
 
@@ -20,6 +23,9 @@ class Picture:
     size: Size
     suffix: str = ".jpg"
     progressive: bool = False
+    # Pillow's default, for a PNG.
+    level: int = 6
+    content: Literal["photo", "screenshot", "icon"] = "photo"
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,7 @@ class Folder:
     peer_files_per_core: int
     # Of the GPU peers, which need pictures of one size.
     peer_batch: int = 0
+    output: str = "jpg"
 
     @property
     def is_alike(self) -> bool:
@@ -51,10 +58,34 @@ def mixture() -> list[Picture]:
         picture
         for width, height in [*sizes, (4032, 3024)]
         for size in ((width, height), (height, width))
-        for picture in [Picture(size)] * 6 + [Picture(size, progressive=True)] * 3 + [Picture(size, ".png")]
+        for picture in [Picture(size)] * 6
+        + [Picture(size, progressive=True)] * 3
+        + [Picture(size, ".png", level=3)]
     ]
     random.Random(0).shuffle(pictures)
     return pictures
+
+
+def web_mixture() -> list[Picture]:
+    """Of each ten files, three are icons, two are screenshots and five are photos, all under 0.3 MP."""
+    pictures = []
+    for index in range(16):
+        side = (16, 32, 48, 64, 96, 128, 192, 256)[index % 8]
+        size = (200 + 28 * index, 150 + 20 * index)
+        pictures += [
+            *(Picture((side, side), suffix, content="icon") for suffix in (".png", ".png", ".webp")),
+            *[Picture(size, ".png", content="screenshot")] * 2,
+            *[Picture(size)] * 2,
+            Picture(size, progressive=True),
+            Picture(size, ".png"),
+            Picture(size, ".webp"),
+        ]
+    random.Random(0).shuffle(pictures)
+    return pictures
+
+
+def stored_as(folder: Folder, count: int, suffix: str, progressive: bool = False) -> list[Picture]:
+    return [Picture(folder.source, suffix, progressive)] * count
 
 
 SMALL = Folder("small", [Picture((500, 375))] * 600, (224, 168), 260_000, 600, 160, peer_batch=200)
@@ -62,6 +93,17 @@ HD = Folder("hd", [Picture((1920, 1080))] * 600, (640, 360), 96_000, 75, 18, pee
 CAMERA = Folder("camera", [Picture((4032, 3024))] * 120, (1024, 768), 18_000, 15, 3, peer_batch=20)
 MIXED = Folder("mixed", mixture(), (640, 640), 2400, 40, 10)
 FOLDERS = {folder.name: folder for folder in (SMALL, HD, CAMERA, MIXED)}
+FORMAT_FOLDERS = [
+    Folder(
+        "progressive small", stored_as(SMALL, 600, ".jpg", progressive=True), SMALL.target, 125_000, 600, 160
+    ),
+    Folder("progressive hd", stored_as(HD, 120, ".jpg", progressive=True), HD.target, 22_500, 75, 18),
+    Folder("progressive camera", stored_as(CAMERA, 24, ".jpg", progressive=True), CAMERA.target, 3000, 15, 3),
+    Folder("PNG small, to PNG", stored_as(SMALL, 240, ".png"), SMALL.target, 40_000, 300, 60, output="png"),
+    Folder("PNG hd, to PNG", stored_as(HD, 48, ".png"), HD.target, 6000, 48, 8, output="png"),
+    Folder("hd JPEG to PNG", stored_as(HD, 120, ".jpg"), HD.target, 25_000, 75, 12, output="png"),
+    Folder("web", web_mixture(), (128, 128), 64_000, 960, 160),
+]
 
 
 def label(size: Size) -> str:
@@ -73,6 +115,28 @@ def load(photo: Path) -> NDArray[np.uint8]:
     return np.asarray(ImageOps.exif_transpose(Image.open(photo)).convert("RGB"))
 
 
+def page_of_text(seed: int) -> Image.Image:
+    page, rng = Image.new("RGB", (1600, 1200), "white"), np.random.default_rng(seed)
+    for top in range(0, 1200, 22):
+        line = "".join(rng.choice(list("abcdefghijklmnopqrstuvwxyz     "), 150))
+        ImageDraw.Draw(page).text((20, top), line, (0, 0, top % 200), ImageFont.load_default(16))
+    return page
+
+
+def drawn(crop: Image.Image, content: str, seed: int) -> Image.Image:
+    """An icon is a round crop in a few colours. A screenshot is text with the crop in a corner."""
+    if content == "icon":
+        icon, disc = crop.quantize(16).convert("RGBA"), Image.new("L", crop.size)
+        ImageDraw.Draw(disc).ellipse((0, 0, *crop.size), 255)
+        icon.putalpha(disc)
+        return icon
+    if content == "screenshot":
+        screenshot = page_of_text(seed).crop((0, 0, *crop.size))
+        screenshot.paste(crop.reduce(3))
+        return screenshot
+    return crop
+
+
 def write_crop(photo: Path, picture: Picture, seed: int, path: Path, profile: bytes = b"") -> None:
     pixels, rng = load(photo), np.random.default_rng(seed)
     for axis, wanted in enumerate(reversed(picture.size)):
@@ -80,9 +144,11 @@ def write_crop(photo: Path, picture: Picture, seed: int, path: Path, profile: by
         start = rng.integers(length - wanted + 1 if length >= wanted else length)
         places = (start + np.arange(wanted)) % (2 * length)
         pixels = pixels.take(np.minimum(places, 2 * length - 1 - places), axis)
-    image = Image.fromarray(pixels)
+    image = drawn(Image.fromarray(pixels), picture.content, seed)
     if picture.suffix == ".png":
-        image.save(path, compress_level=3)
+        image.save(path, compress_level=picture.level)
+    elif picture.suffix == ".webp":
+        image.save(path)
     else:
         image.save(
             path, quality=90, subsampling="4:2:0", progressive=picture.progressive, icc_profile=profile

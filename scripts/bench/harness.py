@@ -28,14 +28,14 @@ def json_of(*command: object, env: dict[str, str] | None = None) -> Record:
     return dict(json.loads(done.stdout))
 
 
-def convert_each(convert: Callable[[Path, Path], None], sources: list[Path], out: Path) -> None:
+def convert_each(convert: Callable[[Path, Path], None], output: str, sources: list[Path], out: Path) -> None:
     for source in sources:
-        convert(source, out / f"{source.stem}.jpg")
+        convert(source, out / f"{source.stem}.{output}")
 
 
-def file_by_file(convert: Callable[[Path, Path], None]) -> Peer:
-    """The peer that calls `convert(source, target)`."""
-    return partial(convert_each, convert)
+def file_by_file(convert: Callable[[Path, Path], None], output: str = "jpg") -> Peer:
+    """The peer that calls `convert(source, target)`, where the target has the extension `output`."""
+    return partial(convert_each, convert, output)
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import array_bench
 import dct_bench
 import files_bench
+import formats_bench
 import homography_bench
 import polar_bench
 import process_bench
@@ -20,6 +21,8 @@ PARTS: dict[str, Callable[[Harness], list[Table]]] = {
     "choice": process_bench.choice,
     "latency": process_bench.latency,
     "memory": process_bench.memory,
+    "formats": formats_bench.rates,
+    "png-reading": formats_bench.png_reading,
     "png": files_bench.png,
     "stack": files_bench.stack,
     "archives": files_bench.archives,

@@ -24,7 +24,9 @@ OTHER_KERNEL_CASES = {
 
 def resize(harness: Harness, folder: Folder, count: int, *flags: str) -> Record:
     inputs = folders.make(harness, folder, count)
-    return harness.warpline("resize", inputs, "--size", label(folder.target), "--format", "jpg", *flags)
+    return harness.warpline(
+        "resize", inputs, "--size", label(folder.target), "--format", folder.output, *flags
+    )
 
 
 def title(folder: Folder) -> str:

@@ -1,4 +1,7 @@
-"""The CPU peers of `resize`. Each fits a picture inside a box, and writes plain JPEG 90 with 4:2:0."""
+"""The CPU peers of `resize`. Each fits a picture inside a box, and writes plain JPEG 90 with 4:2:0.
+
+Pillow and OpenCV write a PNG with their defaults instead, if the target is named so.
+"""
 
 import os
 import re
@@ -24,7 +27,9 @@ def inside(box: Size, width: int, height: int) -> Size:
 
 
 def pillow(box: Size, source: Path, target: Path) -> None:
-    image = Image.open(source)
+    image: Image.Image = Image.open(source)
+    if image.mode == "RGBA" and target.suffix == ".jpg":
+        image = image.convert("RGB")
     image.resize(inside(box, *image.size), Image.Resampling.LANCZOS).save(target, quality=90)
 
 
@@ -32,7 +37,7 @@ def opencv(box: Size, source: Path, target: Path) -> None:
     pixels = cv2.imread(str(source))
     assert pixels is not None
     resized = cv2.resize(pixels, inside(box, *pixels.shape[1::-1]), interpolation=cv2.INTER_AREA)
-    cv2.imwrite(str(target), resized, [cv2.IMWRITE_JPEG_QUALITY, 90])
+    cv2.imwrite(str(target), resized, [cv2.IMWRITE_JPEG_QUALITY, 90] if target.suffix == ".jpg" else [])
 
 
 @cache
