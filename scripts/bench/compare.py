@@ -19,7 +19,7 @@ ROOT = Path(__file__).resolve().parents[2]
 # Each runs on all the pictures of the test data. Inputs that fail are compared by the outputs that they lack.
 COMMANDS = [
     "resize --size 300x200",
-    "resize --size 96x96 --size 40x --fit pad --format jpg --color srgb",
+    "resize --size 96x96 --size 40x30 --fit contain --format jpg --color srgb",
     "resize --size 200x200 --fit cover --filter bicubic --format png --metadata keep",
     "resize --size 150x150 --filter nearest --format tiff",
     "resize --size 120x120 --format webp",
@@ -88,7 +88,8 @@ def bytes_table(old: Harness, new: Harness, data: Path, device: str) -> Table:
     rows = [["Command", "Same files", "Files that differ, or that only one build wrote"]]
     before, after = old.scratch / "old", new.scratch / "new"
     for command in COMMANDS:
-        words = [*command.split(), str(data), "--exclude", "released", "--name", "{name}", "--device", device]
+        name = "{name}-{size}" if command.startswith("resize") else "{name}"
+        words = [*command.split(), str(data), "--name", name, "--device", device]
         names = outputs_of(old, words, before) | outputs_of(new, words, after)
         same, changed, missing = filecmp.cmpfiles(before, after, names, shallow=False)
         rows.append([f"`{command}`", str(len(same)), ", ".join(sorted(changed + missing))])
