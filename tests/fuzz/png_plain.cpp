@@ -12,7 +12,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   form.size.width = data[1] + 1;
   form.size.height = std::max<std::int64_t>(rest.size() / (form.row_bytes() + 1), 1);
   const ByteView rows = rest.first(std::min(rest.size(), form.inflated_bytes()));
-  const Bytes file = test::png_file(form, test::zlib_stream_of(rows, 0), 1000);
+  const Bytes file = test::png_file(form, zlib_stream_of(rows, 0).view(), 1000);
   if (test::read_plainly(form, file) != test::read_by_libpng(form, file)) std::abort();
   return 0;
 }

@@ -178,7 +178,7 @@ class FakeWorkload : public Workload {
    private:
     Layout layout() const {
       const ElementType element = workload_.type(index_);
-      return {element, {kPieceBytes / static_cast<std::int64_t>(Layout{element, {1}}.bytes())}};
+      return {element, {kPieceBytes / static_cast<std::int64_t>(size_of(element))}};
     }
 
     FakeWorkload& workload_;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <libdeflate.h>
 #include <png.h>
 
 #include <array>
@@ -8,6 +7,7 @@
 
 #include "codecs/png/png_chunk.h"
 #include "codecs/png/png_plain.h"
+#include "codecs/zlib_streams.h"
 #include "core/byte_order.h"
 
 // PNGs of every plain form, and what libpng and our own reader make of them.
@@ -30,15 +30,6 @@ inline constexpr auto kPngForms = std::to_array<PlainPng>({{{}, 1, 1, false},
                                                            {{}, 3, 16, false},
                                                            {{}, 4, 8, false},
                                                            {{}, 4, 16, false}});
-
-inline Bytes zlib_stream_of(ByteView bytes, int level) {
-  const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor(
-      libdeflate_alloc_compressor(level), libdeflate_free_compressor);
-  Bytes stream(libdeflate_zlib_compress_bound(compressor.get(), bytes.size()));
-  stream.resize(
-      libdeflate_zlib_compress(compressor.get(), bytes.data(), bytes.size(), stream.data(), stream.size()));
-  return stream;
-}
 
 /// The stream is cut into IDAT chunks of `chunk_bytes`.
 inline Bytes png_file(const PlainPng& form, ByteView stream, std::size_t chunk_bytes) {

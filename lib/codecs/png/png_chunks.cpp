@@ -3,8 +3,8 @@
 #include <array>
 
 #include "codecs/metadata/xmp.h"
-#include "codecs/png/inflater.h"
 #include "codecs/png/png_chunk.h"
+#include "codecs/zlib_streams.h"
 #include "core/byte_order.h"
 #include "core/error.h"
 

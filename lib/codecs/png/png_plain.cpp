@@ -1,12 +1,12 @@
 #include "codecs/png/png_plain.h"
 
-#include <array>
 #include <cstring>
 
-#include "codecs/png/inflater.h"
 #include "codecs/png/png_chunk.h"
 #include "codecs/png/png_unfilter.h"
 #include "codecs/png/row_filter.h"
+#include "codecs/zlib_streams.h"
+#include "core/byte_order.h"
 
 namespace warpline {
 namespace {
@@ -58,12 +58,8 @@ void unpack_row(const std::uint8_t* __restrict__ row, std::size_t count, std::ui
 std::uint8_t* put_samples(const PlainPng& png, const std::uint8_t* row, std::uint8_t* samples) {
   const std::size_t count = png.size.width * png.channels;
   if (png.bits == 16) {
-    for (std::size_t at = 0; at < 2 * count; at += 2) {
-      std::uint16_t sample = 0;
-      std::memcpy(&sample, row + at, 2);
-      sample = std::rotl(sample, 8);
-      std::memcpy(samples + at, &sample, 2);
-    }
+    std::memcpy(samples, row, 2 * count);
+    swap_bytes({samples, 2 * count}, 2);
     return samples + 2 * count;
   }
   const std::uint8_t scale = png.is_indexed ? 1 : 255 / ((1 << png.bits) - 1);

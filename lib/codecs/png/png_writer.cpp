@@ -2,8 +2,6 @@
 
 #include "codecs/png/png_writer.h"
 
-#include <libdeflate.h>
-
 #include <array>
 #include <cstdlib>
 #include <cstring>
@@ -13,6 +11,7 @@
 #include "codecs/png/png_chunk.h"
 #include "codecs/png/row_filter.h"
 #include "codecs/resolution.h"
+#include "codecs/zlib_streams.h"
 #include "core/byte_order.h"
 
 namespace warpline {
@@ -102,15 +101,6 @@ Buffer filtered_rows(const Payload& picture, const EncodeOptions& options) {
   return filtered;
 }
 
-Buffer compressed(ByteView bytes, int level) {
-  const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor(
-      libdeflate_alloc_compressor(level), libdeflate_free_compressor);
-  if (!compressor) throw std::bad_alloc();
-  const Buffer room = heap().allocate(libdeflate_zlib_compress_bound(compressor.get(), bytes.size()));
-  return room.part(
-      0, libdeflate_zlib_compress(compressor.get(), bytes.data(), bytes.size(), room.data(), room.size()));
-}
-
 void append_palette(Bytes& file, const Palette& palette) {
   Bytes colors;
   Bytes alphas;
@@ -140,9 +130,9 @@ Bytes encode_png(const Payload& picture, const EncodeOptions& options) {
   constexpr int kThoroughLevel = 10;
   const Pictures shape = pictures_of(picture.layout);
   const Buffer rows = filtered_rows(picture, options);
-  const Buffer pixels = options.optimize       ? compressed(rows.view(), kThoroughLevel)
+  const Buffer pixels = options.optimize       ? zlib_stream_of(rows.view(), kThoroughLevel)
                         : is_flat(rows.view()) ? Buffer(deflate_flat(rows.view()))
-                                               : compressed(rows.view(), kQuickLevel);
+                                               : zlib_stream_of(rows.view(), kQuickLevel);
 
   Bytes file = copy_of(as_bytes(kPngSignature));
   file.reserve(pixels.size() + pixels.size() / 4096 + options.profile.size() + options.exif.size() +
@@ -156,7 +146,7 @@ Bytes encode_png(const Payload& picture, const EncodeOptions& options) {
   if (options.hdr) append_chunk(file, "cICP", {Bytes{options.hdr->primaries, options.hdr->transfer, 0, 1}});
   if (!options.profile.empty())
     append_chunk(file, "iCCP",
-                 {as_bytes("ICC profile\0\0"sv), compressed(options.profile, kQuickLevel).view()});
+                 {as_bytes("ICC profile\0\0"sv), zlib_stream_of(options.profile, kQuickLevel).view()});
   if (annotations.palette) append_palette(file, *annotations.palette);
   if (annotations.resolution) append_resolution(file, *annotations.resolution);
   if (!options.exif.empty()) append_chunk(file, "eXIf", {options.exif});

@@ -1,10 +1,9 @@
 #include "codecs/tiff/libtiff.h"
 
-#include <libdeflate.h>
-
 #include <algorithm>
 #include <cstdio>
 
+#include "codecs/zlib_streams.h"
 #include "core/byte_order.h"
 #include "core/error.h"
 
@@ -106,9 +105,7 @@ void Libtiff::check_deflated_blocks() const {
   const std::uint64_t needed =
       is_tiled ? count * nominal
                : planes * TIFFVStripSize64(get(), field<std::uint32_t>(TIFFTAG_IMAGELENGTH));
-  const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> inflater(
-      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-  if (!inflater) throw std::bad_alloc();
+  const Inflater inflater = new_inflater();
   // A block may be padded, and Deflate cannot expand by more than 1032 times.
   const Buffer room = heap().allocate(std::min<std::uint64_t>(nominal, 1032 * size()) + 4 * kMiB);
   const bool is_bit_reversed = field<std::uint16_t>(TIFFTAG_FILLORDER) == FILLORDER_LSB2MSB;

@@ -6,7 +6,7 @@
 #include <random>
 
 #include "codecs/png/deflate_blocks.h"
-#include "codecs/png/inflater.h"
+#include "codecs/zlib_streams.h"
 #include "tests/support/catch.h"
 
 namespace warpline {

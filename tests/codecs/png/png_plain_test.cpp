@@ -30,8 +30,8 @@ TEST_CASE("a plain PNG of any form, size and filters has libpng's samples") {
     PlainPng form = kPngForms.at(round % kPngForms.size());
     form.size = {between(random, 1, one_of(random, {3, 40, 300})),
                  between(random, 1, one_of(random, {3, 50}))};
-    const Bytes stream = zlib_stream_of(any_filtered_rows(random, form), one_of(random, {0, 1}));
-    const Bytes file = png_file(form, stream, one_of(random, {7, 8192, 1 << 20}));
+    const Buffer stream = zlib_stream_of(any_filtered_rows(random, form), one_of(random, {0, 1}));
+    const Bytes file = png_file(form, stream.view(), one_of(random, {7, 8192, 1 << 20}));
     CAPTURE(round);
     const std::optional<Bytes> ours = read_plainly(form, file);
     REQUIRE(ours.has_value());
@@ -79,13 +79,13 @@ TEST_CASE("irregular pixel data in a PNG is left to libpng") {
     bytes.resize(bytes.size() + more);
     return bytes;
   };
-  const Bytes stream = zlib_stream_of(rows, 6);
+  const Bytes stream = copy_of(zlib_stream_of(rows, 6).view());
   CHECK(is_taken(stream));
   for (const int more : {-1, 1}) {
-    CHECK_FALSE(is_taken(zlib_stream_of(resized(rows, more), 6)));
+    CHECK_FALSE(is_taken(zlib_stream_of(resized(rows, more), 6).view()));
     CHECK_FALSE(is_taken(resized(stream, more)));
   }
-  CHECK_FALSE(is_taken(zlib_stream_of(changed(rows, 19 * (form.row_bytes() + 1), 8), 6)));
+  CHECK_FALSE(is_taken(zlib_stream_of(changed(rows, 19 * (form.row_bytes() + 1), 8), 6).view()));
   CHECK_FALSE(is_taken(changed(stream, stream.size() - 1, 1)));
   const Bytes file = png_file(form, stream, 100);
   constexpr std::size_t kEndChunkBytes = 12;
