@@ -1,4 +1,5 @@
 find_package(Catch2 REQUIRED)
+find_package(ZLIB REQUIRED)
 if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
   add_library(warpline_test_main ALIAS Catch2::Catch2WithMain)
 else()
@@ -26,6 +27,7 @@ target_link_libraries(warpline_gpu_tests PRIVATE warpline_engine warpline_keywor
 add_test(NAME gpu COMMAND warpline_gpu_tests)
 
 foreach(target warpline_tests warpline_gpu_tests)
+  target_link_libraries(${target} PRIVATE ZLIB::ZLIB)
   target_compile_definitions(${target} PRIVATE WARPLINE_USUAL_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
   # Catch2's headers and macros take longer to compile than the tests take to run. Files are compiled several at a
   # time, so names in unnamed namespaces must differ between them.

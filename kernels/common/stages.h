@@ -28,6 +28,19 @@ WARPLINE_PORTABLE T groups_of(T count, int per_group) {
   return (count + per_group - 1) / per_group;
 }
 
+/// Returns the last of `count` indices whose value is at most `limit`, or 0. The values must not fall, and
+/// that of index 0 is not asked for.
+template <typename T, typename ValueOf>
+WARPLINE_PORTABLE int last_at_most(int count, T limit, ValueOf value_of) {
+  int low = 0;
+  while (count > 1) {
+    const int half = count / 2;
+    if (value_of(low + half) <= limit) low += half;
+    count -= half;
+  }
+  return low;
+}
+
 /// Calls `visit(index, member)` for the group's share of `count` indices, one for each member of its team.
 template <int kThreads, typename Team, typename Index, typename Visit>
 WARPLINE_PORTABLE void for_each_in_group(const Team& team, int group, Index count, Visit visit) {

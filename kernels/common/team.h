@@ -8,10 +8,20 @@
 // computes the same decisions, and the members divide the loops. A team has:
 //   is_leader()                     true for the one member that stores what all have computed
 //   for_each(count, visit)          calls visit(i) for each index, and then syncs
+//   sync()                          makes the members' stores visible to each other
 // One that is a warp on a GPU also has:
 //   sum_floats<N>(count, add)       the totals of add(i, float (&sums)[N]), for every member
+//   total_in_stretches(first, end, length, period, value_of)
+//                                   of ints, over the first `length` indices of every `period`, for every
+//                                   member
+//   exchange_in_order(table, first, slot_of, put)
+//                                   for 32 indices in turn, calls put(i, table[slot_of(i)]) and stores first
+//                                   + i there, which must be more than all that the table holds
 // One that is a block also has:
-//   sync()                          makes the members' stores visible to each other
+//   kKeepsOrder                     true if groups and indices run one at a time, from the first to the last
+//   for_each_warp(count, visit)     calls visit(warp, i) for each index with a warp's team, and then syncs
+//   any(count, test)                calls test(i) for each index, syncs, and tells whether any was true
+//   least(count, value_of)          the same for the least of ints, which is INT_MAX if there are none
 //   sum<N>(count, add)              the totals of add(i, double (&sums)[N]), for every member
 //   sum_matches<N>(matches, add)    the same for add(Match<V>, V (&sums)[N]), where V may be a SIMD vector
 //   arg_max(count, value_of)        the first index of the greatest float, none of which is negative
@@ -25,6 +35,7 @@
 //   increment(slot)                 atomically, and returns what was there
 //   raise(slot, value)              atomically makes the int at least `value`
 //   merge(slot, bits)               atomically sets those bits
+//   add(slot, value)                atomically
 
 namespace warpline::math {
 

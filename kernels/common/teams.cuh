@@ -1,5 +1,7 @@
 #pragma once
 
+#include <climits>
+
 #include "kernels/common/team.h"
 #include "kernels/common/warp_sums.cuh"
 #include "kernels/homography/fit_problem.h"
@@ -11,11 +13,39 @@ namespace warpline::kernels {
 
 struct WarpTeam {
   __device__ bool is_leader() const { return threadIdx.x % 32 == 0; }
+  __device__ void sync() const { __syncwarp(); }
 
   template <typename Visit>
   __device__ void for_each(int count, Visit visit) const {
     for (int i = threadIdx.x % 32; i < count; i += 32) visit(i);
     __syncwarp();
+  }
+
+  template <typename ValueOf>
+  __device__ std::int64_t total_in_stretches(int first, int end, int length, int period,
+                                             ValueOf value_of) const {
+    std::int64_t own = 0;
+    for (; first < end; first += period) {
+      for (int i = first + threadIdx.x % 32; i < min(first + length, end); i += 32) own += value_of(i);
+    }
+    return warp_total(own);
+  }
+
+  /// The numbers only rise, so a maximum stores the last. The lanes of one slot nearly always take their
+  /// turns in order, and if they do not, some lane sees a later one's number.
+  template <typename SlotOf, typename Put>
+  __device__ void exchange_in_order(std::uint32_t* table, std::uint32_t first, SlotOf slot_of,
+                                    Put put) const {
+    const unsigned lane = threadIdx.x % 32;
+    const int slot = slot_of(lane);
+    std::uint32_t earlier = atomicMax(&table[slot], first + lane);
+    if (__any_sync(~0U, earlier > first + lane)) {
+      const unsigned peers = __match_any_sync(~0U, slot);
+      const unsigned lower = peers & ((1U << lane) - 1);
+      earlier = __shfl_sync(~0U, earlier, __ffs(peers & __ballot_sync(~0U, earlier < first)) - 1);
+      if (lower != 0) earlier = first + 31 - __clz(lower);
+    }
+    put(lane, earlier);
   }
 
   template <int N, typename Add>
@@ -31,6 +61,7 @@ struct WarpTeam {
 
 template <int kThreads>
 struct BlockTeam {
+  static constexpr bool kKeepsOrder = false;
   static constexpr int kWarps = kThreads / 32;
 
   __device__ bool is_leader() const { return threadIdx.x == 0; }
@@ -39,11 +70,37 @@ struct BlockTeam {
   __device__ int increment(int* slot) const { return atomicAdd(slot, 1); }
   __device__ void raise(int* slot, int value) const { atomicMax(slot, value); }
   __device__ void merge(unsigned* slot, unsigned bits) const { atomicOr(slot, bits); }
+  __device__ void add(int* slot, int value) const { atomicAdd(slot, value); }
+  __device__ void add(std::uint64_t* slot, std::uint64_t value) const {
+    atomicAdd(reinterpret_cast<unsigned long long*>(slot), value);
+  }
 
   template <typename Visit>
   __device__ void for_each(int count, Visit visit) const {
     for (int i = threadIdx.x; i < count; i += kThreads) visit(i);
     sync();
+  }
+
+  template <typename Visit>
+  __device__ void for_each_warp(int count, Visit visit) const {
+    // The shuffle shows the compiler that all lanes have the same index, so it need not guard their branches.
+    for (int i = __shfl_sync(~0U, threadIdx.x / 32, 0); i < count; i += kWarps) visit(WarpTeam(), i);
+    sync();
+  }
+
+  template <typename Test>
+  __device__ bool any(int count, Test test) const {
+    bool found = false;
+    for (int i = threadIdx.x; i < count; i += kThreads) found |= test(i);
+    return __syncthreads_or(found) != 0;
+  }
+
+  template <typename ValueOf>
+  __device__ int least(int count, ValueOf value_of) const {
+    int own[1] = {INT_MAX};
+    for (int i = threadIdx.x; i < count; i += kThreads) own[0] = min(own[0], value_of(i));
+    reduce(own, [](int a, int b) { return min(a, b); });
+    return own[0];
   }
 
   template <int N, typename Add>

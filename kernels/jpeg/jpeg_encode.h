@@ -41,22 +41,6 @@ struct EncodeJob {
   std::int64_t* starts;
 };
 
-WARPLINE_PORTABLE int bit_width(int magnitude) {
-#ifdef __CUDA_ARCH__
-  return 32 - __clz(magnitude);
-#else
-  return magnitude == 0 ? 0 : 32 - __builtin_clz(magnitude);
-#endif
-}
-
-WARPLINE_PORTABLE int lowest_bit(std::uint64_t mask) {
-#ifdef __CUDA_ARCH__
-  return __ffsll(static_cast<long long>(mask)) - 1;
-#else
-  return __builtin_ctzll(mask);
-#endif
-}
-
 /// Calls `put(bits, count)` with a symbol's word and the value after it.
 template <typename Put>
 WARPLINE_PORTABLE void code_value(const Word* words, int zeros, int value, Put put) {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 
+#include "kernels/common/bits.h"
 #include "kernels/common/stages.h"
 
 namespace warpline::math::jpeg {
@@ -37,6 +37,14 @@ struct Frame {
   WARPLINE_PORTABLE bool halves_height() const { return chroma_down < luma_down; }
   WARPLINE_PORTABLE int chroma_width() const { return halves_width() ? (width + 1) / 2 : width; }
   WARPLINE_PORTABLE int chroma_height() const { return halves_height() ? (height + 1) / 2 : height; }
+
+  /// These count a component's blocks that hold pixels, without those that only pad an MCU.
+  WARPLINE_PORTABLE int blocks_across(int component) const {
+    return groups_of(component == 0 ? width : chroma_width(), 8);
+  }
+  WARPLINE_PORTABLE int blocks_down(int component) const {
+    return groups_of(component == 0 ? height : chroma_height(), 8);
+  }
 
   /// Returns the component of the block at `place` in any MCU.
   WARPLINE_PORTABLE int component_at(int place) const {
@@ -83,38 +91,6 @@ WARPLINE_PORTABLE int unzigzag(int index) {
                                         58, 59, 52, 45, 38, 31, 39, 46, 53, 60, 61, 54, 47, 55, 62, 63};
   return kPlaces[index];
 }
-
-/// Bytes that a GPU moves with one instruction, to or from an address that is a multiple of N.
-template <int N>
-struct alignas(N) Packed {
-  std::uint32_t words[N / 4];
-
-  WARPLINE_PORTABLE int operator[](int i) const {
-    return static_cast<int>(words[i / 4] >> (i % 4 * 8) & 255U);
-  }
-  /// Sets byte `i`, which must still be 0.
-  WARPLINE_PORTABLE void set(int i, int value) {
-    words[i / 4] |= static_cast<std::uint32_t>(value) << (i % 4 * 8);
-  }
-
-  WARPLINE_PORTABLE static Packed load(const std::uint8_t* bytes) {
-#ifdef __CUDA_ARCH__
-    return *reinterpret_cast<const Packed*>(bytes);
-#else
-    Packed packed;
-    std::memcpy(&packed, bytes, N);
-    return packed;
-#endif
-  }
-
-  WARPLINE_PORTABLE void store(std::uint8_t* bytes) const {
-#ifdef __CUDA_ARCH__
-    *reinterpret_cast<Packed*>(bytes) = *this;
-#else
-    std::memcpy(bytes, this, N);
-#endif
-  }
-};
 
 WARPLINE_PORTABLE int clamp_sample(int value) {
   return lesser(greater(value, 0), 255);

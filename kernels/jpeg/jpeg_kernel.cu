@@ -1,41 +1,14 @@
-#include "kernels/jpeg/jpeg_kernel.h"
+#include "kernels/common/stage_kernel.cuh"
+#include "kernels/jpeg/jpeg_decode.h"
+#include "kernels/jpeg/jpeg_encode.h"
+#include "kernels/jpeg/jpeg_replay.h"
+#include "kernels/jpeg/jpeg_walk.h"
 
-#include "kernels/common/teams.cuh"
+namespace jpeg = warpline::math::jpeg;
 
-namespace warpline::kernels {
-namespace {
-
-// Nothing that a stage stores is a job, so what it loads from one may stay in registers.
-template <typename Stage, typename Job>
-__global__ void __launch_bounds__(Stage::kThreads)
-    run_stage(const Job* __restrict__ jobs, Grid<StageShare> grid) {
-  __shared__ typename Stage::Shared shared;
-  const StageShare& share = job_of_block(grid);
-  Stage::run(BlockTeam<Stage::kThreads>(), shared, jobs[&share - grid.jobs], blockIdx.x - share.first_block);
-}
-
-template <typename Job, typename... Stage>
-cudaError_t launch_all(math::Stages<Stage...>, const Job* jobs, const Grid<StageShare>* grid,
-                       cudaStream_t stream) {
-  ((run_stage<Stage><<<grid->blocks, Stage::kThreads, 0, stream>>>(jobs, *grid), ++grid), ...);
-  return cudaGetLastError();
-}
-
-}  // namespace
-
-cudaError_t launch(math::jpeg::Decoding stages, const math::jpeg::DecodeJob* jobs,
-                   const Grid<StageShare>* grids, cudaStream_t stream) {
-  return launch_all(stages, jobs, grids, stream);
-}
-
-cudaError_t launch(math::jpeg::Measuring stages, const math::jpeg::EncodeJob* jobs,
-                   const Grid<StageShare>* grids, cudaStream_t stream) {
-  return launch_all(stages, jobs, grids, stream);
-}
-
-cudaError_t launch(math::jpeg::Emitting stages, const math::jpeg::EncodeJob* jobs,
-                   const Grid<StageShare>* grids, cudaStream_t stream) {
-  return launch_all(stages, jobs, grids, stream);
-}
-
-}  // namespace warpline::kernels
+WARPLINE_STAGE_KERNELS(jpeg::Decoding, jpeg::DecodeJob);
+WARPLINE_STAGE_KERNELS(jpeg::PreparingScans, jpeg::Scan);
+WARPLINE_STAGE_KERNELS(jpeg::Walking, jpeg::ScansJob);
+WARPLINE_STAGE_KERNELS(jpeg::Replaying, jpeg::ScansJob);
+WARPLINE_STAGE_KERNELS(jpeg::Measuring, jpeg::EncodeJob);
+WARPLINE_STAGE_KERNELS(jpeg::Emitting, jpeg::EncodeJob);

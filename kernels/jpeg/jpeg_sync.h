@@ -15,13 +15,7 @@ WARPLINE_PORTABLE int subsequences_of(const DecodeJob& job) {
 
 /// Returns the first interval that ends after `bit`, which must lie in the scan.
 WARPLINE_PORTABLE int interval_at(const DecodeJob& job, int bit) {
-  int low = 0;
-  for (int count = job.intervals; count > 1;) {
-    const int half = count / 2;
-    if (job.interval_ends[low + half - 1] <= bit) low += half;
-    count -= half;
-  }
-  return low;
+  return last_at_most(job.intervals, bit, [&](int interval) { return job.interval_ends[interval - 1]; });
 }
 
 /// Decodes a subsequence from `cursor`, whatever its bits are, and returns where that ends. Calls
@@ -53,7 +47,7 @@ WARPLINE_PORTABLE Cursor walk(const DecodeJob& job, int subsequence, Cursor curs
       reader.skip(flat_bits);
     } else {
       const int table = (place >= first_cb ? 2 : 0) + (place >= first_cr ? 2 : 0) + (coefficient > 0 ? 1 : 0);
-      const Symbol symbol = lookups[table].find(window, job.codes[table], coefficient > 0);
+      const Symbol symbol = lookups[table].find(window, job.codes[table], kind_of_table(table));
       // What runs over an interval's end is its padding.
       if (coefficient == 0 && symbol.bits() <= left) on_block(reader.bit(), symbol.value(window));
       reader.skip(lesser(symbol.bits(), left));

@@ -111,8 +111,8 @@ std::size_t encoding_bytes(Format format, const Layout& picture, const EncodeOpt
       // With several passes, two bytes for each coefficient too.
       return bytes * (options.optimize || options.progressive ? 3 : 1);
     case Format::png:
-      // The filtered rows, those compressed, and the file.
-      return 3 * bytes;
+      // The filtered rows, two bytes for each of theirs while they are searched, and the stream.
+      return 4 * bytes;
     case Format::webp:
       // The lossless encoder holds a hash chain, and several lists of matches.
       return bytes * (options.lossless ? 12 : 4);
@@ -123,7 +123,9 @@ std::size_t encoding_bytes(Format format, const Layout& picture, const EncodeOpt
 
 std::shared_ptr<const EncodeAction> encode_action(Format format, const Layout& picture,
                                                   const EncodeOptions& options) {
-  return format == Format::jpg ? JpegEncodeAction::of(picture, options) : nullptr;
+  if (format == Format::jpg) return JpegEncodeAction::of(picture, options);
+  if (format == Format::png) return PngEncodeAction::of(picture, options);
+  return nullptr;
 }
 
 Bytes encode_result(Format format, const Payload& result, const EncodeOptions& options) {

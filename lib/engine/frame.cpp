@@ -102,8 +102,9 @@ std::size_t Frame::memory_for(const Program& program) const {
 }
 
 void Frame::offer_encoding(const FileOutput& output) {
-  whole_.program.encode_on_device(
-      output.result, encode_action(output.format, layout_of(output), embedded_for(output.format).options()));
+  EncodeOptions options = embedded_for(output.format).options();
+  options.annotations = output.annotations;
+  whole_.program.encode_on_device(output.result, encode_action(output.format, layout_of(output), options));
 }
 
 bool Frame::can_cut() const {

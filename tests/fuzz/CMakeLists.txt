@@ -9,7 +9,7 @@ function(warpline_fuzzer name)
 endfunction()
 
 add_custom_target(fuzzers)
-foreach(name bmp exif gif heif jpeg npy png png_plain pnm psd resume table tiff webp)
+foreach(name bmp exif gif heif jpeg npy png png_encode png_inflate png_plain pnm psd resume table tiff webp)
   warpline_fuzzer(${name})
 endforeach()
 # The one file, since the layers below lib/data take minutes to instrument.

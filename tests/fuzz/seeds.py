@@ -4,6 +4,7 @@ import io
 import itertools
 import struct
 import sys
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +30,9 @@ def jpeg():
                 "optimize": quality < 50,
             }
             yield saved(Image.fromarray(pixels).convert(mode), "JPEG", quality=quality, **options)
+            yield saved(
+                Image.fromarray(pixels).convert(mode), "JPEG", quality=quality, progressive=True, **options
+            )
 
 
 def table():
@@ -139,6 +143,22 @@ def png_plain():
         yield bytes([form, width]) + rng.integers(0, 5, 40 * width * (1 + form // 2), np.uint8).tobytes()
 
 
+def png_inflate():
+    """A form, a width, and blocks of each type that give whole rows."""
+    rng = np.random.default_rng(1)
+    for (form, pixel_bytes), width, level in itertools.product(
+        [(3, 1), (8, 1), (11, 3), (14, 8)], [2, 30], [0, 6]
+    ):
+        rows = np.tile(rng.integers(0, 5, (4, width * pixel_bytes + 1), np.uint8), (3, 1))
+        yield bytes([form, width - 1]) + zlib.compress(rows.tobytes(), level)[2:-4]
+
+
+def png_encode():
+    rng = np.random.default_rng(1)
+    for form, levels in itertools.product(range(0, 16, 3), [2, 256]):
+        yield bytes([form, 20]) + (rng.integers(0, levels, 300, np.uint8).tobytes() + bytes(200)) * 5
+
+
 def psd():
     for mode, channels, bits, packed in [
         (0, 1, 1, 0),
@@ -165,7 +185,24 @@ def resume():
     yield b"".join(b"%016x %032x\n" % (name, seal) for name, seal in [(7, 1), (2**63, 2**127), (7, 3)])
 
 
-for seeds in [bmp, exif, gif, heif, jpeg, npy, png, png_plain, pnm, psd, resume, table, tiff, webp]:
+for seeds in [
+    bmp,
+    exif,
+    gif,
+    heif,
+    jpeg,
+    npy,
+    png,
+    png_encode,
+    png_inflate,
+    png_plain,
+    pnm,
+    psd,
+    resume,
+    table,
+    tiff,
+    webp,
+]:
     folder = Path(sys.argv[1]) / seeds.__name__
     folder.mkdir(parents=True, exist_ok=True)
     for number, content in enumerate(seeds()):

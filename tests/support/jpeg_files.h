@@ -41,6 +41,11 @@ struct JpegForm {
   int restart_interval = 0;
   bool has_own_codes = false;
   bool shares_codes = false;
+  /// This asks for libjpeg's own progressive script, unless another is given.
+  bool is_progressive = false;
+  std::vector<jpeg_scan_info> script = {};
+  /// This replaces `restart_interval`, and gives each scan an interval of its own.
+  int restart_rows = 0;
 };
 
 inline JpegForm any_form(Random& random) {
@@ -81,6 +86,12 @@ inline Bytes jpeg_of(const Payload& picture, const JpegForm& form) {
       jpeg.comp_info[c].v_samp_factor = form.factors[c == 0 ? 1 : 3];
       if (form.shares_codes) jpeg.comp_info[c].dc_tbl_no = jpeg.comp_info[c].ac_tbl_no = 0;
     }
+    jpeg.restart_in_rows = form.restart_rows;
+    if (form.is_progressive) jpeg_simple_progression(&jpeg);
+    if (!form.script.empty()) {
+      jpeg.scan_info = form.script.data();
+      jpeg.num_scans = static_cast<int>(form.script.size());
+    }
     jpeg_start_compress(&jpeg, TRUE);
     for (std::int64_t y = 0; y < shape.height; ++y) {
       JSAMPROW row = picture.data.data() + y * shape.width * shape.channels;
@@ -98,23 +109,59 @@ inline Bytes any_jpeg(Random& random, int longest_side) {
   return jpeg_of(picture, any_form(random));
 }
 
+/// Adds scans of one band, which take the components together or apart.
+inline void add_scans(Random& random, int components, jpeg_scan_info scan,
+                      std::vector<jpeg_scan_info>& script) {
+  std::array<jpeg_scan_info, 3> scans = {scan, scan, scan};
+  const int most = one_of(random, {0, 1, 2});
+  for (int c = 0; c < components; ++c) {
+    jpeg_scan_info& chosen = scans.at(between(random, 0, most));
+    chosen.component_index[chosen.comps_in_scan++] = c;
+  }
+  std::ranges::copy_if(scans, std::back_inserter(script),
+                       [](const auto& one) { return one.comps_in_scan > 0; });
+}
+
+/// Cuts each component's AC coefficients into bands anew for each of their bits.
+inline std::vector<jpeg_scan_info> any_progression(Random& random, int components) {
+  std::vector<jpeg_scan_info> script;
+  const int dc_shift = between(random, 0, 2);
+  add_scans(random, components, {0, {}, 0, 0, 0, dc_shift}, script);
+  for (int c = 0; c < components; ++c) {
+    const int widest = one_of(random, {12, 63, 200});
+    const int top = between(random, 0, 3);
+    for (int shift = top; shift >= 0; --shift) {
+      for (int first = 1; first < 64; first = script.back().Se + 1)
+        script.push_back({1,
+                          {c},
+                          first,
+                          std::min(first + between(random, 0, widest), 63),
+                          shift == top ? 0 : shift + 1,
+                          shift});
+    }
+  }
+  for (int shift = dc_shift - 1; shift >= 0; --shift)
+    add_scans(random, components, {0, {}, 0, 0, shift + 1, shift}, script);
+  return script;
+}
+
+/// Progressive with libjpeg's script or any other, or sequential with several scans.
+inline Bytes any_jpeg_of_scans(Random& random, int longest_side) {
+  const Payload picture = any_picture(random, longest_side);
+  const int components = pictures_of(picture.layout).channels;
+  JpegForm form = any_form(random);
+  const int kind = between(random, 0, 4);
+  form.restart_rows = one_of(random, {0, 0, 0, 1});
+  form.is_progressive = kind < 2;
+  if (kind == 2) add_scans(random, components, {0, {}, 0, 63, 0, 0}, form.script);
+  if (kind > 2) form.script = any_progression(random, components);
+  return jpeg_of(picture, form);
+}
+
 inline EncodeOptions any_encoding(Random& random) {
   return {one_of(random, {between(random, 1, 100), 100}),
           one_of(random, {Subsampling::s444, Subsampling::s422, Subsampling::s420}),
           {}};
-}
-
-/// Cut short, with bytes dropped, or with bits flipped.
-inline Bytes damaged(Random& random, Bytes file) {
-  const auto place = [&] { return between(random, 2, static_cast<int>(file.size()) - 1); };
-  const int kind = between(random, 0, 5);
-  if (kind == 0) file.resize(place());
-  if (kind == 1) file.erase(file.begin() + place());
-  for (int flips = kind < 2 ? 0 : one_of(random, {1, 1, 1, 2, 8}); flips > 0; --flips) {
-    const int at = place();
-    file[at] ^= 1U << between(random, 0, 7);
-  }
-  return file;
 }
 
 }  // namespace warpline::test

@@ -42,6 +42,19 @@ inline Payload noise(Random& random, const Layout& layout) {
   return payload;
 }
 
+/// Cut short, with bytes dropped, or with bits flipped.
+inline Bytes damaged(Random& random, Bytes file) {
+  const auto place = [&] { return between(random, 2, static_cast<int>(file.size()) - 1); };
+  const int kind = between(random, 0, 5);
+  if (kind == 0) file.resize(place());
+  if (kind == 1) file.erase(file.begin() + place());
+  for (int flips = kind < 2 ? 0 : one_of(random, {1, 1, 1, 2, 8}); flips > 0; --flips) {
+    const int at = place();
+    file[at] ^= 1U << between(random, 0, 7);
+  }
+  return file;
+}
+
 inline bool same_bytes(const Payload& a, const Payload& b) {
   return a.layout == b.layout && std::ranges::equal(a.data.view(), b.data.view());
 }

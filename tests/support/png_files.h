@@ -40,7 +40,11 @@ inline Bytes png_file(const PlainPng& form, ByteView stream, std::size_t chunk_b
   append_chunk(file, "IHDR",
                {png_numbers({form.size.width, form.size.height}),
                 Bytes{static_cast<std::uint8_t>(form.bits), type, 0, 0, 0}});
-  if (form.is_indexed) append_chunk(file, "PLTE", {Bytes(3 << form.bits)});
+  if (form.is_indexed) {
+    Bytes colors(3 << form.bits);
+    for (std::size_t i = 0; i < colors.size(); ++i) colors[i] = 7 * i + i / 256;
+    append_chunk(file, "PLTE", {colors});
+  }
   for (std::size_t at = 0; at < stream.size(); at += chunk_bytes)
     append_chunk(file, "IDAT", {stream.subspan(at, std::min(chunk_bytes, stream.size() - at))});
   append_chunk(file, "IEND", {});

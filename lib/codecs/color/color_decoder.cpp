@@ -71,7 +71,8 @@ class ColorDecoder final : public Decoder {
   }
 
   std::shared_ptr<const DecodeAction> decode_action() const override {
-    return transform_ && !header_.color_tables ? nullptr : stored_->decode_action();
+    const bool converts_on_host = stored_->header().hdr || (transform_ && !header_.color_tables);
+    return converts_on_host ? nullptr : stored_->decode_action();
   }
 
   void decode(RowRange range, std::uint8_t* destination) override {

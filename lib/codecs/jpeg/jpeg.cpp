@@ -6,6 +6,7 @@
 #include "codecs/jpeg/jpeg_damage.h"
 #include "codecs/jpeg/jpeg_jobs.h"
 #include "codecs/jpeg/jpeg_plain.h"
+#include "codecs/jpeg/jpeg_scans_plan.h"
 #include "codecs/jpeg/jpeg_segments.h"
 #include "codecs/metadata/exif.h"
 #include "codecs/metadata/xmp.h"
@@ -70,6 +71,7 @@ class JpegDecoder final : public Decoder {
 
   std::shared_ptr<const DecodeAction> decode_action() const override {
     if (jpeg_.scale_num != jpeg_.scale_denom || has_zeroed_sector_) return nullptr;
+    if (!is_one_huffman_scan(jpeg_)) return action_for_scans();
     const std::optional<JpegCoding> plain = coding();
     if (!plain || !is_decodable_in_stages(header_.layout, *plain, file_.size() - scan_offset_))
       return nullptr;
@@ -130,6 +132,13 @@ class JpegDecoder final : public Decoder {
  private:
   std::span<const jpeg_component_info> components() const {
     return {jpeg_.comp_info, static_cast<std::size_t>(jpeg_.num_components)};
+  }
+
+  std::shared_ptr<const DecodeAction> action_for_scans() const {
+    const std::optional<JpegCoding> frame = plain_frame(jpeg_);
+    auto scans = frame ? read_jpeg_script(jpeg_, file_.view()) : std::nullopt;
+    auto plan = scans ? JpegScansPlan::of(file_, header_.layout, *frame, std::move(*scans)) : nullptr;
+    return plan ? std::make_shared<JpegScansAction>(std::move(plan)) : nullptr;
   }
 
   void read_exif_and_density() {

@@ -9,17 +9,6 @@ namespace {
 
 namespace jpeg = math::jpeg;
 
-jpeg::Frame frame_of(const Layout& picture, const JpegCoding& coding) {
-  const Pictures shape = pictures_of(picture);
-  const auto& [luma, chroma, other_chroma] = coding.components;
-  const auto width = static_cast<int>(shape.width);
-  const auto height = static_cast<int>(shape.height);
-  const int mcus_across = divide_up(width, 8 * luma.across);
-  return {width,       height,      static_cast<int>(shape.channels),
-          luma.across, luma.down,   chroma.across,
-          chroma.down, mcus_across, mcus_across * divide_up(height, 8 * luma.down)};
-}
-
 /// Calls `visit(symbol, word)`, from the shortest word on, until that returns false.
 template <typename Visit>
 void for_each_word(const JpegCoding::Huffman& code, Visit visit) {
@@ -66,26 +55,39 @@ void copy_code(const JpegCoding::Huffman& source, jpeg::Code& destination) {
   std::ranges::copy(source.symbols, destination.symbols);
 }
 
-template <typename T>
-void place(T*& array, std::size_t count, const ScratchSource& scratch) {
-  array = static_cast<T*>(scratch(count * sizeof(T)));
+}  // namespace
+
+jpeg::Frame jpeg_frame_of(const Layout& picture, const JpegCoding& coding) {
+  const Pictures shape = pictures_of(picture);
+  const auto& [luma, chroma, other_chroma] = coding.components;
+  const auto width = static_cast<int>(shape.width);
+  const auto height = static_cast<int>(shape.height);
+  const int mcus_across = divide_up(width, 8 * luma.across);
+  return {width,       height,      static_cast<int>(shape.channels),
+          luma.across, luma.down,   chroma.across,
+          chroma.down, mcus_across, mcus_across * divide_up(height, 8 * luma.down)};
 }
 
-}  // namespace
+void copy_jpeg_steps(const JpegCoding& coding, std::uint16_t (&steps)[3][64]) {
+  for (std::size_t c = 0; c < coding.components.size(); ++c) {
+    for (int i = 0; i < 64; ++i) steps[c][i] = coding.components[c].steps[jpeg::unzigzag(i)];
+  }
+}
 
 bool is_decodable_in_stages(const Layout& picture, const JpegCoding& coding, std::size_t scan_bytes) {
   // A block takes 2 bits at least, so a file that claims more is refused before it gets memory for them.
   return scan_bytes <= jpeg::kMostScanBytes &&
-         4 * scan_bytes >= static_cast<std::size_t>(frame_of(picture, coding).blocks());
+         4 * scan_bytes >= static_cast<std::size_t>(jpeg_frame_of(picture, coding).blocks());
 }
 
 jpeg::DecodeJob decode_job(const Layout& picture, const JpegCoding& coding, std::size_t scan_bytes,
                            const ScratchSource& scratch) {
   jpeg::DecodeJob job{};
-  job.frame = frame_of(picture, coding);
+  job.frame = jpeg_frame_of(picture, coding);
   job.mcus_per_interval = coding.restart_interval > 0 ? coding.restart_interval : job.frame.mcus;
   job.intervals = divide_up(job.frame.mcus, job.mcus_per_interval);
   job.scan_bytes = static_cast<int>(scan_bytes);
+  job.end_marker = jpeg::kEndOfImage;
   // Where all components have the same codes, nothing in the bits tells a block's place.
   job.cycle = 1;
   const auto components = static_cast<std::size_t>(job.frame.components);
@@ -95,8 +97,8 @@ jpeg::DecodeJob decode_job(const Layout& picture, const JpegCoding& coding, std:
       job.cycle = job.frame.blocks_per_mcu();
     copy_code(component.dc, job.codes[2 * c]);
     copy_code(component.ac, job.codes[2 * c + 1]);
-    for (int i = 0; i < 64; ++i) job.steps[c][i] = component.steps[jpeg::unzigzag(i)];
   }
+  copy_jpeg_steps(coding, job.steps);
   plan_flat_cycles(coding, job);
 
   const auto blocks = static_cast<std::size_t>(job.frame.blocks());
@@ -136,7 +138,7 @@ std::vector<jpeg::EncodeTables> encode_tables(const JpegCoding& coding) {
 
 jpeg::EncodeJob encode_job(const Layout& picture, const JpegCoding& coding, const ScratchSource& scratch) {
   jpeg::EncodeJob job{};
-  job.frame = frame_of(picture, coding);
+  job.frame = jpeg_frame_of(picture, coding);
   const auto blocks = static_cast<std::size_t>(job.frame.blocks());
   place(job.planes, 64 * blocks, scratch);
   place(job.coefficients, 64 * blocks, scratch);

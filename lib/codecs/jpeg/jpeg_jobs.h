@@ -1,10 +1,9 @@
 #pragma once
 
-#include <functional>
 #include <vector>
 
 #include "codecs/jpeg/jpeg_coding.h"
-#include "core/buffer.h"
+#include "codecs/staged/stage_runner.h"
 #include "kernels/jpeg/jpeg_decode_job.h"
 #include "kernels/jpeg/jpeg_encode.h"
 
@@ -12,8 +11,9 @@
 
 namespace warpline {
 
-/// Gives that many bytes, at a multiple of 16, which outlast the job.
-using ScratchSource = std::function<void*(std::size_t bytes)>;
+math::jpeg::Frame jpeg_frame_of(const Layout& picture, const JpegCoding& coding);
+/// Copies each component's quantisation steps, in zigzag order.
+void copy_jpeg_steps(const JpegCoding& coding, std::uint16_t (&steps)[3][64]);
 
 /// Tells whether the stages take a scan of that length. They may still find it irregular.
 bool is_decodable_in_stages(const Layout& picture, const JpegCoding& coding, std::size_t scan_bytes);

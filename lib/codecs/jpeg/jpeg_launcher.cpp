@@ -2,44 +2,24 @@
 
 #include "codecs/jpeg/jpeg_actions.h"
 #include "codecs/jpeg/jpeg_jobs.h"
-#include "kernels/jpeg/jpeg_kernel.h"
-#include "runtime/cuda/stream.h"
+#include "codecs/jpeg/jpeg_scans_plan.h"
+#include "codecs/staged/coded_results_launcher.h"
+#include "codecs/staged/two_part_launcher.h"
+#include "kernels/jpeg/jpeg_decode.h"
 
 namespace warpline::gpu {
 namespace {
 
 namespace jpeg = math::jpeg;
 
-ScratchSource scratch_of(Stream& stream) {
-  return [&stream](std::size_t bytes) { return stream.allocate(bytes); };
-}
-
-template <typename Job, typename... Stage>
-void run_stages(Stream& stream, math::Stages<Stage...> stages, const std::vector<Job>& jobs) {
-  std::vector<kernels::StageShare> shares;
-  std::vector<kernels::Grid<kernels::StageShare>> grids;
-  for (const auto groups : {&Stage::groups...}) {
-    std::int64_t blocks = 0;
-    for (const Job& job : jobs) {
-      shares.push_back({static_cast<unsigned>(blocks)});
-      blocks += groups(job);
-    }
-    grids.push_back({nullptr, static_cast<int>(jobs.size()), grid_size(blocks)});
-  }
-  const auto* device_shares = stream.upload_all<kernels::StageShare>(shares);
-  for (std::size_t i = 0; i < grids.size(); ++i) grids[i].jobs = device_shares + i * jobs.size();
-  check(kernels::launch(stages, stream.upload_all<Job>(jobs), grids.data(), stream.get()),
-        "launching the JPEG kernels");
-}
-
 class JpegDecodeBatch final : public DecodeBatchOf<JpegDecodeAction> {
  public:
-  explicit JpegDecodeBatch(Stream& stream) : stream_(stream) {}
+  explicit JpegDecodeBatch(Stream& stream) : stream_(stream), runner_(stream) {}
 
   void add_item(const JpegDecodeAction& action, const DeviceArray& pixels) override {
     const ByteView scan = scans_.emplace_back(action.scan());
     jpeg::DecodeJob& job =
-        jobs_.emplace_back(decode_job(pixels.layout, action.coding(), scan.size(), scratch_of(stream_)));
+        jobs_.emplace_back(decode_job(pixels.layout, action.coding(), scan.size(), scratch_of(runner_)));
     job.scan = static_cast<std::uint8_t*>(stream_.allocate(job.scan_bytes));
     job.pixels = static_cast<std::uint8_t*>(pixels.data);
   }
@@ -55,7 +35,7 @@ class JpegDecodeBatch final : public DecodeBatchOf<JpegDecodeAction> {
     findings_ = static_cast<jpeg::Findings*>(stream_.landing(bytes));
     for (std::size_t i = 0; i < jobs_.size(); ++i) jobs_[i].findings = findings + i;
     stream_.clear(findings, bytes);
-    run_stages(stream_, jpeg::Decoding(), jobs_);
+    runner_.run(jpeg::Decoding(), jobs_);
     stream_.download(findings_, findings, bytes);
   }
 
@@ -63,6 +43,7 @@ class JpegDecodeBatch final : public DecodeBatchOf<JpegDecodeAction> {
 
  private:
   Stream& stream_;
+  StageRunner runner_;
   std::vector<jpeg::DecodeJob> jobs_;
   std::vector<ByteView> scans_;
   jpeg::Findings* findings_ = nullptr;
@@ -70,18 +51,18 @@ class JpegDecodeBatch final : public DecodeBatchOf<JpegDecodeAction> {
 
 class JpegEncodeBatch final : public EncodeBatchOf<JpegEncodeAction> {
  public:
-  explicit JpegEncodeBatch(Stream& stream) : stream_(stream) {}
+  explicit JpegEncodeBatch(Stream& stream) : stream_(stream), runner_(stream), scans_(stream) {}
 
   void add_item(const JpegEncodeAction& action, const DeviceArray& pixels, Buffer& coded) override {
     const std::shared_ptr<const JpegCoding>& coding = action.coding();
-    jpeg::EncodeJob& job = jobs_.emplace_back(encode_job(pixels.layout, *coding, scratch_of(stream_)));
+    jpeg::EncodeJob& job = jobs_.emplace_back(encode_job(pixels.layout, *coding, scratch_of(runner_)));
     const Stream::Constant tables =
         stream_.constant(coding, 0, job.frame.components * sizeof(jpeg::EncodeTables));
     if (tables.is_new)
       stream_.copy_through_staging(tables.data, bytes_of<jpeg::EncodeTables>(encode_tables(*coding)));
     job.tables = static_cast<const jpeg::EncodeTables*>(tables.data);
     job.pixels = static_cast<const std::uint8_t*>(pixels.data);
-    scans_.push_back(&coded);
+    scans_.add(coded);
   }
 
   void launch() override {
@@ -89,32 +70,22 @@ class JpegEncodeBatch final : public EncodeBatchOf<JpegEncodeAction> {
     auto* device_sizes = static_cast<std::int64_t*>(stream_.allocate(bytes));
     auto* sizes = static_cast<std::int64_t*>(stream_.landing(bytes));
     for (std::size_t i = 0; i < jobs_.size(); ++i) jobs_[i].bytes = device_sizes + i;
-    run_stages(stream_, jpeg::Measuring(), jobs_);
+    runner_.run(jpeg::Measuring(), jobs_);
     stream_.download(sizes, device_sizes, bytes);
     stream_.wait();
 
-    std::vector<std::size_t> offsets = {0};
-    for (std::size_t i = 0; i < jobs_.size(); ++i)
-      offsets.push_back(offsets.back() + round_up<std::size_t>(sizes[i], 16));
-    device_bytes_ = stream_.allocate(offsets.back());
-    host_bytes_ = stream_.device().staging().allocate(offsets.back());
-    for (std::size_t i = 0; i < jobs_.size(); ++i) {
-      jobs_[i].words = static_cast<std::uint32_t*>(device_bytes_) + offsets[i] / 4;
-      *scans_[i] = host_bytes_.part(offsets[i], sizes[i]);
-    }
-    stream_.clear(device_bytes_, host_bytes_.size());
-    run_stages(stream_, jpeg::Emitting(), jobs_);
+    const std::vector<std::uint32_t*> words = scans_.place([&](std::size_t i) { return sizes[i]; });
+    for (std::size_t i = 0; i < jobs_.size(); ++i) jobs_[i].words = words[i];
+    runner_.run(jpeg::Emitting(), jobs_);
   }
 
-  void download() override { stream_.download(host_bytes_.data(), device_bytes_, host_bytes_.size()); }
+  void download() override { scans_.download(); }
 
  private:
   Stream& stream_;
+  StageRunner runner_;
+  CodedResults scans_;
   std::vector<jpeg::EncodeJob> jobs_;
-  std::vector<Buffer*> scans_;
-  /// All the scans lie together, so that one copy brings them down.
-  void* device_bytes_ = nullptr;
-  Buffer host_bytes_;
 };
 
 }  // namespace
@@ -122,6 +93,16 @@ class JpegEncodeBatch final : public EncodeBatchOf<JpegEncodeAction> {
 template <>
 std::unique_ptr<DecodeBatchOf<JpegDecodeAction>> new_decode_batch(Stream& stream) {
   return std::make_unique<JpegDecodeBatch>(stream);
+}
+
+template <>
+Launcher<SerialPartAction<JpegScansPlan>> launcher_for() {
+  return {launch_serial_parts<JpegScansPlan>};
+}
+
+template <>
+std::unique_ptr<DecodeBatchOf<JpegScansAction>> new_decode_batch(Stream& stream) {
+  return std::make_unique<TwoPartDecodeBatch<JpegScansPlan>>(stream);
 }
 
 template <>

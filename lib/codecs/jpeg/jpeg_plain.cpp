@@ -1,5 +1,6 @@
 #include "codecs/jpeg/jpeg_plain.h"
 
+#include <numeric>
 #include <span>
 
 #include "codecs/jpeg/jpeg_damage.h"
@@ -31,17 +32,11 @@ bool copy_code(Tables own, Tables standard, int number, int greatest_symbol, Jpe
   if (number < 0 || number >= std::ssize(own) || (own[number] == nullptr && standard[number] == nullptr))
     return false;
   const JHUFF_TBL& table = *(own[number] != nullptr ? own : standard)[number];
-  std::size_t symbols = 0;
-  std::size_t next_word = 0;
-  for (std::size_t bits = 1; bits <= code.counts.size(); ++bits) {
-    code.counts[bits - 1] = table.bits[bits];
-    symbols += table.bits[bits];
-    next_word = 2 * next_word + table.bits[bits];
-    if (next_word >= std::size_t{1} << bits) return false;
-  }
+  std::copy_n(&table.bits[1], code.counts.size(), code.counts.begin());
+  const std::size_t symbols = std::accumulate(code.counts.begin(), code.counts.end(), std::size_t{0});
   if (symbols > code.symbols.size()) return false;
   std::copy_n(table.huffval, symbols, code.symbols.begin());
-  return std::ranges::max(code.symbols) <= greatest_symbol;
+  return is_valid_jpeg_code(code.counts, code.symbols, greatest_symbol);
 }
 
 bool copy_component(const jpeg_decompress_struct& jpeg, const jpeg_component_info& info,
@@ -55,11 +50,7 @@ bool copy_component(const jpeg_decompress_struct& jpeg, const jpeg_component_inf
       jpeg.quant_tbl_ptrs[info.quant_tbl_no] == nullptr)
     return false;
   std::ranges::copy(jpeg.quant_tbl_ptrs[info.quant_tbl_no]->quantval, component.steps.begin());
-  return std::ranges::min(component.steps) > 0 &&
-         copy_code(jpeg.dc_huff_tbl_ptrs, standard_codes().dc_huff_tbl_ptrs, info.dc_tbl_no, 15,
-                   component.dc) &&
-         copy_code(jpeg.ac_huff_tbl_ptrs, standard_codes().ac_huff_tbl_ptrs, info.ac_tbl_no, 255,
-                   component.ac);
+  return std::ranges::min(component.steps) > 0;
 }
 
 bool has_plain_sampling(const JpegCoding& coding) {
@@ -71,20 +62,43 @@ bool has_plain_sampling(const JpegCoding& coding) {
 
 }  // namespace
 
-std::optional<JpegCoding> plain_coding(const jpeg_decompress_struct& jpeg, std::size_t scan_offset) {
-  const bool has_whole_blocks = jpeg.Ss == 0 && jpeg.Se == DCTSIZE2 - 1 && jpeg.Ah == 0 && jpeg.Al == 0;
-  if (!is_one_huffman_scan(jpeg) || !has_whole_blocks || jpeg.data_precision != 8 ||
+bool is_valid_jpeg_code(ByteView counts, ByteView symbols, int greatest_symbol) {
+  std::size_t next_word = 0;
+  for (std::size_t bits = 1; bits <= counts.size(); ++bits) {
+    next_word = 2 * next_word + counts[bits - 1];
+    if (next_word >= std::size_t{1} << bits) return false;
+  }
+  return std::ranges::all_of(symbols, [&](int symbol) { return symbol <= greatest_symbol; });
+}
+
+std::optional<JpegCoding> plain_frame(const jpeg_decompress_struct& jpeg) {
+  if (jpeg.arith_code != FALSE || jpeg.data_precision != 8 ||
       jpeg.jpeg_color_space != (jpeg.num_components == 1 ? JCS_GRAYSCALE : JCS_YCbCr))
     return std::nullopt;
   JpegCoding coding;
   for (int c = 0; c < jpeg.num_components; ++c) {
-    if (jpeg.cur_comp_info[c] != &jpeg.comp_info[c] ||
-        !copy_component(jpeg, jpeg.comp_info[c], coding.components.at(c)))
+    if (!copy_component(jpeg, jpeg.comp_info[c], coding.components.at(c))) return std::nullopt;
+  }
+  return has_plain_sampling(coding) ? std::optional(coding) : std::nullopt;
+}
+
+std::optional<JpegCoding> plain_coding(const jpeg_decompress_struct& jpeg, std::size_t scan_offset) {
+  const bool has_whole_blocks = jpeg.Ss == 0 && jpeg.Se == DCTSIZE2 - 1 && jpeg.Ah == 0 && jpeg.Al == 0;
+  std::optional<JpegCoding> coding = plain_frame(jpeg);
+  if (!coding || !is_one_huffman_scan(jpeg) || !has_whole_blocks) return std::nullopt;
+  for (int c = 0; c < jpeg.num_components; ++c) {
+    const jpeg_component_info& info = jpeg.comp_info[c];
+    JpegCoding::Component& component = coding->components.at(c);
+    if (jpeg.cur_comp_info[c] != &info ||
+        !copy_code(jpeg.dc_huff_tbl_ptrs, standard_codes().dc_huff_tbl_ptrs, info.dc_tbl_no, 15,
+                   component.dc) ||
+        !copy_code(jpeg.ac_huff_tbl_ptrs, standard_codes().ac_huff_tbl_ptrs, info.ac_tbl_no, 255,
+                   component.ac))
       return std::nullopt;
   }
-  coding.restart_interval = static_cast<int>(jpeg.restart_interval);
-  coding.scan_offset = scan_offset;
-  return has_plain_sampling(coding) ? std::optional(coding) : std::nullopt;
+  coding->restart_interval = static_cast<int>(jpeg.restart_interval);
+  coding->scan_offset = scan_offset;
+  return coding;
 }
 
 }  // namespace warpline

@@ -9,13 +9,7 @@
 namespace warpline {
 namespace {
 
-enum Marker : std::uint8_t {
-  kHuffman = 0xC4,
-  kConditioning = 0xCC,
-  kEnd = 0xD9,
-  kScan = 0xDA,
-  kComment = 0xFE
-};
+enum Marker : std::uint8_t { kConditioning = 0xCC, kEnd = 0xD9, kComment = 0xFE };
 
 bool is_restart(std::uint8_t code) {
   return code >= 0xD0 && code <= 0xD7;
@@ -23,7 +17,7 @@ bool is_restart(std::uint8_t code) {
 
 /// Tables, a further scan, the number of lines, the restart interval, application data or a comment.
 bool may_follow_a_scan(std::uint8_t code) {
-  return code == kHuffman || code == kConditioning || (code >= kScan && code <= 0xDD) ||
+  return code == kJpegHuffmanMarker || code == kConditioning || (code >= kJpegScanMarker && code <= 0xDD) ||
          (code >= 0xE0 && code <= 0xEF) || code == kComment;
 }
 
@@ -68,8 +62,8 @@ JpegSegments walk(ByteView file, bool stops_at_scan) {
     if (length > file.size() - at || (!found.scans.empty() && !may_follow_a_scan(code))) break;
     const ByteView content = file.subspan(at, length).subspan(std::min<std::size_t>(2, length));
     at += length;
-    if (code == kHuffman) symbols.define(content);
-    if (code != kScan) continue;
+    if (code == kJpegHuffmanMarker) symbols.define(content);
+    if (code != kJpegScanMarker) continue;
     if (found.scans.size() == kMostJpegScans)
       fail(ErrorCode::too_large, "JPEG: the file has more than {} scans", kMostJpegScans);
     std::size_t end = stops_at_scan ? file.size() : next_jpeg_marker(file, at);

@@ -13,6 +13,9 @@ namespace warpline {
 inline constexpr std::size_t kMostJpegSegments = 4096;
 inline constexpr std::size_t kMostJpegScans = 256;
 
+inline constexpr std::uint8_t kJpegHuffmanMarker = 0xC4;
+inline constexpr std::uint8_t kJpegScanMarker = 0xDA;
+
 /// Where the next marker's last 0xFF is, from `at` on; the size of `bytes` if there is none.
 std::size_t next_jpeg_marker(ByteView bytes, std::size_t at);
 

@@ -10,6 +10,7 @@
 #include "codecs/metadata/exif.h"
 #include "codecs/png/apng.h"
 #include "codecs/png/png_chunks.h"
+#include "codecs/png/png_decode_plan.h"
 #include "codecs/png/png_plain.h"
 #include "codecs/resolution.h"
 #include "codecs/samples.h"
@@ -107,6 +108,14 @@ class PngDecoder final : public AnimatedDecoder {
 
   std::size_t scratch_bytes() const override {
     return index_bytes() + (plain_ ? plain_png_scratch_bytes(*plain_, chunks_) : 0);
+  }
+
+  std::shared_ptr<const DecodeAction> decode_action() const override {
+    // What `decode` would change afterwards, or warn of, is left to it.
+    if (!plain_ || has_narrow_range_ || is_animated() || chunks_.trailer_bytes() != 0U) return nullptr;
+    auto plan =
+        PngDecodePlan::of(file_, *plain_, chunks_, header_.palette, pictures_of(header_.layout).channels);
+    return plan ? std::make_shared<PngDecodeAction>(std::move(plan)) : nullptr;
   }
 
   void decode(RowRange /*range*/, std::uint8_t* destination) override {

@@ -4,9 +4,9 @@
 
 #include "codecs/png/png_chunk.h"
 #include "codecs/png/png_unfilter.h"
-#include "codecs/png/row_filter.h"
 #include "codecs/zlib_streams.h"
 #include "core/byte_order.h"
+#include "kernels/png/row_filter.h"
 
 namespace warpline {
 namespace {

@@ -10,7 +10,7 @@
 #include <functional>
 #include <utility>
 
-#include "codecs/png/row_filter.h"
+#include "kernels/png/row_filter.h"
 
 namespace warpline {
 namespace wavefront {

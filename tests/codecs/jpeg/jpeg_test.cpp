@@ -8,13 +8,13 @@ namespace warpline::test {
 namespace {
 
 bool encodes_as_libjpeg(const Payload& picture, const EncodeOptions& options) {
-  return encoded_in_stages(picture, options) == encode_jpeg(picture, options);
+  return jpeg_encoded_in_stages(picture, options) == encode_jpeg(picture, options);
 }
 
 bool decodes_as_libjpeg(const Bytes& bytes) {
-  const OpenJpeg file = opened(bytes);
-  const std::optional<Bytes> pixels = decoded_in_stages(file);
-  return pixels && pixels == decoded_by_libjpeg(file);
+  const OpenFile file = opened_jpeg(bytes);
+  const std::optional<Bytes> pixels = jpeg_decoded_in_stages(file);
+  return pixels && pixels == decoded_by_host(file);
 }
 
 TEST_CASE("the stages decode every plain form as libjpeg does") {
@@ -50,7 +50,7 @@ TEST_CASE("the stages pass over padding before markers, and bytes after the end"
   Random random(1);
   const Bytes plain =
       jpeg_of(noise(random, image_layout(ElementType::u8, {200, 200}, 3)), {.restart_interval = 2});
-  const std::size_t scan_offset = opened(plain).action->coding().scan_offset;
+  const std::size_t scan_offset = read_jpeg_coding(Buffer(plain)).scan_offset;
   Bytes padded;
   for (std::size_t i = 0; i < plain.size(); ++i) {
     const bool is_marker = i >= scan_offset && plain[i] == 0xFF && plain[i + 1] != 0;
@@ -72,7 +72,7 @@ TEST_CASE("the stages give a large repeating pattern to the host") {
   const Layout layout = image_layout(ElementType::u8, {1920, 1080}, 3);
   Bytes stripes(layout.bytes());
   for (std::size_t i = 0; i < stripes.size(); ++i) stripes[i] = i / 12 % 2 == 0 ? 0 : 255;
-  CHECK(!decoded_in_stages(opened(jpeg_of({layout, Buffer(stripes)}, {}))));
+  CHECK(!jpeg_decoded_in_stages(opened_jpeg(jpeg_of({layout, Buffer(stripes)}, {}))));
 }
 
 TEST_CASE("the stages take a frame that leaves out the standard codes") {
@@ -94,11 +94,11 @@ TEST_CASE("the stages take a damaged file only if libjpeg gives the same pixels 
   for (unsigned seed = 0; seed < 4000; ++seed) {
     Random random(seed);
     try {
-      const OpenJpeg file = opened(damaged(random, any_jpeg(random, 90)));
-      const std::optional<Bytes> pixels = decoded_in_stages(file);
+      const OpenFile file = opened_jpeg(damaged(random, any_jpeg(random, 90)));
+      const std::optional<Bytes> pixels = jpeg_decoded_in_stages(file);
       ++(pixels ? taken : left);
       INFO("seed " << seed);
-      REQUIRE((!pixels || pixels == decoded_by_libjpeg(file)));
+      REQUIRE((!pixels || pixels == decoded_by_host(file)));
     } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): libjpeg refused the headers
     }
   }
@@ -117,9 +117,9 @@ TEST_CASE("the stages agree with libjpeg on the real files") {
   for (const auto& [path, bytes] : files) {
     INFO(path);
     try {
-      const OpenJpeg file = opened(bytes);
-      const std::optional<Bytes> pixels = file.action ? decoded_by_libjpeg(file) : std::nullopt;
-      CHECK((decoded_in_stages(file) == pixels));
+      const OpenFile file = opened_jpeg(bytes);
+      const std::optional<Bytes> pixels = file.action ? decoded_by_host(file) : std::nullopt;
+      CHECK((jpeg_decoded_in_stages(file) == pixels));
       if (!pixels) continue;
       CHECK(encodes_as_libjpeg({file.layout, Buffer(*pixels)}, any_encoding(random)));
       ++taken;

@@ -1,28 +1,12 @@
 #include "codecs/png/png_plain.h"
 
 #include "codecs/png/png_unfilter.h"
-#include "codecs/png/row_filter.h"
 #include "tests/support/catch.h"
-#include "tests/support/pictures.h"
-#include "tests/support/png_files.h"
+#include "tests/support/png_streams.h"
 #include "tests/support/real_files.h"
 
 namespace warpline::test {
 namespace {
-
-/// Any bytes are a picture, once each row starts with a filter. Small ones make the predictors tie often.
-Bytes any_filtered_rows(Random& random, const PlainPng& form) {
-  const int spread = one_of(random, {1, 3, 128});
-  Bytes rows(form.inflated_bytes());
-  for (std::uint8_t& byte : rows) byte = between(random, -spread, spread);
-  const int changes = one_of(random, {0, 10, 100});
-  int filter = between(random, kUnfiltered, kPaeth);
-  for (std::size_t at = 0; at < rows.size(); at += form.row_bytes() + 1) {
-    if (between(random, 0, 99) < changes) filter = between(random, kUnfiltered, kPaeth);
-    rows[at] = filter;
-  }
-  return rows;
-}
 
 TEST_CASE("a plain PNG of any form, size and filters has libpng's samples") {
   Random random(1);

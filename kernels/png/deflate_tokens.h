@@ -1,0 +1,192 @@
+#pragma once
+
+#include "kernels/png/png_encode_job.h"
+
+// Turns the filtered bytes into bytes and copies. The search gives each place one candidate, whatever the
+// parse will make of it, so that both can be split among threads.
+
+namespace warpline::math::png {
+
+/// A place's candidate is the last one before it whose next few bytes have the same hash, if they are indeed
+/// the same and within the window.
+struct FindCandidates {
+  static constexpr int kThreads = 32;
+  static constexpr int kStep = 32;
+  static constexpr int kHashBits = 13;
+
+  struct Shared {
+    /// A place is stored plus kFirstPlace, so that 0 is out of every window.
+    std::uint32_t latest[1 << kHashBits];
+  };
+
+  static int groups(const EncodeJob& job) { return static_cast<int>((job.size - 1) / job.search_bytes + 1); }
+
+  template <typename Team>
+  WARPLINE_PORTABLE static void run(const Team& team, Shared& shared, const EncodeJob& job, int group) {
+    const std::int64_t first = group * job.search_bytes;
+    const std::int64_t end = lesser(first + job.search_bytes, job.size);
+    // Shorter copies cost more bits than the small residuals that they stand for. Indices are not small.
+    const std::uint64_t key_mask = job.is_indexed ? 0xFFFFFFU : 0xFFFFFFFFFFFFU;
+    const std::uint8_t* const filtered = job.filtered;
+    std::uint16_t* const all_candidates = job.candidates;
+    team.for_each(1 << kHashBits, [&](int i) { shared.latest[i] = 0; });
+    team.for_each_warp(1, [&](const auto& warp, int) {
+      for (std::int64_t at = greater<std::int64_t>(first - deflate::kWindowBytes, 0); at < end; at += kStep) {
+        const std::uint8_t* const bytes = filtered + at;
+        std::uint16_t* const candidates = all_candidates + at;
+        const auto place = static_cast<std::uint32_t>(at) + kFirstPlace;
+        const auto slot_of = [=](int i) { return hash_of(bytes + i, key_mask); };
+        if (at + 512 < end) prefetch(bytes + 512);
+        if (at > 0 && is_within_run(bytes)) {
+          if (at >= first) warp.for_each(kStep, [=](int i) { candidates[i] = 1; });
+        } else if (at < first) {
+          warp.exchange_in_order(shared.latest, place, slot_of, [](int, std::uint32_t) {});
+        } else {
+          warp.exchange_in_order(shared.latest, place, slot_of, [=](int i, std::uint32_t earlier) {
+            const std::uint32_t gap = place + i - earlier;
+            const std::uint32_t distance = gap > deflate::kWindowBytes ? 0 : gap;
+            const std::uint64_t here = load_unaligned(bytes + i);
+            const bool is_same = ((here ^ load_unaligned(bytes + i - distance)) & key_mask) == 0;
+            const bool is_run = ((here ^ load_unaligned(bytes + i - 1)) & key_mask) == 0;
+            candidates[i] = static_cast<std::uint16_t>(greater(is_same ? distance : 0, is_run ? 1U : 0U));
+          });
+        }
+      }
+    });
+  }
+
+ private:
+  static constexpr std::uint32_t kFirstPlace = deflate::kWindowBytes + 1;
+
+  /// Most of a page or a chart lies in runs, which are passed over without being indexed.
+  WARPLINE_PORTABLE static bool is_within_run(const std::uint8_t* step) {
+    const std::uint64_t run = step[0] * std::uint64_t{0x0101010101010101};
+    std::uint64_t differences = 0;
+    WARPLINE_UNROLL
+    for (int i = -8; i < kStep + 8; i += 8) differences |= load_aligned(step + i) ^ run;
+    return differences == 0;
+  }
+
+  /// Where nearly all residuals are zeros, as in a gradient, a few bytes say little. The key then has twelve.
+  WARPLINE_PORTABLE static int hash_of(const std::uint8_t* bytes, std::uint64_t key_mask) {
+    constexpr std::uint64_t kOnes = 0x0101010101010101;
+    constexpr std::uint64_t kMixer = 0x9E3779B185EBCA87;
+    const std::uint64_t word = load_unaligned(bytes);
+    const std::uint64_t nonzero = (((word & 127 * kOnes) + 127 * kOnes) | word) >> 7U & kOnes;
+    const std::uint64_t is_quiet = 0 - std::uint64_t{nonzero * kOnes < std::uint64_t{3} << 56U};
+    const std::uint64_t key =
+        (word & key_mask) + ((load_unaligned(bytes + 4) & is_quiet) << 3U ^ (word & is_quiet) >> 48U);
+    return static_cast<int>(key * kMixer >> (64 - kHashBits));
+  }
+};
+
+/// Parses each piece greedily. Where there is a candidate, a run and the row above are tried too.
+struct ParsePieces {
+  static constexpr int kThreads = 32;
+  using Shared = NothingShared;
+
+  static int groups(const EncodeJob& job) { return groups_of(job.pieces(), kThreads); }
+
+  template <typename Team>
+  WARPLINE_PORTABLE static void run(const Team& team, Shared& /*shared*/, const EncodeJob& job, int group) {
+    for_each_in_group<kThreads>(team, group, job.pieces(),
+                                [&](int piece, int) { job.piece_starts[piece] = parse(job, piece); });
+  }
+
+ private:
+  struct Copy {
+    int length, distance;
+  };
+
+  /// Returns the number of entries. There are no more than bytes, so they overwrite only what has been read.
+  WARPLINE_PORTABLE static int parse(const EncodeJob& job, int piece) {
+    const std::int64_t first = std::int64_t{piece} * kPieceBytes;
+    const auto end = static_cast<int>(lesser<std::int64_t>(job.size - first, kPieceBytes));
+    const std::uint8_t* const bytes = job.filtered + first;
+    std::uint16_t* const entries = job.candidates + first;
+    const int pitch = job.row_bytes + 1;
+    const auto first_below =
+        static_cast<int>(pitch > deflate::kWindowBytes ? end : greater<std::int64_t>(pitch - first, 0));
+    int count = 0;
+    for (int at = 0; at < end;) {
+      Copy copy{0, entries[at]};
+      // The first byte of all has nothing before it.
+      if (copy.distance != 0 && first + at > 0) {
+        copy = best_copy(bytes + at, lesser(end - at, deflate::kLongestCopy), copy.distance,
+                         at >= first_below ? pitch : 0);
+      }
+      if (copy.length < deflate::kShortestCopy) {
+        entries[count++] = bytes[at++];
+        continue;
+      }
+      const int extra = greater(bit_width(copy.distance - 1) - 2, 0);
+      const int symbol = 2 * extra + ((copy.distance - 1) >> extra);
+      const int bits = (copy.distance - 1) & ((1 << extra) - 1);
+      entries[count++] = static_cast<std::uint16_t>(kLengthEntries + copy.length - deflate::kShortestCopy);
+      entries[count++] = static_cast<std::uint16_t>(kDistanceEntries + 32 * symbol + bits % 32);
+      entries[count++] = static_cast<std::uint16_t>(kRestEntries + (1 << greater(extra - 5, 0)) + bits / 32);
+      at += copy.length;
+    }
+    return count;
+  }
+
+  WARPLINE_PORTABLE static int common_length(const std::uint8_t* bytes, int distance, int most) {
+    for (int length = 0; length < most; length += 8) {
+      const std::uint64_t difference =
+          load_unaligned(bytes + length) ^ load_unaligned(bytes + length - distance);
+      if (difference != 0) return lesser(length + lowest_bit(difference) / 8, most);
+    }
+    return most;
+  }
+
+  /// `above` is the distance to the row above, or 0. The result has no length if a byte is better.
+  WARPLINE_PORTABLE static Copy best_copy(const std::uint8_t* bytes, int most, int candidate, int above) {
+    Copy best{common_length(bytes, candidate, most), candidate};
+    if (above != 0 && best.length + 2 < most && bytes[best.length + 2] == bytes[best.length + 2 - above]) {
+      if (const int length = common_length(bytes, above, most); length > best.length + 2)
+        best = {length, above};
+    }
+    // A run has the cheapest distance, also where it takes one byte to start it.
+    if (best.distance == 1 || load_unaligned(bytes) << 16U != load_unaligned(bytes + 1) << 16U) return best;
+    const int run = 1 + common_length(bytes + 1, 1, most - 1);
+    if (run < best.length) return best;
+    return {bytes[0] == bytes[-1] ? run : 0, 1};
+  }
+};
+
+struct NumberEntries {
+  static constexpr int kThreads = 256;
+  using Shared = NothingShared;
+
+  static int groups(const EncodeJob& /*job*/) { return 1; }
+
+  template <typename Team>
+  WARPLINE_PORTABLE static void run(const Team& team, Shared& /*shared*/, const EncodeJob& job,
+                                    int /*group*/) {
+    const std::int64_t all = team.prefix_sums(
+        job.pieces(), [&](int piece) { return job.piece_starts[piece]; },
+        [&](int piece, std::int64_t before, std::int64_t) { job.piece_starts[piece] = before; });
+    if (team.is_leader()) job.piece_starts[job.pieces()] = all;
+  }
+};
+
+struct JoinEntries {
+  static constexpr int kPieces = 4;
+  static constexpr int kThreads = 32 * kPieces;
+  using Shared = NothingShared;
+
+  static int groups(const EncodeJob& job) { return groups_of(job.pieces(), kPieces); }
+
+  template <typename Team>
+  WARPLINE_PORTABLE static void run(const Team& team, Shared& /*shared*/, const EncodeJob& job, int group) {
+    team.for_each_warp(lesser(job.pieces() - group * kPieces, int{kPieces}), [&](const auto& warp, int i) {
+      const std::int64_t piece = group * kPieces + i;
+      const std::uint16_t* const source = job.candidates + piece * kPieceBytes;
+      std::uint16_t* const destination = job.entries + job.piece_starts[piece];
+      warp.for_each(static_cast<int>(job.piece_starts[piece + 1] - job.piece_starts[piece]),
+                    [=](int k) { destination[k] = source[k]; });
+    });
+  }
+};
+
+}  // namespace warpline::math::png

@@ -1,0 +1,77 @@
+#include "codecs/png/png_compress.h"
+
+#include "codecs/zlib_streams.h"
+#include "core/error.h"
+#include "kernels/png/png_encode.h"
+
+namespace warpline {
+namespace {
+
+constexpr std::int64_t kMostRowBytes = 1 << 30;
+
+math::png::EncodeJob filtering_job(const Layout& picture, const void* pixels, bool is_indexed,
+                                   const ScratchSource& scratch) {
+  const Pictures shape = pictures_of(picture);
+  math::png::EncodeJob job{};
+  job.pixels = static_cast<const std::uint8_t*>(pixels);
+  job.height = static_cast<int>(shape.height);
+  job.pixel_bytes = static_cast<int>(shape.channels * size_of(picture.type));
+  if (shape.width * job.pixel_bytes > kMostRowBytes)
+    fail(ErrorCode::too_large, "PNG: a row of more than 1 GiB is not written");
+  job.row_bytes = static_cast<int>(shape.width * job.pixel_bytes);
+  job.has_16_bits = size_of(picture.type) == 2;
+  job.is_indexed = is_indexed;
+  job.sampling = job.row_bytes < 1024 ? 1 : 3;
+  job.size = shape.height * (job.row_bytes + 1);
+  place(job.filtered, job.size + 2 * math::png::kMarginBytes, scratch);
+  job.filtered += math::png::kMarginBytes;
+  return job;
+}
+
+void place_compression(math::png::EncodeJob& job, const ScratchSource& scratch) {
+  place(job.candidates, round_up<std::size_t>(job.size, math::png::FindCandidates::kStep), scratch);
+  place(job.piece_starts, job.pieces() + 1, scratch);
+  place(job.blocks, job.most_blocks(), scratch);
+}
+
+}  // namespace
+
+math::png::EncodeJob png_encode_job(const Layout& picture, const void* pixels, bool is_indexed,
+                                    const ScratchSource& scratch) {
+  math::png::EncodeJob job = filtering_job(picture, pixels, is_indexed, scratch);
+  job.search_bytes = 32 << 10;
+  place_compression(job, scratch);
+  place(job.entries, job.size, scratch);
+  return job;
+}
+
+Buffer png_stream_of(const Payload& picture, bool is_indexed) {
+  const math::SerialTeam team;
+  HostRunner runner;
+  math::png::StreamMeasures measures{};
+  math::png::EncodeJob job =
+      filtering_job(picture.layout, picture.data.data(), is_indexed, scratch_of(runner));
+  job.search_bytes = job.size;
+  place_compression(job, scratch_of(runner));
+  job.entries = job.candidates;
+  job.measures = &measures;
+  team.run(math::png::Filtering(), job);
+  job.adler = libdeflate_adler32(1, job.filtered, job.size);
+  team.run(math::png::Measuring(), job);
+  const Buffer stream = heap().allocate(measures.bytes + 8);
+  job.words = stream.as<std::uint32_t>();
+  team.run(math::png::Emitting(), job);
+  return stream.part(0, measures.bytes);
+}
+
+Buffer optimised_png_stream_of(const Payload& picture, bool is_indexed) {
+  constexpr int kThoroughLevel = 10;
+  HostRunner runner;
+  math::png::EncodeJob job =
+      filtering_job(picture.layout, picture.data.data(), is_indexed, scratch_of(runner));
+  job.sampling = 1;
+  math::SerialTeam().run(math::png::Filtering(), job);
+  return zlib_stream_of({job.filtered, static_cast<std::size_t>(job.size)}, kThoroughLevel);
+}
+
+}  // namespace warpline
