@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "kernels/common/stages.h"
+#include "kernels/common/bits.h"
 
 namespace warpline::math {
 
@@ -67,9 +67,23 @@ struct SerialTeam {
     return total;
   }
 
+  template <typename Test>
+  std::uint32_t ballot(Test test) const {
+    // Compilers test all the indices in vectors, and a product then gathers each eight bits.
+    std::uint8_t passes[32];
+    for (int i = 0; i < 32; ++i) passes[i] = test(i) ? 1 : 0;
+    std::uint32_t mask = 0;
+    for (int i = 0; i < 32; i += 8) mask |= load_aligned(&passes[i]) * 0x0102040810204080 >> 56U << i;
+    return mask;
+  }
+
   template <typename SlotOf, typename Put>
-  void exchange_in_order(std::uint32_t* table, std::uint32_t first, SlotOf slot_of, Put put) const {
-    for (int i = 0; i < 32; ++i) put(i, std::exchange(table[slot_of(i)], first + i));
+  void exchange_in_order(std::uint32_t mask, std::uint32_t* table, std::uint32_t first, SlotOf slot_of,
+                         Put put) const {
+    for (; mask != 0; mask &= mask - 1) {
+      const int i = lowest_bit(mask);
+      put(i, std::exchange(table[slot_of(i)], first + i));
+    }
   }
 
   template <typename ValueOf, typename Put>

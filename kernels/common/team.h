@@ -14,9 +14,10 @@
 //   total_in_stretches(first, end, length, period, value_of)
 //                                   of ints, over the first `length` indices of every `period`, for every
 //                                   member
-//   exchange_in_order(table, first, slot_of, put)
-//                                   for 32 indices in turn, calls put(i, table[slot_of(i)]) and stores first
-//                                   + i there, which must be more than all that the table holds
+//   ballot(test)                    a mask with a bit for each of 32 indices that passes test(i)
+//   exchange_in_order(mask, table, first, slot_of, put)
+//                                   for each index of the mask in turn, calls put(i, table[slot_of(i)]) and
+//                                   stores first + i there, which must be more than all that the table holds
 // One that is a block also has:
 //   kKeepsOrder                     true if groups and indices run one at a time, from the first to the last
 //   for_each_warp(count, visit)     calls visit(warp, i) for each index with a warp's team, and then syncs

@@ -31,21 +31,27 @@ struct WarpTeam {
     return warp_total(own);
   }
 
+  template <typename Test>
+  __device__ std::uint32_t ballot(Test test) const {
+    return __ballot_sync(~0U, test(threadIdx.x % 32));
+  }
+
   /// The numbers only rise, so a maximum stores the last. The lanes of one slot nearly always take their
   /// turns in order, and if they do not, some lane sees a later one's number.
   template <typename SlotOf, typename Put>
-  __device__ void exchange_in_order(std::uint32_t* table, std::uint32_t first, SlotOf slot_of,
-                                    Put put) const {
+  __device__ void exchange_in_order(std::uint32_t mask, std::uint32_t* table, std::uint32_t first,
+                                    SlotOf slot_of, Put put) const {
     const unsigned lane = threadIdx.x % 32;
-    const int slot = slot_of(lane);
-    std::uint32_t earlier = atomicMax(&table[slot], first + lane);
+    const bool takes_part = (mask >> lane & 1U) != 0;
+    const int slot = takes_part ? slot_of(lane) : -1;
+    std::uint32_t earlier = takes_part ? atomicMax(&table[slot], first + lane) : 0;
     if (__any_sync(~0U, earlier > first + lane)) {
       const unsigned peers = __match_any_sync(~0U, slot);
       const unsigned lower = peers & ((1U << lane) - 1);
       earlier = __shfl_sync(~0U, earlier, __ffs(peers & __ballot_sync(~0U, earlier < first)) - 1);
       if (lower != 0) earlier = first + 31 - __clz(lower);
     }
-    put(lane, earlier);
+    if (takes_part) put(lane, earlier);
   }
 
   template <int N, typename Add>

@@ -7,8 +7,9 @@
 
 namespace warpline::math::png {
 
-/// A place's candidate is the last one before it whose next few bytes have the same hash, if they are indeed
-/// the same and within the window.
+/// Only **anchors** are indexed: the bytes that differ from the one before, and are no residual of 0. An
+/// anchor's candidate is the last one before it whose next few bytes have the same hash, if they are indeed
+/// the same and within the window. A place in a run has the byte before it.
 struct FindCandidates {
   static constexpr int kThreads = 32;
   static constexpr int kStep = 32;
@@ -27,6 +28,7 @@ struct FindCandidates {
     const std::int64_t end = lesser(first + job.search_bytes, job.size);
     // Shorter copies cost more bits than the small residuals that they stand for. Indices are not small.
     const std::uint64_t key_mask = job.is_indexed ? 0xFFFFFFU : 0xFFFFFFFFFFFFU;
+    const std::uint8_t any_value = job.is_indexed ? 1 : 0;
     const std::uint8_t* const filtered = job.filtered;
     std::uint16_t* const all_candidates = job.candidates;
     team.for_each(1 << kHashBits, [&](int i) { shared.latest[i] = 0; });
@@ -34,23 +36,27 @@ struct FindCandidates {
       for (std::int64_t at = greater<std::int64_t>(first - deflate::kWindowBytes, 0); at < end; at += kStep) {
         const std::uint8_t* const bytes = filtered + at;
         std::uint16_t* const candidates = all_candidates + at;
+        if (at + 512 < end) prefetch(bytes + 512);
+        const bool is_flat = is_within_run(bytes);
+        if (at >= first && is_flat) warp.for_each(kStep, [=](int i) { candidates[i] = 1; });
+        if (is_flat) continue;
+        const std::uint32_t anchors =
+            warp.ballot([=](int i) { return (bytes[i] != bytes[i - 1]) & ((bytes[i] | any_value) != 0); });
         const auto place = static_cast<std::uint32_t>(at) + kFirstPlace;
         const auto slot_of = [=](int i) { return hash_of(bytes + i, key_mask); };
-        if (at + 512 < end) prefetch(bytes + 512);
-        if (at > 0 && is_within_run(bytes)) {
-          if (at >= first) warp.for_each(kStep, [=](int i) { candidates[i] = 1; });
-        } else if (at < first) {
-          warp.exchange_in_order(shared.latest, place, slot_of, [](int, std::uint32_t) {});
-        } else {
-          warp.exchange_in_order(shared.latest, place, slot_of, [=](int i, std::uint32_t earlier) {
-            const std::uint32_t gap = place + i - earlier;
-            const std::uint32_t distance = gap > deflate::kWindowBytes ? 0 : gap;
-            const std::uint64_t here = load_unaligned(bytes + i);
-            const bool is_same = ((here ^ load_unaligned(bytes + i - distance)) & key_mask) == 0;
-            const bool is_run = ((here ^ load_unaligned(bytes + i - 1)) & key_mask) == 0;
-            candidates[i] = static_cast<std::uint16_t>(greater(is_same ? distance : 0, is_run ? 1U : 0U));
-          });
+        if (at < first) {
+          warp.exchange_in_order(anchors, shared.latest, place, slot_of, [](int, std::uint32_t) {});
+          continue;
         }
+        mark_runs(warp, bytes, candidates);
+        warp.exchange_in_order(anchors, shared.latest, place, slot_of, [=](int i, std::uint32_t earlier) {
+          // Which way these tests go is beyond prediction, so they make masks.
+          const std::uint32_t gap = place + i - earlier;
+          const std::uint32_t distance = gap & (0 - std::uint32_t{gap <= deflate::kWindowBytes});
+          const std::uint64_t difference = load_unaligned(bytes + i) ^ load_unaligned(bytes + i - distance);
+          candidates[i] =
+              static_cast<std::uint16_t>(distance & (0 - std::uint32_t{(difference & key_mask) == 0}));
+        });
       }
     });
   }
@@ -67,6 +73,18 @@ struct FindCandidates {
     return differences == 0;
   }
 
+  /// Six bytes that repeat the one before them get the distance 1, and all other places 0.
+  template <typename Warp>
+  WARPLINE_PORTABLE static void mark_runs(const Warp& warp, const std::uint8_t* __restrict__ bytes,
+                                          std::uint16_t* __restrict__ candidates) {
+    warp.for_each(kStep, [=](int i) {
+      std::uint8_t differences = 0;
+      WARPLINE_UNROLL
+      for (int k = 0; k < 6; ++k) differences |= bytes[i + k] ^ bytes[i - 1];
+      candidates[i] = differences == 0 ? 1 : 0;
+    });
+  }
+
   /// Where nearly all residuals are zeros, as in a gradient, a few bytes say little. The key then has twelve.
   WARPLINE_PORTABLE static int hash_of(const std::uint8_t* bytes, std::uint64_t key_mask) {
     constexpr std::uint64_t kOnes = 0x0101010101010101;
@@ -74,13 +92,13 @@ struct FindCandidates {
     const std::uint64_t word = load_unaligned(bytes);
     const std::uint64_t nonzero = (((word & 127 * kOnes) + 127 * kOnes) | word) >> 7U & kOnes;
     const std::uint64_t is_quiet = 0 - std::uint64_t{nonzero * kOnes < std::uint64_t{3} << 56U};
-    const std::uint64_t key =
-        (word & key_mask) + ((load_unaligned(bytes + 4) & is_quiet) << 3U ^ (word & is_quiet) >> 48U);
+    const std::uint64_t key = (word & key_mask) << 16U ^ (load_unaligned(bytes + 4) & is_quiet) >> 16U;
     return static_cast<int>(key * kMixer >> (64 - kHashBits));
   }
 };
 
-/// Parses each piece greedily. Where there is a candidate, a run and the row above are tried too.
+/// Parses each piece greedily. Where there is a candidate, a run and the row above are tried too. The best
+/// copy is then extended backwards, since it may have begun before its anchor.
 struct ParsePieces {
   static constexpr int kThreads = 32;
   using Shared = NothingShared;
@@ -119,13 +137,31 @@ struct ParsePieces {
         entries[count++] = bytes[at++];
         continue;
       }
+      const int next = at + copy.length;
+      count = extend_backwards(bytes + at, lesser<std::int64_t>(at, first + at - copy.distance), entries,
+                               count, copy);
       const int extra = greater(bit_width(copy.distance - 1) - 2, 0);
       const int symbol = 2 * extra + ((copy.distance - 1) >> extra);
       const int bits = (copy.distance - 1) & ((1 << extra) - 1);
       entries[count++] = static_cast<std::uint16_t>(kLengthEntries + copy.length - deflate::kShortestCopy);
       entries[count++] = static_cast<std::uint16_t>(kDistanceEntries + 32 * symbol + bits % 32);
       entries[count++] = static_cast<std::uint16_t>(kRestEntries + (1 << greater(extra - 5, 0)) + bits / 32);
-      at += copy.length;
+      at = next;
+    }
+    return count;
+  }
+
+  /// The copy takes over the last entries, as far as it covers their tokens whole and `room` bytes allow.
+  /// Returns how many entries remain.
+  WARPLINE_PORTABLE static int extend_backwards(const std::uint8_t* bytes, std::int64_t room,
+                                                const std::uint16_t* entries, int count, Copy& copy) {
+    const int most = lesser(static_cast<int>(room), deflate::kLongestCopy - copy.length);
+    for (int left = common_length_before(bytes, copy.distance, most); left > 0;) {
+      const bool is_byte = entries[count - 1] < kLengthEntries;
+      const int length = is_byte ? 1 : entries[count - 3] - kLengthEntries + deflate::kShortestCopy;
+      if ((left -= length) < 0) break;
+      copy.length += length;
+      count -= is_byte ? 1 : 3;
     }
     return count;
   }
@@ -135,6 +171,15 @@ struct ParsePieces {
       const std::uint64_t difference =
           load_unaligned(bytes + length) ^ load_unaligned(bytes + length - distance);
       if (difference != 0) return lesser(length + lowest_bit(difference) / 8, most);
+    }
+    return most;
+  }
+
+  WARPLINE_PORTABLE static int common_length_before(const std::uint8_t* bytes, int distance, int most) {
+    for (int length = 0; length < most; length += 8) {
+      const std::uint8_t* const word = bytes - length - 8;
+      const std::uint64_t difference = load_unaligned(word) ^ load_unaligned(word - distance);
+      if (difference != 0) return lesser(length + 7 - highest_bit(difference) / 8, most);
     }
     return most;
   }

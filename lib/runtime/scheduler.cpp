@@ -84,10 +84,27 @@ class Scheduler {
 
   bool has_lost_required_device() const { return options_.required_device && feeder_->loss(); }
 
+  bool are_serial_stages_backlogged() const {
+    return feeder_->has_slow_backlog() || serial_bytes_ > most_serial_bytes_;
+  }
+
+  /// While the device is behind with its serial stages, this many workers decode such pieces themselves. The
+  /// others stay free to feed it.
+  int most_helpers() const { return options_.threads / 2; }
+
   /// The kind of the next input is not known before it is read, so a backlog of either kind stops reading.
   bool is_device_backlogged() const {
-    return is_attached_ && (feeder_->has_quick_backlog() || feeder_->has_slow_backlog() ||
-                            serial_bytes_ > most_serial_bytes_);
+    return is_attached_ &&
+           (feeder_->has_quick_backlog() || (are_serial_stages_backlogged() && helpers_ >= most_helpers()));
+  }
+
+  /// Returns true if the caller is to decode a slow piece, and then to take itself from `helpers_`.
+  bool become_helper() {
+    if (!are_serial_stages_backlogged()) return false;
+    for (int count = helpers_; count < most_helpers();) {
+      if (helpers_.compare_exchange_weak(count, count + 1)) return true;
+    }
+    return false;
   }
 
   void work(int track) {
@@ -177,10 +194,12 @@ class Scheduler {
     if (piece.next == Piece::Next::finish_decoding && has_lost_required_device()) stop_from(0);
     Job& job = *piece.owner->job;
     bool on_device = uses_device();
+    bool is_helper = false;
     const bool is_ready = attempt(Stage::decode, *piece.owner, track, [&] {
       piece.decoder = next_decoder(piece, on_device);
       if (auto stage = piece.decoder ? piece.decoder->serial_stage() : nullptr) {
-        if (begin_serial_stage(piece, std::move(stage))) return;
+        is_helper = become_helper();
+        if (!is_helper && begin_serial_stage(piece, std::move(stage))) return;
         piece.decoder = nullptr;
       }
       piece.program = job.plan(piece.number);
@@ -198,6 +217,7 @@ class Scheduler {
       piece.input = {layout, memory.allocate(layout.bytes())};
       job.decode(piece.number, piece.input);
     });
+    if (is_helper) --helpers_;
     if (!on_device) compute_on_host(piece, track);
     return on_device && is_ready;
   }
@@ -303,6 +323,7 @@ class Scheduler {
   /// This is the sum of the pieces' `serial_bytes`. Past its limit no new work starts.
   std::atomic<std::size_t> serial_bytes_ = 0;
   std::atomic<std::size_t> most_serial_bytes_ = 0;
+  std::atomic<int> helpers_ = 0;
   std::once_flag has_measured_device_;
   WorkBoard board_;
   std::unique_ptr<DeviceFeeder> feeder_;

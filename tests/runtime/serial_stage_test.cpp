@@ -115,6 +115,21 @@ TEST_CASE("reading stops when slow inputs fill their queue, the host's memory or
   CHECK(device->memory.used == 0);
 }
 
+TEST_CASE("half the workers decode slow inputs while the device is behind with them") {
+  FakeWorkload workload(400);
+  workload.offer = always_serial;
+  const auto device = std::make_shared<FakeDevice>();
+  std::atomic<bool> has_host_gone_on = true;
+  device->hook = [&](Batch batch) {
+    if (batch.front()->is_slow() && !workload.finished.wait_for_peak(100)) has_host_gone_on = false;
+  };
+  workload.run({.threads = 4, .required_device = device, .feed = {.slow = eager_batches(1, 10)}});
+  CHECK(has_host_gone_on);
+  CHECK(workload.committed() == 400);
+  CHECK(workload.host_decodes >= 100);
+  CHECK(workload.host_decodes <= 380);
+}
+
 TEST_CASE("slow batches that do not fit are halved, and the quick ones keep their size") {
   FakeWorkload workload(32);
   workload.offer = always_serial;

@@ -9,8 +9,7 @@ namespace {
 
 constexpr std::int64_t kMostRowBytes = 1 << 30;
 
-math::png::EncodeJob filtering_job(const Layout& picture, const void* pixels, bool is_indexed,
-                                   const ScratchSource& scratch) {
+math::png::EncodeJob filtering_job(const Layout& picture, const void* pixels, bool is_indexed) {
   const Pictures shape = pictures_of(picture);
   math::png::EncodeJob job{};
   job.pixels = static_cast<const std::uint8_t*>(pixels);
@@ -23,12 +22,16 @@ math::png::EncodeJob filtering_job(const Layout& picture, const void* pixels, bo
   job.is_indexed = is_indexed;
   job.sampling = job.row_bytes < 1024 ? 1 : 3;
   job.size = shape.height * (job.row_bytes + 1);
-  place(job.filtered, job.size + 2 * math::png::kMarginBytes, scratch);
-  job.filtered += math::png::kMarginBytes;
   return job;
 }
 
-void place_compression(math::png::EncodeJob& job, const ScratchSource& scratch) {
+void place_filtered(math::png::EncodeJob& job, const ScratchSource& scratch) {
+  place(job.filtered, job.size + 2 * math::png::kMarginBytes, scratch);
+  if (job.filtered != nullptr) job.filtered += math::png::kMarginBytes;
+}
+
+void place_arrays(math::png::EncodeJob& job, const ScratchSource& scratch) {
+  place_filtered(job, scratch);
   place(job.candidates, round_up<std::size_t>(job.size, math::png::FindCandidates::kStep), scratch);
   place(job.piece_starts, job.pieces() + 1, scratch);
   place(job.blocks, job.most_blocks(), scratch);
@@ -38,21 +41,23 @@ void place_compression(math::png::EncodeJob& job, const ScratchSource& scratch) 
 
 math::png::EncodeJob png_encode_job(const Layout& picture, const void* pixels, bool is_indexed,
                                     const ScratchSource& scratch) {
-  math::png::EncodeJob job = filtering_job(picture, pixels, is_indexed, scratch);
+  math::png::EncodeJob job = filtering_job(picture, pixels, is_indexed);
   job.search_bytes = 32 << 10;
-  place_compression(job, scratch);
+  place_arrays(job, scratch);
   place(job.entries, job.size, scratch);
   return job;
 }
 
 Buffer png_stream_of(const Payload& picture, bool is_indexed) {
   const math::SerialTeam team;
-  HostRunner runner;
   math::png::StreamMeasures measures{};
-  math::png::EncodeJob job =
-      filtering_job(picture.layout, picture.data.data(), is_indexed, scratch_of(runner));
+  math::png::EncodeJob job = filtering_job(picture.layout, picture.data.data(), is_indexed);
+  // The heap keeps one large block for the next picture, where it would give several back to the system.
+  std::size_t bytes = 0;
+  place_arrays(job, carve(nullptr, bytes));
+  const Buffer scratch = heap().allocate(std::exchange(bytes, 0));
+  place_arrays(job, carve(scratch.data(), bytes));
   job.search_bytes = job.size;
-  place_compression(job, scratch_of(runner));
   job.entries = job.candidates;
   job.measures = &measures;
   team.run(math::png::Filtering(), job);
@@ -67,8 +72,8 @@ Buffer png_stream_of(const Payload& picture, bool is_indexed) {
 Buffer optimised_png_stream_of(const Payload& picture, bool is_indexed) {
   constexpr int kThoroughLevel = 10;
   HostRunner runner;
-  math::png::EncodeJob job =
-      filtering_job(picture.layout, picture.data.data(), is_indexed, scratch_of(runner));
+  math::png::EncodeJob job = filtering_job(picture.layout, picture.data.data(), is_indexed);
+  place_filtered(job, scratch_of(runner));
   job.sampling = 1;
   math::SerialTeam().run(math::png::Filtering(), job);
   return zlib_stream_of({job.filtered, static_cast<std::size_t>(job.size)}, kThoroughLevel);

@@ -24,6 +24,15 @@ ScratchSource scratch_of(Runner& runner) {
   return [&runner](std::size_t bytes) { return runner.allocate(bytes); };
 }
 
+/// Cuts arrays one after another from the memory at `start`, and counts their bytes in `used`. With no memory
+/// it only counts.
+inline ScratchSource carve(void* start, std::size_t& used) {
+  return [start, &used](std::size_t bytes) -> void* {
+    const std::size_t offset = std::exchange(used, used + round_up<std::size_t>(bytes, 16));
+    return start == nullptr ? nullptr : static_cast<std::uint8_t*>(start) + offset;
+  };
+}
+
 template <typename T>
 void place(T*& array, std::size_t count, const ScratchSource& scratch) {
   array = static_cast<T*>(scratch(count * sizeof(T)));

@@ -30,15 +30,6 @@ struct DecodeItem {
   int* is_irregular = nullptr;
 };
 
-/// Cuts arrays one after another from the memory at `start`, and counts their bytes in `used`. With no memory
-/// it only counts.
-inline ScratchSource carve(void* start, std::size_t& used) {
-  return [start, &used](std::size_t bytes) -> void* {
-    const std::size_t offset = std::exchange(used, used + round_up<std::size_t>(bytes, 16));
-    return start == nullptr ? nullptr : static_cast<std::uint8_t*>(start) + offset;
-  };
-}
-
 /// Gives the plan's job, with its kept arrays in one piece of memory.
 template <typename Plan>
 DecodeItem<Plan> item_in(const Plan& plan, void* kept) {
