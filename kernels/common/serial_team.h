@@ -18,7 +18,10 @@ struct SerialTeam {
   bool is_leader() const { return true; }
   void sync() const {}
   int increment(int* slot) const { return (*slot)++; }
-  void raise(int* slot, int value) const { *slot = std::max(*slot, value); }
+  template <typename T>
+  void raise(T* slot, T value) const {
+    *slot = std::max(*slot, value);
+  }
   void merge(unsigned* slot, unsigned bits) const { *slot |= bits; }
   template <typename T>
   void add(T* slot, T value) const {
@@ -77,12 +80,14 @@ struct SerialTeam {
     return mask;
   }
 
-  template <typename SlotOf, typename Put>
-  void exchange_in_order(std::uint32_t mask, std::uint32_t* table, std::uint32_t first, SlotOf slot_of,
+  template <typename MaskOf, typename SlotOf, typename Put>
+  void exchange_in_order(int steps, std::uint32_t* table, std::uint32_t first, MaskOf mask_of, SlotOf slot_of,
                          Put put) const {
-    for (; mask != 0; mask &= mask - 1) {
-      const int i = lowest_bit(mask);
-      put(i, std::exchange(table[slot_of(i)], first + i));
+    for (int step = 0; step < steps; ++step) {
+      for (std::uint32_t mask = mask_of(*this, step); mask != 0; mask &= mask - 1) {
+        const std::int64_t i = std::int64_t{32} * step + lowest_bit(mask);
+        put(i, std::exchange(table[slot_of(i)], first + i));
+      }
     }
   }
 

@@ -1,13 +1,21 @@
 #pragma once
 
+#include <type_traits>
+
 #include "kernels/common/stage_kernel.h"
 #include "kernels/common/teams.cuh"
 
 namespace warpline::kernels {
 
+/// A limit of 0 leaves the choice to the compiler.
+template <typename Stage, typename = void>
+constexpr int kGroupsAtOnce = 0;
+template <typename Stage>
+constexpr int kGroupsAtOnce<Stage, std::void_t<decltype(Stage::kGroupsAtOnce)>> = Stage::kGroupsAtOnce;
+
 // Nothing that a stage stores is a job, so what it loads from one may stay in registers.
 template <typename Stage, typename Job>
-__global__ void __launch_bounds__(Stage::kThreads)
+__global__ void __launch_bounds__(Stage::kThreads, kGroupsAtOnce<Stage>)
     run_stage(const Job* __restrict__ jobs, Grid<StageShare> grid) {
   __shared__ typename Stage::Shared shared;
   const StageShare& share = job_of_block(grid);

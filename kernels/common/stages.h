@@ -4,6 +4,7 @@
 
 // A stage is one launch for a batch of jobs, written so that the host can run it too. It is a struct with:
 //   kThreads                          the size of the team (see team.h) that runs a group on a GPU
+//   kGroupsAtOnce                     optionally, how many groups should share a multiprocessor's registers
 //   groups(job)                       how many groups the job needs, which run in any order; at least 1
 //   Shared                            memory that a group's team shares, uninitialised
 //   run(team, shared, job, group)

@@ -15,9 +15,6 @@
 //                                   of ints, over the first `length` indices of every `period`, for every
 //                                   member
 //   ballot(test)                    a mask with a bit for each of 32 indices that passes test(i)
-//   exchange_in_order(mask, table, first, slot_of, put)
-//                                   for each index of the mask in turn, calls put(i, table[slot_of(i)]) and
-//                                   stores first + i there, which must be more than all that the table holds
 // One that is a block also has:
 //   kKeepsOrder                     true if groups and indices run one at a time, from the first to the last
 //   for_each_warp(count, visit)     calls visit(warp, i) for each index with a warp's team, and then syncs
@@ -32,9 +29,13 @@
 //                                   the total; value_of(i) may be called twice, both before put(i)
 //   compact(count, count_of, put)   gives each index count_of(i) places, in order, and returns their number;
 //                                   calls put(i, first place) for those that get any, and then syncs
+//   exchange_in_order(steps, table, first, mask_of, slot_of, put)
+//                                   for each index i in turn, calls put(i, table[slot_of(i)]) and stores
+//                                   first + i there, which must be more than all that the table holds. The
+//                                   indices are 32 * step plus the bits of mask_of(warp, step).
 //   claim(slot, value)              atomically fills the int at `slot` if it is 0, and returns what was there
 //   increment(slot)                 atomically, and returns what was there
-//   raise(slot, value)              atomically makes the int at least `value`
+//   raise(slot, value)              atomically makes the number at least `value`
 //   merge(slot, bits)               atomically sets those bits
 //   add(slot, value)                atomically
 

@@ -36,24 +36,6 @@ struct WarpTeam {
     return __ballot_sync(~0U, test(threadIdx.x % 32));
   }
 
-  /// The numbers only rise, so a maximum stores the last. The lanes of one slot nearly always take their
-  /// turns in order, and if they do not, some lane sees a later one's number.
-  template <typename SlotOf, typename Put>
-  __device__ void exchange_in_order(std::uint32_t mask, std::uint32_t* table, std::uint32_t first,
-                                    SlotOf slot_of, Put put) const {
-    const unsigned lane = threadIdx.x % 32;
-    const bool takes_part = (mask >> lane & 1U) != 0;
-    const int slot = takes_part ? slot_of(lane) : -1;
-    std::uint32_t earlier = takes_part ? atomicMax(&table[slot], first + lane) : 0;
-    if (__any_sync(~0U, earlier > first + lane)) {
-      const unsigned peers = __match_any_sync(~0U, slot);
-      const unsigned lower = peers & ((1U << lane) - 1);
-      earlier = __shfl_sync(~0U, earlier, __ffs(peers & __ballot_sync(~0U, earlier < first)) - 1);
-      if (lower != 0) earlier = first + 31 - __clz(lower);
-    }
-    if (takes_part) put(lane, earlier);
-  }
-
   template <int N, typename Add>
   __device__ math::Sums<N> sum_floats(int count, Add add) const {
     float own[N] = {};
@@ -74,7 +56,10 @@ struct BlockTeam {
   __device__ void sync() const { __syncthreads(); }
   __device__ int claim(int* slot, int value) const { return atomicCAS(slot, 0, value); }
   __device__ int increment(int* slot) const { return atomicAdd(slot, 1); }
-  __device__ void raise(int* slot, int value) const { atomicMax(slot, value); }
+  template <typename T>
+  __device__ void raise(T* slot, T value) const {
+    atomicMax(slot, value);
+  }
   __device__ void merge(unsigned* slot, unsigned bits) const { atomicOr(slot, bits); }
   __device__ void add(int* slot, int value) const { atomicAdd(slot, value); }
   __device__ void add(std::uint64_t* slot, std::uint64_t value) const {
@@ -99,6 +84,25 @@ struct BlockTeam {
     bool found = false;
     for (int i = threadIdx.x; i < count; i += kThreads) found |= test(i);
     return __syncthreads_or(found) != 0;
+  }
+
+  /// A warp takes each step, and only the exchanges wait for their turn.
+  template <typename MaskOf, typename SlotOf, typename Put>
+  __device__ void exchange_in_order(int steps, std::uint32_t* table, std::uint32_t first, MaskOf mask_of,
+                                    SlotOf slot_of, Put put) const {
+    const int warp = threadIdx.x / 32;
+    for (int step = warp; step - warp < steps; step += kWarps) {
+      const int index = 32 * step + threadIdx.x % 32;
+      const std::uint32_t mask = step < steps ? mask_of(WarpTeam(), step) : 0;
+      const int slot = (mask >> index % 32 & 1U) != 0 ? slot_of(index) : -1;
+      std::uint32_t earlier = 0;
+      for (int turn = 0; turn < kWarps; ++turn) {
+        if (turn == warp && slot >= 0) earlier = atomicMax(&table[slot], first + index);
+        sync();
+      }
+      earlier = as_in_order(earlier, slot, first + 32 * step);
+      if (slot >= 0) put(index, earlier);
+    }
   }
 
   template <typename ValueOf>
@@ -179,6 +183,19 @@ struct BlockTeam {
   }
 
  private:
+  /// Takes what a warp's lanes found in their slots as they raised those to `first` plus their numbers, and
+  /// returns what they would have found in order. They nearly always were in order, and if not, one has seen
+  /// a later lane.
+  __device__ static std::uint32_t as_in_order(std::uint32_t found, int slot, std::uint32_t first) {
+    const unsigned lane = threadIdx.x % 32;
+    if (!__any_sync(~0U, found > first + lane)) return found;
+    const unsigned peers = __match_any_sync(~0U, slot);
+    const unsigned lower = peers & ((1U << lane) - 1);
+    const std::uint32_t oldest =
+        __shfl_sync(~0U, found, __ffs(peers & __ballot_sync(~0U, found < first)) - 1);
+    return lower != 0 ? first + 31 - __clz(lower) : oldest;
+  }
+
   /// Leaves the block's results with every thread.
   template <typename T, int N, typename Combine>
   __device__ void reduce(T (&values)[N], Combine combine) const {

@@ -39,6 +39,7 @@ class Symbol {
   WARPLINE_PORTABLE int advance() const { return packed_ >> 9; }
 
   WARPLINE_PORTABLE bool ends_block() const { return advance() >= 64; }
+  WARPLINE_PORTABLE bool ends_one_block() const { return packed_ >> 5 == 64 << 4; }
 
   /// `window` is the 32 bits that start with the word.
   WARPLINE_PORTABLE int value(std::uint32_t window) const {

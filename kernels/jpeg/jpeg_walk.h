@@ -163,16 +163,23 @@ struct BandWalker {
       if (kKeeps) places |= std::uint64_t{symbol.value_bits() > 0} << (zeros_passed + corrections - 1);
     };
     for (;;) {
-      if (now.at >= kWindowBits && !slide(warp, scan, now)) return false;
-      Symbol symbol = symbols[now.at];
+      Symbol symbol = symbols[lesser(now.at, int{kWindowBits})];
       for (; zeros_passed + symbol.advance() < zeros; symbol = symbols[now.at]) take(symbol);
+      // Most blocks end so, and each branch costs as much as a symbol.
+      if (symbol.ends_one_block()) {
+        now.at += symbol.bits() + nonzero - corrections;
+        return true;
+      }
       if (symbol.is_invalid()) {
-        if (now.at >= kWindowBits) continue;
+        if (now.at >= kWindowBits) {
+          if (!slide(warp, scan, now)) return false;
+          continue;
+        }
         symbol = table.find(window_at(scan.words, now.base + now.at), scan.ac_kind());
         if (symbol.is_invalid()) return false;
       }
       if (symbol.ends_block()) {
-        if (symbol.value_bits() > 0) now.run = symbol.run(window_at(scan.words, now.base + now.at)) - 1;
+        now.run = symbol.run(window_at(scan.words, now.base + now.at)) - 1;
         now.at += symbol.bits() + nonzero - corrections;
         return true;
       }

@@ -11,7 +11,7 @@ namespace warpline::math::png {
 /// anchor's candidate is the last one before it whose next few bytes have the same hash, if they are indeed
 /// the same and within the window. A place in a run has the byte before it.
 struct FindCandidates {
-  static constexpr int kThreads = 32;
+  static constexpr int kThreads = 256;
   static constexpr int kStep = 32;
   static constexpr int kHashBits = 13;
 
@@ -25,46 +25,56 @@ struct FindCandidates {
   template <typename Team>
   WARPLINE_PORTABLE static void run(const Team& team, Shared& shared, const EncodeJob& job, int group) {
     const std::int64_t first = group * job.search_bytes;
-    const std::int64_t end = lesser(first + job.search_bytes, job.size);
+    const auto steps = static_cast<int>(groups_of(lesser(job.search_bytes, job.size - first), kStep));
     // Shorter copies cost more bits than the small residuals that they stand for. Indices are not small.
     const std::uint64_t key_mask = job.is_indexed ? 0xFFFFFFU : 0xFFFFFFFFFFFFU;
-    const std::uint8_t any_value = job.is_indexed ? 1 : 0;
-    const std::uint8_t* const filtered = job.filtered;
-    std::uint16_t* const all_candidates = job.candidates;
+    const bool is_indexed = job.is_indexed;
+    const std::uint8_t* const bytes = job.filtered + first;
+    std::uint16_t* const candidates = job.candidates + first;
+    const auto place = static_cast<std::uint32_t>(first) + kFirstPlace;
     team.for_each(1 << kHashBits, [&](int i) { shared.latest[i] = 0; });
-    team.for_each_warp(1, [&](const auto& warp, int) {
-      for (std::int64_t at = greater<std::int64_t>(first - deflate::kWindowBytes, 0); at < end; at += kStep) {
-        const std::uint8_t* const bytes = filtered + at;
-        std::uint16_t* const candidates = all_candidates + at;
-        if (at + 512 < end) prefetch(bytes + 512);
-        const bool is_flat = is_within_run(bytes);
-        if (at >= first && is_flat) warp.for_each(kStep, [=](int i) { candidates[i] = 1; });
-        if (is_flat) continue;
-        const std::uint32_t anchors =
-            warp.ballot([=](int i) { return (bytes[i] != bytes[i - 1]) & ((bytes[i] | any_value) != 0); });
-        const auto place = static_cast<std::uint32_t>(at) + kFirstPlace;
-        const auto slot_of = [=](int i) { return hash_of(bytes + i, key_mask); };
-        if (at < first) {
-          warp.exchange_in_order(anchors, shared.latest, place, slot_of, [](int, std::uint32_t) {});
-          continue;
-        }
-        mark_runs(warp, bytes, candidates);
-        warp.exchange_in_order(anchors, shared.latest, place, slot_of, [=](int i, std::uint32_t earlier) {
-          // Which way these tests go is beyond prediction, so they make masks.
-          const std::uint32_t gap = place + i - earlier;
-          const std::uint32_t distance = gap & (0 - std::uint32_t{gap <= deflate::kWindowBytes});
-          const std::uint64_t difference = load_unaligned(bytes + i) ^ load_unaligned(bytes + i - distance);
-          candidates[i] =
-              static_cast<std::uint16_t>(distance & (0 - std::uint32_t{(difference & key_mask) == 0}));
-        });
+    team.for_each_warp(static_cast<int>(lesser<std::int64_t>(first, deflate::kWindowBytes) / kStep),
+                       [&](const auto& warp, int back) {
+                         const int at = -kStep * (back + 1);
+                         const std::uint32_t anchors = anchors_of(warp, bytes + at, is_indexed);
+                         warp.for_each(kStep, [&](int i) {
+                           if ((anchors >> i & 1U) != 0)
+                             team.raise(&shared.latest[hash_of(bytes + at + i, key_mask)], place + at + i);
+                         });
+                       });
+    const auto begin_step = [=](const auto& warp, std::int64_t step) -> std::uint32_t {
+      std::uint16_t* const marks = candidates + kStep * step;
+      if (is_within_run(bytes + kStep * step)) {
+        warp.for_each(kStep, [=](int i) { marks[i] = 1; });
+        return 0;
       }
-    });
+      mark_runs(warp, bytes + kStep * step, marks);
+      return anchors_of(warp, bytes + kStep * step, is_indexed);
+    };
+    const auto check = [=](std::int64_t i, std::uint32_t earlier) {
+      // Which way these tests go is beyond prediction, so they make masks.
+      const std::uint32_t gap = place + static_cast<std::uint32_t>(i) - earlier;
+      const std::uint32_t distance = gap & (0 - std::uint32_t{gap <= deflate::kWindowBytes});
+      const std::uint64_t difference = load_unaligned(bytes + i) ^ load_unaligned(bytes + i - distance);
+      candidates[i] =
+          static_cast<std::uint16_t>(distance & (0 - std::uint32_t{(difference & key_mask) == 0}));
+    };
+    team.exchange_in_order(
+        steps, shared.latest, place, begin_step, [=](std::int64_t i) { return hash_of(bytes + i, key_mask); },
+        check);
   }
 
  private:
   static constexpr std::uint32_t kFirstPlace = deflate::kWindowBytes + 1;
 
-  /// Most of a page or a chart lies in runs, which are passed over without being indexed.
+  template <typename Warp>
+  WARPLINE_PORTABLE static std::uint32_t anchors_of(const Warp& warp, const std::uint8_t* step,
+                                                    bool is_indexed) {
+    const std::uint8_t any_value = is_indexed ? 1 : 0;
+    return warp.ballot([=](int i) { return (step[i] != step[i - 1]) & ((step[i] | any_value) != 0); });
+  }
+
+  /// Most of a page or a chart lies in runs, which this passes over quickly.
   WARPLINE_PORTABLE static bool is_within_run(const std::uint8_t* step) {
     const std::uint64_t run = step[0] * std::uint64_t{0x0101010101010101};
     std::uint64_t differences = 0;

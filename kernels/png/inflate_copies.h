@@ -8,6 +8,7 @@ namespace warpline::math::deflate {
 /// Copies within the tile form chains, which each round of pointer jumping shortens to a quarter.
 struct FollowCopies {
   static constexpr int kThreads = 512;
+  static constexpr int kGroupsAtOnce = 2;
   static constexpr int kTile = kThreads * kEntriesAtOnce;
   /// A cell is the place in the tile that it is a copy of, or a byte with this bit.
   static constexpr int kKnown = 0x8000;

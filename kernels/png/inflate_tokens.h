@@ -13,6 +13,7 @@ namespace warpline::math::deflate {
 
 struct DecodeTokens {
   static constexpr int kThreads = 512;
+  static constexpr int kGroupsAtOnce = 2;
   /// An odd number keeps the threads' loads in different banks.
   static constexpr int kSubsequenceWords = 15;
   static constexpr int kSubsequenceBits = 32 * kSubsequenceWords;

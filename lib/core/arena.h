@@ -4,10 +4,11 @@
 #include <cstdint>
 #include <functional>
 #include <map>
-#include <mutex>
+#include <set>
 #include <span>
 #include <vector>
 
+#include "core/adaptive_mutex.h"
 #include "core/buffer.h"
 
 namespace warpline {
@@ -42,16 +43,22 @@ class Arena final : public Allocator {
     const std::uint8_t* chunk;
   };
 
-  Buffer take(std::map<std::uint8_t*, Gap>::iterator gap, std::size_t bytes);
+  using Gaps = std::map<std::uint8_t*, Gap>;
+
+  Gaps::iterator add_gap(std::uint8_t* data, Gap gap);
+  void remove_gap(Gaps::iterator gap);
+  Buffer take(Gaps::iterator gap, std::size_t bytes);
   void give_back(std::uint8_t* data, Gap gap);
   std::vector<Chunk> retire_idle_chunks(std::size_t incoming);
   Chunk map(std::size_t bytes) const;
   void unmap(Chunk chunk) const;
 
   Options options_;
-  mutable std::mutex mutex_;
+  mutable AdaptiveMutex mutex_;
   std::vector<Chunk> chunks_;
-  std::map<std::uint8_t*, Gap> gaps_;
+  Gaps gaps_;
+  /// This lists the same gaps, for finding the best fit.
+  std::set<std::pair<std::size_t, std::uint8_t*>> by_size_;
   std::size_t mapped_ = 0;
   std::size_t used_ = 0;
   std::size_t peak_used_ = 0;

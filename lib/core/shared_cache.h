@@ -2,8 +2,8 @@
 
 #include <map>
 #include <memory>
-#include <mutex>
 
+#include "core/adaptive_mutex.h"
 #include "core/buffer.h"
 
 namespace warpline {
@@ -30,7 +30,7 @@ class SharedCache {
   }
 
  private:
-  std::mutex mutex_;
+  AdaptiveMutex mutex_;
   std::map<typename Value::Recipe, std::shared_ptr<const Value>> entries_;
   std::size_t bytes_ = 0;
 };

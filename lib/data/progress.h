@@ -2,8 +2,8 @@
 
 #include <atomic>
 #include <functional>
-#include <mutex>
 
+#include "core/adaptive_mutex.h"
 #include "data/writer.h"
 
 namespace warpline {
@@ -46,7 +46,7 @@ class Progress {
 
   BatchObserver& observer_;
   const std::vector<Input>& inputs_;
-  std::mutex mutex_;
+  AdaptiveMutex mutex_;
   BatchSummary summary_;
   std::vector<bool> is_told_;
   std::exception_ptr observer_error_;

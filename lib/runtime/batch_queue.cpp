@@ -15,18 +15,27 @@ std::size_t weight_of(const Task& task) {
   return bytes;
 }
 
+/// Serial stages of different codecs would run one after the other in a batch, and so add up their latencies.
+std::type_index kind_of(const Task& task) {
+  if (!task.is_slow() || task.program.nodes().empty()) return typeid(void);
+  const Action& action = *task.program.nodes().front().action;
+  return typeid(action);
+}
+
 }  // namespace
 
 void BatchQueue::push(std::unique_ptr<Task> task) {
-  const std::size_t bytes = weight_of(*task);
+  Entry entry{weight_of(*task), kind_of(*task), std::move(task)};
   const std::lock_guard lock(mutex_);
-  queued_bytes_ += bytes;
-  queue_.push_back(std::move(task));
-  if (queue_.size() == 1 || holds_batches(1)) arrived_.notify_all();
+  const bool was_full = holds_batches(1);
+  queued_bytes_ += entry.bytes;
+  queue_.push_back(std::move(entry));
+  is_backlogged_ = holds_batches(2);
+  if (queue_.size() == 1 || (!was_full && holds_batches(1))) arrived_.notify_all();
 }
 
 BatchQueue::Tasks BatchQueue::pop_batch() {
-  std::unique_lock lock(mutex_);
+  std::unique_lock<std::mutex> lock(mutex_);
   // One lane gathers at a time; else each would take a share of what should be one batch.
   arrived_.wait(lock, [&] { return is_closing_ || (!queue_.empty() && !is_gathering_); });
   if (queue_.empty()) return {};
@@ -36,13 +45,22 @@ BatchQueue::Tasks BatchQueue::pop_batch() {
 
   Tasks batch;
   std::size_t bytes = 0;
+  const std::type_index kind = queue_.front().kind;
+  std::vector<Entry> others;
   while (!queue_.empty() && batch.size() < batch_items_ && (batch.empty() || bytes < limits_.batch_bytes)) {
-    bytes += weight_of(*queue_.front());
-    batch.push_back(std::move(queue_.front()));
+    Entry entry = std::move(queue_.front());
     queue_.pop_front();
+    if (entry.kind != kind) {
+      others.push_back(std::move(entry));
+      continue;
+    }
+    bytes += entry.bytes;
+    batch.push_back(std::move(entry.task));
   }
+  std::move(others.rbegin(), others.rend(), std::front_inserter(queue_));
   queued_bytes_ -= bytes;
   if (batch.size() == batch_items_ && batch_items_ < limits_.batch_items) ++batch_items_;
+  is_backlogged_ = holds_batches(2);
   if (!queue_.empty()) arrived_.notify_one();
   return batch;
 }
@@ -50,7 +68,7 @@ BatchQueue::Tasks BatchQueue::pop_batch() {
 void BatchQueue::linger(std::unique_lock<std::mutex>& lock) {
   using Clock = std::chrono::steady_clock;
   // A quick task has no latency, so its batch waits just once.
-  const Clock::time_point deadline = Clock::now() + queue_.front()->latency / limits_.lanes;
+  const Clock::time_point deadline = Clock::now() + queue_.front().task->latency / limits_.lanes;
   for (;;) {
     const std::size_t before = queue_.size();
     if (arrived_.wait_for(lock, limits_.linger, [&] { return is_closing_ || holds_batches(1); })) return;
@@ -67,11 +85,8 @@ void BatchQueue::close() {
 void BatchQueue::shrink_batches(std::size_t items) {
   const std::lock_guard lock(mutex_);
   batch_items_ = std::min(batch_items_, items);
-}
-
-bool BatchQueue::is_backlogged() const {
-  const std::lock_guard lock(mutex_);
-  return holds_batches(2);
+  is_backlogged_ = holds_batches(2);
+  arrived_.notify_all();
 }
 
 bool BatchQueue::holds_batches(std::size_t count) const {

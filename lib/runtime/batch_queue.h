@@ -1,12 +1,14 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <memory>
-#include <mutex>
+#include <typeindex>
 #include <vector>
 
+#include "core/adaptive_mutex.h"
 #include "runtime/device.h"
 
 namespace warpline {
@@ -38,20 +40,28 @@ class BatchQueue {
   /// Lowers the items of a batch, after the device ran out of memory. Each full batch adds one back.
   void shrink_batches(std::size_t items);
   /// Tells whether two batches are waiting, so that preparing more would only take memory.
-  bool is_backlogged() const;
+  bool is_backlogged() const { return is_backlogged_; }
 
  private:
+  struct Entry {
+    std::size_t bytes;
+    /// Only tasks of one kind share a batch.
+    std::type_index kind;
+    std::unique_ptr<Task> task;
+  };
+
   bool holds_batches(std::size_t count) const;
   void linger(std::unique_lock<std::mutex>& lock);
 
   const BatchLimits limits_;
-  mutable std::mutex mutex_;
+  mutable AdaptiveMutex mutex_;
   std::condition_variable arrived_;
-  std::deque<std::unique_ptr<Task>> queue_;
+  std::deque<Entry> queue_;
   std::size_t queued_bytes_ = 0;
   std::size_t batch_items_;
   bool is_gathering_ = false;
   bool is_closing_ = false;
+  std::atomic<bool> is_backlogged_ = false;
 };
 
 }  // namespace warpline

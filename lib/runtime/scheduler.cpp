@@ -57,14 +57,9 @@ class Scheduler {
   void attach(std::shared_ptr<Device> device) {
     device_ = std::move(device);
     const auto on_return = [this](DeviceFeeder::Tasks tasks) {
-      for (auto& task : tasks) {
-        std::unique_ptr<Piece> piece(static_cast<Piece*>(task.release()));
-        if (piece->is_slow()) {
-          board_.readmit(std::move(piece));
-        } else {
-          board_.resume(std::move(piece));
-        }
-      }
+      std::vector<std::unique_ptr<Piece>> pieces;
+      for (auto& task : tasks) pieces.emplace_back(static_cast<Piece*>(task.release()));
+      board_.take_back(std::move(pieces));
     };
     feeder_ = std::make_unique<DeviceFeeder>(*device_, options_.feed, timeline_,
                                              DeviceFeeder::Listener{[this] { board_.wake(); }, on_return});
@@ -108,12 +103,12 @@ class Scheduler {
   }
 
   void work(int track) {
-    for (;;) {
-      WorkBoard::Work work = board_.take();
+    for (std::shared_ptr<OpenInput> to_park;;) {
+      WorkBoard::Work work = board_.take(std::exchange(to_park, nullptr));
       if (const auto* next = std::get_if<WorkBoard::Open>(&work)) {
-        open(next->index, track);
+        to_park = open(next->index, track);
       } else if (auto* input = std::get_if<WorkBoard::Load>(&work)) {
-        load(std::move(*input), track);
+        to_park = load(std::move(*input), track);
       } else if (auto* piece = std::get_if<std::unique_ptr<Piece>>(&work)) {
         advance(std::move(*piece), track);
       } else {
@@ -152,20 +147,28 @@ class Scheduler {
     }
   }
 
-  void open(std::size_t index, int track) {
-    if (!workload_.has(index)) return board_.end_before(index);
+  /// This and `load` return the input if it goes on, and else finish it.
+  std::shared_ptr<OpenInput> open(std::size_t index, int track) {
+    if (!workload_.has(index)) {
+      board_.end_before(index);
+      return nullptr;
+    }
     auto input = std::make_shared<OpenInput>();
     input->index = index;
     const bool opened = attempt(Stage::read, *input, track, [&] { input->job = workload_.open(index); });
-    opened && input->job ? board_.park(std::move(input)) : finish(*input, false);
+    if (opened && input->job) return input;
+    finish(*input, false);
+    return nullptr;
   }
 
-  void load(std::shared_ptr<OpenInput> input, int track) {
+  std::shared_ptr<OpenInput> load(std::shared_ptr<OpenInput> input, int track) {
     // A device may take the file as it is.
     Allocator& memory = uses_device() ? device_->staging() : host_memory_;
     const bool loaded =
         attempt(Stage::read, *input, track, [&] { input->pieces = input->job->load(memory); });
-    loaded ? board_.park(std::move(input)) : finish(*input, false);
+    if (loaded) return input;
+    finish(*input, false);
+    return nullptr;
   }
 
   void advance(std::unique_ptr<Piece> piece, int track) {

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <chrono>
-#include <mutex>
 #include <span>
 #include <vector>
 
+#include "core/adaptive_mutex.h"
 #include "warpline/timings.h"
 
 namespace warpline {
@@ -29,7 +29,7 @@ class Timeline {
  private:
   std::chrono::steady_clock::time_point origin_ = std::chrono::steady_clock::now();
   bool keep_events_;
-  mutable std::mutex mutex_;
+  mutable AdaptiveMutex mutex_;
   StageTimes totals_{};
   std::vector<StageTime> phases_;
   std::vector<TraceEvent> events_;

@@ -17,8 +17,13 @@ std::size_t bytes_wanted(const OpenInput& input) {
 WorkBoard::WorkBoard(std::size_t memory_bytes, bool is_ordered, Backlogs backlogs)
     : memory_bytes_(memory_bytes), is_ordered_(is_ordered), backlogs_(std::move(backlogs)) {}
 
-WorkBoard::Work WorkBoard::take() {
-  std::unique_lock lock(mutex_);
+WorkBoard::Work WorkBoard::take(std::shared_ptr<OpenInput> to_park) {
+  std::unique_lock<std::mutex> lock(mutex_);
+  if (to_park) {
+    --active_;
+    const std::size_t index = to_park->index;
+    parked_.emplace(index, std::move(to_park));
+  }
   for (;;) {
     if (std::optional<Work> work = find_work()) {
       // A worker that hands work back comes straight here, so waking one more at a time reaches them all.
@@ -100,16 +105,17 @@ void WorkBoard::end_before(std::size_t index) {
   input_count_ = std::min(input_count_, index);
 }
 
-void WorkBoard::park(std::shared_ptr<OpenInput> input) {
+void WorkBoard::take_back(std::vector<std::unique_ptr<Piece>> pieces) {
   const std::lock_guard lock(mutex_);
-  --active_;
-  const std::size_t index = input->index;
-  parked_.emplace(index, std::move(input));
-}
-
-void WorkBoard::resume(std::unique_ptr<Piece> piece) {
-  const std::lock_guard lock(mutex_);
-  resumable_.push_back(std::move(piece));
+  for (std::unique_ptr<Piece>& piece : pieces) {
+    if (!piece->is_slow()) {
+      resumable_.push_back(std::move(piece));
+      continue;
+    }
+    --active_;
+    const std::pair key(piece->owner->index, piece->number);
+    returned_.emplace(key, std::move(piece));
+  }
   changed_.notify_one();
 }
 
@@ -119,15 +125,8 @@ void WorkBoard::suspend(const Piece& piece) {
   ++suspended_;
 }
 
-void WorkBoard::readmit(std::unique_ptr<Piece> piece) {
-  const std::lock_guard lock(mutex_);
-  --active_;
-  const std::pair key(piece->owner->index, piece->number);
-  returned_.emplace(key, std::move(piece));
-  changed_.notify_one();
-}
-
 std::unique_ptr<Piece> WorkBoard::await_turn(std::unique_ptr<Piece> piece) {
+  if (!is_ordered_ && piece->number == 0) return piece;
   const std::lock_guard lock(mutex_);
   const OpenInput& input = *piece->owner;
   if (piece->number == input.pieces_written && (!is_ordered_ || input.index == turn_)) return piece;

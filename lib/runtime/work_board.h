@@ -6,10 +6,10 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <set>
 #include <variant>
 
+#include "core/adaptive_mutex.h"
 #include "graph/serial_stage.h"
 #include "runtime/device.h"
 #include "runtime/workload.h"
@@ -70,20 +70,19 @@ class WorkBoard {
 
   WorkBoard(std::size_t memory_bytes, bool is_ordered, Backlogs backlogs);
 
-  /// Blocks until there is something to do.
-  Work take();
+  /// Blocks until there is something to do. `to_park` is an input that the caller has opened or loaded, and
+  /// that now waits for the memory of its next stage. One lock covers both, so the caller usually goes on
+  /// with it, while it is in that core's cache.
+  Work take(std::shared_ptr<OpenInput> to_park = nullptr);
   void wake();
 
   /// Hands back an `Open` for an input that does not exist.
   void end_before(std::size_t index);
-  /// The input waits for the memory of its next stage: loading, or its pieces.
-  void park(std::shared_ptr<OpenInput> input);
-  /// The piece waits for a worker.
-  void resume(std::unique_ptr<Piece> piece);
+  /// Takes the pieces that a device has given back, which then wait for workers. A suspended one first waits
+  /// for its memory again, ahead of all new work.
+  void take_back(std::vector<std::unique_ptr<Piece>> pieces);
   /// Takes back the memory of a piece that will need none for a long time. The caller keeps the piece.
   void suspend(const Piece& piece);
-  /// The suspended piece waits for its memory again, ahead of all new work, and then for a worker.
-  void readmit(std::unique_ptr<Piece> piece);
   /// Gives the piece back if it is its turn to be written; else keeps it until then.
   std::unique_ptr<Piece> await_turn(std::unique_ptr<Piece> piece);
   /// In an ordered run, this tells that the input has written all its pieces, so the next one may.
@@ -114,7 +113,7 @@ class WorkBoard {
   const bool is_ordered_;
   const Backlogs backlogs_;
 
-  std::mutex mutex_;
+  AdaptiveMutex mutex_;
   std::condition_variable changed_;
   /// Unknown until an input is found to be missing.
   std::size_t input_count_ = SIZE_MAX;

@@ -305,8 +305,7 @@ TEST_CASE("an input that passes its turn lets the next be written before it is c
     const auto input = std::make_shared<OpenInput>();
     input->index = std::get<WorkBoard::Open>(board.take()).index;
     input->pieces = Job::Pieces{1, 1};
-    board.park(input);
-    pieces.push_back(std::get<std::unique_ptr<Piece>>(board.take()));
+    pieces.push_back(std::get<std::unique_ptr<Piece>>(board.take(input)));
   }
   const std::shared_ptr<OpenInput> first = pieces[0]->owner;
   CHECK(board.await_turn(std::move(pieces[2])) == nullptr);

@@ -42,7 +42,7 @@ void place_arrays(math::png::EncodeJob& job, const ScratchSource& scratch) {
 math::png::EncodeJob png_encode_job(const Layout& picture, const void* pixels, bool is_indexed,
                                     const ScratchSource& scratch) {
   math::png::EncodeJob job = filtering_job(picture, pixels, is_indexed);
-  job.search_bytes = 32 << 10;
+  job.search_bytes = 64 << 10;
   place_arrays(job, scratch);
   place(job.entries, job.size, scratch);
   return job;

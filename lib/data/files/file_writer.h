@@ -1,7 +1,6 @@
 #pragma once
 
-#include <mutex>
-
+#include "core/adaptive_mutex.h"
 #include "data/files/outputs.h"
 #include "data/progress.h"
 #include "data/resume/resume.h"
@@ -37,7 +36,7 @@ class FileWriter final : public Writer {
  private:
   const Destination& to_;
   bool defers_;
-  std::mutex mutex_;
+  AdaptiveMutex mutex_;
   Indices deferred_;
 };
 

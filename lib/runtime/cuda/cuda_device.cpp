@@ -15,11 +15,14 @@ namespace {
 
 /// Pinning is worth its time only for memory that is used again, which a huge image's is not.
 constexpr std::size_t kLargestPinnedChunk = 256 * kMiB;
+constexpr std::size_t kSmallPage = 4096;
 
 Arena::Options staging_options(const Context& context, std::size_t keep_bytes) {
   // Memory that cannot be pinned is still copied, only more slowly.
   const auto pin = [context](Arena::Chunk chunk) {
     if (chunk.size() > kLargestPinnedChunk) return;
+    // The driver would fault the pages in under its lock, while every other call to it waits.
+    for (std::size_t at = 0; at < chunk.size(); at += kSmallPage) chunk[at] = 0;
     const Context::Scope scope(context);
     check_later(cudaHostRegister(chunk.data(), chunk.size(), cudaHostRegisterDefault));
   };
