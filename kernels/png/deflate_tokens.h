@@ -13,35 +13,42 @@ namespace warpline::math::png {
 struct FindCandidates {
   static constexpr int kThreads = 256;
   static constexpr int kStep = 32;
+  static constexpr int kGroupBytes = 2 * deflate::kWindowBytes;
   static constexpr int kHashBits = 13;
 
   struct Shared {
-    /// A place is stored plus kFirstPlace, so that 0 is out of every window.
     std::uint32_t latest[1 << kHashBits];
   };
 
-  static int groups(const EncodeJob& job) { return static_cast<int>((job.size - 1) / job.search_bytes + 1); }
+  static int groups(const EncodeJob& job) { return static_cast<int>(groups_of(job.size, kGroupBytes)); }
 
+  /// A group first indexes the window before its bytes, in any order.
   template <typename Team>
   WARPLINE_PORTABLE static void run(const Team& team, Shared& shared, const EncodeJob& job, int group) {
-    const std::int64_t first = group * job.search_bytes;
-    const auto steps = static_cast<int>(groups_of(lesser(job.search_bytes, job.size - first), kStep));
-    // Shorter copies cost more bits than the small residuals that they stand for. Indices are not small.
-    const std::uint64_t key_mask = job.is_indexed ? 0xFFFFFFU : 0xFFFFFFFFFFFFU;
+    const std::int64_t first = std::int64_t{group} * kGroupBytes;
+    const std::uint64_t key_mask = key_mask_of(job);
+    team.for_each(1 << kHashBits, [&](int i) { shared.latest[i] = 0; });
+    team.for_each_warp(group == 0 ? 0 : deflate::kWindowBytes / kStep, [&](const auto& warp, int back) {
+      const std::int64_t at = first - kStep * (back + 1);
+      const std::uint32_t anchors = anchors_of(warp, job.filtered + at, job.is_indexed);
+      warp.for_each(kStep, [&](int i) {
+        if ((anchors >> i & 1U) != 0)
+          team.raise(&shared.latest[hash_of(job.filtered + at + i, key_mask)], place_of(at + i));
+      });
+    });
+    search(team, shared, job, first, kGroupBytes, job.candidates + first);
+  }
+
+  /// Searches up to `count` bytes from `first`, with the window before them indexed. Both are multiples of
+  /// kStep.
+  template <typename Team>
+  WARPLINE_PORTABLE static void search(const Team& team, Shared& shared, const EncodeJob& job,
+                                       std::int64_t first, int count, std::uint16_t* candidates) {
+    const int steps = groups_of(static_cast<int>(lesser<std::int64_t>(count, job.size - first)), kStep);
+    const std::uint64_t key_mask = key_mask_of(job);
     const bool is_indexed = job.is_indexed;
     const std::uint8_t* const bytes = job.filtered + first;
-    std::uint16_t* const candidates = job.candidates + first;
-    const auto place = static_cast<std::uint32_t>(first) + kFirstPlace;
-    team.for_each(1 << kHashBits, [&](int i) { shared.latest[i] = 0; });
-    team.for_each_warp(static_cast<int>(lesser<std::int64_t>(first, deflate::kWindowBytes) / kStep),
-                       [&](const auto& warp, int back) {
-                         const int at = -kStep * (back + 1);
-                         const std::uint32_t anchors = anchors_of(warp, bytes + at, is_indexed);
-                         warp.for_each(kStep, [&](int i) {
-                           if ((anchors >> i & 1U) != 0)
-                             team.raise(&shared.latest[hash_of(bytes + at + i, key_mask)], place + at + i);
-                         });
-                       });
+    const std::uint32_t place = place_of(first);
     const auto begin_step = [=](const auto& warp, std::int64_t step) -> std::uint32_t {
       std::uint16_t* const marks = candidates + kStep * step;
       if (is_within_run(bytes + kStep * step)) {
@@ -65,7 +72,16 @@ struct FindCandidates {
   }
 
  private:
-  static constexpr std::uint32_t kFirstPlace = deflate::kWindowBytes + 1;
+  /// Places are numbered so that 0 is out of every window.
+  WARPLINE_PORTABLE static std::uint32_t place_of(std::int64_t at) {
+    return static_cast<std::uint32_t>(at + deflate::kWindowBytes + 1);
+  }
+
+  /// A key has six bytes, since shorter copies cost more bits than the small residuals that they stand for.
+  /// Indices are not small, and get three.
+  WARPLINE_PORTABLE static std::uint64_t key_mask_of(const EncodeJob& job) {
+    return job.is_indexed ? 0xFFFFFFU : 0xFFFFFFFFFFFFU;
+  }
 
   template <typename Warp>
   WARPLINE_PORTABLE static std::uint32_t anchors_of(const Warp& warp, const std::uint8_t* step,
@@ -117,32 +133,31 @@ struct ParsePieces {
 
   template <typename Team>
   WARPLINE_PORTABLE static void run(const Team& team, Shared& /*shared*/, const EncodeJob& job, int group) {
-    for_each_in_group<kThreads>(team, group, job.pieces(),
-                                [&](int piece, int) { job.piece_starts[piece] = parse(job, piece); });
+    for_each_in_group<kThreads>(team, group, job.pieces(), [&](int piece, int) {
+      job.piece_starts[piece] = parse(job, piece, job.candidates + std::int64_t{piece} * kPieceBytes);
+    });
   }
 
- private:
-  struct Copy {
-    int length, distance;
-  };
-
-  /// Returns the number of entries. There are no more than bytes, so they overwrite only what has been read.
-  WARPLINE_PORTABLE static int parse(const EncodeJob& job, int piece) {
+  /// Turns the piece's candidates into its entries, and returns their number. There are no more than bytes,
+  /// so they overwrite only what has been read.
+  WARPLINE_PORTABLE static int parse(const EncodeJob& job, int piece, std::uint16_t* entries) {
     const std::int64_t first = std::int64_t{piece} * kPieceBytes;
     const auto end = static_cast<int>(lesser<std::int64_t>(job.size - first, kPieceBytes));
     const std::uint8_t* const bytes = job.filtered + first;
-    std::uint16_t* const entries = job.candidates + first;
     const int pitch = job.row_bytes + 1;
     const auto first_below =
         static_cast<int>(pitch > deflate::kWindowBytes ? end : greater<std::int64_t>(pitch - first, 0));
     int count = 0;
     for (int at = 0; at < end;) {
-      Copy copy{0, entries[at]};
-      // The first byte of all has nothing before it.
-      if (copy.distance != 0 && first + at > 0) {
-        copy = best_copy(bytes + at, lesser(end - at, deflate::kLongestCopy), copy.distance,
-                         at >= first_below ? pitch : 0);
+      // A loop of its own for the bytes lets a warp's threads look for their copies together.
+      while (entries[at] == 0) {
+        entries[count++] = bytes[at++];
+        if (at == end) return count;
       }
+      // The first byte of all has nothing before it.
+      Copy copy = first + at == 0 ? Copy{}
+                                  : best_copy(bytes + at, lesser(end - at, deflate::kLongestCopy),
+                                              entries[at], at >= first_below ? pitch : 0);
       if (copy.length < deflate::kShortestCopy) {
         entries[count++] = bytes[at++];
         continue;
@@ -160,6 +175,11 @@ struct ParsePieces {
     }
     return count;
   }
+
+ private:
+  struct Copy {
+    int length, distance;
+  };
 
   /// The copy takes over the last entries, as far as it covers their tokens whole and `room` bytes allow.
   /// Returns how many entries remain.

@@ -7,10 +7,10 @@
 
 namespace warpline::math::png {
 
-// These run in this order. The host sums the checksum with libdeflate instead of `Summing`.
+// These run in this order.
 using Filtering = Stages<FilterRows>;
-using Summing = Stages<deflate::SumAdler>;
-using Measuring = Stages<FindCandidates, ParsePieces, NumberEntries, JoinEntries, PlanBlocks, PlaceBlocks>;
+using Parsing = Stages<deflate::SumAdler, FindCandidates, ParsePieces, NumberEntries, JoinEntries>;
+using Measuring = Stages<PlanBlocks, PlaceBlocks>;
 using Emitting = Stages<EmitBlocks>;
 
 }  // namespace warpline::math::png

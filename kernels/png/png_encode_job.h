@@ -54,7 +54,7 @@ struct BlockPlan {
   int header_strings, header_bits;
 };
 
-/// `Measuring` stores these. They must start as zeros.
+/// The stages before `Emitting` store these. They must start as zeros.
 struct StreamMeasures {
   std::uint64_t adler_sums;
   /// This counts the whole stream, with its header and its checksum.
@@ -69,8 +69,6 @@ struct EncodeJob {
   int sampling;
   /// This counts the filtered bytes, with the code that starts each row.
   std::int64_t size;
-  /// A group searches this many bytes, a multiple of 32, after it has indexed the window before them.
-  std::int64_t search_bytes;
 
   StreamMeasures* measures;
   /// `Emitting` writes the stream here, and ends it with the checksum `adler`. For a team that keeps order
@@ -84,7 +82,7 @@ struct EncodeJob {
   std::uint16_t* candidates;
   /// This counts each piece's entries, and then those before it. One more number follows, which counts all.
   std::int64_t* piece_starts;
-  /// The entries are joined here. For a team that keeps order this may be the memory of the candidates.
+  /// The entries are joined here.
   std::uint16_t* entries;
   BlockPlan* blocks;
 

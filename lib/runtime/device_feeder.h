@@ -22,7 +22,7 @@ struct FeedOptions {
   /// CUDA has eight hardware queues by default, and streams that share one wait for each other. Three slow
   /// lanes leave a queue for each quick lane, and one for freeing memory.
   BatchLimits slow{
-      .lanes = 3, .batch_bytes = 2048 * kMiB, .batch_items = 256, .linger = std::chrono::milliseconds(4)};
+      .lanes = 3, .batch_bytes = 4096 * kMiB, .batch_items = 384, .linger = std::chrono::milliseconds(4)};
 };
 
 /// Runs batches of tasks on a device's lanes, a thread for each. Quick and slow tasks have a queue and lanes

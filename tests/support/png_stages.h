@@ -26,7 +26,7 @@ inline Bytes png_stream_in_stages(const Payload& picture, bool is_indexed) {
   EncodeJob job = png_encode_job(picture.layout, picture.data.data(), is_indexed, scratch_of(runner));
   job.measures = &measures;
   team.run(Filtering(), job);
-  team.run(Summing(), job);
+  team.run(Parsing(), job);
   team.run(Measuring(), job);
   const Buffer stream(Bytes(round_up<std::size_t>(measures.bytes, 4)));
   job.words = stream.as<std::uint32_t>();

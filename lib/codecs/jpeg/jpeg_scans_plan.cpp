@@ -33,8 +33,8 @@ std::shared_ptr<const JpegScansPlan> JpegScansPlan::of(const Buffer& file, const
 
 std::chrono::microseconds JpegScansPlan::latency() const {
   // These were measured on an H100. The pipeline of scans hides all but the longest of each four.
-  constexpr double kMicrosecondsPerByte = 0.08;
-  constexpr double kMicrosecondsPerBlock = 0.08;
+  constexpr double kMicrosecondsPerByte = 0.07;
+  constexpr double kMicrosecondsPerBlock = 0.17;
   std::size_t longest = 0;
   for (const JpegScanCoding& scan : scans_) longest = std::max(longest, scan.data.size());
   const int rounds = divide_up(whole_.scan_count, jpeg::WalkScans::kWarps * (1 + whole_.frame.components));

@@ -1,5 +1,7 @@
 #include "codecs/png/png_compress.h"
 
+#include <array>
+
 #include "codecs/zlib_streams.h"
 #include "core/error.h"
 #include "kernels/png/png_encode.h"
@@ -32,9 +34,29 @@ void place_filtered(math::png::EncodeJob& job, const ScratchSource& scratch) {
 
 void place_arrays(math::png::EncodeJob& job, const ScratchSource& scratch) {
   place_filtered(job, scratch);
-  place(job.candidates, round_up<std::size_t>(job.size, math::png::FindCandidates::kStep), scratch);
+  place(job.entries, job.size, scratch);
   place(job.piece_starts, job.pieces() + 1, scratch);
   place(job.blocks, job.most_blocks(), scratch);
+}
+
+/// Gives the entries of `Parsing`. One thread needs to index nothing twice, and keeps the candidates in its
+/// cache.
+void parse_in_order(const math::png::EncodeJob& job) {
+  using namespace math::png;
+  // Two pieces are a whole number of the search's steps.
+  constexpr int kPieces = 2;
+  std::array<std::uint16_t, std::size_t{kPieces} * kPieceBytes> candidates{};
+  FindCandidates::Shared index{};
+  std::uint16_t* end = job.entries;
+  for (int piece = 0; piece < job.pieces(); ++piece) {
+    if (piece % kPieces == 0) {
+      FindCandidates::search(math::SerialTeam(), index, job, std::int64_t{piece} * kPieceBytes,
+                             candidates.size(), candidates.data());
+    }
+    std::uint16_t* const entries = &candidates[piece % kPieces * kPieceBytes];
+    end = std::copy_n(entries, ParsePieces::parse(job, piece, entries), end);
+  }
+  job.piece_starts[job.pieces()] = end - job.entries;
 }
 
 }  // namespace
@@ -42,9 +64,8 @@ void place_arrays(math::png::EncodeJob& job, const ScratchSource& scratch) {
 math::png::EncodeJob png_encode_job(const Layout& picture, const void* pixels, bool is_indexed,
                                     const ScratchSource& scratch) {
   math::png::EncodeJob job = filtering_job(picture, pixels, is_indexed);
-  job.search_bytes = 64 << 10;
   place_arrays(job, scratch);
-  place(job.entries, job.size, scratch);
+  place(job.candidates, round_up<std::size_t>(job.size, math::png::FindCandidates::kStep), scratch);
   return job;
 }
 
@@ -57,11 +78,10 @@ Buffer png_stream_of(const Payload& picture, bool is_indexed) {
   place_arrays(job, carve(nullptr, bytes));
   const Buffer scratch = heap().allocate(std::exchange(bytes, 0));
   place_arrays(job, carve(scratch.data(), bytes));
-  job.search_bytes = job.size;
-  job.entries = job.candidates;
   job.measures = &measures;
   team.run(math::png::Filtering(), job);
   job.adler = libdeflate_adler32(1, job.filtered, job.size);
+  parse_in_order(job);
   team.run(math::png::Measuring(), job);
   const Buffer stream = heap().allocate(measures.bytes + 8);
   job.words = stream.as<std::uint32_t>();

@@ -24,7 +24,7 @@ std::shared_ptr<const PngDecodePlan> PngDecodePlan::of(const Buffer& file, const
   plan->palette_ = std::move(palette);
   if ((png.is_indexed && job.color_count == 0) || !plan->find_stream(file, chunks)) return nullptr;
   // A picture of few columns, or of few rows, leaves the wavefront with nothing to do side by side.
-  const std::chrono::nanoseconds on_host(std::int64_t{4} * job.size);
+  const std::chrono::nanoseconds on_host(std::int64_t{4} * job.size + std::int64_t{5} * job.stream_bytes);
   return plan->latency() <= kLongestQuickPart + on_host ? plan : nullptr;
 }
 
@@ -65,9 +65,9 @@ std::uint32_t PngDecodePlan::stream_number(int first, int bytes) const {
 
 std::chrono::microseconds PngDecodePlan::latency() const {
   // These were measured on an H100.
-  constexpr double kMicrosecondsPerCodedByte = 0.0012;
-  constexpr double kMicrosecondsPerByte = 0.0006;
-  constexpr double kMicrosecondsPerDiagonal = 1.2;
+  constexpr double kMicrosecondsPerCodedByte = 0.0045;
+  constexpr double kMicrosecondsPerByte = 0.0007;
+  constexpr double kMicrosecondsPerDiagonal = 1.5;
   return std::chrono::microseconds(std::llround(kMicrosecondsPerCodedByte * job_.stream_bytes +
                                                 kMicrosecondsPerByte * job_.size +
                                                 kMicrosecondsPerDiagonal * (job_.height + job_.columns())));

@@ -24,7 +24,7 @@ class PngEncodeBatch final : public EncodeBatchOf<PngEncodeAction> {
     auto* const measures = static_cast<StreamMeasures*>(stream_.landing(bytes));
     for (std::size_t i = 0; i < jobs_.size(); ++i) jobs_[i].measures = on_device + i;
     runner_.run(Filtering(), jobs_);
-    runner_.run(Summing(), jobs_);
+    runner_.run(Parsing(), jobs_);
     runner_.run(Measuring(), jobs_);
     stream_.download(measures, on_device, bytes);
     stream_.wait();

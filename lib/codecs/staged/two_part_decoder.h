@@ -59,7 +59,7 @@ class SerialPartAction final : public ActionOf<SerialPartAction<Plan>> {
 
 /// A serial part that takes no longer than this runs in an ordinary batch. That saves the file a second trip
 /// through the scheduler, which would bound the rate of small files.
-inline constexpr std::chrono::microseconds kLongestQuickPart{3000};
+inline constexpr std::chrono::microseconds kLongestQuickPart{4000};
 
 /// Runs both parts, or the parallel one if the serial one has left its arrays in `kept`.
 template <typename Plan>
