@@ -67,7 +67,7 @@ FileProgram plan_file(const FileFacts& file, const Chain& chain) {
     planned.checks.push_back(
         {format, *rule, std::nullopt, last.rounding_stats ? std::optional(first) : std::nullopt});
   }
-  // Only a picture may be encoded on a device, so any other output can be observed as it is.
+  // A picture may come down encoded, but the floats that other steps observe come down as they are.
   planned.observations = Observations::keep(program, steps.last, traits.role() != OutputRole::picture);
   for (PlannedCheck& check : planned.checks) {
     const GraphPlan& source = plan_for(check.format);

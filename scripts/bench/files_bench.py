@@ -29,6 +29,7 @@ def png(harness: Harness) -> list[Table]:
         "Photos of 3 MP": photos[::4],
         "Photos reduced to a third": [photo.reduce(3) for photo in photos],
         "Pages of text": [folders.page_of_text(seed) for seed in range(3)],
+        "Screenshots": [folders.drawn(photo.resize((1280, 800)), "screenshot", 0) for photo in photos[::3]],
     }.items():
         inputs = harness.emptied(harness.scratch / "png")
         seconds, size = 0.0, 0

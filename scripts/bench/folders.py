@@ -88,21 +88,21 @@ def stored_as(folder: Folder, count: int, suffix: str, progressive: bool = False
     return [Picture(folder.source, suffix, progressive)] * count
 
 
-SMALL = Folder("small", [Picture((500, 375))] * 600, (224, 168), 260_000, 600, 160, peer_batch=200)
+SMALL = Folder("small", [Picture((500, 375))] * 600, (224, 168), 400_000, 600, 160, peer_batch=200)
 HD = Folder("hd", [Picture((1920, 1080))] * 600, (640, 360), 96_000, 75, 18, peer_batch=50)
 CAMERA = Folder("camera", [Picture((4032, 3024))] * 120, (1024, 768), 18_000, 15, 3, peer_batch=20)
-MIXED = Folder("mixed", mixture(), (640, 640), 2400, 40, 10)
+MIXED = Folder("mixed", mixture(), (640, 640), 35_200, 40, 10)
 FOLDERS = {folder.name: folder for folder in (SMALL, HD, CAMERA, MIXED)}
 FORMAT_FOLDERS = [
     Folder(
-        "progressive small", stored_as(SMALL, 600, ".jpg", progressive=True), SMALL.target, 125_000, 600, 160
+        "progressive small", stored_as(SMALL, 600, ".jpg", progressive=True), SMALL.target, 340_000, 600, 160
     ),
-    Folder("progressive hd", stored_as(HD, 120, ".jpg", progressive=True), HD.target, 22_500, 75, 18),
-    Folder("progressive camera", stored_as(CAMERA, 24, ".jpg", progressive=True), CAMERA.target, 3000, 15, 3),
-    Folder("PNG small, to PNG", stored_as(SMALL, 240, ".png"), SMALL.target, 40_000, 300, 60, output="png"),
-    Folder("PNG hd, to PNG", stored_as(HD, 48, ".png"), HD.target, 6000, 48, 8, output="png"),
-    Folder("hd JPEG to PNG", stored_as(HD, 120, ".jpg"), HD.target, 25_000, 75, 12, output="png"),
-    Folder("web", web_mixture(), (128, 128), 64_000, 960, 160),
+    Folder("progressive hd", stored_as(HD, 120, ".jpg", progressive=True), HD.target, 55_000, 75, 18),
+    Folder("progressive camera", stored_as(CAMERA, 24, ".jpg", progressive=True), CAMERA.target, 8400, 15, 3),
+    Folder("PNG small, to PNG", stored_as(SMALL, 240, ".png"), SMALL.target, 130_000, 300, 60, output="png"),
+    Folder("PNG hd, to PNG", stored_as(HD, 48, ".png"), HD.target, 24_000, 48, 8, output="png"),
+    Folder("hd JPEG to PNG", stored_as(HD, 120, ".jpg"), HD.target, 60_000, 75, 12, output="png"),
+    Folder("web", web_mixture(), (128, 128), 190_000, 960, 160),
 ]
 
 

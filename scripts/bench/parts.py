@@ -21,6 +21,7 @@ PARTS: dict[str, Callable[[Harness], list[Table]]] = {
     "choice": process_bench.choice,
     "latency": process_bench.latency,
     "memory": process_bench.memory,
+    "scarce-memory": process_bench.scarce_memory,
     "formats": formats_bench.rates,
     "png-reading": formats_bench.png_reading,
     "png": files_bench.png,

@@ -156,7 +156,7 @@ class BatchObserver {
   virtual void warned(const std::string& /*message*/) {}
 };
 
-/// How many files a kind of codec took on each device. A GPU takes only JPEGs.
+/// How many files a kind of codec took on each device. A GPU takes only JPEGs and PNGs.
 struct CodecCounts {
   std::size_t on_cpu = 0;
   std::size_t on_gpu = 0;

@@ -1,15 +1,15 @@
 """The JPEG codecs of both devices, against Pillow and against each other."""
 
 import itertools
-import json
 
 import numpy as np
 import pytest
+from devices import bench, check_damaged_on_both, counts, run_on_both, with_damage
 from pictures import photo
 from PIL import Image
 
 
-def write_plain_files(folder, seed=0):
+def write_plain_files(folder, seed=0, progressive=False):
     rng = np.random.default_rng(seed)
     sizes = [(1, 1), (3, 2), (7, 9), (17, 16), (131, 67), (640, 481)]
     for number, (size, subsampling, mode) in enumerate(itertools.product(sizes, range(3), ["RGB", "L"])):
@@ -19,20 +19,14 @@ def write_plain_files(folder, seed=0):
             subsampling=subsampling,
             restart_marker_blocks=int(rng.choice([0, 1, 7])),
             optimize=bool(rng.integers(2)) and size[0] < 600,
+            progressive=progressive,
         )
     return sorted(folder.iterdir())
 
 
-def bench(warpline, *arguments, **options):
-    return json.loads(warpline.resize(*arguments, "--bench-json", "-", **options).stdout)
-
-
-def counts(device, on_device, on_cpu=0):
-    return {"cpu": on_cpu, "gpu": on_device} if device == "cuda" else {"cpu": on_cpu + on_device, "gpu": 0}
-
-
-def test_pixels_are_pillows(on_device, inputs, out):
-    paths = write_plain_files(inputs)
+@pytest.mark.parametrize("progressive", [False, True])
+def test_pixels_are_pillows(on_device, inputs, out, progressive):
+    paths = write_plain_files(inputs, progressive=progressive)
     record = bench(on_device, inputs, "-o", out, "--scale", 1, "--format", "npy")
     assert record["decoded"] == counts(on_device.device, len(paths))
     assert record["encoded"] == counts(on_device.device, 0)
@@ -61,7 +55,7 @@ def test_other_files_go_to_the_threads_in_the_same_run(on_device, inputs, out):
     picture.save(inputs / "png.png")
     (inputs / "junk.jpg").write_bytes((inputs / "plain.jpg").read_bytes()[:-2] + bytes(40) + b"\xff\xd9")
     record = bench(on_device, inputs, "-o", out, "--scale", 0.5, "--format", "jpg")
-    assert record["decoded"] == counts(on_device.device, 1, on_cpu=5)
+    assert record["decoded"] == counts(on_device.device, 3, on_cpu=3)
     assert record["encoded"] == counts(on_device.device, 6)
     assert (
         (out / "junk.jpg").read_bytes()
@@ -70,37 +64,24 @@ def test_other_files_go_to_the_threads_in_the_same_run(on_device, inputs, out):
     )
 
 
-def run_on_both(warpline, on_gpu, *arguments):
-    """The CPU's report, having checked that the GPU gives the same report and files."""
-    results = []
-    for program in (warpline, on_gpu):
-        report = program.report(*arguments, "-o", "out", code=None)
-        files = {path.name: path.read_bytes() for path in (program.folder / "out").iterdir()}
-        (program.folder / "out").rename(program.folder / program.device)
-        results.append((report, files))
-    (cpu_report, cpu_files), (gpu_report, gpu_files) = results
-    assert [name for name in cpu_report if cpu_report[name] != gpu_report[name]] == []
-    assert [name for name in cpu_files | gpu_files if cpu_files.get(name) != gpu_files.get(name)] == []
-    return cpu_report
+@pytest.mark.parametrize("progressive", [False, True])
+def test_damaged_files_get_the_same_verdicts_and_bytes_on_cuda(
+    warpline, on_gpu, inputs, tmp_path, progressive
+):
+    (tmp_path / "good").mkdir()
+    good = [path.read_bytes() for path in write_plain_files(tmp_path / "good", progressive=progressive)[18:]]
+    contents = (content for _, content in with_damage(np.random.default_rng(2), good))
+    check_damaged_on_both(warpline, on_gpu, inputs, contents, 1000 if progressive else 2000, "jpg")
 
 
-def test_damaged_files_get_the_same_verdicts_and_bytes_on_cuda(warpline, on_gpu, inputs):
-    rng = np.random.default_rng(2)
-    good = [path.read_bytes() for path in write_plain_files(inputs)[18:]]
-    for number in range(12000):
-        content = bytearray(good[number % len(good)])
-        if number % 6 == 1:
-            del content[rng.integers(len(content)) :]
-        elif number % 6 > 1:
-            for place in rng.integers(len(content), size=rng.choice([1, 1, 4])):
-                content[place] ^= 1 << rng.integers(8)
-        (inputs / f"{number:05}-{'damaged' if number % 6 else 'good'}.jpg").write_bytes(content)
-        good.append(good.pop(rng.integers(len(good))))
-    report = run_on_both(warpline, on_gpu, inputs, "--scale", 0.5)
-    damaged = [record["status"] for name, record in report.items() if "damaged" in name.rpartition("/")[2]]
-    assert len(damaged) == 10000
-    assert min(damaged.count("ok"), damaged.count("failed")) > 2000
-    assert all(record["status"] == "ok" for name, record in report.items() if name.endswith("good.jpg"))
+def test_large_progressive_files_wait_among_small_ones(on_device, inputs, out):
+    rng = np.random.default_rng(3)
+    for number, size in enumerate([(2000, 1500), (90, 70), (1801, 1203), (300, 200)]):
+        photo(rng, *size).save(inputs / f"{number}.jpg", progressive=True, restart_marker_rows=number // 2)
+    record = bench(on_device, inputs, "-o", out, "--scale", 1, "--format", "npy")
+    assert record["decoded"] == counts(on_device.device, 4)
+    for path in inputs.iterdir():
+        assert np.array_equal(np.load(out / f"{path.stem}.npy"), Image.open(path)), path.name
 
 
 def test_real_files_get_the_same_verdicts_and_bytes_on_cuda(warpline, on_gpu, data, inputs):

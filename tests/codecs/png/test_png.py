@@ -6,8 +6,9 @@ import zlib
 
 import numpy as np
 import pytest
+from devices import bench, check_damaged_on_both, counts, with_damage
 from formats import chunk
-from pictures import assert_same, codes, from_opencv, read
+from pictures import assert_same, codes, from_opencv, photo, read
 from PIL import Image
 
 AS_ARRAYS = ["in", "-o", "out", "--scale", 1, "--format", "npy"]
@@ -51,12 +52,12 @@ def test_every_form_with_any_filters_has_the_references_pixels(on_device, inputs
         colors = chunk(b"PLTE", rng.bytes(3 << bits)) if kind == PALETTE else b""
         content = png((width, height), kind, bits, colors, pixels(zlib.compress(rows)))
         (inputs / f"{width}x{height}.png").write_bytes(content)
-    on_device.resize(*AS_ARRAYS)
+    assert bench(on_device, *AS_ARRAYS)["decoded"] == counts(on_device.device, 7)
     for path in inputs.iterdir():
         assert_same(read(out / f"{path.stem}.npy"), reference(path, kind, bits), path)
 
 
-def test_sound_pixels_are_read_however_their_stream_is_wrapped(warpline, inputs, out):
+def test_sound_pixels_are_read_however_their_stream_is_wrapped(on_device, inputs, out):
     size = (300, 40)
     # Rows repeat, so that the stream has copies from farther back than the smallest window.
     rows = filtered_rows(np.random.default_rng(0), (300, 10), 24) * 4
@@ -75,12 +76,12 @@ def test_sound_pixels_are_read_however_their_stream_is_wrapped(warpline, inputs,
     }
     for name, chunks in variants.items():
         (inputs / f"{name}.png").write_bytes(png(size, RGB, 8, *chunks))
-    warpline.resize(*AS_ARRAYS)
+    on_device.resize(*AS_ARRAYS)
     for name in variants:
         assert_same(read(out / f"{name}.npy"), read(inputs / "clean.png"), name)
 
 
-def test_broken_pixel_data_is_damage(warpline, inputs):
+def test_broken_pixel_data_is_damage(on_device, inputs):
     size = (30, 40)
     rows = filtered_rows(np.random.default_rng(0), size, 24)
     stream, last_row = zlib.compress(rows), len(rows) - 91
@@ -95,4 +96,32 @@ def test_broken_pixel_data_is_damage(warpline, inputs):
     }
     for name, content in variants.items():
         (inputs / f"{name}.png").write_bytes(png(size, RGB, 8, content))
-    assert codes(warpline.report(*AS_ARRAYS, code=1)) == {f"{name}.png": "damaged" for name in variants}
+    assert codes(on_device.report(*AS_ARRAYS, code=1)) == {f"{name}.png": "damaged" for name in variants}
+
+
+def test_large_files_wait_among_small_ones(on_device, inputs, out):
+    rng = np.random.default_rng(3)
+    for number, size in enumerate([(2000, 1500), (90, 70), (1801, 1203), (300, 200)]):
+        photo(rng, *size).convert("RGB" if number < 2 else "RGBA").save(inputs / f"{number}.png")
+    assert bench(on_device, *AS_ARRAYS)["decoded"] == counts(on_device.device, 4)
+    for path in inputs.iterdir():
+        assert_same(read(out / f"{path.stem}.npy"), read(path), path)
+
+
+def test_damaged_files_get_the_same_verdicts_and_bytes_on_cuda(warpline, on_gpu, inputs):
+    """The chunks' checksums are right, so that the damage reaches the GPU."""
+    rng = np.random.default_rng(2)
+    forms = [((int(rng.integers(1, 200)), int(rng.integers(1, 99))), *form) for form in FORMS * 3]
+    streams = []
+    for size, kind, bits in forms:
+        rows = np.frombuffer(filtered_rows(rng, size, CHANNELS[kind] * bits), np.uint8)
+        streams.append(zlib.compress((rows % rng.choice([2, 9, 255])).astype(np.uint8), rng.integers(10)))
+
+    def file_of(index, stream):
+        size, kind, bits = forms[index]
+        return png(
+            size, kind, bits, chunk(b"PLTE", bytes(range(256)) * 3) * (kind == PALETTE), pixels(stream)
+        )
+
+    contents = itertools.starmap(file_of, with_damage(rng, streams))
+    check_damaged_on_both(warpline, on_gpu, inputs, contents, 0, "png")
