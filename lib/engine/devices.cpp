@@ -22,7 +22,7 @@ double core_seconds_saved(const Chain& chain, const std::vector<Input>& inputs, 
   // Resizing to a third on a server core, in bytes of input a second.
   constexpr double kCompressedRate = 25e6;
   constexpr double kUncompressedRate = 1e9;
-  constexpr double kPngRate = 75e6;
+  constexpr double kPngRate = 100e6;
   // The threads decode all but JPEG and PNG either way.
   constexpr double kShareOfComputing = 0.25;
   const std::size_t stride = divide_up(chosen.size(), kSamples);

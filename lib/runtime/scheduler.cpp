@@ -25,7 +25,8 @@ class Scheduler {
         board_(options.memory_bytes, workload.is_ordered(),
                {.stops_opening = [this] { return workload_.is_backlogged(); },
                 .stops_new_work = [this] { return is_device_backlogged(); },
-                .stops_suspended_work = [this] { return feeder_->has_quick_backlog(); }}) {}
+                .stops_suspended_work = [this] { return feeder_->has_quick_backlog(); },
+                .stops_crowded_out = [this] { return serial_bytes_ > 0; }}) {}
 
   ScheduleResult run() {
     if (options_.required_device) attach(options_.required_device);
@@ -76,6 +77,8 @@ class Scheduler {
   }
 
   bool uses_device() const { return options_.required_device || (is_attached_ && !feeder_->loss()); }
+
+  bool must_use_device() const { return options_.required_device && !options_.host_takes_refused; }
 
   bool has_lost_required_device() const { return options_.required_device && feeder_->loss(); }
 
@@ -172,7 +175,15 @@ class Scheduler {
   }
 
   void advance(std::unique_ptr<Piece> piece, int track) {
+    if (piece->next == Piece::Next::try_again) return submit(std::move(piece));
+    if (is_crowded_out(*piece)) {
+      piece->next = Piece::Next::try_again;
+      piece->was_crowded_out = true;
+      ++crowded_out_;
+      return board_.await_room(std::move(piece));
+    }
     if (piece->next != Piece::Next::write) {
+      if (std::exchange(piece->was_crowded_out, false)) --crowded_out_;
       if (piece->next == Piece::Next::collect ? collect(*piece, track) : prepare(*piece, track))
         return submit(std::move(piece));
       drop_decoder(*piece);
@@ -183,6 +194,13 @@ class Scheduler {
       piece = board_.await_turn(std::move(piece));
     }
     if (piece) write(std::move(piece), track);
+  }
+
+  /// A piece that only the device may compute must not fail because other pieces' serial stages took its
+  /// room.
+  bool is_crowded_out(const Piece& piece) const {
+    return piece.next == Piece::Next::collect && piece.status == Task::Status::pending && !piece.decoder &&
+           !piece.was_crowded_out && must_use_device() && most_serial_bytes_ > 0;
   }
 
   void submit(std::unique_ptr<Piece> piece) {
@@ -245,14 +263,17 @@ class Scheduler {
     std::call_once(has_measured_device_, [&] { most_serial_bytes_ = device_->usable_bytes() / 2; });
     const std::size_t bytes = stage->program.footprint();
     if (bytes > most_serial_bytes_ || !feeder_->takes_slow_tasks()) return false;
+    // The bytes are counted first, so that a piece that has been crowded out either sees them or is seen
+    // here.
+    piece.serial_bytes += bytes;
+    serial_bytes_ += bytes;
+    if (crowded_out_ > 0) return false;
     piece.program = stage->program;
     piece.program.read_operands(device_->staging());
     piece.input = stage->input;
     piece.decoder = nullptr;
     piece.latency = std::max(stage->latency, std::chrono::microseconds(1));
     piece.serial_stage = std::move(stage);
-    piece.serial_bytes += bytes;
-    serial_bytes_ += bytes;
     return true;
   }
 
@@ -270,14 +291,13 @@ class Scheduler {
       ++device_items_;
       return false;
     }
-    const bool must_use_device = options_.required_device && !options_.host_takes_refused;
-    if (const auto error = std::exchange(piece.error, std::nullopt); error && must_use_device) {
+    if (const auto error = std::exchange(piece.error, std::nullopt); error && must_use_device()) {
       fail_input(*piece.owner, *error);
     } else if (has_lost_required_device()) {
       stop_from(0);
     } else if (piece.decoder || piece.input.on_device) {
       return prepare(piece, track);
-    } else if (must_use_device && piece.status == Task::Status::pending) {
+    } else if (must_use_device() && piece.status == Task::Status::pending) {
       fail_input(*piece.owner, {ErrorCode::too_large,
                                 message("does not fit the memory of {}; try `device` cpu", device_->name())});
     } else {
@@ -327,6 +347,8 @@ class Scheduler {
   std::atomic<std::size_t> serial_bytes_ = 0;
   std::atomic<std::size_t> most_serial_bytes_ = 0;
   std::atomic<int> helpers_ = 0;
+  /// No serial stage starts while any piece that was crowded out has yet to come back from its second try.
+  std::atomic<int> crowded_out_ = 0;
   std::once_flag has_measured_device_;
   WorkBoard board_;
   std::unique_ptr<DeviceFeeder> feeder_;

@@ -1,5 +1,7 @@
 #include "runtime/work_board.h"
 
+#include <algorithm>
+
 namespace warpline {
 namespace {
 
@@ -41,6 +43,10 @@ void WorkBoard::wake() {
 
 std::optional<WorkBoard::Work> WorkBoard::find_work() {
   if (closed_ == input_count_) return Done{};
+  if (!awaiting_room_.empty() && !backlogs_.stops_crowded_out()) {
+    active_ += awaiting_room_.size();
+    std::ranges::move(std::exchange(awaiting_room_, {}), std::back_inserter(resumable_));
+  }
   if (!resumable_.empty()) {
     std::unique_ptr<Piece> piece = std::move(resumable_.front());
     resumable_.pop_front();
@@ -58,7 +64,7 @@ std::optional<WorkBoard::Work> WorkBoard::find_work() {
 
 bool WorkBoard::may_start() const {
   return awaiting_turn_.size() < (suspended_ > 0 ? kMostAwaitingSuspended : kMostAwaitingTurn) &&
-         !backlogs_.stops_new_work();
+         awaiting_room_.empty() && !backlogs_.stops_new_work();
 }
 
 bool WorkBoard::may_admit() const {
@@ -123,6 +129,12 @@ void WorkBoard::suspend(const Piece& piece) {
   const std::lock_guard lock(mutex_);
   used_bytes_ -= bytes_wanted(*piece.owner);
   ++suspended_;
+}
+
+void WorkBoard::await_room(std::unique_ptr<Piece> piece) {
+  const std::lock_guard lock(mutex_);
+  --active_;
+  awaiting_room_.push_back(std::move(piece));
 }
 
 std::unique_ptr<Piece> WorkBoard::await_turn(std::unique_ptr<Piece> piece) {

@@ -35,7 +35,7 @@ struct OpenInput {
 
 /// One piece of an input, from the grant of its memory until it is written.
 struct Piece final : Task {
-  enum class Next { decode, finish_decoding, collect, write };
+  enum class Next { decode, finish_decoding, collect, try_again, write };
 
   std::shared_ptr<OpenInput> owner;
   std::size_t number = 0;
@@ -44,6 +44,8 @@ struct Piece final : Task {
   std::shared_ptr<const SerialStage> serial_stage;
   /// Counts the device memory that its serial stages hold, until it is decoded.
   std::size_t serial_bytes = 0;
+  /// It did not fit on the device beside what serial stages held there, and gets a second try.
+  bool was_crowded_out = false;
 };
 
 /// Decides what each worker does next, so that memory stays bounded, writes come in order and the run
@@ -66,6 +68,8 @@ class WorkBoard {
     std::function<bool()> stops_new_work;
     /// While this holds, no suspended piece goes on.
     std::function<bool()> stops_suspended_work;
+    /// While this holds, no piece that awaits room goes on.
+    std::function<bool()> stops_crowded_out = {};
   };
 
   WorkBoard(std::size_t memory_bytes, bool is_ordered, Backlogs backlogs);
@@ -83,6 +87,8 @@ class WorkBoard {
   void take_back(std::vector<std::unique_ptr<Piece>> pieces);
   /// Takes back the memory of a piece that will need none for a long time. The caller keeps the piece.
   void suspend(const Piece& piece);
+  /// Keeps the piece until the device has room for it. No new work starts meanwhile.
+  void await_room(std::unique_ptr<Piece> piece);
   /// Gives the piece back if it is its turn to be written; else keeps it until then.
   std::unique_ptr<Piece> await_turn(std::unique_ptr<Piece> piece);
   /// In an ordered run, this tells that the input has written all its pieces, so the next one may.
@@ -124,6 +130,7 @@ class WorkBoard {
   std::size_t active_ = 0;
   std::map<std::size_t, std::shared_ptr<OpenInput>> parked_;
   std::deque<std::unique_ptr<Piece>> resumable_;
+  std::deque<std::unique_ptr<Piece>> awaiting_room_;
   PiecesByAge awaiting_turn_;
   /// Counts the pieces that have no memory, whether they are still away or in `returned_`.
   std::size_t suspended_ = 0;

@@ -168,6 +168,30 @@ TEST_CASE("the host decodes what a serial stage hands back, within the memory") 
   CHECK(result.device_items == 200);
 }
 
+TEST_CASE("an input that fits a required device does not fail for what serial stages hold there") {
+  std::atomic<int> refusals = 0;
+  for (unsigned variant = 0; variant < 8; ++variant) {
+    FakeWorkload workload(300);
+    workload.ordered = variant % 2 == 0;
+    workload.offer = [](std::size_t index) { return index % 10 == 9 ? Offer::nothing : Offer::serial_stage; };
+    const auto device = std::make_shared<FakeDevice>();
+    // The inputs that the host decodes need the whole device.
+    device->hook = [&](Batch batch) {
+      if (batch.front()->is_slow() || batch.front()->decoder || device->memory.used == 0) return;
+      ++refusals;
+      throw DeviceOutOfMemory("full");
+    };
+    const std::size_t pieces_in_memory = variant / 2 % 2 == 0 ? 3 : 100;
+    workload.run({.threads = variant < 4 ? 1 : 4,
+                  .memory_bytes = pieces_in_memory * FakeWorkload::kPieceBytes,
+                  .required_device = device,
+                  .feed = {.quick = eager_batches(1, 1), .slow = eager_batches(1, 20)}});
+    CAPTURE(variant);
+    CHECK(workload.committed() == 300);
+  }
+  CHECK(refusals > 0);
+}
+
 TEST_CASE("a serial stage that needs over half of the device is left to the host") {
   FakeWorkload workload(5);
   workload.offer = always_serial;
