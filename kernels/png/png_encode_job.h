@@ -65,8 +65,8 @@ struct EncodeJob {
   const std::uint8_t* pixels;
   int height, row_bytes, pixel_bytes;
   bool has_16_bits, is_indexed;
-  /// A row's filter is chosen from one stretch of its bytes in this many.
-  int sampling;
+  /// A thorough choice of a row's filter looks at all its bytes.
+  bool is_thorough, tries_average;
   /// This counts the filtered bytes, with the code that starts each row.
   std::int64_t size;
 

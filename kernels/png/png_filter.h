@@ -23,9 +23,7 @@ struct FilterRows {
       const std::uint8_t* const here = job.pixels + y * job.row_bytes;
       const Row row{here, y > 0 ? here - job.row_bytes : here, job.row_bytes, job.pixel_bytes};
       // Indices are no amounts, so their differences are no smaller than they are.
-      const RowFilter filter = job.is_indexed ? kUnfiltered
-                               : y == 0       ? kSub
-                                              : best_filter(warp, row, job.sampling);
+      const RowFilter filter = job.is_indexed ? kUnfiltered : y == 0 ? kSub : best_filter(warp, row, job);
       std::uint8_t* const out = job.filtered + y * (job.row_bytes + 1) + 1;
       if (warp.is_leader()) out[-1] = filter;
       apply(warp, filter, row, out);
@@ -49,12 +47,14 @@ struct FilterRows {
     WARPLINE_PORTABLE std::uint8_t residual(std::ptrdiff_t i) const {
       if (kFilter == kSub) return here[i] - here[i - pixel_bytes];
       if (kFilter == kUp) return here[i] - above[i];
+      if (kFilter == kAverage) return here[i] - (here[i - pixel_bytes] + above[i]) / 2;
       if (kFilter == kPaeth)
         return here[i] - paeth<std::int16_t>(here[i - pixel_bytes], above[i], above[i - pixel_bytes]);
       return here[i];
     }
   };
 
+  /// Looks at one stretch of the row in every `sampling`.
   template <RowFilter kFilter, typename Warp>
   WARPLINE_PORTABLE static std::int64_t cost_of(const Warp& warp, Row row, int sampling) {
     constexpr int kStretch = 96;
@@ -66,7 +66,8 @@ struct FilterRows {
   }
 
   template <typename Warp>
-  WARPLINE_PORTABLE static RowFilter best_filter(const Warp& warp, Row row, int sampling) {
+  WARPLINE_PORTABLE static RowFilter best_filter(const Warp& warp, Row row, const EncodeJob& job) {
+    const int sampling = job.is_thorough || row.length < 1024 ? 1 : 3;
     RowFilter best = kUp;
     std::int64_t least = cost_of<kUp>(warp, row, sampling);
     const auto consider = [&](RowFilter filter, std::int64_t cost) {
@@ -76,13 +77,15 @@ struct FilterRows {
     if (least > 0) consider(kSub, cost_of<kSub>(warp, row, sampling));
     if (least > 0) consider(kPaeth, cost_of<kPaeth>(warp, row, sampling));
     if (least > 0) consider(kUnfiltered, cost_of<kUnfiltered>(warp, row, sampling));
+    if (least > 0 && job.tries_average) consider(kAverage, cost_of<kAverage>(warp, row, sampling));
     return best;
   }
 
   template <RowFilter kFilter, typename Warp>
   WARPLINE_PORTABLE static void subtract(const Warp& warp, Row row, std::uint8_t* __restrict__ out) {
-    constexpr RowFilter kAtEdge = kFilter == kUp || kFilter == kPaeth ? kUp : kUnfiltered;
-    warp.for_each(row.pixel_bytes, [=](int i) { out[i] = row.template residual<kAtEdge>(i); });
+    warp.for_each(row.pixel_bytes, [=](int i) {
+      out[i] = row.here[i] - (kFilter <= kSub ? 0 : kFilter == kAverage ? row.above[i] / 2 : row.above[i]);
+    });
     warp.for_each(row.length - row.pixel_bytes, [=](std::ptrdiff_t i) {
       out[row.pixel_bytes + i] = row.template residual<kFilter>(row.pixel_bytes + i);
     });
@@ -93,6 +96,7 @@ struct FilterRows {
     if (filter == kUnfiltered) subtract<kUnfiltered>(warp, row, out);
     if (filter == kSub) subtract<kSub>(warp, row, out);
     if (filter == kUp) subtract<kUp>(warp, row, out);
+    if (filter == kAverage) subtract<kAverage>(warp, row, out);
     if (filter == kPaeth) subtract<kPaeth>(warp, row, out);
   }
 };

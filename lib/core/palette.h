@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -38,6 +39,15 @@ struct Palette {
     std::uint8_t last = 0;
     for (const std::uint8_t index : indices) last = std::max(last, index);
     return last;
+  }
+
+  /// Returns the palette, with black entries added if some of the indices lie beyond it.
+  static std::shared_ptr<const Palette> covering(std::shared_ptr<const Palette> palette, ByteView indices) {
+    const std::size_t count = last_index(indices) + 1;
+    if (count <= palette->entries.size()) return palette;
+    auto longer = std::make_shared<Palette>(*palette);
+    longer->entries.resize(count, {0, 0, 0, 255});
+    return longer;
   }
 
   /// Fails the input if an index lies beyond the palette.

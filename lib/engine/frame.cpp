@@ -163,6 +163,11 @@ std::shared_ptr<const DecodeAction> Frame::decode_action() const {
 
 void Frame::decode(std::size_t piece, const Payload& destination) {
   decoder_->decode({first_row_ + range_of(piece).first, range_of(piece).count}, destination.data.data());
+  // A decoder may accept indices beyond the file's palette, which an output must not have.
+  for (FileOutput& output : whole_.outputs) {
+    if (auto& palette = output.annotations.palette)
+      palette = Palette::covering(palette, destination.data.view());
+  }
   if (forbidden_nodata_ && has_nodata(destination, *forbidden_nodata_)) {
     fail(ErrorCode::mismatch,
          "some of its pixels have no data ({}), and this operation needs them all; fill them first",

@@ -9,7 +9,6 @@ from harness import Harness
 from resize_bench import resize, whole
 from tables import Table, figure
 
-
 # Leaves only so many bytes of the GPU's memory free, until its standard input closes.
 OCCUPY = """
 import sys, torch

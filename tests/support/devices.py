@@ -38,7 +38,7 @@ def check_damaged_on_both(warpline, on_gpu, inputs, contents, least_read, suffix
 
 
 def with_damage(rng, good):
-    """Yields 12,000 of the contents, all but every sixth cut short or with flipped bits, each with its index."""
+    """Yields 12,000 indices with their contents, all but every sixth cut short or with flipped bits."""
     for number in range(12000):
         index = rng.integers(len(good))
         content = bytearray(good[index])

@@ -99,7 +99,7 @@ class PngDecoder final : public AnimatedDecoder {
     header_.orientation = exif_orientation(exif());
     header_.storage.has_one_bit = bits == 1;
     read_colors();
-    if (const auto density = chunks_.find("pHYs"); density && density->size() == 9)
+    if (const auto density = chunks_.find_sound("pHYs"); density && density->size() == 9)
       header_.annotations.resolution = declared_resolution(number_at(*density, 0), number_at(*density, 1),
                                                            density->back() == 1 ? kMetresPerInch : 0);
   }
@@ -122,7 +122,8 @@ class PngDecoder final : public AnimatedDecoder {
     if (header_.palette) {
       const Buffer indices = heap().allocate(index_bytes());
       read_rows(indices.data(), indices.size());
-      cover_indices(indices.view());
+      // An index beyond the palette is black, as browsers show it. The checksums have ruled out damage.
+      header_.palette = Palette::covering(header_.palette, indices.view());
       put_indices(indices.view(), destination);
     } else {
       read_rows(destination, header_.layout.bytes());
@@ -137,7 +138,7 @@ class PngDecoder final : public AnimatedDecoder {
  private:
   std::size_t index_bytes() const { return header_.palette ? pictures_of(header_.layout).pixels() : 0; }
 
-  bool is_animated() const { return number_at(chunks_.find("acTL").value_or(ByteView()), 0) > 1; }
+  bool is_animated() const { return number_at(chunks_.find_sound("acTL").value_or(ByteView()), 0) > 1; }
 
   std::unique_ptr<Animation> find_animation() const override {
     return is_animated() ? find_png_animation(file_.view(), chunks_, colors_, header_.palette.get())
@@ -153,7 +154,7 @@ class PngDecoder final : public AnimatedDecoder {
     unread.back() = unread.back().subspan(count);
   }
 
-  ByteView exif() const { return without_exif_prefix(chunks_.find("eXIf").value_or(ByteView())); }
+  ByteView exif() const { return without_exif_prefix(chunks_.find_sound("eXIf").value_or(ByteView())); }
 
   /// Returns the channels of its colours.
   int read_palette() {
@@ -165,15 +166,6 @@ class PngDecoder final : public AnimatedDecoder {
                                   i < alphas.size() ? alphas[i] : std::uint8_t{255}});
     header_.palette = std::move(palette);
     return alphas.empty() ? 3 : 4;
-  }
-
-  /// An index beyond the palette is black, as browsers show it. The checksums have ruled out damage.
-  void cover_indices(ByteView indices) {
-    const std::size_t count = Palette::last_index(indices) + 1;
-    if (count <= header_.palette->entries.size()) return;
-    auto palette = std::make_shared<Palette>(*header_.palette);
-    palette->entries.resize(count, {0, 0, 0, 255});
-    header_.palette = std::move(palette);
   }
 
   /// Tries the chunks that name colours in the order of precedence of the PNG specification, third edition.

@@ -95,7 +95,7 @@ std::optional<Bytes> PngChunks::profile() const {
 
 std::optional<Bytes> PngChunks::xmp() const {
   if (xmp_.empty()) return Bytes();
-  const ByteView rest = after_text(PngChunk{xmp_}.content());
+  const ByteView rest = after_text(PngChunk{xmp_}.sound_content());
   if (xmp_[4] == 'z') return inflated(skip(rest, 1), "XMP");
   if (xmp_[4] != 'i') return copy_of(rest);
   // A flag for compression, its method, a language and a translated keyword.

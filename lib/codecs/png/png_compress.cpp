@@ -22,7 +22,6 @@ math::png::EncodeJob filtering_job(const Layout& picture, const void* pixels, bo
   job.row_bytes = static_cast<int>(shape.width * job.pixel_bytes);
   job.has_16_bits = size_of(picture.type) == 2;
   job.is_indexed = is_indexed;
-  job.sampling = job.row_bytes < 1024 ? 1 : 3;
   job.size = shape.height * (job.row_bytes + 1);
   return job;
 }
@@ -94,9 +93,14 @@ Buffer optimised_png_stream_of(const Payload& picture, bool is_indexed) {
   HostRunner runner;
   math::png::EncodeJob job = filtering_job(picture.layout, picture.data.data(), is_indexed);
   place_filtered(job, scratch_of(runner));
-  job.sampling = 1;
+  // The average suits noise. In pictures that shrink well it hides repeats, though its residuals are small.
+  const Buffer quick = png_stream_of(picture, is_indexed);
+  job.is_thorough = true;
+  job.tries_average = 2 * quick.size() > picture.data.size();
   math::SerialTeam().run(math::png::Filtering(), job);
-  return zlib_stream_of({job.filtered, static_cast<std::size_t>(job.size)}, kThoroughLevel);
+  const Buffer thorough = zlib_stream_of({job.filtered, static_cast<std::size_t>(job.size)}, kThoroughLevel);
+  // On flat pictures and on noise libdeflate's search can do worse.
+  return thorough.size() < quick.size() ? thorough : quick;
 }
 
 }  // namespace warpline

@@ -15,7 +15,7 @@ math::png::EncodeJob png_encode_job(const Layout& picture, const void* pixels, b
 /// Runs the same stages on this thread, to the same bytes.
 Buffer png_stream_of(const Payload& picture, bool is_indexed);
 
-/// Takes ten times as long or more, for a stream that is about a tenth smaller.
+/// Takes ten times as long or more, for a stream that is up to a tenth smaller, and never larger.
 Buffer optimised_png_stream_of(const Payload& picture, bool is_indexed);
 
 }  // namespace warpline

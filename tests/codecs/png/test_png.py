@@ -99,6 +99,36 @@ def test_broken_pixel_data_is_damage(on_device, inputs):
     assert codes(on_device.report(*AS_ARRAYS, code=1)) == {f"{name}.png": "damaged" for name in variants}
 
 
+def test_a_damaged_chunk_that_would_change_the_result_is_damage(warpline, inputs):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    rows = pixels(zlib.compress(filtered_rows(np.random.default_rng(0), (3, 2), 8)))
+    chunks = {
+        b"eXIf": exif.tobytes()[6:],
+        b"pHYs": struct.pack(">IIB", 11811, 11811, 1),
+        b"acTL": struct.pack(">II", 1, 0),
+        b"iTXt": b"XML:com.adobe.xmp" + bytes(5) + b"<x/>",
+    }
+    for name, content in chunks.items():
+        (inputs / f"{name.decode()}.png").write_bytes(
+            png((3, 2), GRAY, 8, chunk(name, content)[:-4] + bytes(4), rows)
+        )
+    report = warpline.report("in", "-o", "out", "--scale", 1, "--metadata", "keep", code=1)
+    assert codes(report) == {path.name: "damaged" for path in inputs.iterdir()}
+
+
+@pytest.mark.parametrize("suffix", ["png", "bmp", "tiff"])
+def test_a_kept_palette_covers_indices_beyond_the_inputs(on_device, inputs, out, suffix):
+    colors = chunk(b"PLTE", bytes([200, 10, 20, 30, 220, 40]))
+    (inputs / "a.png").write_bytes(
+        png((4, 1), PALETTE, 8, colors, pixels(zlib.compress(bytes([0, 0, 1, 5, 1]))))
+    )
+    on_device.resize("in/a.png", "-o", out / f"a.{suffix}", "--scale", 1, "--filter", "nearest")
+    result = Image.open(out / f"a.{suffix}")
+    assert np.asarray(result).tolist() == [[0, 1, 5, 1]]
+    assert result.getpalette()[:18] == [200, 10, 20, 30, 220, 40] + [0] * 12
+
+
 def test_large_files_wait_among_small_ones(on_device, inputs, out):
     rng = np.random.default_rng(3)
     for number, size in enumerate([(2000, 1500), (90, 70), (1801, 1203), (300, 200)]):

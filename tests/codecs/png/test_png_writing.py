@@ -49,6 +49,15 @@ def test_optimised_files_are_smaller_and_left_to_the_threads(on_device, inputs, 
     assert (out / "page.png").stat().st_size < (tmp_path / "quick/page.png").stat().st_size
 
 
+def test_optimising_never_makes_a_file_larger(warpline, inputs, out, tmp_path):
+    Image.new("RGB", (1920, 1080), (10, 200, 30)).save(inputs / "flat.png")
+    photo(np.random.default_rng(0), 640, 480).convert("L").save(inputs / "gray.png")
+    warpline.resize(inputs, "-o", tmp_path / "quick", *UNCHANGED)
+    warpline.resize(inputs, "-o", out, *UNCHANGED, "--optimize")
+    for path in out.iterdir():
+        assert path.stat().st_size <= (tmp_path / "quick" / path.name).stat().st_size
+
+
 @pytest.mark.parametrize(
     "flags", [UNCHANGED, ["--scale", 0.7, "--depth", 16, "--metadata", "keep", "--color", "srgb"]]
 )
