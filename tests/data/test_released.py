@@ -64,9 +64,12 @@ def test_resume_records_mark_their_outputs_as_our_own(on_device, stored):
         }
 
     records = (stored / "resumed/.warpline/all.v1.records").read_bytes()
-    before = tree(stored / "resumed", with_records=False)
+    before, pixels = tree(stored / "resumed", with_records=False), read(stored / "resumed/a.png")
     assert [statuses("48x"), statuses("48x")] == [{"ok"}, {"skipped"}]
-    assert tree(stored / "resumed", with_records=False) == before
+    # A PNG is compressed in another way than in that release, so only its pixels are the same.
+    after = tree(stored / "resumed", with_records=False)
+    assert after == before | {"a.png": after["a.png"]}
+    assert np.array_equal(read(stored / "resumed/a.png"), pixels)
     (stored / "resumed/.warpline/all.v1.records").write_bytes(records)
     assert statuses("24x") == {"ok"}
     assert read(stored / "resumed/b.jpg").shape[1] == 24

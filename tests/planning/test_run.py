@@ -112,14 +112,16 @@ def test_bench_shows_each_step_and_data_moves_once(on_device, inputs, out):
     assert min(seconds) > 0
     assert sum(seconds) <= bench["stages"]["compute"]["busy_seconds"] * 1.001
     stages = [event["name"] for event in trace["traceEvents"] if event["ph"] == "X"]
-    copies = int(on_device.device == "cuda")
-    assert [stages.count(name) for name in ("decode", "upload", "compute", "download", "encode")] == [
-        1,
-        copies,
-        1,
-        copies,
-        1,
-    ]
+    on_gpu = int(on_device.device == "cuda")
+    # With a GPU, each codec has a stage on the host and one on the device.
+    expected = {
+        "decode": 1 + on_gpu,
+        "upload": on_gpu,
+        "compute": 1,
+        "download": on_gpu,
+        "encode": 1 + on_gpu,
+    }
+    assert {name: stages.count(name) for name in expected} == expected
 
 
 @pytest.mark.parametrize(
