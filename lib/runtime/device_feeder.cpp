@@ -6,6 +6,21 @@
 
 namespace warpline {
 
+FeedOptions FeedOptions::within(std::uint64_t device_bytes) const {
+  // With the codecs' scratch memory, a quick batch takes up to this many times the bytes that it is counted
+  // as.
+  constexpr std::size_t kQuickFactor = 32;
+  constexpr std::size_t kLeastBytes = 4 * kMiB;
+  FeedOptions fitted = *this;
+  const auto fit = [&](BatchLimits& limits, std::size_t factor) {
+    const std::size_t share = device_bytes / 2 / limits.lanes / factor;
+    if (device_bytes > 0) limits.batch_bytes = std::min(limits.batch_bytes, std::max(share, kLeastBytes));
+  };
+  fit(fitted.quick, kQuickFactor);
+  fit(fitted.slow, 1);
+  return fitted;
+}
+
 DeviceFeeder::DeviceFeeder(Device& device, const FeedOptions& options, Timeline& timeline, Listener listener)
     : device_(device),
       options_(options),

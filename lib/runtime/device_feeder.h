@@ -23,6 +23,10 @@ struct FeedOptions {
   /// lanes leave a queue for each quick lane, and one for freeing memory.
   BatchLimits slow{
       .lanes = 3, .batch_bytes = 4096 * kMiB, .batch_items = 384, .linger = std::chrono::milliseconds(4)};
+
+  /// Gives limits under which the batches of all lanes seldom run out of that much device memory. With 0,
+  /// which stands for an unknown amount, they stay.
+  FeedOptions within(std::uint64_t device_bytes) const;
 };
 
 /// Runs batches of tasks on a device's lanes, a thread for each. Quick and slow tasks have a queue and lanes

@@ -1,7 +1,6 @@
 #include "runtime/scheduler.h"
 
 #include <latch>
-#include <mutex>
 #include <thread>
 
 #include "core/arena.h"
@@ -62,7 +61,10 @@ class Scheduler {
       for (auto& task : tasks) pieces.emplace_back(static_cast<Piece*>(task.release()));
       board_.take_back(std::move(pieces));
     };
-    feeder_ = std::make_unique<DeviceFeeder>(*device_, options_.feed, timeline_,
+    // What serial stages leave on the device is freed only by quick batches, so those need room beside it.
+    const std::uint64_t usable = device_->usable_bytes();
+    most_serial_bytes_ = usable / 2;
+    feeder_ = std::make_unique<DeviceFeeder>(*device_, options_.feed.within(usable), timeline_,
                                              DeviceFeeder::Listener{[this] { board_.wake(); }, on_return});
     is_attached_ = true;
   }
@@ -97,8 +99,12 @@ class Scheduler {
   }
 
   /// Returns true if the caller is to decode a slow piece, and then to take itself from `helpers_`.
-  bool become_helper() {
-    if (!are_serial_stages_backlogged()) return false;
+  bool become_helper(const SerialStage& stage) {
+    // As the device's memory fills, the host takes the stages that need most of it, and leaves it the others.
+    constexpr std::size_t kRoomFactor = 8;
+    if (!feeder_->has_slow_backlog() &&
+        serial_bytes_ + kRoomFactor * stage.program.footprint() <= most_serial_bytes_)
+      return false;
     for (int count = helpers_; count < most_helpers();) {
       if (helpers_.compare_exchange_weak(count, count + 1)) return true;
     }
@@ -200,7 +206,7 @@ class Scheduler {
   /// room.
   bool is_crowded_out(const Piece& piece) const {
     return piece.next == Piece::Next::collect && piece.status == Task::Status::pending && !piece.decoder &&
-           !piece.was_crowded_out && must_use_device() && most_serial_bytes_ > 0;
+           !piece.was_crowded_out && must_use_device() && has_used_serial_stages_;
   }
 
   void submit(std::unique_ptr<Piece> piece) {
@@ -219,7 +225,7 @@ class Scheduler {
     const bool is_ready = attempt(Stage::decode, *piece.owner, track, [&] {
       piece.decoder = next_decoder(piece, on_device);
       if (auto stage = piece.decoder ? piece.decoder->serial_stage() : nullptr) {
-        is_helper = become_helper();
+        is_helper = become_helper(*stage);
         if (!is_helper && begin_serial_stage(piece, std::move(stage))) return;
         piece.decoder = nullptr;
       }
@@ -259,10 +265,9 @@ class Scheduler {
 
   /// Makes the piece a slow task. Returns false if the device cannot take that stage.
   bool begin_serial_stage(Piece& piece, std::shared_ptr<const SerialStage> stage) {
-    // What serial stages leave on the device is freed only by quick batches, so those need room beside it.
-    std::call_once(has_measured_device_, [&] { most_serial_bytes_ = device_->usable_bytes() / 2; });
     const std::size_t bytes = stage->program.footprint();
     if (bytes > most_serial_bytes_ || !feeder_->takes_slow_tasks()) return false;
+    has_used_serial_stages_ = true;
     // The bytes are counted first, so that a piece that has been crowded out either sees them or is seen
     // here.
     piece.serial_bytes += bytes;
@@ -339,17 +344,17 @@ class Scheduler {
   Arena host_memory_;
   /// Inputs from this index on are not to be worked on.
   std::atomic<std::size_t> stop_from_ = SIZE_MAX;
-  /// Publishes `device_` and `feeder_`, which never change afterwards.
+  /// Publishes `device_`, `feeder_` and `most_serial_bytes_`, which never change afterwards.
   std::atomic<bool> is_attached_ = false;
   std::shared_ptr<Device> device_;
   std::atomic<std::size_t> device_items_ = 0;
   /// This is the sum of the pieces' `serial_bytes`. Past its limit no new work starts.
   std::atomic<std::size_t> serial_bytes_ = 0;
-  std::atomic<std::size_t> most_serial_bytes_ = 0;
+  std::size_t most_serial_bytes_ = 0;
   std::atomic<int> helpers_ = 0;
   /// No serial stage starts while any piece that was crowded out has yet to come back from its second try.
   std::atomic<int> crowded_out_ = 0;
-  std::once_flag has_measured_device_;
+  std::atomic<bool> has_used_serial_stages_ = false;
   WorkBoard board_;
   std::unique_ptr<DeviceFeeder> feeder_;
   std::optional<DeviceError> start_error_;
