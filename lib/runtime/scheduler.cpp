@@ -90,7 +90,7 @@ class Scheduler {
 
   /// While the device is behind with its serial stages, this many workers decode such pieces themselves. The
   /// others stay free to feed it.
-  int most_helpers() const { return options_.threads / 2; }
+  int most_helpers() const { return options_.threads * 3 / 4; }
 
   /// The kind of the next input is not known before it is read, so a backlog of either kind stops reading.
   bool is_device_backlogged() const {

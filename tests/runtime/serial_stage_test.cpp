@@ -115,7 +115,7 @@ TEST_CASE("reading stops when slow inputs fill their queue, the host's memory or
   CHECK(device->memory.used == 0);
 }
 
-TEST_CASE("half the workers decode slow inputs while the device is behind with them") {
+TEST_CASE("some workers decode slow inputs while the device is behind with them") {
   FakeWorkload workload(400);
   workload.offer = always_serial;
   const auto device = std::make_shared<FakeDevice>();
