@@ -106,6 +106,12 @@ void AtomicFile::append(ByteView bytes) {
   }
 }
 
+bool AtomicFile::is_in_memory() {
+  if (struct statfs disk{}; !is_in_memory_.has_value())
+    is_in_memory_ = ::fstatfs(file_.get(), &disk) == 0 && disk.f_type == TMPFS_MAGIC;
+  return *is_in_memory_;
+}
+
 AtomicFile::Reservation AtomicFile::reserve(Buffer bytes) {
   Reservation place;
   place.file_ = this;
@@ -122,9 +128,7 @@ AtomicFile::Reservation AtomicFile::reserve(Buffer bytes) {
 // only in tmpfs: a disk is slower than one thread.
 Buffer AtomicFile::map(std::uint64_t offset, std::size_t size) {
   constexpr std::size_t kWindowBytes = 32 * kMiB;
-  if (struct statfs disk{}; !is_in_memory_.has_value())
-    is_in_memory_ = ::fstatfs(file_.get(), &disk) == 0 && disk.f_type == TMPFS_MAGIC;
-  if (!*is_in_memory_ || size > kWindowBytes) return {};
+  if (!is_in_memory() || size > kWindowBytes) return {};
   if (offset < window_start_ || offset + size > window_start_ + window_.size()) {
     const std::uint64_t start = offset - offset % page_bytes();
     const std::size_t length = kWindowBytes + page_bytes();

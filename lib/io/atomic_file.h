@@ -81,6 +81,8 @@ class AtomicFile {
   void append(ByteView bytes);
   /// As `append`, but leaves the copying to the reservation, which must be filled before the commit.
   Reservation reserve(Buffer bytes);
+  /// Tells whether the file lies in tmpfs, where reservations are filled side by side.
+  bool is_in_memory();
   /// Drops all from `size` on.
   void truncate(std::uint64_t size);
   /// Replaces up to Stamper::kHeadBytes of the first bytes. Nothing may be appended afterwards.
@@ -125,7 +127,7 @@ class AtomicFile {
   std::optional<Stamper> stamper_{std::in_place};
   Digest stamp_;
   bool is_finished_ = false;
-  /// Whether the file lies in tmpfs. It is unset until the first reservation.
+  /// It is unset until it is asked for.
   std::optional<bool> is_in_memory_;
   /// The latest stretch to be mapped.
   Buffer window_;

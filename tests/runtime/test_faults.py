@@ -89,7 +89,9 @@ def on_own_disk(warpline, script):
     ("fault", "words"),
     [("cat /dev/zero >disk/filler", "No space left"), ("mount -o remount,ro,bind disk", "Read-only")],
 )
-@pytest.mark.parametrize("flags", ["-o disk/out", "-o disk/out --resume", "-o disk/out/all.npy --stack"])
+@pytest.mark.parametrize(
+    "flags", ["-o disk/out", "-o disk/out --resume", "-o disk/out/all.npy --stack", "-o disk/out/all.tar"]
+)
 def test_a_full_or_read_only_disk_leaves_the_older_outputs(warpline, inputs, tmp_path, fault, words, flags):
     for seed in range(4):
         image(seed=seed).save(inputs / f"{seed}.png")

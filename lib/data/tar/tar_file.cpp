@@ -10,6 +10,23 @@ namespace {
 
 constexpr std::size_t kWriteBytes = 4 * kMiB;
 
+/// Writes one block, and returns its memory. Copies share the block, since `std::async` may make one in vain.
+struct BlockWrite {
+  /// This is null for standard output.
+  AtomicFile* file;
+  std::optional<AtomicFile::Reservation> place;
+  std::shared_ptr<Bytes> block;
+
+  Bytes operator()() const {
+    if (place) {
+      place->fill();
+    } else {
+      file != nullptr ? file->append(*block) : write_standard_output(*block);
+    }
+    return std::move(*block);
+  }
+};
+
 }  // namespace
 
 TarFile::TarFile(std::string path, const WriteRules& rules) : path_(std::move(path)), rules_(rules) {
@@ -36,7 +53,7 @@ TarFile::TarFile(std::string path, const WriteRules& rules) : path_(std::move(pa
 
 // The end marker that libarchive adds as it is freed is never flushed, so a reader of a pipe sees the cut.
 TarFile::~TarFile() {
-  if (write_.valid()) write_.wait();
+  for (const std::future<Bytes>& write : writes_) write.wait();
 }
 
 std::shared_ptr<archive_entry> TarFile::header_for(const Input& input) {
@@ -90,15 +107,27 @@ void TarFile::flush_pipe() {
 }
 
 void TarFile::flush() {
-  wait();
-  std::swap(filling_, writing_);
-  filling_.clear();
-  write_ = std::async(std::launch::async | std::launch::deferred,
-                      [this] { file_ ? file_->append(writing_) : write_standard_output(writing_); });
+  // In tmpfs, one thread that faults in the file's pages would set the rate of a GPU's run.
+  constexpr std::size_t kMostFills = 4;
+  const bool is_in_memory = file_ && file_->is_in_memory();
+  Bytes spare = wait(is_in_memory ? kMostFills - 1 : 0);
+  spare.clear();
+  Bytes block = std::exchange(filling_, std::move(spare));
+  if (block.empty()) return;
+  std::optional<AtomicFile::Reservation> place;
+  if (is_in_memory) place = file_->reserve(Buffer::borrow(block.data(), block.size()));
+  const BlockWrite write{file_.get(), std::move(place), std::make_shared<Bytes>(std::move(block))};
+  writes_.push_back(std::async(std::launch::async | std::launch::deferred, write));
 }
 
-void TarFile::wait() {
-  if (write_.valid()) write_.get();
+Bytes TarFile::wait(std::size_t most_left) {
+  Bytes spare;
+  while (writes_.size() > most_left) {
+    std::future<Bytes> oldest = std::move(writes_.front());
+    writes_.pop_front();
+    spare = oldest.get();
+  }
+  return spare;
 }
 
 std::unique_ptr<AtomicFile> TarFile::without_removed() {

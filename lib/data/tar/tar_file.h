@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <future>
 
 #include "data/tar/member.h"
@@ -36,7 +37,9 @@ class TarFile {
  private:
   void check(bool is_fine) const;
   void flush();
-  void wait();
+  /// Waits until at most that many writes are under way. Returns the memory of one that has ended, if any
+  /// has.
+  Bytes wait(std::size_t most_left = 0);
   std::unique_ptr<AtomicFile> without_removed();
 
   std::string path_;
@@ -45,10 +48,9 @@ class TarFile {
   std::unique_ptr<AtomicFile> file_;
   std::uint64_t size_ = 0;
   std::vector<std::pair<std::uint64_t, std::uint64_t>> removed_;
-  /// One block is filled while another thread writes the other.
+  /// One block is filled while other threads write the earlier ones.
   Bytes filling_;
-  Bytes writing_;
-  std::future<void> write_;
+  std::deque<std::future<Bytes>> writes_;
   std::shared_ptr<archive> archive_;
 };
 

@@ -7,6 +7,8 @@ import resource
 import signal
 import subprocess
 import tarfile
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -250,3 +252,15 @@ def test_excluded_members_are_copied_as_they_are(warpline):
     report = warpline.report("in.tar", "-o", "out", *SIZE, "--exclude", "*.mask.png", "--exclude", "raw")
     assert list(report) == ["in.tar/0.png"]
     assert result(warpline)[1:] == members[1:]
+
+
+def test_an_archive_in_tmpfs_is_the_same_as_one_on_disk(warpline, tmp_path):
+    """There its blocks are written side by side. The failure takes back a member of the first block."""
+    rng = np.random.default_rng(0)
+    filler = [(f"{i}.bin", rng.bytes(rng.integers(3_000_000))) for i in range(30)]
+    put(warpline, [("bad.cls", b"1"), *filler, *shard(), ("bad.jpg", b"junk")])
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as in_memory:
+        for out in ("out", in_memory):
+            warpline.resize("in.tar", "-o", out, *SIZE, code=1)
+        assert Path(in_memory, "in.tar").read_bytes() == (tmp_path / "out/in.tar").read_bytes()
+    assert result(warpline)[: len(filler)] == filler
