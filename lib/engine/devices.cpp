@@ -22,8 +22,8 @@ double core_seconds_saved(const Chain& chain, const std::vector<Input>& inputs, 
   // Resizing to a third on a server core, in bytes of input a second.
   constexpr double kCompressedRate = 25e6;
   constexpr double kUncompressedRate = 1e9;
-  constexpr double kPngRate = 100e6;
-  // The threads decode all but JPEG and PNG either way.
+  // The threads decode most formats either way. The device does decode PNG, but a core takes its bytes four
+  // times as fast as those of a JPEG, which comes to the same saving.
   constexpr double kShareOfComputing = 0.25;
   const std::size_t stride = divide_up(chosen.size(), kSamples);
   double seconds = (1 - kShareOfComputing) * chain.back().traits.device.core_seconds_per_input *
@@ -33,12 +33,9 @@ double core_seconds_saved(const Chain& chain, const std::vector<Input>& inputs, 
     // The length of an archive in a pipe is not known, and most are long.
     if (input.held && input.held->is_start_of_pipe) return INFINITY;
     const std::string_view extension = extension_of(input.relative());
-    const std::optional<Format> format = format_named_by(extension);
-    const double rate = is_uncompressed_extension(extension) ? kUncompressedRate
-                        : format == Format::png              ? kPngRate
-                                                             : kCompressedRate;
+    const double rate = is_uncompressed_extension(extension) ? kUncompressedRate : kCompressedRate;
     const double share =
-        input.is_archive || format == Format::jpg || format == Format::png ? 1 : kShareOfComputing;
+        input.is_archive || format_named_by(extension) == Format::jpg ? 1 : kShareOfComputing;
     seconds += share * static_cast<double>(size_on_disk(input) * stride) / rate;
   }
   return seconds;

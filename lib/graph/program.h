@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <typeinfo>
 #include <vector>
 
 #include "core/annotations.h"
@@ -49,6 +50,12 @@ class Program {
     std::size_t phase;
     /// All its outputs are empty, so there is nothing to run.
     bool is_idle;
+
+    /// Actions of one type can share a launch.
+    const std::type_info& action_type() const {
+      const Action& held = *action;
+      return typeid(held);
+    }
   };
 
   struct OperandSlot {

@@ -18,8 +18,7 @@ std::size_t weight_of(const Task& task) {
 /// Serial stages of different codecs would run one after the other in a batch, and so add up their latencies.
 std::type_index kind_of(const Task& task) {
   if (!task.is_slow() || task.program.nodes().empty()) return typeid(void);
-  const Action& action = *task.program.nodes().front().action;
-  return typeid(action);
+  return task.program.nodes().front().action_type();
 }
 
 }  // namespace

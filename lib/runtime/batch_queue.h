@@ -25,7 +25,8 @@ struct BatchLimits {
   std::chrono::microseconds linger;
 };
 
-/// Gathers tasks into batches, in the order of their arrival. Any thread may call it.
+/// Gathers tasks into batches, in the order of their arrival. Slow tasks of different codecs get batches of
+/// their own. Any thread may call it.
 class BatchQueue {
  public:
   using Tasks = std::vector<std::unique_ptr<Task>>;
@@ -54,7 +55,7 @@ class BatchQueue {
   void linger(std::unique_lock<std::mutex>& lock);
 
   const BatchLimits limits_;
-  mutable AdaptiveMutex mutex_;
+  AdaptiveMutex mutex_;
   std::condition_variable arrived_;
   std::deque<Entry> queue_;
   std::size_t queued_bytes_ = 0;

@@ -51,6 +51,8 @@ class DeviceFeeder {
   /// The first call starts the slow lanes, which most runs never need. Returns false if the system has no
   /// thread for them.
   bool takes_slow_tasks();
+  /// Tells whether `takes_slow_tasks` has returned true, and starts nothing.
+  bool has_slow_lanes() const { return has_slow_lanes_; }
   /// A slow task may be submitted only once `takes_slow_tasks` has returned true.
   void submit(std::unique_ptr<Task> task);
 

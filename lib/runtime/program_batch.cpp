@@ -4,14 +4,6 @@
 #include <typeinfo>
 
 namespace warpline {
-namespace {
-
-const std::type_info& type_of_action(const Program::Node& node) {
-  const Action& action = *node.action;
-  return typeid(action);
-}
-
-}  // namespace
 
 void ProgramBatch::add(DeviceStream& stream, const Program& program, const void* input,
                        const Places& places) {
@@ -63,10 +55,10 @@ bool ProgramBatch::launch(DeviceStream& stream, std::size_t phase) {
   for (bool has_launched = false;; has_launched = true) {
     const auto leader = std::ranges::max_element(remaining, {}, [](Nodes nodes) { return nodes.size(); });
     if (leader == remaining.end() || leader->empty()) return has_launched;
-    const std::type_info& type = type_of_action(leader->front());
+    const std::type_info& type = leader->front().action_type();
     std::vector<DeviceCall<Action>> calls;
     for (std::size_t i = 0; i < items_.size(); ++i) {
-      if (remaining[i].empty() || type_of_action(remaining[i].front()) != type) continue;
+      if (remaining[i].empty() || remaining[i].front().action_type() != type) continue;
       const Program::Node& node = remaining[i].front();
       const std::span slots(items_[i].slots);
       if (!node.is_idle) {

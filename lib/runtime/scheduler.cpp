@@ -206,7 +206,7 @@ class Scheduler {
   /// room.
   bool is_crowded_out(const Piece& piece) const {
     return piece.next == Piece::Next::collect && piece.status == Task::Status::pending && !piece.decoder &&
-           !piece.was_crowded_out && must_use_device() && has_used_serial_stages_;
+           !piece.was_crowded_out && must_use_device() && feeder_->has_slow_lanes();
   }
 
   void submit(std::unique_ptr<Piece> piece) {
@@ -267,7 +267,6 @@ class Scheduler {
   bool begin_serial_stage(Piece& piece, std::shared_ptr<const SerialStage> stage) {
     const std::size_t bytes = stage->program.footprint();
     if (bytes > most_serial_bytes_ || !feeder_->takes_slow_tasks()) return false;
-    has_used_serial_stages_ = true;
     // The bytes are counted first, so that a piece that has been crowded out either sees them or is seen
     // here.
     piece.serial_bytes += bytes;
@@ -348,13 +347,12 @@ class Scheduler {
   std::atomic<bool> is_attached_ = false;
   std::shared_ptr<Device> device_;
   std::atomic<std::size_t> device_items_ = 0;
-  /// This is the sum of the pieces' `serial_bytes`. Past its limit no new work starts.
+  /// This is the sum of the pieces' `serial_bytes`. Past its limit the serial stages count as backlogged.
   std::atomic<std::size_t> serial_bytes_ = 0;
   std::size_t most_serial_bytes_ = 0;
   std::atomic<int> helpers_ = 0;
   /// No serial stage starts while any piece that was crowded out has yet to come back from its second try.
   std::atomic<int> crowded_out_ = 0;
-  std::atomic<bool> has_used_serial_stages_ = false;
   WorkBoard board_;
   std::unique_ptr<DeviceFeeder> feeder_;
   std::optional<DeviceError> start_error_;

@@ -29,6 +29,13 @@ inline std::optional<Bytes> jpeg_decoded_in_stages(const OpenFile& file) {
   return findings.is_regular() ? std::optional(pixels) : std::nullopt;
 }
 
+/// Tells whether the stages take the file, and give the pixels that libjpeg gives.
+inline bool decodes_as_libjpeg(const Bytes& bytes) {
+  const OpenFile file = opened_jpeg(bytes);
+  const std::optional<Bytes> pixels = jpeg_decoded_in_stages(file);
+  return pixels && pixels == decoded_by_host(file);
+}
+
 inline Bytes jpeg_encoded_in_stages(const Payload& picture, const EncodeOptions& options) {
   const auto action = JpegEncodeAction::of(picture.layout, options);
   const std::shared_ptr<const JpegCoding>& coding = action->coding();

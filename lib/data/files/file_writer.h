@@ -1,6 +1,7 @@
 #pragma once
 
-#include "core/adaptive_mutex.h"
+#include <mutex>
+
 #include "data/files/outputs.h"
 #include "data/progress.h"
 #include "data/resume/resume.h"
@@ -36,7 +37,7 @@ class FileWriter final : public Writer {
  private:
   const Destination& to_;
   bool defers_;
-  AdaptiveMutex mutex_;
+  std::mutex mutex_;
   Indices deferred_;
 };
 

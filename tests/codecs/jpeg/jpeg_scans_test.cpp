@@ -5,17 +5,11 @@
 namespace warpline::test {
 namespace {
 
-bool replays_as_libjpeg(const Bytes& bytes) {
-  const OpenFile file = opened_jpeg(bytes);
-  const std::optional<Bytes> pixels = jpeg_decoded_in_stages(file);
-  return pixels && pixels == decoded_by_host(file);
-}
-
 TEST_CASE("the stages decode any script of scans as libjpeg does") {
   for (unsigned seed = 0; seed < 1000; ++seed) {
     Random random(seed);
     INFO("seed " << seed);
-    REQUIRE(replays_as_libjpeg(any_jpeg_of_scans(random, seed % 20 == 0 ? 400 : 70)));
+    REQUIRE(decodes_as_libjpeg(any_jpeg_of_scans(random, seed % 20 == 0 ? 400 : 70)));
   }
 }
 
@@ -26,7 +20,7 @@ TEST_CASE("the stages take a progressive file of every size up to two MCUs") {
     JpegForm form = any_form(random);
     form.is_progressive = true;
     INFO(to_string(picture.layout.shape));
-    REQUIRE(replays_as_libjpeg(jpeg_of(picture, form)));
+    REQUIRE(decodes_as_libjpeg(jpeg_of(picture, form)));
   }
 }
 
@@ -34,14 +28,14 @@ TEST_CASE("the stages follow the longest runs of ended blocks") {
   const Layout layout = image_layout(ElementType::u8, {2048, 1100}, 1);
   Bytes flat(layout.bytes(), 200);
   flat.back() = 0;
-  CHECK(replays_as_libjpeg(jpeg_of({layout, Buffer(flat)}, {.is_progressive = true})));
+  CHECK(decodes_as_libjpeg(jpeg_of({layout, Buffer(flat)}, {.is_progressive = true})));
 }
 
 TEST_CASE("a file whose scans lack some bits is left to libjpeg, which smooths it") {
   Random random(1);
   const Payload picture = noise(random, image_layout(ElementType::u8, {40, 30}, 1));
   JpegForm form{.script = {{1, {0}, 0, 0, 0, 0}, {1, {0}, 1, 63, 0, 1}, {1, {0}, 1, 63, 1, 0}}};
-  CHECK(replays_as_libjpeg(jpeg_of(picture, form)));
+  CHECK(decodes_as_libjpeg(jpeg_of(picture, form)));
   form.script.pop_back();
   CHECK(!opened_jpeg(jpeg_of(picture, form)).action);
 }

@@ -11,12 +11,6 @@ bool encodes_as_libjpeg(const Payload& picture, const EncodeOptions& options) {
   return jpeg_encoded_in_stages(picture, options) == encode_jpeg(picture, options);
 }
 
-bool decodes_as_libjpeg(const Bytes& bytes) {
-  const OpenFile file = opened_jpeg(bytes);
-  const std::optional<Bytes> pixels = jpeg_decoded_in_stages(file);
-  return pixels && pixels == decoded_by_host(file);
-}
-
 TEST_CASE("the stages decode every plain form as libjpeg does") {
   for (unsigned seed = 0; seed < 1500; ++seed) {
     Random random(seed);
