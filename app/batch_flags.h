@@ -14,6 +14,9 @@ namespace warpline::app {
 void add_batch_flags(CLI::App& command, Arguments& arguments, BatchRequest& request,
                      bool needs_output = true);
 
+/// Does the same for a command that `only_reports`, whose `-o` is the report.
+void add_report_only_flags(CLI::App& command, Arguments& arguments, BatchRequest& request);
+
 /// Once the parser has run, this gives the request's options. Throws UsageError.
 BatchOptions read_batch_options(const Arguments& arguments);
 

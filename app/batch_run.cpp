@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
@@ -26,15 +27,16 @@ std::vector<std::string> record_paths(const BatchRequest& request) {
   return paths;
 }
 
-std::ptrdiff_t records_on_stdout(const BatchRequest& request) {
+std::ptrdiff_t records_on_stdout(const BatchRequest& request, const AuditOptions* audit) {
   return std::ranges::count_if(record_paths(request), RecordFile::is_stdout) +
-         (request.options.output.empty() || request.options.output == "-" ? 1 : 0);
+         ((request.options.output.empty() && audit == nullptr) || request.options.output == "-" ? 1 : 0);
 }
 
 /// Shows a batch's progress, and writes its records.
 class Reporter final : public BatchObserver {
  public:
-  explicit Reporter(const BatchRequest& request) : request_(request) {}
+  /// `audit` is null for any other command.
+  Reporter(const BatchRequest& request, const AuditOptions* audit) : request_(request), audit_(audit) {}
 
   void planned(std::size_t inputs) override {
     const std::vector<std::string> paths = record_paths(request_);
@@ -64,7 +66,7 @@ class Reporter final : public BatchObserver {
   }
 
   void finished(const InputResult& result) override {
-    print(result.record);
+    if (!result.record.empty()) print(result.record);
     for (const std::string& warning : result.warnings)
       log_warning(fmt::format("{}: {}", result.input, warning));
     if (result.error) log_error(fmt::format("{}: {}", result.input, result.error->what()));
@@ -93,25 +95,31 @@ class Reporter final : public BatchObserver {
 
  private:
   /// Standard output, unless a record goes there.
-  std::FILE* text_stream() const { return records_on_stdout(request_) > 0 ? stderr : stdout; }
+  std::FILE* text_stream() const { return records_on_stdout(request_, audit_) > 0 ? stderr : stdout; }
 
   void list_in_order(const InputResult& result) {
-    early_.emplace(result.index, result);
-    while (!early_.empty() && early_.begin()->first == listed_) {
-      const auto next = early_.extract(early_.begin());
-      if (!next.mapped().has_more) ++listed_;
-      if (report_) report_->write(report_line(next.mapped()));
-      if (!request_.options.dry_run) continue;
-      for (const std::string& output : next.mapped().outputs) {
-        const bool is_taken = std::ranges::count(next.mapped().taken, output) > 0;
-        print(fmt::format("{} -> {}{}\n", printable(next.mapped().input), printable(output),
-                          is_taken ? " (taken: it exists, and is not warpline's own)" : ""),
-              text_stream());
-      }
+    if (result.index == listed_) {
+      list(result);
+    } else {
+      early_.emplace(result.index, result);
+    }
+    while (!early_.empty() && early_.begin()->first == listed_) list(early_.extract(early_.begin()).mapped());
+  }
+
+  void list(const InputResult& result) {
+    if (!result.has_more) ++listed_;
+    if (report_) report_->write(report_line(result, audit_ != nullptr && audit_->duplicates));
+    if (!request_.options.dry_run) return;
+    for (const std::string& output : result.outputs) {
+      const bool is_taken = std::ranges::count(result.taken, output) > 0;
+      print(fmt::format("{} -> {}{}\n", printable(result.input), printable(output),
+                        is_taken ? " (taken: it exists, and is not warpline's own)" : ""),
+            text_stream());
     }
   }
 
   const BatchRequest& request_;
+  const AuditOptions* audit_;
   std::optional<RecordFile> report_;
   std::optional<RecordFile> bench_json_;
   std::optional<RecordFile> trace_;
@@ -133,6 +141,11 @@ std::string summary_line(const BatchSummary& summary, bool dry_run, double secon
   mention(summary.replaced, "replaced");
   mention(summary.passed_over, "passed over");
   mention(summary.profiles_dropped, "with a non-sRGB colour profile dropped (--color srgb converts them)");
+  if (const std::optional<SetAudit>& set = summary.audit; set && !set->mean.empty()) {
+    mention(set->duplicates, set->duplicates == 1 ? "duplicate" : "duplicates");
+    line +=
+        fmt::format("; mean {:.6f}, std {:.6f}", fmt::join(set->mean, ","), fmt::join(set->deviation, ","));
+  }
   return line;
 }
 
@@ -143,10 +156,13 @@ int run_request(const BatchRequest& request, const std::vector<StepOptions>& ste
   BatchOptions options = request.options;
   options.trace = request.trace.has_value();
   options.stop = &stop_flag();
+  options.describe_results = request.report.has_value();
+  const auto* audit = std::get_if<AuditOptions>(&steps.back());
   if (options.output.empty() && !options.overwrite) throw UsageError("--no-clobber has no use without -o");
-  if (records_on_stdout(request) > 1)
+  if (records_on_stdout(request, audit) > 1)
     throw UsageError(
-        "only one of --report, --bench-json, --trace, -o - and a fit with no -o can go to standard output");
+        "only one of --report, --bench-json, --trace, -o - and a fit or an audit with no -o can go to "
+        "standard output");
   for (const std::string& path : record_paths(request)) {
     if (const auto file = RecordFile::file_behind(path)) options.reserved_paths.push_back(*file);
   }
@@ -154,7 +170,7 @@ int run_request(const BatchRequest& request, const std::vector<StepOptions>& ste
   if (options.output == "-" && !options.dry_run && !std::holds_alternative<FitOptions>(steps.back()) &&
       ::isatty(STDOUT_FILENO) == 1)
     throw UsageError("-o -: standard output is a terminal; pipe it into a program, or redirect it to a file");
-  Reporter reporter(request);
+  Reporter reporter(request, audit);
   const double launch_seconds = seconds_since_process_start();
   const auto conclude = [&](const BatchSummary& summary) -> int {
     const ProcessFigures process{seconds_since_process_start(), launch_seconds, peak_resident_bytes()};

@@ -55,13 +55,9 @@ int CommandLine::run(int argc, char** argv) {
     parser_.parse(std::vector(words.rbegin(), words.rend()));
   } catch (const CLI::Success& request) {
     return parser_.exit(request);
-  } catch (const CLI::ParseError& error) {
+  } catch (const CLI::ParseError&) {
     check_operation_is_named(parser_);
-    const bool lacks_output = std::string_view(error.what()).starts_with("--output is required");
-    refuse(
-        "{}{}; see '{} --help'", error.what(),
-        lacks_output ? ": every other path is an input, so type -o before the folder or file to write" : "",
-        chosen_command(parser_));
+    refuse("{}; see '{} --help'", explain_parse_failure(parser_), chosen_command(parser_));
   }
   check_operation_is_named(parser_);
   for (const Command& command : commands_) {

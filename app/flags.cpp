@@ -29,7 +29,7 @@ void add_fields(CLI::App& command, const OptionFields& fields, Arguments& argume
     CLI::Option* option =
         add_field(command, field, arguments)->group(field.group)->required(field.is_required);
     if (!field.needs.empty()) option->needs(command.get_option(spell_option(field.needs)));
-    if (!field.excludes.empty()) option->excludes(command.get_option(spell_option(field.excludes)));
+    for (const std::string& other : field.excludes) option->excludes(command.get_option(spell_option(other)));
   }
 }
 

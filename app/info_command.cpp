@@ -66,7 +66,11 @@ std::string file_json(const std::string& path, const FileInfo& file) {
                    {"height", upright_size(file).height},
                    {"channels", pictures_of(file.layout).channels},
                    {"orientation", file.orientation},
-                   {"icc_profile", file.has_profile}});
+                   {"icc_profile", file.has_profile},
+                   {"frames", file.frames},
+                   {"resolution", file.resolution ? Json(*file.resolution) : Json()},
+                   {"color_mode", file.color_mode},
+                   {"alpha", file.has_alpha}});
   }
   return json_line(record);
 }
@@ -79,13 +83,23 @@ std::string file_text(const std::string& path, const FileInfo& file) {
   text += fmt::format("{}x{}, {}", upright_size(file).width, upright_size(file).height,
                       stored.channels > kMostColorChannels ? fmt::format("{} channels", stored.channels)
                                                            : kChannelNames.at(stored.channels - 1));
+  if (file.color_mode != (stored.channels < 3 ? "gray" : "rgb") && stored.channels <= kMostColorChannels)
+    text += ", stored as " + file.color_mode;
+  if (file.frames > 1) text += fmt::format(", {} frames", file.frames);
+  if (const auto& dpi = file.resolution)
+    text += (*dpi)[0] == (*dpi)[1] ? fmt::format(", {:.5g} dpi", (*dpi)[0])
+                                   : fmt::format(", {:.5g}x{:.5g} dpi", (*dpi)[0], (*dpi)[1]);
   if (file.orientation != 1)
     text +=
         fmt::format(", stored as {}x{} with orientation {}", stored.width, stored.height, file.orientation);
   return text + (file.has_profile ? ", ICC profile\n" : "\n");
 }
 
-int describe_files(const std::vector<std::string>& paths, bool as_json) {
+int describe_files(const std::vector<std::string>& arguments, bool as_json) {
+  std::vector<std::string> paths;
+  for (const std::string& argument : arguments)
+    std::ranges::move(list_files(argument), std::back_inserter(paths));
+  if (paths.empty()) throw UsageError("found no file of a format that 'warpline info' lists");
   int code = kAllDone;
   for (const std::string& path : paths) {
     try {
@@ -107,11 +121,11 @@ int describe_files(const std::vector<std::string>& paths, bool as_json) {
 
 Command add_info_command(CLI::App& program) {
   CLI::App* command = program.add_subcommand("info", "Describe the build and the devices, or files");
-  command->footer("Examples:\n  warpline info\n  warpline info photos/*.jpg --json");
+  command->footer("Examples:\n  warpline info\n  warpline info photos/ --json");
   const auto paths = std::make_shared<std::vector<std::string>>();
   add_paths(
       *command, "FILE", [paths](const std::string& path) { paths->push_back(path); },
-      "Files whose headers to read");
+      "Files whose headers to read, or folders to walk");
   const CLI::Option* json =
       command->add_flag("--json")->description("A JSON line for the system, or for each file");
   return {command, [paths, json]() -> int {

@@ -1,5 +1,7 @@
 #include "app/json.h"
 
+#include <fmt/format.h>
+#include <cmath>
 #include "core/escape.h"
 
 namespace warpline::app {
@@ -7,7 +9,9 @@ namespace {
 
 void append(std::string& text, const Json& value) {
   if (!value.is_structured()) {
-    text += value.is_string() ? json_string(value.get_ref<const std::string&>()) : value.dump();
+    text += value.is_string()         ? json_string(value.get_ref<const std::string&>())
+            : value.is_number_float() ? json_number(value.get<double>())
+                                      : value.dump();
     return;
   }
   text += value.is_object() ? '{' : '[';
@@ -20,6 +24,12 @@ void append(std::string& text, const Json& value) {
 }
 
 }  // namespace
+
+std::string json_number(double value) {
+  if (!std::isfinite(value)) return "null";
+  const std::string text = fmt::format("{}", value);
+  return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
+}
 
 std::string json_line(const Json& value) {
   std::string text;

@@ -18,6 +18,11 @@ std::string_view equivalent_of(const std::string& foreign) {
   static const std::map<std::string, std::string_view> kEquivalents = {
       {"align", "warpline homography --reference REF"},
       {"auto-orient", "nothing, since the orientation is applied by default"},
+      {"center-crop", "warpline crop --size WxH"},
+      {"crop", "warpline crop --size WxH --at X,Y"},
+      {"flop", "warpline rotate --flip horizontal"},
+      {"mirror", "warpline rotate --flip horizontal"},
+      {"rotate", "warpline rotate --angle DEGREES, which turns anticlockwise"},
       {"colorspace", "--channels gray or --color srgb"},
       {"convert", "warpline resize --scale 1 --format FORMAT"},
       {"extent", "warpline resize --size WxH --fit cover, or --fit contain"},
@@ -37,29 +42,51 @@ std::string_view equivalent_of(const std::string& foreign) {
   return found == kEquivalents.end() ? "" : found->second;
 }
 
+/// Counts the letters that must be added, dropped or changed, and the neighbours that must be exchanged.
 std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t i = 1; i < row.size(); ++i) {
-      const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
-      diagonal = std::exchange(row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
+  std::vector<std::vector<std::size_t>> steps(from.size() + 1, std::vector<std::size_t>(to.size() + 1));
+  for (std::size_t i = 0; i <= from.size(); ++i) {
+    for (std::size_t j = 0; j <= to.size(); ++j) {
+      std::size_t& least = steps[i][j] = i + j;
+      if (i == 0 || j == 0) continue;
+      least = std::min({steps[i - 1][j - 1] + (from[i - 1] == to[j - 1] ? 0 : 1), steps[i - 1][j] + 1,
+                        steps[i][j - 1] + 1});
+      if (i > 1 && j > 1 && from[i - 1] == to[j - 2] && from[i - 2] == to[j - 1])
+        least = std::min(least, steps[i - 2][j - 2] + 1);
     }
   }
-  return row.back();
+  return steps.back().back();
 }
 
-/// Returns advice that ends in "; ", or nothing. `name` and `known` are without their `dashes`.
-std::string advice_for(const std::string& name, const std::vector<std::string>& known,
-                       std::string_view dashes) {
+/// Tells whether `typed` can be taken for a slip or a short form of `known`. The shorter the words, the more
+/// alike they must be, since "flip" and "fit" are only two letters apart.
+bool is_slip_for(const std::string& typed, const std::string& known) {
+  if (typed.size() > 2 && known.starts_with(typed)) return true;
+  // The opposite of an option is not close to it.
+  if (typed.starts_with("no") != known.starts_with("no") || typed.size() > known.size() + 2) return false;
+  const std::size_t distance = edit_distance(typed, known);
+  const std::size_t longer = std::max(typed.size(), known.size());
+  if (longer <= 4) return distance <= 1 && longer == 4 && typed.front() == known.front();
+  return distance <= 1 || (distance == 2 && longer >= 7 && typed.substr(0, 2) == known.substr(0, 2));
+}
+
+/// Returns advice that ends in a blank, or nothing. `name` and `known` are without their `dashes`.
+std::string advice_for(const std::string& name, std::vector<std::string> known, std::string_view dashes) {
   if (const std::string_view same = equivalent_of(name); !same.empty()) return fmt::format("type {}; ", same);
-  const auto distance = [&](const std::string& other) {
-    return name.size() > 2 && other.starts_with(name) ? 1 : edit_distance(lower_case(name), other);
-  };
-  const auto nearest = std::ranges::min_element(known, {}, distance);
-  if (nearest == known.end() || distance(*nearest) > std::min<std::size_t>(2, name.size() / 2)) return "";
-  return fmt::format("did you mean {}{}? ", dashes, *nearest);
+  const std::string typed = lower_case(name);
+  std::erase_if(known, [&](const std::string& other) { return !is_slip_for(typed, other); });
+  if (known.empty()) return "";
+  return fmt::format(
+      "did you mean {}{}? ", dashes,
+      std::ranges::min(known, {}, [&](const std::string& other) { return edit_distance(typed, other); }));
+}
+
+/// Adds the whole names of the commands from `command` down that have that option.
+void find_owners(const CLI::App& command, const std::string& name, const std::string& option,
+                 std::vector<std::string>& owners) {
+  if (command.get_option_no_throw(option) != nullptr) owners.push_back(name);
+  for (const CLI::App* below : command.get_subcommands({}))
+    find_owners(*below, name + " " + below->get_name(), option, owners);
 }
 
 bool is_number(std::string_view word) {
@@ -69,7 +96,7 @@ bool is_number(std::string_view word) {
 
 class CallCheck {
  public:
-  explicit CallCheck(const CLI::App& parser) : command_(&parser), name_(parser.get_name()) {}
+  explicit CallCheck(const CLI::App& parser) : parser_(parser), command_(&parser), name_(parser.get_name()) {}
 
   void run(std::span<const std::string> words) {
     // This is the option that the previous word named, or gave a number to.
@@ -83,7 +110,8 @@ class CallCheck {
         enter(word);
       } else if (const CLI::Option* option = find(word); option == nullptr) {
         check_unknown(word.substr(0, word.find('=')));
-      } else if (option->get_items_expected_min() > 0 && at + 1 < words.size()) {
+      } else if (option->get_items_expected_min() > 0) {
+        if (at + 1 == words.size()) refuse("{0} needs a value, as in {0} {1}", word, option->get_type_name());
         const std::string& value = words[++at];
         if (value.starts_with("--") && find(value) != nullptr)
           refuse("{} needs a value before {}, as in {} {}", word, value, word, option->get_type_name());
@@ -127,18 +155,63 @@ class CallCheck {
     std::vector<std::string> known;
     for (const CLI::Option* option : command_->get_options())
       std::ranges::copy(option->get_lnames(), std::back_inserter(known));
-    const std::string advice =
-        command_->get_name() == "run" && is_long
-            ? "a step's options go inside its quotes, as in --step 'resize --size 64x64'; "
-            : advice_for(name, known, "--");
+    std::vector<std::string> owners;
+    find_owners(parser_, parser_.get_name(), "--" + name, owners);
+    std::string advice = advice_for(name, known, "--");
+    if (!owners.empty())
+      advice = owners.size() <= 3 ? fmt::format("it is one of {}; ", fmt::join(owners, " and ")) : "";
+    if (command_->get_name() == "run" && is_long && (!owners.empty() || advice.empty()))
+      advice = "a step's options go inside its quotes, as in --step 'resize --size 64x64'; ";
     refuse("{} is not an option of {}; {}see '{} --help'", word, name_, advice, name_);
   }
 
+  const CLI::App& parser_;
   const CLI::App* command_;
   std::string name_;
 };
 
+/// Returns the option's name as messages give it.
+std::string flag_of(const CLI::Option& option) {
+  return option.check_sname("o") ? "-o" : option.get_name();
+}
+
+/// Tells what is wrong with one option after a parse, or returns nothing.
+std::string trouble_with(const CLI::Option& option) {
+  const std::string flag = flag_of(option);
+  if (option.count() == 0) return "";
+  if (option.count() > 1 && option.get_items_expected_max() == 1)
+    return fmt::format("{} is given {} times, and takes one value", flag, option.count());
+  for (const CLI::Option* needed : option.get_needs()) {
+    if (needed->count() == 0) return fmt::format("{} has no use without {}", flag, flag_of(*needed));
+  }
+  for (const CLI::Option* other : option.get_excludes()) {
+    if (other->count() > 0) return fmt::format("{} and {} cannot be given together", flag, flag_of(*other));
+  }
+  const auto is_text = [](const std::string& value) { return !value.empty() && value != "true"; };
+  if (option.get_items_expected_max() == 0 && std::ranges::any_of(option.results(), is_text))
+    return flag + " takes no value";
+  return "";
+}
+
 }  // namespace
+
+std::string explain_parse_failure(const CLI::App& parser) {
+  if (const std::vector<std::string> extra = parser.remaining(); !extra.empty())
+    return fmt::format("'{}' is not an option of {}, nor the value of one", extra.front(), parser.get_name());
+  if (const std::vector<CLI::App*> chosen = parser.get_subcommands(); !chosen.empty())
+    return explain_parse_failure(*chosen.front());
+  for (const CLI::Option* option : parser.get_options()) {
+    if (std::string trouble = trouble_with(*option); !trouble.empty()) return trouble;
+  }
+  for (const CLI::Option* option : parser.get_options()) {
+    if (!option->get_required() || option->count() > 0) continue;
+    if (flag_of(*option) == "-o")
+      return "--output is required: every other path is an input, so type -o before the folder or file to "
+             "write";
+    return fmt::format("{0} is required, as in {0} {1}", flag_of(*option), option->get_type_name());
+  }
+  return "the call cannot be read";
+}
 
 void check_for_mistakes(const CLI::App& parser, std::span<const std::string> words) {
   CallCheck(parser).run(words);

@@ -13,4 +13,7 @@ namespace warpline::app {
 /// `words` are the arguments, from the command's name on.
 void check_for_mistakes(const CLI::App& parser, std::span<const std::string> words);
 
+/// Says in our own words why `parser` has just failed.
+std::string explain_parse_failure(const CLI::App& parser);
+
 }  // namespace warpline::app

@@ -32,9 +32,10 @@ CLI::App& family_parser(CLI::App& parent, const CommandFamily& family) {
 
 }  // namespace
 
-std::vector<Operation> add_operations(CLI::App& parent) {
+std::vector<Operation> add_operations(CLI::App& parent, bool only_steps) {
   std::vector<Operation> operations;
   for (const StepCommand& command : step_commands()) {
+    if (only_steps && command.only_reports) continue;
     const bool is_alone = command.family.name.empty();
     CLI::App& above = is_alone ? parent : family_parser(parent, command.family);
     CLI::App* parser = above.add_subcommand(command.name, command.summary);
@@ -48,9 +49,13 @@ std::vector<Operation> add_operations(CLI::App& parent) {
 
 std::vector<Command> add_operation_commands(CLI::App& program) {
   std::vector<Command> commands;
-  for (const Operation& operation : add_operations(program)) {
+  for (const Operation& operation : add_operations(program, false)) {
     const auto request = std::make_shared<BatchRequest>();
-    add_batch_flags(*operation.parser, *operation.arguments, *request, !operation.command->can_print);
+    if (operation.command->only_reports) {
+      add_report_only_flags(*operation.parser, *operation.arguments, *request);
+    } else {
+      add_batch_flags(*operation.parser, *operation.arguments, *request, !operation.command->can_print);
+    }
     commands.push_back({operation.parser, [operation, request] {
                           request->options = read_batch_options(*operation.arguments);
                           return run_request(*request, {read_step(*operation.command, *operation.arguments,

@@ -21,8 +21,8 @@ struct Operation {
   std::shared_ptr<Arguments> arguments;
 };
 
-/// Adds a subcommand for each of `step_commands`.
-std::vector<Operation> add_operations(CLI::App& parent);
+/// Adds a subcommand for each of `step_commands`, or for each that may be a step of `run`.
+std::vector<Operation> add_operations(CLI::App& parent, bool only_steps);
 
 /// Returns the subcommands that `parser` has met, as in "warpline tensor slice".
 std::string chosen_command(const CLI::App& parser);

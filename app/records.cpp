@@ -6,6 +6,7 @@
 #include <set>
 
 #include "app/json.h"
+#include "core/escape.h"
 
 namespace warpline::app {
 namespace {
@@ -33,9 +34,36 @@ struct Bench {
   }
 };
 
+Json details_json(const OutputDetails& details) {
+  Json record = {{"path", details.path}, {"bytes", details.bytes}};
+  if (details.width > 0) record.update({{"width", details.width}, {"height", details.height}});
+  for (std::size_t row = 0; details.matrix && row < 3; ++row) {
+    // Adding 0 turns a negative zero into a plain one.
+    for (std::size_t column = 0; column < 3; ++column)
+      record["matrix"][row][column] = details.matrix->at(3 * row + column) + 0.0;
+  }
+  return record;
+}
+
+/// One thread writes all the lines of an audit, and a tree of JSON values for each would bound its rate.
+std::string audit_members(const PictureAudit& audit, bool with_duplicates) {
+  const auto list = [](const std::vector<double>& values) {
+    std::string text;
+    for (const double value : values) text.append(text.empty() ? "" : ", ").append(json_number(value));
+    return text;
+  };
+  return fmt::format(
+      R"(, "format": "{}", "width": {}, "height": {}, "channels": {}, "frames": {}, "mean": [{}], "std": [{}], "sharpness": {}, "phash": "{:016x}"{})",
+      audit.format, audit.width, audit.height, audit.mean.size(), audit.frames, list(audit.mean),
+      list(audit.deviation), json_number(audit.sharpness), audit.phash,
+      with_duplicates
+          ? R"(, "duplicate_of": )" + (audit.duplicate_of ? json_string(*audit.duplicate_of) : "null")
+          : "");
+}
+
 }  // namespace
 
-std::string report_line(const InputResult& result) {
+std::string report_line(const InputResult& result, bool with_duplicates) {
   constexpr std::array kStatusNames = {"ok", "skipped", "failed"};
   Json record = {{"version", kJsonVersion},
                  {"input", result.input},
@@ -47,7 +75,10 @@ std::string report_line(const InputResult& result) {
   }
   if (!result.taken.empty()) record["taken"] = result.taken;
   if (!result.warnings.empty()) record["warnings"] = result.warnings;
-  return json_line(record);
+  Json& results = record["results"] = Json::array();
+  for (const OutputDetails& details : result.results) results.push_back(details_json(details));
+  std::string line = json_line(record);
+  return result.audit ? line.insert(line.rfind('}'), audit_members(*result.audit, with_duplicates)) : line;
 }
 
 std::string bench_table(const BatchSummary& summary, const ProcessFigures& process) {
@@ -87,7 +118,7 @@ std::string bench_json(const BatchSummary& summary, const ProcessFigures& proces
   Json steps = Json::array();
   for (const StepTime& step : summary.steps)
     steps.push_back({{"name", step.name}, {"busy_seconds", Bench::busy_seconds(step.time)}});
-  return json_line({
+  Json record = {
       {"version", kJsonVersion},
       {"device", summary.device},
       {"threads", summary.threads},
@@ -107,7 +138,13 @@ std::string bench_json(const BatchSummary& summary, const ProcessFigures& proces
       {"bottleneck", name_of(bench.bottleneck())},
       {"stages", stages},
       {"steps", steps},
-  });
+  };
+  if (const std::optional<SetAudit>& set = summary.audit)
+    record["audit"] = {{"mean", set->mean},
+                       {"std", set->deviation},
+                       {"duplicates", set->duplicates},
+                       {"search_seconds", set->search_seconds}};
+  return json_line(record);
 }
 
 void write_trace(const BatchSummary& summary, RecordFile& file) {

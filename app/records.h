@@ -10,7 +10,8 @@
 
 namespace warpline::app {
 
-std::string report_line(const InputResult& result);
+/// With `with_duplicates`, an audit's line has `duplicate_of`.
+std::string report_line(const InputResult& result, bool with_duplicates);
 
 /// What the process knows of a run, besides its summary.
 struct ProcessFigures {

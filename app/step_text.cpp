@@ -61,27 +61,27 @@ StepOptions parse_step(std::string_view text, const BatchOptions& batch) {
   CLI::App parser("", "warpline");
   parser.set_help_flag();
   parser.require_subcommand(0, 1);
-  const std::vector<Operation> operations = add_operations(parser);
+  const std::vector<Operation> operations = add_operations(parser, true);
   const std::vector<std::string> words = split_words(text);
-  std::string problem;
+  bool is_parsed = true;
   try {
     parser.parse(std::vector(words.rbegin(), words.rend()));
-  } catch (const CLI::ParseError& error) {
-    problem = error.what();
+  } catch (const CLI::ParseError&) {
+    is_parsed = false;
   }
   check_operation_is_named(parser);
   const auto chosen =
       std::ranges::find_if(operations, [](const Operation& operation) { return operation.parser->parsed(); });
   if (chosen == operations.end() || words.front() != parser.get_subcommands().front()->get_name())
     refuse("a step begins with {}", any_command_of(parser));
-  if (problem.empty()) return read_step(*chosen->command, *chosen->arguments, batch);
+  if (is_parsed) return read_step(*chosen->command, *chosen->arguments, batch);
   for (const std::string& word : words) {
     const std::string name = word.substr(0, word.find('='));
     if (name.starts_with('-') && is_batch_flag(name))
       refuse("{} is an option of every command, so it goes on run, outside the quotes", name);
   }
   check_for_mistakes(parser, words);
-  refuse("{}; see '{} --help'", problem, chosen_command(parser));
+  refuse("{}; see '{} --help'", explain_parse_failure(parser), chosen_command(parser));
 }
 
 }  // namespace warpline::app

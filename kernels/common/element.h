@@ -21,6 +21,10 @@ inline constexpr bool kIsComplex = false;
 template <typename Real>
 inline constexpr bool kIsComplex<Complex<Real>> = true;
 
+/// The type of a float result from elements of type T, as `precision_for` gives it.
+template <typename T>
+using FloatFor = std::conditional_t<std::is_same_v<T, double>, double, float>;
+
 /// Calls `visit(Tag<T>{})` for any type; a bool is a byte.
 WARPLINE_ANY_VISITOR
 template <typename Visitor>

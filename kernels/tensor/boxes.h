@@ -10,10 +10,6 @@ namespace warpline::math {
 template <typename Real>
 using Box = Group<Real, 4>;
 
-/// Deltas of type T are decoded in this type.
-template <typename T>
-using BoxReal = std::conditional_t<std::is_same_v<T, double>, double, float>;
-
 template <typename Real, typename T>
 WARPLINE_PORTABLE Box<Real> box_as(const Box<T>& box) {
   return {{static_cast<Real>(box.items[0]), static_cast<Real>(box.items[1]), static_cast<Real>(box.items[2]),

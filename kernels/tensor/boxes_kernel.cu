@@ -5,7 +5,7 @@ namespace {
 
 template <typename T>
 __global__ void __launch_bounds__(kBlockThreads) decode_boxes(Grid<BoxesJob> grid) {
-  using Real = math::BoxReal<T>;
+  using Real = math::FloatFor<T>;
   constexpr int kBoxes = BoxesJob::kBoxesPerThread;
   const BoxesJob job = job_of_block(grid);
   const std::int64_t first =

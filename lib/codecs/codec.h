@@ -41,6 +41,8 @@ struct Storage {
   bool is_zero_black = false;
   /// A TIFF's ExtraSamples.
   std::vector<std::uint16_t> band_kinds;
+  /// The file holds gray, although it is decoded as RGB.
+  bool is_gray = false;
 };
 
 /// What a file says of itself before its pixels.

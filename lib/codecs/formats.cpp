@@ -4,6 +4,7 @@
 #include <array>
 
 #include "codecs/bmp/bmp_writer.h"
+#include "codecs/heif/avif_writer.h"
 #include "codecs/jpeg/jpeg_actions.h"
 #include "codecs/jpeg/jpeg_writer.h"
 #include "codecs/png/apng_writer.h"
@@ -20,13 +21,14 @@ namespace {
 using enum FormatFacts::Palettes;
 
 // clang-format off
-constexpr std::array<FormatFacts, 6> kWritable = {{
+constexpr std::array<FormatFacts, 7> kWritable = {{
     //                                  alpha  gray   gray+a 16 bit float  ICC    bands  HDR    palettes metadata
     {Format::jpg,  "jpg",  encode_jpeg, false, true,  false, false, false, true,  false, false, none,    65533,   65500},
     {Format::png,  "png",  encode_png,  true,  true,  true,  true,  false, true,  false, true,  any,     1 << 28, kMaxSide,
      open_png_animation},
     {Format::webp, "webp", encode_webp, true,  false, false, false, false, true,  false, false, none,    1 << 28, 16383,
      open_webp_animation},
+    {Format::avif, "avif", encode_avif, true,  true,  true,  false, false, true,  false, false, none,    1 << 28, 16384},
     {Format::tiff, "tiff", encode_tiff, true,  true,  true,  true,  true,  true,  true,  false, opaque,  1 << 28, kMaxSide,
      nullptr, open_tiff_pages},
     {Format::bmp,  "bmp",  encode_bmp,  true,  true,  false, false, false, true,  false, false, opaque,  0,       kMaxSide},
@@ -67,7 +69,7 @@ constexpr auto kExtensions = std::to_array<Extension>({
     {"hif", kInput},
     {"heic", kInput},
     {"heif", kInput},
-    {"avif", kInput},
+    {"avif", kInput, Format::avif},
     {"psb", kInput | kUncompressed},
 });
 
@@ -116,6 +118,9 @@ std::size_t encoding_bytes(Format format, const Layout& picture, const EncodeOpt
     case Format::webp:
       // The lossless encoder holds a hash chain, and several lists of matches.
       return bytes * (options.lossless ? 12 : 4);
+    case Format::avif:
+      // libaom holds several padded frames, and tables for each block.
+      return 64 * static_cast<std::size_t>(pictures_of(picture).pixels()) + 16 * kMiB;
     default:
       return bytes;
   }
@@ -169,6 +174,8 @@ std::optional<Format> format_named_by(std::string_view extension) {
 }
 
 Format default_format_for(std::string_view extension) {
+  // AVIF is written with loss and in 8 bits, whatever the input had, so that must be asked for.
+  if (format_named_by(extension) == Format::avif) return Format::png;
   return format_named_by(extension).value_or(may_hold_floats(extension) ? Format::tiff : Format::png);
 }
 

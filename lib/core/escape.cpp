@@ -1,6 +1,7 @@
 #include "core/escape.h"
 
 #include <fmt/format.h>
+#include <algorithm>
 
 namespace warpline {
 namespace {
@@ -49,6 +50,8 @@ std::string respell(std::string_view text, Spell spell) {
 }  // namespace
 
 std::string json_string(std::string_view bytes) {
+  if (std::ranges::all_of(bytes, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; }))
+    return fmt::format("\"{}\"", bytes);
   return '"' +
          respell(bytes,
                  [](Unit kind, std::string_view unit, unsigned code) {

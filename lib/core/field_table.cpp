@@ -30,7 +30,7 @@ FieldTable::Row& FieldTable::Row::needs(std::string name) {
 }
 
 FieldTable::Row& FieldTable::Row::excludes(std::string name) {
-  field_.excludes = std::move(name);
+  field_.excludes.push_back(std::move(name));
   return *this;
 }
 

@@ -76,8 +76,8 @@ struct OptionField {
   bool is_repeatable = false;
   /// The name of an earlier field without which this one has no use, if any.
   std::string needs;
-  /// The name of an earlier field that contradicts this one, if any.
-  std::string excludes;
+  /// The names of the earlier fields that contradict this one.
+  std::vector<std::string> excludes;
 };
 
 using OptionFields = std::vector<OptionField>;

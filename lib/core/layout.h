@@ -15,9 +15,24 @@ struct Size {
   bool operator==(const Size&) const = default;
 };
 
+/// Some whole pixels of a picture.
+struct Box {
+  std::int64_t left = 0;
+  std::int64_t top = 0;
+  Size size;
+};
+
 /// Whether an EXIF orientation exchanges width and height.
 constexpr bool turns_sideways(int orientation) {
   return orientation >= 5;
+}
+
+// These tell at which ends of its stored rows and columns an upright picture begins.
+constexpr bool reads_from_right(int orientation) {
+  return orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8;
+}
+constexpr bool reads_from_bottom(int orientation) {
+  return orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
 }
 
 /// A stored size as it is upright, or the other way round.

@@ -24,6 +24,9 @@ struct Held {
 
 /// One thing to be read: a file, standard input, or a member of an archive.
 struct Input {
+  /// This `error` is that of a file which only a table of boxes names.
+  static constexpr int kListedOnly = -1;
+
   /// The name that reports give it, which is "in.tar/a.jpg" for a member and "-" for standard input.
   std::string path;
   /// Where the part of `path` that is mirrored under the output folder begins.
@@ -33,7 +36,7 @@ struct Input {
   /// The mirrored path itself, where `path` does not end in it.
   std::shared_ptr<const std::string> mirrored = nullptr;
   std::shared_ptr<const Held> held = nullptr;
-  /// How many pages were counted when its outputs were named, if each has a file of its own.
+  /// How many pages or boxes were counted when its outputs were named, if each has a file of its own.
   std::uint32_t pages = 1;
   bool is_archive = false;
 

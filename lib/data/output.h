@@ -1,9 +1,11 @@
 #pragma once
 
 #include <compare>
+#include <map>
 #include <optional>
 #include <string>
 
+#include "planning/placement.h"
 #include "warpline/batch.h"
 
 namespace warpline {
@@ -30,7 +32,14 @@ struct Output {
   Format format = Format::npy;
   /// A file's path or a member's name. It is empty for a record that has no file.
   std::string path;
+  /// Its size, once it is written.
+  std::uint64_t bytes = 0;
 };
+
+/// Those of a sample's outputs that are pictures have an entry.
+using Placements = std::map<OutputKey, Placement>;
+
+OutputDetails details_of(const Output& output, const Placements& placements);
 
 /// What NAME.transform.json is to say of a sample's results in one format.
 struct TransformEntry {

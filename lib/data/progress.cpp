@@ -16,11 +16,21 @@ InputResult result_of(const Sample& sample, Ending& ending) {
                      ending.error          ? failed
                      : ending.is_committed ? ok
                                            : skipped};
-  for (Output& output : ending.receipt.written) result.outputs.push_back(std::move(output.path));
+  for (Output& output : ending.receipt.written) {
+    if (ending.placements) result.results.push_back(details_of(output, *ending.placements));
+    result.outputs.push_back(std::move(output.path));
+  }
+  if (ending.is_committed && ending.audit)
+    result.audit = std::make_shared<const PictureAudit>(std::move(*ending.audit));
   result.error = ending.error;
   result.warnings = std::move(ending.warnings);
   result.record = std::move(ending.receipt.record);
   return result;
+}
+
+void withdraw_outputs(InputResult& result) {
+  result.outputs.clear();
+  result.results.clear();
 }
 
 void Progress::advance(const Sample& sample, const Ending& ending) {
@@ -37,9 +47,9 @@ void Progress::advance(const Sample& sample, const Ending& ending) {
   notify([&] { observer_.advanced(); });
 }
 
-void Progress::skip(std::size_t input) {
+void Progress::skip(std::size_t input, std::vector<OutputDetails> results) {
   advance({}, {});
-  tell({input, inputs_[input].path, InputResult::Status::skipped});
+  tell({.index = input, .input = inputs_[input].path, .results = std::move(results)});
 }
 
 void Progress::tell_together(std::span<InputResult> results) {
@@ -57,7 +67,7 @@ void Progress::tell(const InputResult& result) {
 
 void Progress::tell_locked(const InputResult& result) {
   using enum InputResult::Status;
-  is_told_[result.index] = true;
+  is_told_[result.index] = !result.has_more;
   ++(result.status == ok ? summary_.done : result.status == failed ? summary_.failed : summary_.skipped);
   notify([&] { observer_.finished(result); });
 }

@@ -11,6 +11,9 @@ namespace warpline {
 /// The report of a sample that ended so, with the outputs of its receipt.
 InputResult result_of(const Sample& sample, Ending& ending);
 
+/// Makes a report tell of no outputs, since those were not kept after all.
+void withdraw_outputs(InputResult& result);
+
 /// Keeps a run's summary, and tells the observer, one call at a time. Thread-safe.
 class Progress {
  public:
@@ -23,8 +26,8 @@ class Progress {
   void tell(const InputResult& result);
   /// Tells of all the results of one input together, in their order.
   void tell_together(std::span<InputResult> results);
-  /// Does both for an input that is passed by.
-  void skip(std::size_t input);
+  /// Does both for an input that is passed by. `results` are those that it has from an earlier run.
+  void skip(std::size_t input, std::vector<OutputDetails> results = {});
   void warn(const std::string& message);
   /// Runs `write`, which keeps the records for resuming. The outputs do not depend on those, so a failure is
   /// a warning, which is given once.

@@ -39,7 +39,7 @@ void SpoolSink::commit(Receipt& receipt) {
     const OutputKey& key = file.output.key;
     return std::tuple(key.page, key.role != OutputKey::Role::transform, key);
   });
-  for (const File& file : files_) receipt.written.push_back(file.output);
+  for (const File& file : files_) receipt.written.emplace_back(file.output).bytes = file.content.size();
 }
 
 }  // namespace warpline

@@ -72,6 +72,9 @@ struct Ending {
   bool dropped_profile = false;
   CodecCounts decoded;
   CodecCounts encoded;
+  /// It is set if the run describes its results.
+  std::optional<Placements> placements;
+  std::optional<PictureAudit> audit;
 };
 
 /// Puts the results of a run somewhere, and tells its Progress of each sample once that one's fate is sure.

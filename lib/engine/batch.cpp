@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "data/audit/audit_writer.h"
 #include "data/files/file_reader.h"
 #include "data/files/selection.h"
 #include "data/pipes/pipe_writer.h"
@@ -29,10 +30,10 @@ ScheduleOptions schedule_on_host(const BatchOptions& options, const Resources& r
   return schedule;
 }
 
-Indices inputs_left(const std::vector<Input>& inputs, const Resume* resume, const ScheduleOptions& schedule,
-                    Progress& progress, Timeline& timeline) {
+Indices inputs_left(const RunPlan& run, const std::vector<Input>& inputs, const Resume* resume,
+                    const ScheduleOptions& schedule, Progress& progress, Timeline& timeline) {
   if (resume == nullptr) return all_of(inputs);
-  ResumeCheck check(*resume, inputs, progress);
+  ResumeCheck check(*resume, run, inputs, progress);
   run_schedule(check, schedule, timeline);
   return check.left();
 }
@@ -98,6 +99,7 @@ std::unique_ptr<Writer> writer_for(const RunPlan& run, const Destination& to,
   using enum Outputs::Target;
   const Outputs::Target target = run.outputs.target();
   if (run.options.dry_run) return std::make_unique<DryRunWriter>(to);
+  if (run.audit != nullptr) return std::make_unique<AuditWriter>(to.progress, *run.audit, run.threads);
   if (target == stack) return std::make_unique<StackWriter>(to, inputs);
   if (target == archive || reads_archives) {
     // Enough may wait for a slow sample that a GPU's batches stay full.
@@ -166,7 +168,16 @@ BatchSummary run_batch(const BatchOptions& options, const std::vector<StepOption
   if (resume && !options.dry_run && !inputs.empty())
     progress.keep_records([&] { resume->open_for_writing(inputs); });
   const double check_start = timeline.now();
-  Indices left = inputs_left(inputs, resume.get(), schedule, progress, timeline);
+  RunPlan run{options,
+              chain,
+              outputs,
+              nullptr,
+              schedule.threads,
+              1,
+              schedule.memory_bytes,
+              resources.memory_bytes,
+              std::get_if<AuditOptions>(&steps.back())};
+  Indices left = inputs_left(run, inputs, resume.get(), schedule, progress, timeline);
   const Destination destination{options,      outputs,  write_rules(options, resume.get(), hidden),
                                 resume.get(), progress, spool_bytes_for(schedule)};
   skip_kept_out(destination, inputs, left);
@@ -179,14 +190,8 @@ BatchSummary run_batch(const BatchOptions& options, const std::vector<StepOption
   });
 
   const std::size_t samples = has_archive(inputs, left) ? SIZE_MAX : std::max<std::size_t>(left.size(), 1);
-  const RunPlan run{options,
-                    chain,
-                    outputs,
-                    resume.get(),
-                    schedule.threads,
-                    static_cast<int>(std::max<std::size_t>(schedule.threads / samples, 1)),
-                    schedule.memory_bytes,
-                    resources.memory_bytes};
+  run.resume = resume.get();
+  run.threads_per_input = static_cast<int>(std::max<std::size_t>(schedule.threads / samples, 1));
   run_inputs(run, destination, inputs, left, schedule, timeline);
   if (resume) progress.keep_records([&] { resume->close(); });
   watchdog = {};

@@ -9,6 +9,9 @@ namespace warpline {
 MemoryOperation::MemoryOperation(const StepOptions& options, bool has_second) {
   if (const Named<std::string> paths = operand_paths(options); !paths.empty())
     refuse("'{}': only a batch reads files; pass the second array itself", paths.begin()->second);
+  if (const auto* crop = std::get_if<CropOptions>(&options); crop != nullptr && !crop->boxes.empty())
+    refuse("'{}': only a batch reads a table of boxes; give `size` and `at`", crop->boxes);
+  if (std::holds_alternative<AuditOptions>(options)) refuse("only a batch takes an audit");
   std::unique_ptr<const Step> step = make_step(options, UINT64_MAX);
   const std::vector<OperandPort> ports = step->traits().operands;
   if (has_second && ports.empty()) refuse("this operation takes no second array");

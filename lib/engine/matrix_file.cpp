@@ -6,6 +6,7 @@
 #include "codecs/npy/npy.h"
 #include "core/byte_order.h"
 #include "core/error.h"
+#include "core/pixel_map.h"
 #include "io/text_file.h"
 #include "ops/homography/matrix_text.h"
 #include "warpline/tensor.h"
@@ -44,6 +45,16 @@ Homography read_matrix_file(const std::string& path) {
   }
   if (const auto matrix = parse_matrix(text)) return *matrix;
   fail(ErrorCode::mismatch, "expected nine numbers, or a record with one \"matrix\"");
+}
+
+void follow_record(Placements& placements, std::int64_t page, std::string_view record) {
+  for (auto& [key, placement] : placements) {
+    if (key.page != page || !placement.awaits_record || !placement.matrix) continue;
+    const auto fit = nlohmann::json::parse(record, nullptr, false);
+    const std::optional<Homography> found =
+        fit.contains("matrix") ? parse_matrix(fit["matrix"].dump()) : std::nullopt;
+    if (found) placement = {placement.size, followed_by(*placement.matrix, *found)};
+  }
 }
 
 }  // namespace warpline

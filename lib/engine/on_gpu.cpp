@@ -69,8 +69,8 @@ std::vector<Layout> GpuOperation::result_layouts(const Layout& input,
   return layouts;
 }
 
-void GpuOperation::run(const ArrayView& input, const std::vector<GpuBuffer>& results,
-                       const std::optional<ArrayView>& second) {
+std::vector<Layout> GpuOperation::run(const ArrayView& input, const std::vector<GpuBuffer>& results,
+                                      const std::optional<ArrayView>& second) {
   Program program = state_->plan(input.layout, second, false).program;
   if (results.size() != program.results().size())
     refuse("there are {} results, and {} buffers for them", program.results().size(), results.size());
@@ -82,7 +82,7 @@ void GpuOperation::run(const ArrayView& input, const std::vector<GpuBuffer>& res
     addresses.push_back(buffer.data);
   }
   program.read_operands(heap());
-  state_->stream->queue(program, input.data, addresses);
+  return state_->stream->queue(program, input.data, addresses);
 }
 
 std::vector<HomographyFit> GpuOperation::fit(const ArrayView& input, const std::optional<ArrayView>& second) {

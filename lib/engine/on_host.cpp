@@ -112,4 +112,28 @@ Array boxes(const ArrayView& deltas, const ArrayView& anchors, const BoxesOption
   return std::move(run_on_host(deltas, options, anchors).front());
 }
 
+Array softmax(const ArrayView& input, int axis) {
+  return std::move(run_on_host(input, SoftmaxOptions{axis}).front());
+}
+
+Array sigmoid(const ArrayView& input) {
+  return std::move(run_on_host(input, SigmoidOptions()).front());
+}
+
+std::vector<Array> topk(const ArrayView& input, const TopkOptions& options) {
+  return run_on_host(input, options);
+}
+
+Array nms(const ArrayView& boxes, const ArrayView& scores, const NmsOptions& options) {
+  return std::move(run_on_host(boxes, options, scores).front());
+}
+
+Array crop(const ArrayView& input, const CropOptions& options) {
+  return std::move(run_on_host(input, options).front());
+}
+
+Array rotate(const ArrayView& input, const RotateOptions& options) {
+  return std::move(run_on_host(input, options).front());
+}
+
 }  // namespace warpline

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "data/files/transform_file.h"
+#include "engine/matrix_file.h"
 
 namespace warpline {
 namespace {
@@ -101,12 +102,14 @@ Parcel Packer::pack(Frame& frame, std::int64_t number, std::size_t piece, std::s
   const Piece packed{frame, number, piece, own.empty() ? frame.embedded() : own};
   HostOutputs made = frame.planned().observations.host_outputs(results);
   if (made.failure) note_failure(number, *made.failure);
+  if (made.audit && number == 0) note_audit(std::move(*made.audit));
+  if (piece == 0) note_placements(frame, number);
 
   Parcel parcel{.page = number};
   const std::vector<FileOutput>& outputs = frame.planned().outputs;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     if (made.failure) {
-      parcel.omitted.push_back(key_of(packed, outputs[i]));
+      parcel.omitted.push_back(key_of(frame, number, outputs[i]));
     } else {
       pack_output(packed, i, results[outputs[i].result], parcel);
     }
@@ -115,6 +118,25 @@ Parcel Packer::pack(Frame& frame, std::int64_t number, std::size_t piece, std::s
     sample_.note([](Ending& ending) { ending.dropped_profile = true; });
   if (plan_.makes_host_outputs) pack_host_outputs(number, std::move(made), parcel);
   return parcel;
+}
+
+void Packer::note_placements(const Frame& frame, std::int64_t number) const {
+  if (!sample_.run.options.describe_results || (joins_frames_ && number > 0)) return;
+  sample_.note([&](Ending& ending) {
+    for (const FileOutput& output : frame.planned().outputs) {
+      if (!output.placement) continue;
+      OutputKey key = key_of(frame, number, output);
+      const std::int64_t files =
+          packing_of(frame, output) == Packing::split ? frame.layout_of(output).shape[0] : 1;
+      for (std::int64_t i = 0; i < files; ++i, ++key.page) ending.placements.value()[key] = *output.placement;
+    }
+  });
+}
+
+void Packer::note_audit(PictureAudit audit) const {
+  audit.format = sample_.format;
+  audit.frames *= plan_.sequence.count;
+  sample_.note([&](Ending& ending) { ending.audit = std::move(audit); });
 }
 
 void Packer::note_failure(std::int64_t number, const InputError& failure) {
@@ -128,9 +150,10 @@ void Packer::note_failure(std::int64_t number, const InputError& failure) {
   if (!failure_ || number < failure_->first) failure_ = {number, named};
 }
 
-OutputKey Packer::key_of(const Piece& piece, const FileOutput& output) const {
-  const std::vector<Format>& formats = piece.frame.facts().formats;
-  return {joins_frames_ ? 0 : piece.number, OutputKey::Role::result,
+OutputKey Packer::key_of(const Frame& frame, std::int64_t number, const FileOutput& output) const {
+  const std::vector<Format>& formats = frame.facts().formats;
+  // A sample that has parts does not split its pages, so one of the two terms is 0.
+  return {(joins_frames_ ? 0 : number) + static_cast<std::int64_t>(output.part), OutputKey::Role::result,
           plan_.format_places[std::ranges::find(formats, output.format) - formats.begin()], output.label,
           output.tag};
 }
@@ -141,7 +164,7 @@ void Packer::pack_output(const Piece& piece, std::size_t index, const Payload& r
   const std::vector<Format>& formats = frame.facts().formats;
   Embedded& embedded = piece.embedded[std::ranges::find(formats, output.format) - formats.begin()];
   const Packing packing = packing_of(frame, output);
-  OutputKey key = key_of(piece, output);
+  OutputKey key = key_of(frame, piece.number, output);
 
   // `array` is the whole output, if that is an array.
   const auto add = [&](const Payload& part, Layout array, bool is_last) {
@@ -210,6 +233,14 @@ void Packer::pack_host_outputs(std::int64_t number, HostOutputs made, Parcel& pa
   if (made.preview && page == number) {
     parcel.chunks.push_back(
         {{page, OutputKey::Role::preview}, Buffer(facts_of(Format::png).encode(*made.preview, {}))});
+  }
+  if (sample_.run.options.describe_results) {
+    sample_.note([&](Ending& ending) {
+      Placements& placements = ending.placements.value();
+      if (made.preview && page == number)
+        placements[{page, OutputKey::Role::preview}] = {pictures_of(made.preview->layout).size()};
+      if (made.record && !joins_frames_) follow_record(placements, page, *made.record);
+    });
   }
   if (!made.record) return;
   std::string& text = *made.record;

@@ -31,6 +31,9 @@ class Packer {
   void offer_encoding(Frame& frame) const;
   /// `results` are those of that piece of the frame, which is the file's frame `number`.
   Parcel pack(Frame& frame, std::int64_t number, std::size_t piece, std::span<const Payload> results);
+  /// Adds the pictures that come of the file's frame `number` to the sample's `placements`, if it has those.
+  /// Frames that are joined have the placement of the first.
+  void note_placements(const Frame& frame, std::int64_t number) const;
   /// Once all are packed, this is the failure that a record tells of, if any does.
   std::optional<InputError> failure() const {
     return failure_ ? std::optional(failure_->second) : std::nullopt;
@@ -57,10 +60,11 @@ class Packer {
   };
 
   Packing packing_of(const Frame& frame, const FileOutput& output) const;
-  OutputKey key_of(const Piece& piece, const FileOutput& output) const;
+  OutputKey key_of(const Frame& frame, std::int64_t number, const FileOutput& output) const;
   void pack_output(const Piece& piece, std::size_t index, const Payload& result, Parcel& parcel);
   void describe_transform(const Piece& piece, const FileOutput& output, OutputKey key, Parcel& parcel) const;
   void pack_host_outputs(std::int64_t number, HostOutputs made, Parcel& parcel) const;
+  void note_audit(PictureAudit audit) const;
   void note_failure(std::int64_t number, const InputError& failure);
 
   SampleState& sample_;

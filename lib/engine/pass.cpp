@@ -11,7 +11,7 @@ namespace {
 /// Whether an output in that format takes all the frames of a file that has several.
 bool takes_all_frames(const RunPlan& run, const Sequence& sequence, const FormatFacts& format) {
   const OutputRole role = run.chain.back().traits.role();
-  if (run.outputs.splits_pages()) return true;
+  if (run.outputs.splits_pages() || run.audit != nullptr) return true;
   if (sequence.kind == Sequence::Kind::animation)
     return format.open_animation != nullptr && (role == OutputRole::picture || role == OutputRole::elements);
   if (format.format != Format::npy && format.open_pages == nullptr) {
@@ -74,7 +74,7 @@ Pass::Pass(SampleState& sample, std::unique_ptr<Decoder> decoder, Group group, b
     request_.formats.push_back(run.outputs.formats_of(sample.input)[place]);
   request_.threads = static_cast<int>(std::max<std::int64_t>(run.threads_per_input / count, 1));
   request_.has_siblings = count > 1;
-  request_.may_keep_palette = !is_animation || run.outputs.splits_pages();
+  request_.may_keep_palette = run.audit == nullptr && (!is_animation || run.outputs.splits_pages());
   Packer::Plan plan{std::move(group.sequence), std::move(group.places), is_first};
 
   if (count == 1) {
@@ -148,6 +148,14 @@ Parcel Pass::encode(std::size_t piece, std::span<const Payload> results) {
     frames_.erase(piece);
   }
   return parcel;
+}
+
+void Pass::note_placements() {
+  const std::size_t frames = file_ && sample_.run.outputs.splits_pages() ? piece_count_ : 1;
+  for (std::size_t number = 0; number < frames; ++number) {
+    packer_.value().note_placements(frame_of(number), static_cast<std::int64_t>(number));
+    frames_.erase(number);
+  }
 }
 
 std::optional<InputError> Pass::conclude() {

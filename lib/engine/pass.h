@@ -41,6 +41,8 @@ class Pass {
   }
   Parcel encode(std::size_t piece, std::span<const Payload> results);
 
+  /// Does for all frames what packing them does to the sample's `placements`.
+  void note_placements();
   /// Is called after the last piece. It returns the failure that a record tells of, if any does.
   std::optional<InputError> conclude();
 

@@ -22,6 +22,8 @@ struct RunPlan {
   std::uint64_t memory_bytes;
   /// What the machine allows, which no input may pass.
   std::uint64_t machine_bytes;
+  /// It is set if the last step is an audit.
+  const AuditOptions* audit = nullptr;
 };
 
 }  // namespace warpline

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "data/files/transform_files.h"
+#include "ops/crop/crop_step.h"
 
 namespace warpline {
 namespace {
@@ -24,10 +25,13 @@ SampleJob::SampleJob(const RunPlan& run, const Input& input, std::unique_ptr<Sin
 
 Job::Pieces SampleJob::load(Allocator& memory) {
   const RunPlan& run = sample_.run;
+  if (const auto* file = std::get_if<Source>(&source_.value())) sample_.format = file->format();
   Source::Loaded loaded =
       std::visit([&](auto& source) { return std::move(source).load(memory); }, source_.value());
   source_.reset();
   open_operands();
+  give_boxes();
+  if (run.options.describe_results) sample_.note([](Ending& ending) { ending.placements.emplace(); });
   sample_.transform = transform_behind(run.chain, sample_.input);
   if (run.resume != nullptr && !sample_.input.is_member()) digest_sources(loaded);
 
@@ -64,14 +68,25 @@ void SampleJob::open_operands() {
   }
 }
 
+void SampleJob::give_boxes() {
+  const Chain& chain = sample_.run.chain;
+  for (std::size_t i = 0; i < chain.size(); ++i) {
+    if (!chain[i].boxes) continue;
+    const ListedBoxes boxes = chain[i].boxes->boxes_of(sample_.input.relative());
+    sample_.arguments.resize(chain.size());
+    sample_.arguments[i] = {.parameters = boxes, .parts = boxes.size()};
+  }
+}
+
 void SampleJob::digest_sources(const Source::Loaded& loaded) {
   std::vector<Digest> files = {loaded.digest()};
   for (const SampleState::OpenOperand& operand : sample_.operands) {
     if (!operand.is_shared) operand.file->blame([&] { files.push_back(operand.file->digest()); });
   }
   const Storage& storage = loaded.decoder->header().storage;
-  const Sources sources{sample_.run.resume->digest_of_sources(std::move(files), sample_.transform),
-                        storage.is_lossless_webp || storage.is_compressed_tiff};
+  const Sources sources{
+      sample_.run.resume->digest_of_sources(sample_.input, std::move(files), sample_.transform),
+      storage.is_lossless_webp || storage.is_compressed_tiff};
   sample_.note([&](Ending& ending) { ending.sources = sources; });
 }
 
@@ -129,6 +144,11 @@ void SampleJob::commit() {
   for (const auto& pass : passes_) {
     if (const std::optional<InputError> failure = pass->conclude()) throw InputError(*failure);
   }
+}
+
+Placements SampleJob::planned_placements() {
+  for (const auto& pass : passes_) pass->note_placements();
+  return sample_.take_ending().placements.value_or(Placements());
 }
 
 Ending SampleJob::take_ending() {

@@ -25,11 +25,14 @@ class SampleJob final : public Job {
   void write(std::size_t piece, const std::vector<Payload>& results) override;
   void commit() override;
 
+  /// After `load`, and in place of any work, this tells where the output pictures would lie.
+  Placements planned_placements();
   /// Gives up the sink, with what there is to tell of the sample.
   Ending take_ending();
 
  private:
   void open_operands();
+  void give_boxes();
   void digest_sources(const Source::Loaded& loaded);
   void check_fits_machine(std::size_t bytes) const;
   /// Returns the pass that has the piece, and the piece's number there.

@@ -41,6 +41,8 @@ class SampleState {
 
   const RunPlan& run;
   const Input& input;
+  /// The name of the format that its content has.
+  std::string_view format;
   std::vector<OpenOperand> operands;
   /// These give each step its whole operands.
   std::vector<StepArguments> arguments;

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "core/buffer.h"
+#include "core/layout.h"
+#include "warpline/error.h"
 
 namespace warpline {
 
@@ -37,6 +39,8 @@ struct DeviceCall {
   /// It is null unless the action was added with a second input.
   const DeviceArray* second;
   std::span<DeviceArray> outputs;
+  /// Where the host's code would throw for bad data, a launcher sets this, and the other items go on.
+  std::optional<InputError>& failure;
 
   const void* second_data() const { return second != nullptr ? second->data : nullptr; }
 };
@@ -94,6 +98,10 @@ class Action {
 
   /// Tells whether each pixel of the first output is a pixel of the input, or else the fill.
   virtual bool only_moves_pixels() const { return false; }
+  /// Tells whether each pixel of the output comes from the same pixel of the input alone, at any size.
+  virtual bool treats_pixels_alone() const { return false; }
+  /// Returns an action that gives the same pixels for just `part` of the output, or null if there is none.
+  virtual std::shared_ptr<const Action> narrowed(const Box& /*part*/) const { return nullptr; }
 };
 
 /// The base of the action `Self`, whose GPU code is `gpu::launcher_for<Self>`.
@@ -105,7 +113,8 @@ class ActionOf : public Action {
       std::vector<DeviceCall<Self>> typed;
       typed.reserve(calls.size());
       for (const DeviceCall<Action>& call : calls)
-        typed.push_back({static_cast<const Self&>(call.action), call.input, call.second, call.outputs});
+        typed.push_back(
+            {static_cast<const Self&>(call.action), call.input, call.second, call.outputs, call.failure});
       gpu::launcher_for<Self>().launch(stream, typed);
     }
   }

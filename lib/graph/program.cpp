@@ -28,6 +28,21 @@ Slot Program::add_operand(Operand operand) {
   return slots_.size() - 1;
 }
 
+bool Program::narrow(Slot slot, const Box& part, std::ptrdiff_t readers) {
+  const auto maker = std::ranges::find(nodes_, slot, &Node::first_output);
+  const auto reads = [slot](const Node& node) { return node.input == slot || node.second == slot; };
+  if (maker == nodes_.end() || maker->second || maker->output_count != 1 || !is_picture(slots_[slot]) ||
+      std::ranges::count_if(nodes_, reads) != readers || std::ranges::count(results_, slot) > 0)
+    return false;
+  if (std::shared_ptr<const Action> narrowed = maker->action->narrowed(part)) {
+    maker->action = std::move(narrowed);
+  } else if (!maker->action->treats_pixels_alone() || !narrow(maker->input, part, 1)) {
+    return false;
+  }
+  slots_[slot] = with_size(slots_[slot], part.size);
+  return true;
+}
+
 std::size_t Program::keep(Slot slot) {
   results_.push_back(slot);
   deliveries_.emplace_back();

@@ -88,6 +88,10 @@ class Program {
   /// Changes what the elements in a slot are taken to mean. Their type and shape must stay.
   void relabel(Slot slot, Layout layout) { slots_.at(slot) = std::move(layout); }
 
+  /// Makes the picture in `slot` just `part` of itself, by changing the actions that lead to it so that they
+  /// compute no more. Returns false, and changes nothing, if they cannot or if any other action reads their
+  /// results. The caller must be the slot's only user.
+  bool narrow(Slot slot, const Box& part) { return narrow(slot, part, 0); }
   /// The nodes added from now on are timed apart from those before. A program starts in phase 0.
   void begin_phase() { ++last_phase_; }
 
@@ -128,6 +132,7 @@ class Program {
   std::vector<Payload> run(Payload input, Allocator& memory, std::span<double> phase_seconds = {}) const;
 
  private:
+  bool narrow(Slot slot, const Box& part, std::ptrdiff_t readers);
   bool is_needed_after(Slot slot, std::size_t node) const;
 
   std::vector<Layout> slots_;

@@ -21,6 +21,8 @@ struct StepArguments {
   Named<Operand> operands;
   /// The sample's own parameters, if it has any. A step that takes some names their type in its header.
   std::any parameters;
+  /// The step, and all after it, are planned this many times. Each part gets outputs of its own.
+  std::size_t parts = 1;
 };
 
 /// What a step knows of its input besides the layout.
@@ -35,6 +37,8 @@ struct StepInput {
   Annotations annotations;
   /// This is null if the sample brings none.
   const StepArguments* arguments = nullptr;
+  /// This counts the `StepArguments::parts` from 0.
+  std::size_t part = 0;
 
   /// Returns null if the operand was not given. Before any file is read, so it does if each sample has its
   /// own.
@@ -58,6 +62,7 @@ struct HostOutputs {
   std::optional<Payload> preview;
   /// If the input fails by what the record tells, none of its arrays is written.
   std::optional<InputError> failure;
+  std::optional<PictureAudit> audit;
 };
 
 using HostStage = std::function<HostOutputs(const Named<Payload>& observed)>;
@@ -73,6 +78,10 @@ struct StepPlan {
   /// A step that has a preview or a record makes those in its host stage, from the values of these slots.
   Named<Slot> observed;
   HostStage host_stage;
+  /// For each label, the matrix from the input's pixel centres to the output's; or none if there is none.
+  std::vector<Homography> maps;
+  /// That matrix is not known yet, and will be the one in the step's record.
+  bool is_mapped_by_record = false;
 };
 
 /// An operation with its options, and any constants that it loaded for the run. One instance serves all

@@ -61,6 +61,8 @@ enum class OutputRole {
   preview,
   /// Text that is made on the host, and is stored as NAME.json.
   record,
+  /// Figures that go into the input's report, and into no file.
+  audit,
 };
 
 struct OutputPort {
@@ -107,8 +109,10 @@ struct StepTraits {
   std::vector<std::string> labels = {""};
   TransformTraits transform;
   DeviceTraits device;
+  /// The length of the result depends on the data, so nothing can be planned after it.
+  bool has_variable_length = false;
 
-  /// The outputs that a program computes, which are all but the preview and the record.
+  /// The outputs that a program computes, which are all but those that are made on the host.
   std::span<const OutputPort> arrays() const {
     return {outputs.begin(), std::ranges::find_if(outputs, [](const OutputPort& output) {
               return output.role >= OutputRole::preview;

@@ -13,8 +13,9 @@ if(WARPLINE_CUDA STREQUAL "NATIVE")
 endif()
 target_compile_definitions(warpline_ops PRIVATE "HWY_DISABLED_TARGETS=(${unused_vectors})")
 
-# Highway includes this file once for each instruction set.
-set_source_files_properties(ops/resize/row_filters.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Highway includes these files once for each instruction set.
+set_source_files_properties(ops/audit/host_survey.cpp ops/audit/near_hashes.cpp ops/resize/row_filters.cpp
+  ops/tensor/host_exp.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # These need not give the same bits on both devices, so they may fuse. Their vector functions are all
 # inlined, so GCC's note on how vectors are passed does not apply.
@@ -34,4 +35,5 @@ endif()
 
 # Loops with roots and choices vectorise only if they need not set errno or keep the exception flags.
 set_source_files_properties(ops/align/host_sift.cpp ops/polar/host_field.cpp ops/tensor/argmax.cpp
+  ops/tensor/softmax.cpp
   ops/warp/warp.cpp PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-fno-math-errno;-fno-trapping-math;-Wno-psabi")

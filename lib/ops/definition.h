@@ -35,7 +35,9 @@ StepCommand plain_command(const std::string& name, const std::string& summary,
           }};
 }
 
-/// The heading of the batch's options that change how pictures are loaded.
+// These are the headings of the batch's options that say how results are stored, and how pictures are loaded.
+inline constexpr const char* kOutputGroup = "Output";
+inline constexpr const char* kArraysGroup = "Arrays";
 inline constexpr const char* kPixelsGroup = "Pixels";
 
 /// Returns the background for new pixels, which must not bring back the alpha that `channels` took away.

@@ -34,6 +34,8 @@ struct StepCommand {
   OptionFields fields;
   /// Its result can be printed, so it may do without an output.
   bool can_print = false;
+  /// Its results are the lines of the report. It then has no options for outputs, and is no step of `run`.
+  bool only_reports = false;
   /// Chooses the operation and fills its options. Front ends call it through `read_step`. Throws UsageError.
   std::function<StepOptions(const Arguments& arguments, const BatchOptions& batch)> read;
 };

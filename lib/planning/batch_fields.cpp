@@ -6,6 +6,7 @@
 #include <array>
 
 #include "codecs/formats.h"
+#include "codecs/heif/avif_writer.h"
 #include "core/text.h"
 #include "ops/definition.h"
 #include "planning/batch_values.h"
@@ -67,7 +68,7 @@ void declare_input_fields(FieldTable& table, BatchOptions& options) {
 }
 
 void declare_format_field(FieldTable& table, BatchOptions& options) {
-  const std::vector<std::string> names = {"jpg", "jpeg", "png", "webp", "tiff", "tif", "bmp", "npy"};
+  const std::vector<std::string> names = {"jpg", "jpeg", "png", "webp", "avif", "tiff", "tif", "bmp", "npy"};
   const auto add_formats = [&options, names](const FieldText& given) {
     for (const std::string_view word : split(given.text, ',')) {
       const std::optional<Format> format = format_named_by(names[FieldText{given.name, word}.choice(names)]);
@@ -93,7 +94,7 @@ void declare_output_fields(FieldTable& table, BatchOptions& options) {
   // Where these options are unset, the encoders' own defaults hold.
   const EncodeOptions encoding;
   const std::array subsamplings = {"420", "422", "444"};
-  table.group("Output");
+  table.group(kOutputGroup);
   table.path("output", options.output, "OUT",
              "A folder, a .tar, a file for a single input, or - for standard output");
   table
@@ -103,17 +104,17 @@ void declare_output_fields(FieldTable& table, BatchOptions& options) {
       .default_note("{stem}")
       .not_in_fingerprint();
   declare_format_field(table, options);
-  table.integer("quality", options.quality, "1..100", {1, 100}, "JPEG and WebP quality")
-      .default_note(std::to_string(encoding.quality))
-      .only_for({jpg, webp});
+  table.integer("quality", options.quality, "1..100", {1, 100}, "JPEG, WebP and AVIF quality")
+      .default_note(fmt::format("{}; for AVIF {}", encoding.quality, kAvifQuality))
+      .only_for({jpg, webp, avif});
   table
       .choice("subsampling", options.subsampling,
               {{"420", Subsampling::s420}, {"422", Subsampling::s422}, {"444", Subsampling::s444}},
-              "JPEG chroma subsampling")
+              "JPEG and AVIF chroma subsampling")
       .default_note(subsamplings.at(static_cast<std::size_t>(encoding.subsampling)))
-      .only_for({jpg});
-  table.flag("optimize", options.optimize, "Smaller JPEG, PNG and WebP files, written more slowly")
-      .only_for({jpg, png, webp});
+      .only_for({jpg, avif});
+  table.flag("optimize", options.optimize, "Smaller JPEG, PNG, WebP and AVIF files, written more slowly")
+      .only_for({jpg, png, webp, avif});
   table.flag("progressive", options.progressive, "Progressive JPEG").only_for({jpg});
   table.flag("lossless", options.lossless, "Lossless WebP").only_for({webp});
   table
@@ -188,13 +189,14 @@ void declare_fields(FieldTable& table, BatchOptions& options) {
   declare_input_fields(table, options);
   declare_output_fields(table, options);
   declare_pixel_fields(table, options);
-  table.group("Arrays");
+  table.group(kArraysGroup);
   table.flag("stack", options.stack, "One .npy with a row for each input, and an index").not_in_fingerprint();
   table.include(options.array);
   declare_running_fields(table, options);
   table.ignore({&options.inputs, &options.shard, &options.device});
   // The calling program sets these for its own records and signals.
-  table.ignore({&options.trace, &options.reserved_paths, &options.stop, &options.exit_if_stuck});
+  table.ignore({&options.trace, &options.reserved_paths, &options.stop, &options.exit_if_stuck,
+                &options.describe_results});
 }
 
 }  // namespace warpline

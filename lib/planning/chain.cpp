@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "io/text_file.h"
 #include "ops/steps.h"
 #include "planning/operand_options.h"
 
@@ -27,10 +28,18 @@ void check_place(const Link& link, bool is_first, bool is_last) {
     refuse(
         "only the last step may have several outputs, a preview or a record, such as the JSON of "
         "`reference`; run the later steps on its outputs");
+  if (!is_last && traits.has_variable_length)
+    refuse("the length of the result of {} depends on the data, so it must be the last step", traits.name);
   if (!is_first && !link.columns.empty())
     refuse("`columns` changes how a file is read, so only the first step takes it");
   if (!is_first && traits.input.may_be_drafted)
     refuse("`draft` changes how a file is decoded, so only the first step takes it");
+}
+
+std::shared_ptr<const BoxTable> open_boxes(const std::string& path) try {
+  return std::make_shared<const BoxTable>(text_of(InputFile(path).read_all(heap()).view()));
+} catch (const InputError& error) {
+  refuse("`boxes` {}: {}", path, error.what());
 }
 
 /// The operands that all inputs share.
@@ -93,7 +102,19 @@ void Chain::add(const StepOptions& step, const BatchOptions& options) {
         if constexpr (requires { own.matrix_file; }) link.also_reads = own.matrix_file;
       },
       step);
+  const bool has_parts = boxes() != nullptr;
+  if (has_parts && node.traits.arrays().size() < node.traits.outputs.size())
+    refuse("a step with a preview or a record cannot follow `boxes`; run it on the crops");
+  if (const auto* crop = std::get_if<CropOptions>(&step); crop != nullptr && !crop->boxes.empty()) {
+    if (has_parts) refuse("only one step may have `boxes`");
+    link.boxes = open_boxes(link.also_reads = crop->boxes);
+  }
   links_.push_back(std::move(link));
+}
+
+const BoxTable* Chain::boxes() const {
+  const auto found = std::ranges::find_if(links_, [](const Link& link) { return link.boxes != nullptr; });
+  return found == links_.end() ? nullptr : found->boxes.get();
 }
 
 const Storing& Chain::storing(Format format) const {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "codecs/table/box_table.h"
 #include "planning/graph.h"
 #include "planning/loading.h"
 #include "planning/operand_file.h"
@@ -21,6 +22,8 @@ struct Link {
   std::vector<std::string> columns;
   /// Any other file that the step's options came from.
   std::string also_reads;
+  /// If it is set, each input has a part for each of its boxes in this table.
+  std::shared_ptr<const BoxTable> boxes = nullptr;
 };
 
 /// The steps of a run on files: those that load a file, the user's own, of which there is at least one, and
@@ -34,6 +37,8 @@ class Chain {
   const Loading& loading() const { return loading_; }
   const Graph& graph() const { return graph_; }
   const Storing& storing(Format format) const;
+  /// Returns the table of the one step that has `Link::boxes`, or null.
+  const BoxTable* boxes() const;
 
   std::size_t size() const { return links_.size(); }
   const Link& operator[](std::size_t index) const { return links_[index]; }

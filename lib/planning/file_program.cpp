@@ -5,22 +5,44 @@
 namespace warpline {
 namespace {
 
-/// Appends the outputs of one format, and returns the rule of its level check if it needs one.
-std::optional<LevelCheck::Rule> plan_outputs(FileProgram& planned, const StepPlan& last,
-                                             const Storing& storing, std::span<const OutputPort> ports,
-                                             Storing::Parameters parameters) {
+std::optional<Placement> placement_of(const Program& program, const GraphPlan& steps, std::size_t output,
+                                      OutputRole role, Format format) {
+  const Layout layout = program.layout(steps.last.outputs[output]);
+  if (!is_picture(layout) || (role != OutputRole::picture && !layout.is_image && format == Format::npy))
+    return std::nullopt;
+  Placement placement{pictures_of(layout).size()};
+  if (role <= OutputRole::elements && steps.last.annotations.front().transforms.empty()) {
+    placement.matrix = steps.map_to(output);
+    placement.awaits_record = steps.last.is_mapped_by_record;
+  }
+  return placement;
+}
+
+/// Appends one part's outputs in one format, and their level check if they need one. That check's `result` is
+/// still a slot.
+void plan_outputs(FileProgram& planned, const GraphPlan& steps, std::size_t part, const Storing& storing,
+                  std::span<const OutputPort> ports, Storing::Parameters parameters) {
+  const StepPlan& last = steps.last;
+  const std::size_t first = planned.outputs.size();
   std::optional<LevelCheck::Rule> rule;
   for (std::size_t i = 0; i < last.outputs.size(); ++i) {
     const std::size_t label = i / ports.size();
     const std::size_t tag = i % ports.size();
+    const std::optional<Placement> placement =
+        placement_of(planned.program, steps, i, ports[tag].role, storing.format());
     Storing::Stored stored = storing.plan(planned.program, last.outputs[i],
                                           last.annotations[label % last.annotations.size()], parameters);
     planned.outputs.push_back({ports[tag].name, storing.format(), label, tag,
-                               planned.program.keep(stored.slot), std::move(stored.annotations)});
+                               planned.program.keep(stored.slot), std::move(stored.annotations), part,
+                               placement});
     rule = stored.check;
   }
   if (last.rounding_stats) rule = {.had_that_depth = last.annotations.front().white == White::u8};
-  return rule;
+  const std::optional<Slot> judged = last.rounding_stats ? last.rounding_stats : steps.computed;
+  // The input need be judged only once.
+  if (!rule || (part > 0 && !judged)) return;
+  planned.checks.push_back(
+      {storing.format(), *rule, judged, last.rounding_stats ? std::optional(first) : std::nullopt});
 }
 
 }  // namespace
@@ -39,19 +61,21 @@ FileProgram plan_file(const FileFacts& file, const Chain& chain) {
 
   const Slot loaded =
       chain.loading().plan(program, file.color_tables, file.orientation, file.annotations.nodata);
-  GraphPlan steps =
-      chain.graph().plan(program,
-                         {loaded, file.full_size, std::ranges::any_of(file.formats, stores_bytes),
-                          file.has_needed_rows_only, file.annotations},
-                         file.arguments);
+  std::vector<GraphPlan> parts =
+      chain.graph().plan_parts(program,
+                               {loaded, file.full_size, std::ranges::any_of(file.formats, stores_bytes),
+                                file.has_needed_rows_only, file.annotations},
+                               file.arguments);
+  // Coefficients have no pixels that a result could be placed on.
+  if (chain.front().traits.input.is_numeric_result) {
+    for (GraphPlan& part : parts) part.map_to_last.reset();
+  }
   // A step that rounds its own result must also run unrounded for the formats that keep more.
-  std::optional<GraphPlan> unrounded;
-  if (steps.last.rounding_stats && !std::ranges::all_of(file.formats, stores_bytes))
-    unrounded = chain.graph().replan_last(program, steps);
-  const auto plan_for = [&](Format format) -> const GraphPlan& {
-    return unrounded && !stores_bytes(format) ? *unrounded : steps;
-  };
-  if (const auto& transforms = steps.last.annotations.front().transforms; !transforms.empty())
+  std::vector<GraphPlan> unrounded;
+  if (parts.front().last.rounding_stats && !std::ranges::all_of(file.formats, stores_bytes)) {
+    for (const GraphPlan& part : parts) unrounded.push_back(chain.graph().replan_last(program, part));
+  }
+  if (const auto& transforms = parts.front().last.annotations.front().transforms; !transforms.empty())
     planned.transform = transforms.back();
 
   program.begin_phase();
@@ -59,23 +83,17 @@ FileProgram plan_file(const FileFacts& file, const Chain& chain) {
   const Storing::Parameters parameters{traits.role() != OutputRole::floats || is_batch(file.decoded),
                                        file.splits_batches, file.formats.size() > 1};
   for (const Format format : file.formats) {
-    const std::size_t first = planned.outputs.size();
-    const StepPlan& last = plan_for(format).last;
-    const auto rule = plan_outputs(planned, last, chain.storing(format), traits.arrays(), parameters);
-    if (!rule) continue;
-    for (FileOutput& output : std::span(planned.outputs).subspan(first)) output.check = planned.checks.size();
-    planned.checks.push_back(
-        {format, *rule, std::nullopt, last.rounding_stats ? std::optional(first) : std::nullopt});
+    const std::vector<GraphPlan>& plans = unrounded.empty() || stores_bytes(format) ? parts : unrounded;
+    for (std::size_t part = 0; part < plans.size(); ++part)
+      plan_outputs(planned, plans[part], part, chain.storing(format), traits.arrays(), parameters);
   }
   // A picture may come down encoded, but the floats that other steps observe come down as they are.
-  planned.observations = Observations::keep(program, steps.last, traits.role() != OutputRole::picture);
+  planned.observations =
+      Observations::keep(program, parts.front().last, traits.role() != OutputRole::picture);
   for (PlannedCheck& check : planned.checks) {
-    const GraphPlan& source = plan_for(check.format);
-    if (const std::optional<Slot> judged =
-            source.last.rounding_stats ? source.last.rounding_stats : source.computed)
-      check.result = program.keep(*judged);
+    if (check.result) check.result = program.keep(*check.result);
   }
-  planned.cuts = std::move(steps.cuts);
+  planned.cuts = std::move(parts.front().cuts);
   return planned;
 }
 

@@ -6,6 +6,7 @@
 
 #include "ops/convert/level_check.h"
 #include "planning/chain.h"
+#include "planning/placement.h"
 
 namespace warpline {
 
@@ -41,8 +42,10 @@ struct FileOutput {
   /// The index among the program's results. No other output has the same one.
   std::size_t result = 0;
   Annotations annotations;
-  /// The index among the `checks`, if storing may wreck the values. The outputs of a format share a check.
-  std::optional<std::size_t> check;
+  /// It counts the parts of a sample that has several, such as its boxes.
+  std::size_t part = 0;
+  /// It is unset unless the output is a picture.
+  std::optional<Placement> placement = std::nullopt;
 };
 
 /// How to find out whether storing in one format wrecks the values. They are judged as they were before any
@@ -63,7 +66,7 @@ struct PlannedCheck {
 /// Leads from the decoded pixels to what the encoders take. The user's step i is the program's phase i + 1.
 struct FileProgram {
   Program program;
-  /// They are ordered by format, then by label, and then by tag. They are also the program's first results.
+  /// They are ordered by format, then by part, label and tag. They are also the program's first results.
   std::vector<FileOutput> outputs;
   std::vector<PlannedCheck> checks;
   /// Its `host_outputs` makes the preview and the record, from the results before they are encoded.

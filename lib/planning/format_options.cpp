@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "codecs/formats.h"
+#include "codecs/heif/avif_writer.h"
 #include "core/error.h"
 #include "planning/batch_fields.h"
 #include "planning/loading.h"
@@ -15,11 +16,15 @@
 namespace warpline {
 namespace {
 
+bool is_lossy(Format format) {
+  return format == Format::jpg || format == Format::webp || format == Format::avif;
+}
+
 /// Names formats as prose does, as in "JPEG, PNG and WebP".
 std::string format_titles(std::span<const Format> formats) {
   using enum Format;
-  static const std::map<Format, std::string_view> kTitles = {
-      {jpg, "JPEG"}, {png, "PNG"}, {tiff, "TIFF"}, {bmp, "BMP"}, {webp, "WebP"}};
+  static const std::map<Format, std::string_view> kTitles = {{jpg, "JPEG"}, {png, "PNG"},   {tiff, "TIFF"},
+                                                             {bmp, "BMP"},  {webp, "WebP"}, {avif, "AVIF"}};
   std::string titles;
   for (const Format format : formats) {
     if (!titles.empty()) titles += format == formats.back() ? " and " : ", ";
@@ -45,7 +50,7 @@ std::optional<std::string> stray_option(const BatchOptions& options, std::span<c
   }
   if (options.keep_metadata &&
       std::ranges::all_of(formats, [](Format format) { return facts_of(format).metadata_room == 0; }))
-    return message("`metadata` keep is for JPEG, PNG, WebP and TIFF");
+    return message("`metadata` keep is for JPEG, PNG, WebP, AVIF and TIFF");
   return std::nullopt;
 }
 
@@ -84,7 +89,7 @@ void check_array_options(const BatchOptions& options, const StepTraits& step) {
 }
 
 void check_nothing_is_rounded(const BatchOptions& options, Format format, const StepTraits& step) {
-  const bool is_exact = step.role() == OutputRole::elements ? format != Format::jpg && format != Format::webp
+  const bool is_exact = step.role() == OutputRole::elements ? !is_lossy(format)
                         : step.role() == OutputRole::floats ? facts_of(format).holds_floats
                                                             : format == Format::npy;
   if (options.depth)
@@ -133,10 +138,11 @@ std::optional<std::string> given_array_option(const ArrayOptions& options) {
 
 EncodeOptions encode_options(const BatchOptions& options, Format format, const Storage& input) {
   EncodeOptions encoding;
-  const bool is_lossy = format == Format::jpg || format == Format::webp;
-  if (is_lossy) encoding.quality = options.quality.value_or(encoding.quality);
-  if (format == Format::jpg) encoding.subsampling = options.subsampling.value_or(encoding.subsampling);
-  encoding.optimize = options.optimize && (is_lossy || format == Format::png);
+  if (format == Format::avif) encoding.quality = kAvifQuality;
+  if (is_lossy(format)) encoding.quality = options.quality.value_or(encoding.quality);
+  if (format == Format::jpg || format == Format::avif)
+    encoding.subsampling = options.subsampling.value_or(encoding.subsampling);
+  encoding.optimize = options.optimize && (is_lossy(format) || format == Format::png);
   encoding.progressive = options.progressive && format == Format::jpg;
   encoding.lossless =
       format == Format::webp && (options.lossless || (input.is_lossless_webp && !options.quality));

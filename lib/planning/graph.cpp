@@ -44,6 +44,10 @@ StepPlan plan_step(Program& program, const Graph::Node& node, StepInput input) {
     keep_as_bands(program, input.slot, plan.outputs.front());
   if (plan.annotations.empty()) plan.annotations = {input.annotations};
   if (traits.input.needs_all_samples) carry_bands(program, input, plan);
+  // A transform of all samples and its inverse, with any filter between them, leave each pixel in its place.
+  const TransformRole role = traits.transform.role;
+  if (role == TransformRole::filter || (traits.input.needs_all_samples && role != TransformRole::none))
+    plan.maps = {kSamePlace};
   // Only a transform of all samples and its inverse bring back the scale that the numbers had.
   if (Annotations& result = plan.annotations.front(); computes) {
     if (traits.transform.role != TransformRole::inverse) result.white = White::unknown;
@@ -71,25 +75,44 @@ void Graph::add_conditional(std::unique_ptr<const Step> step) {
   nodes_.back().needs_parameters = true;
 }
 
+std::optional<Homography> GraphPlan::map_to(std::size_t label) const {
+  if (last.is_mapped_by_record) return map_to_last;
+  if (!map_to_last || last.maps.empty()) return std::nullopt;
+  return followed_by(*map_to_last, last.maps[label % last.maps.size()]);
+}
+
 GraphPlan Graph::plan(Program& program, StepInput input, std::span<const StepArguments> arguments) const {
+  return std::move(plan_parts(program, std::move(input), arguments).front());
+}
+
+std::vector<GraphPlan> Graph::plan_parts(Program& program, StepInput input,
+                                         std::span<const StepArguments> arguments) const {
   const bool is_stored_as_bytes = input.is_stored_as_bytes;
-  GraphPlan planned{.last_input = std::move(input)};
-  StepInput& next = planned.last_input;
+  std::vector<GraphPlan> parts(1);
+  parts.front().last_input = std::move(input);
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
     const StepArguments* own = i < arguments.size() ? &arguments[i] : nullptr;
     if (nodes_[i].needs_parameters && (own == nullptr || !own->parameters.has_value())) continue;
-    if (!planned.last.outputs.empty())
-      next = {.slot = planned.last.outputs.front(), .annotations = planned.last.annotations.front()};
-    next.is_stored_as_bytes = is_stored_as_bytes && i + 1 == nodes_.size();
-    next.arguments = own;
+    if (own != nullptr && own->parts > 1) parts.assign(own->parts, GraphPlan(parts.front()));
     if (has_users_steps_) program.begin_phase();
-    plan_node(i, program, planned);
-    if (has_users_steps_) planned.cuts.push_back(planned.last.cut);
+    for (std::size_t part = 0; part < parts.size(); ++part) {
+      GraphPlan& planned = parts[part];
+      StepInput& next = planned.last_input;
+      if (!planned.last.outputs.empty()) {
+        planned.map_to_last = planned.map_to(0);
+        next = {.slot = planned.last.outputs.front(), .annotations = planned.last.annotations.front()};
+      }
+      next.is_stored_as_bytes = is_stored_as_bytes && i + 1 == nodes_.size();
+      next.arguments = own;
+      next.part = part;
+      plan_node(i, program, planned);
+      if (has_users_steps_) planned.cuts.push_back(planned.last.cut);
+    }
   }
   // Where every step was passed by, the input is the result.
-  if (planned.last.annotations.empty())
-    planned.last = {.outputs = {next.slot}, .annotations = {next.annotations}};
-  return planned;
+  if (GraphPlan& only = parts.front(); only.last.annotations.empty())
+    only.last = {.outputs = {only.last_input.slot}, .annotations = {only.last_input.annotations}};
+  return parts;
 }
 
 GraphPlan Graph::replan_last(Program& program, GraphPlan planned) const {

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/pixel_map.h"
 #include "graph/step.h"
 
 namespace warpline {
@@ -21,6 +22,12 @@ struct GraphPlan {
   StepInput last_input;
   /// A graph of the user's steps has one for each step.
   std::vector<Cut> cuts;
+  /// The matrix from the pixel centres of the graph's input to those of `last_input`, if there is one.
+  std::optional<Homography> map_to_last = kSamePlace;
+
+  /// Returns the same for the output with that label. If the last step `is_mapped_by_record`, the record's
+  /// matrix must follow this one.
+  std::optional<Homography> map_to(std::size_t label) const;
 };
 
 /// A chain of steps, each of which takes the first output of the one before. It plans the program for one
@@ -49,6 +56,9 @@ class Graph {
   /// what it tells of storing for the last. `arguments` has an entry for each step, or ends early. Throws
   /// InputError.
   GraphPlan plan(Program& program, StepInput input, std::span<const StepArguments> arguments = {}) const;
+  /// Does the same where the arguments may have several `parts`, and returns a plan for each.
+  std::vector<GraphPlan> plan_parts(Program& program, StepInput input,
+                                    std::span<const StepArguments> arguments) const;
 
   /// Appends the last step once more, for outputs that are not stored as bytes. The arguments that were given
   /// to `plan` must still exist.

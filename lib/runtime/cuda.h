@@ -31,8 +31,9 @@ class CallerStream {
  public:
   virtual ~CallerStream() = default;
 
-  /// Queues `program`, with an address for each of its results.
-  virtual void queue(const Program& program, const void* input, std::span<void* const> results) = 0;
+  /// Queues `program`, with an address for each of its results. Returns their layouts.
+  virtual std::vector<Layout> queue(const Program& program, const void* input,
+                                    std::span<void* const> results) = 0;
   /// Runs `program`, and waits for its results.
   virtual std::vector<Payload> run(const Program& program, const void* input) = 0;
   /// Waits for a copy on the host.

@@ -63,7 +63,7 @@ bool ProgramBatch::launch(DeviceStream& stream, std::size_t phase) {
       const std::span slots(items_[i].slots);
       if (!node.is_idle) {
         calls.push_back({*node.action, &slots[node.input], node.second ? &slots[*node.second] : nullptr,
-                         slots.subspan(node.first_output, node.output_count)});
+                         slots.subspan(node.first_output, node.output_count), items_[i].failure});
       }
       remaining[i] = remaining[i].subspan(1);
     }

@@ -29,11 +29,14 @@ class ProgramBatch {
 
   /// Gives a value of the program that was added as number `item`.
   const DeviceArray& value(std::size_t item, Slot slot) const { return items_[item].slots[slot]; }
+  /// Tells why that item has no results, if a launcher found its data bad.
+  const std::optional<InputError>& failure(std::size_t item) const { return items_[item].failure; }
 
  private:
   struct Item {
     const Program* program;
     std::vector<DeviceArray> slots;
+    std::optional<InputError> failure = std::nullopt;
   };
 
   struct Upload {

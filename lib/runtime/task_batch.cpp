@@ -95,13 +95,18 @@ void TaskBatch::download() {
 }
 
 void TaskBatch::conclude() {
-  for (Task* task : tasks_) task->status = Task::Status::done;
+  for (std::size_t item = 0; item < tasks_.size(); ++item) {
+    const std::optional<InputError>& failure = programs_.failure(item);
+    tasks_[item]->status = failure ? Task::Status::failed : Task::Status::done;
+    tasks_[item]->error = failure;
+  }
   const auto take_verdicts = [](const auto& groups) {
     for (const auto& group : groups) {
       for (std::size_t item = 0; item < group.tasks.size(); ++item) {
         if (!group.batch->needs_host(item)) continue;
         group.tasks[item]->status = Task::Status::needs_host;
         group.tasks[item]->results.clear();
+        group.tasks[item]->error.reset();
       }
     }
   };

@@ -56,6 +56,17 @@ def multiplied(name: str, array: str, second: str) -> Case:
     return Case(f"`multiply` {name}", array, "tensor multiply", lambda _, x, y: x * y, second)
 
 
+def softened(array: str, axis: int) -> Case:
+    return Case(
+        f"`softmax`, axis {axis}", array, f"tensor softmax --axis {axis}", lambda _, x, __: x.softmax(axis)
+    )
+
+
+def ranked(array: str, axis: int, k: int) -> Case:
+    step = f"tensor topk --axis {axis} --k {k}"
+    return Case(f"`topk` {k}, axis {axis}", array, step, lambda _, x, __: x.topk(k, axis))
+
+
 PAIRS, PLANE, SQUARE = "f32:134217728,2", "f32:134217728", "f32:16384,16384"
 NCHW, NHWC, RGB8 = "f32:43,3,1080,1920", "f32:43,1080,1920,3", "u8:173,1080,1920,3"
 CASES = [
@@ -116,6 +127,25 @@ CASES = [
     searched("one long axis", "f32:268435456", 0),
     searched("axis 1", "f32:49,21,512,512", 1),
 ]
+CLASSES, WORDS, MAPS, LINE = "f32:268435,1000", "f32:5341,50257", "f32:49,21,512,512", "f32:268435456"
+SCORE_CASES = [
+    Case("`sigmoid`", SQUARE, "tensor sigmoid", lambda _, x, __: x.sigmoid()),
+    softened("f32:89478485,3", 1),
+    softened("f32:3355443,80", 1),
+    softened(CLASSES, 1),
+    softened(WORDS, 1),
+    softened(MAPS, 1),
+    softened(SQUARE, 0),
+    softened(LINE, 0),
+    ranked("f32:3355443,80", 1, 5),
+    ranked(CLASSES, 1, 5),
+    ranked(CLASSES, 1, 100),
+    ranked("f32:15932,16848", 1, 64),
+    ranked(WORDS, 1, 100),
+    ranked(MAPS, 1, 3),
+    ranked(SQUARE, 0, 100),
+    ranked(LINE, 0, 100),
+]
 
 
 def shape_of(array: str) -> str:
@@ -125,17 +155,25 @@ def shape_of(array: str) -> str:
 
 
 def kernels(harness: Harness) -> list[Table]:
+    return measured(harness, CASES)
+
+
+def score_kernels(harness: Harness) -> list[Table]:
+    return measured(harness, SCORE_CASES)
+
+
+def measured(harness: Harness, cases: list[Case]) -> list[Table]:
     if not harness.has_gpu:
         return []
-    records = [harness.kernel(1, case.array, case.step, *filter(None, [case.second])) for case in CASES]
+    records = [harness.kernel(1, case.array, case.step, *filter(None, [case.second])) for case in cases]
     rows = [
         [case.name, shape_of(case.array), figure(record["times_floor"]), ""]
-        for case, record in zip(CASES, records, strict=True)
+        for case, record in zip(cases, records, strict=True)
     ]
     with optional("torch"):
         import gpu_peers
 
-        for row, case, record in zip(rows, CASES, records, strict=True):
+        for row, case, record in zip(rows, cases, records, strict=True):
             with optional(f"torch for {case.name}"):
                 seconds = gpu_peers.array_seconds(case.peer, case.array, case.second)
                 row[-1] = figure(seconds / record["floor_seconds"])

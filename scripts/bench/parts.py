@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import array_bench
+import dataset_bench
 import dct_bench
 import files_bench
 import formats_bench
@@ -28,6 +29,9 @@ PARTS: dict[str, Callable[[Harness], list[Table]]] = {
     "stack": files_bench.stack,
     "archives": files_bench.archives,
     "site": files_bench.site,
+    "audit": dataset_bench.audit,
+    "duplicates": dataset_bench.duplicates,
+    "crops": dataset_bench.crops,
     "dct-rates": dct_bench.rates,
     "dct-cpu": dct_bench.cpu,
     "dct-sizes": dct_bench.sizes,
@@ -37,10 +41,12 @@ PARTS: dict[str, Callable[[Harness], list[Table]]] = {
     "polar-cpu": polar_bench.cpu,
     "fits": homography_bench.fits,
     "align-rates": homography_bench.align_rates,
+    "nms": dataset_bench.suppression,
     # From here on no part may fork workers: the kernels' peers start CUDA in this process.
     "resize-kernels": resize_bench.kernels,
     "warp-kernels": homography_bench.kernels,
     "dct-kernels": dct_bench.kernels,
     "array-kernels": array_bench.kernels,
+    "score-kernels": array_bench.score_kernels,
     "scale": scale_bench.scale,
 }

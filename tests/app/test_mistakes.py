@@ -38,11 +38,30 @@ def files(tmp_path):
         ("homography t.csv -o out --method lsq --seed 1", "no use with --method lsq"),
         ("homography t.csv -o out --no-orient", "no use with tables"),
         ("homography t.csv --no-clobber", "no use without -o"),
+        (f"{RESIZE} --flip", "it is one of warpline rotate"),
+        (f"{RESIZE} --qualty 80", "did you mean --quality?"),
+        (f"{RESIZE} --fit cover --fit fill", "--fit is given 2 times"),
+        (f"{RESIZE} -o more", "-o is given 2 times"),
+        (f"{RESIZE} --scale 2", "--size and --scale cannot be given together"),
+        (f"{RESIZE} -q -v", "cannot be given together"),
+        (f"{RESIZE} --fit", "--fit needs a value"),
+        (f"{RESIZE} --linear=maybe", "--linear takes no value"),
+        (f"{RESIZE} -z", "'-z' is not an option"),
+        ("resize a.png -o out --scale 2 --fit cover", "--fit has no use without --size"),
+        ("tensor topk a.png -o out --axis 0", "--k is required, as in --k K"),
+        ("run a.png -o out --step 'crop --size 2x2 --size 3x3'", "--size is given 2 times"),
+        ("run a.png -o out --step 'crop --size 2x2 b.png'", "'b.png' is not an option"),
+        ("run a.png -o out --step audit", "a step begins with"),
     ],
 )
 def test_the_message_says_what_to_type(warpline, tmp_path, call, advice):
     assert advice in warpline.run(*shlex.split(call), code=2).stderr
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.png", "t.csv"]
+
+
+@pytest.mark.parametrize("flag", ["--fix", "--tile", "--fast", "--enlarge", "--sharpen", "--blur", "--rate"])
+def test_a_different_word_gets_no_suggestion(warpline, flag):
+    assert "did you mean" not in warpline.run(*RESIZE.split(), flag, code=2).stderr
 
 
 def test_calls_that_only_look_mistyped_work(warpline, tmp_path):

@@ -1,10 +1,8 @@
 #include <cstring>
 #include <numeric>
 
-#include "ops/steps.h"
-#include "planning/graph.h"
-#include "planning/operand_options.h"
 #include "tests/support/batches.h"
+#include "tests/support/tasks.h"
 
 #ifdef WARPLINE_HAS_CUDA
 #include "runtime/cuda/runtime.h"
@@ -14,29 +12,6 @@ namespace warpline::test {
 namespace {
 
 using enum ElementType;
-
-/// `second` is the operand of each step that takes one.
-Task task_of(const Payload& input, const std::vector<StepOptions>& steps, const Payload& second = {},
-             bool is_shared = false) {
-  Task task;
-  task.input = input;
-  task.program = Program(input.layout, 8);
-  const Operand::Value value{second.data, is_shared ? std::make_shared<int>() : nullptr};
-  const Operand operand{second.layout, [value](Allocator& /*memory*/) { return Operand::Value(value); }};
-  Graph graph;
-  std::vector<StepArguments> arguments(steps.size());
-  for (std::size_t i = 0; i < steps.size(); ++i) {
-    std::vector<std::string_view> given;
-    for (const auto& [name, path] : operand_paths(steps[i])) {
-      given.push_back(name);
-      arguments[i].operands.set(name, operand);
-    }
-    graph.add(make_step(steps[i], UINT64_MAX), given);
-  }
-  for (const Slot slot : graph.plan(task.program, {}, arguments).last.outputs) task.program.keep(slot);
-  task.program.read_operands(heap());
-  return task;
-}
 
 Shape any_shape(Random& random, int rank) {
   Shape shape(rank, 1);

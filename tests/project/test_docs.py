@@ -33,8 +33,31 @@ DEVELOPERS_PAGES = {
     "performance",
 }
 SHARED_PAGES = ["files", "frames", "archives", "values", "training", "large-runs", "running", "scripting"]
-COMMANDS = ["resize", "dct", "idct", "polar", "homography", "tensor", "run", "info"]
-TENSOR_OPERATIONS = ["slice", "transpose", "argmax", "multiply", "pick", "boxes"]
+COMMANDS = [
+    "resize",
+    "dct",
+    "idct",
+    "polar",
+    "homography",
+    "crop",
+    "rotate",
+    "audit",
+    "tensor",
+    "run",
+    "info",
+]
+TENSOR_OPERATIONS = [
+    "slice",
+    "transpose",
+    "argmax",
+    "multiply",
+    "pick",
+    "boxes",
+    "softmax",
+    "sigmoid",
+    "topk",
+    "nms",
+]
 HELPS = ["", *COMMANDS, *(f"tensor {name}" for name in TENSOR_OPERATIONS)]
 FENCED = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.DOTALL | re.MULTILINE)
 WHOLE = ["--axis", 0, "--start", 0, "--length"]
@@ -122,6 +145,11 @@ def example_files(tmp_path_factory):
     for name, shape in shapes.items():
         np.save(folder / name, rng.random(shape, np.float32))
     np.save(folder / "indices", [2, 0])
+    np.save(folder / "corners", np.sort(rng.random((9, 4), np.float32)))
+    np.save(folder / "class-scores", rng.random((9, 3), np.float32))
+    (folder / "boxes.csv").write_text(
+        "file,x1,y1,x2,y2\na.jpg,10,20,110,100\na.jpg,0,0,30,40\nb.png,5,5,50,50\n"
+    )
     # Some examples write what others read, which they may only if those files are warpline's own.
     warpline = Warpline(folder)
     warpline.run("dct", "photos", "-o", "coef")

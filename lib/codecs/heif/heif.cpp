@@ -49,6 +49,7 @@ class HeifDecoder final : public Decoder {
                                                                                        : ElementType::u8,
         properties_.is_transposed ? Size{stored_.height, stored_.width} : stored_,
         heif_.image_handle_has_alpha_channel(primary) != 0 ? 4 : 3);
+    header_.storage.is_gray = properties_.is_gray;
     read_colors();
     if (const auto resolution = exif_resolution(exif()))
       header_.annotations.resolution = properties_.is_transposed ? resolution->transposed() : resolution;

@@ -11,7 +11,7 @@ namespace {
 /// The version and the flags that some boxes start with.
 constexpr std::size_t kVersionBytes = 4;
 
-struct Box {
+struct FileBox {
   std::string_view type;
   ByteView content;
 };
@@ -20,9 +20,9 @@ std::uint32_t number(ByteView bytes, std::size_t offset, std::size_t width) {
   return read_number(bytes, offset, width, std::endian::big).value_or(0);
 }
 
-std::vector<Box> boxes_in(ByteView bytes) {
+std::vector<FileBox> boxes_in(ByteView bytes) {
   constexpr std::size_t kMostBoxes = 1 << 15;
-  std::vector<Box> boxes;
+  std::vector<FileBox> boxes;
   while (bytes.size() >= 8 && boxes.size() < kMostBoxes) {
     const std::uint32_t stated = number(bytes, 0, 4);
     const std::size_t start = stated == 1 ? 16 : 8;
@@ -35,14 +35,14 @@ std::vector<Box> boxes_in(ByteView bytes) {
 }
 
 ByteView content_of(ByteView parent, std::string_view type) {
-  const std::vector<Box> boxes = boxes_in(parent);
-  const auto found = std::ranges::find(boxes, type, &Box::type);
+  const std::vector<FileBox> boxes = boxes_in(parent);
+  const auto found = std::ranges::find(boxes, type, &FileBox::type);
   return found == boxes.end() ? ByteView() : found->content;
 }
 
 /// Calls `visit(item, property, entry)` for each entry of an `ipma` box, in order.
 template <typename Visitor>
-void for_each_association(ByteView associations, const std::vector<Box>& properties, Visitor visit) {
+void for_each_association(ByteView associations, const std::vector<FileBox>& properties, Visitor visit) {
   const std::size_t id_bytes = number(associations, 0, 1) == 0 ? 2 : 4;
   const std::size_t width = number(associations, 3, 1) % 2 == 0 ? 1 : 2;
   for (std::size_t at = kVersionBytes + 4; at < associations.size();) {
@@ -88,7 +88,7 @@ void for_each_last_extent(ByteView locations, ByteView file, Visitor visit) {
 }
 
 /// Unset unless the box is a video decoder's configuration.
-std::optional<bool> configures_gray(const Box& box) {
+std::optional<bool> configures_gray(const FileBox& box) {
   if (box.type == "av1C") return (number(box.content, 2, 1) & 0x10U) != 0;
   if (box.type == "hvcC") return number(box.content, 16, 1) % 4 == 0;
   return std::nullopt;
@@ -102,13 +102,13 @@ HeifProperties::HeifProperties(ByteView file) {
   const ByteView choice = content_of(meta, "pitm");
   const std::uint32_t primary = number(choice, kVersionBytes, number(choice, 0, 1) == 0 ? 2 : 4);
   const ByteView properties = content_of(meta, "iprp");
-  const std::vector<Box> all = boxes_in(content_of(properties, "ipco"));
+  const std::vector<FileBox> all = boxes_in(content_of(properties, "ipco"));
   // A picture that is a grid has no configuration, but its tiles do.
-  is_gray = std::ranges::any_of(all, [](const Box& box) { return configures_gray(box) == true; }) &&
-            std::ranges::none_of(all, [](const Box& box) { return configures_gray(box) == false; });
+  is_gray = std::ranges::any_of(all, [](const FileBox& box) { return configures_gray(box) == true; }) &&
+            std::ranges::none_of(all, [](const FileBox& box) { return configures_gray(box) == false; });
   std::set<std::uint64_t> coded;
   for_each_association(content_of(properties, "ipma"), all,
-                       [&](std::uint32_t item, const Box& box, ByteView entry) {
+                       [&](std::uint32_t item, const FileBox& box, ByteView entry) {
                          if (box.type == "irot" || box.type == "imir") turns.push_back(entry);
                          if (configures_gray(box).has_value()) coded.insert(item);
                          if (item != primary) return;

@@ -64,6 +64,23 @@ class Libheif {
   WARPLINE_HEIF(image_get_height);
   WARPLINE_HEIF(image_get_bits_per_pixel_range);
   WARPLINE_HEIF(image_get_plane_readonly);
+  WARPLINE_HEIF(image_create);
+  WARPLINE_HEIF(image_add_plane);
+  WARPLINE_HEIF(image_get_plane);
+  WARPLINE_HEIF(image_set_raw_color_profile);
+  WARPLINE_HEIF(image_set_nclx_color_profile);
+  WARPLINE_HEIF(nclx_color_profile_alloc);
+  WARPLINE_HEIF(context_get_encoder_descriptors);
+  WARPLINE_HEIF(context_get_encoder);
+  WARPLINE_HEIF(encoder_release);
+  WARPLINE_HEIF(encoder_set_lossy_quality);
+  WARPLINE_HEIF(encoder_set_parameter);
+  WARPLINE_HEIF(encoding_options_alloc);
+  WARPLINE_HEIF(encoding_options_free);
+  WARPLINE_HEIF(context_encode_image);
+  WARPLINE_HEIF(context_add_exif_metadata);
+  WARPLINE_HEIF(context_add_XMP_metadata);
+  WARPLINE_HEIF(context_write);
 #undef WARPLINE_HEIF
 };
 

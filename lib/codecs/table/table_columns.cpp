@@ -19,7 +19,7 @@ struct PointColumns {
 };
 
 /// Lower case, with only letters, digits and primes, without words for units, and with x and y for column and
-/// row.
+/// row. The edges of a box become its corners.
 std::string bare_name(std::string_view cell) {
   constexpr std::array<std::string_view, 9> kIdleWords = {"px", "pix", "pixel", "pixels", "mm",
                                                           "pt", "pts", "point", "coord"};
@@ -33,7 +33,12 @@ std::string bare_name(std::string_view cell) {
     if (std::ranges::count(kIdleWords, word) == 0)
       name += word == "row" ? "y" : word == "col" || word == "column" ? "x" : word;
   }
-  return name;
+  // Each four are x1, y1, x2 and y2.
+  constexpr std::array<std::string_view, 16> kEdges = {"left", "top",  "right", "bottom", "xmin", "ymin",
+                                                       "xmax", "ymax", "minx",  "miny",   "maxx", "maxy",
+                                                       "x1",   "y1",   "x2",    "y2"};
+  const auto* edge = std::ranges::find(kEdges, name);
+  return edge == kEdges.end() ? name : std::string(kEdges.at(12 + (edge - kEdges.begin()) % 4));
 }
 
 /// Whether a point of this name is the source, though it stands after `other`.

@@ -21,6 +21,7 @@ class FileStream final : public OutputStream {
 
   void append(ByteView bytes) override {
     file.append(bytes);
+    output.bytes += bytes.size();
     if (digester_) digester_->add(bytes);
   }
   void rewrite_start(ByteView bytes) override {

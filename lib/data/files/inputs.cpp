@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "core/paths.h"
 #include "core/text.h"
+#include "data/files/boxed_inputs.h"
 #include "data/files/file_list.h"
 #include "data/files/page_count.h"
 #include "data/files/plan_check.h"
@@ -62,6 +63,9 @@ void check_outputs_suit(const Discovery& found, const BatchOptions& options, con
   using enum Outputs::Target;
   const Input& input = found.inputs[0];
   const bool has_several = found.walked_a_folder || found.inputs.size() > 1;
+  if (input.pages > 1 && (outputs.target() == file || outputs.target() == standard_output))
+    refuse("{} has {} boxes, and `output` {} takes one picture; give `output` a folder", input.path,
+           input.pages, options.output);
   if (outputs.target() == file && (has_several || input.is_archive)) {
     if (options.output.empty())
       refuse("only the fit of one input is printed; for several, give `output` a folder{}",
@@ -156,6 +160,10 @@ Discovery find_inputs(const BatchOptions& options, const Chain& chain, const Out
     add_listed_inputs(read_file_list(*options.files_from), options.root.value_or("."), found);
   // A walk takes no archive, so these were named.
   for (Input& input : found.inputs) input.is_archive = input.error == 0 && is_archive_name(input.relative());
+  if (const BoxTable* boxes = chain.boxes(); boxes != nullptr && !found.inputs.empty()) {
+    match_boxes(*boxes, options, rules, found);
+    if (found.inputs.empty()) refuse("no usable input: the table of `boxes` names none of the inputs");
+  }
   check_some_are_usable(found, options, first);
   check_outputs_suit(found, options, outputs, first);
   if (outputs.splits_pages() && first.input.kind != InputKind::table)
@@ -166,6 +174,10 @@ Discovery find_inputs(const BatchOptions& options, const Chain& chain, const Out
 
 std::optional<InputError> error_of(const Input& input) {
   if (input.error == 0) return std::nullopt;
+  if (input.error == Input::kListedOnly)
+    return InputError(ErrorCode::unreadable,
+                      message("the table of `boxes` names it, but the input folder holds no such file; its "
+                              "names are relative to that folder"));
   return InputError(ErrorCode::unreadable, "cannot open: " + std::generic_category().message(input.error));
 }
 

@@ -36,10 +36,8 @@ Format format_of_single_file(const BatchOptions& options, const StepTraits& step
     refuse("`output` {}: add `no_warp` for the JSON alone, or name an image", path);
   if (!named)
     refuse(
-        "`output` {0}: that format is not written; use .jpg, .png, .webp, .tiff, .bmp, .npy or .tar, or for "
-        "a "
-        "folder "
-        "write `output` {0}/",
+        "`output` {0}: that format is not written; use .jpg, .png, .webp, .avif, .tiff, .bmp, .npy or .tar, "
+        "or for a folder write `output` {0}/",
         path);
   if (options.format && options.format != named)
     refuse("`output` {} contradicts `format` {}", path, facts_of(*options.format).name);
@@ -69,6 +67,8 @@ void check_stack(const BatchOptions& options, const StepTraits& step) {
     refuse("`stack` writes one array, so `output` must name a .npy file, as in `output` train.npy");
   if (step.labels.size() > 1) refuse("`stack` takes one size; run once for each");
   if (step.has(OutputRole::preview)) refuse("`stack` has no place for `preview`");
+  if (step.has_variable_length)
+    refuse("the results of {} differ in length, so they make no `stack`; give `output` a folder", step.name);
   if (options.resume)
     refuse("`stack` cannot be resumed; split a long run with `shard`, and repeat those that failed");
 }
@@ -76,6 +76,7 @@ void check_stack(const BatchOptions& options, const StepTraits& step) {
 Outputs::Target target_of(const BatchOptions& options, const StepTraits& step) {
   using enum Outputs::Target;
   const std::string& output = options.output;
+  if (step.has(OutputRole::audit)) return report;
   if (options.stack) return stack;
   if (output == "-") return standard_output;
   if (!names_a_file(output, step)) return output.empty() && step.role() == OutputRole::record ? file : folder;
@@ -90,8 +91,15 @@ Outputs::Outputs(const BatchOptions& options, const Chain& chain)
       transform_file_(transform_file_written_by(chain)),
       target_(target_of(options, step_)),
       stack_stem_(stem_of(output_)),
-      name_(options.name_template.value_or(step_.labels.size() > 1 ? "{stem}-{size}" : "{stem}")),
-      splits_pages_(name_.has("{n}")) {
+      name_(options.name_template.value_or(fmt::format("{{stem}}{}{}", chain.boxes() != nullptr ? "-{n}" : "",
+                                                       step_.labels.size() > 1 ? "-{size}" : ""))),
+      splits_pages_(name_.has("{n}") && chain.boxes() == nullptr) {
+  if (target_ == Target::report && (!output_.empty() || options.stack || options.format))
+    refuse("an audit writes no picture, so it takes no `output`, `stack` or `format`");
+  if (target_ == Target::stack && chain.boxes() != nullptr)
+    refuse(
+        "`stack` has one row for each input, so it cannot take `boxes`; stack the folder of crops "
+        "afterwards");
   if (target_ == Target::stack) check_stack(options, step_);
   if (target_ == Target::stack || target_ == Target::file) {
     formats_ = {format_of_single_file(options, step_)};

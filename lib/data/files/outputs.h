@@ -27,6 +27,8 @@ class Outputs {
     /// One archive for all results.
     archive,
     standard_output,
+    /// There is no output but the report.
+    report,
   };
 
   /// Throws UsageError for options that contradict each other.

@@ -171,8 +171,10 @@ class PlanChecker {
       refuse("{} would be written twice; give `report`, `bench_json` and `trace` files of their own", path);
     }
     if (first.input == second.input) {
-      refuse("two outputs of {} would both be {}; put {{size}} in `name`, and give each size once",
-             first.input->path, path);
+      refuse(
+          "two outputs of {} would both be {}; put {{size}} in `name` and give each size once, or {{n}} for "
+          "boxes",
+          first.input->path, path);
     }
     const std::string mend =
         first.input->path == second.input->path ? "name each input once"

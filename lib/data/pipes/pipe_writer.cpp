@@ -15,7 +15,7 @@ void send(const std::vector<SpoolSink::File>& files, Ending& ending) {
           "a pipe has no place for NAME.transform.json, so give the inverse the same options and the depth");
     } else if (ending.receipt.written.empty()) {
       file.content.read_blocks(write_standard_output);
-      ending.receipt.written.push_back({.path = "-"});
+      ending.receipt.written.push_back({file.output.key, file.output.format, "-", file.content.size()});
     }
   }
 }

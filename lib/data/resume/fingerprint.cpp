@@ -101,12 +101,13 @@ std::string fingerprint(const BatchOptions& options, std::span<const StepOptions
   for (const StepOptions& step : steps) chain += step_fingerprint(step, format, label);
   const EncodeOptions encoding =
       encode_options(options, format, {input_chooses, input_chooses, input_chooses});
-  const std::string layout = fmt::format("results({},){}[{{steps}}]store({}{}{}){}", kResultsVersion,
-                                         kLoadingLayout, FingerprintText::of(format), kEncodingLayout,
-                                         FingerprintText::of(encoding.prefers_group_4, input_chooses),
-                                         format == Format::npy    ? kArrayLayout
-                                         : format == Format::webp ? ""
-                                                                  : kResolutionLayout);
+  const std::string layout =
+      fmt::format("results({},){}[{{steps}}]store({}{}{}){}", kResultsVersion, kLoadingLayout,
+                  FingerprintText::of(format), kEncodingLayout,
+                  FingerprintText::of(encoding.prefers_group_4, input_chooses),
+                  format == Format::npy                              ? kArrayLayout
+                  : format == Format::webp || format == Format::avif ? ""
+                                                                     : kResolutionLayout);
   OptionFields fields = effective_fields(options, format, encoding);
   OptionFields defaults = fields_of(BatchOptions());
   fields.push_back({.name = "steps", .fingerprint = {chain}});

@@ -43,6 +43,9 @@ Resume::Resume(const BatchOptions& options, const std::vector<StepOptions>& step
   all.push_back({options.format ? 1U : 0U, static_cast<std::uint64_t>(options.format.value_or(Format::npy))});
   all.push_back(digest_of(bytes_of<Format>(options.more_formats)));
   for (const auto& [key, digests] : fingerprints_) all.insert(all.end(), digests.begin(), digests.end());
+  for (const Link& link : chain) {
+    if (link.boxes) all.push_back(InputFile(link.also_reads).digest());
+  }
   archive_options_ = digest_of_all(all);
   for (const Link& link : chain) {
     for (const OperandSource& operand : link.operands) {
@@ -74,15 +77,15 @@ bool Resume::has_record(const std::string& path) const {
   return std::ranges::binary_search(records_, name_of_output(path), {}, &ResumeRecord::name);
 }
 
-bool Resume::is_done(const Input& input) const try {
-  if (records_.empty() || input.error != 0) return false;
+std::optional<std::vector<Output>> Resume::finished_outputs(const Input& input) const try {
+  if (records_.empty() || input.error != 0) return std::nullopt;
   std::vector<Output> outputs = input.is_archive ? std::vector<Output>{{.path = outputs_.archive_of(input)}}
                                                  : outputs_.outputs_of(input, TransformFile::possible);
   std::erase_if(outputs, [](const Output& output) {
     return output.key.role == OutputKey::Role::transform && !is_taken(output.path);
   });
   if (!std::ranges::all_of(outputs, [this](const Output& output) { return has_record(output.path); }))
-    return false;
+    return std::nullopt;
 
   std::vector<Digest> files;
   if (!input.is_archive) files.push_back(input.open().digest());
@@ -90,22 +93,26 @@ bool Resume::is_done(const Input& input) const try {
     for (const OperandSource& operand : link.operands) {
       if (operand.file()) continue;
       // An archive's record does not cover the partners of its members.
-      if (input.is_archive) return false;
+      if (input.is_archive) return std::nullopt;
       files.push_back(InputFile(operand.path_for(input.relative())).digest());
     }
   }
   const Digest sources = input.is_archive
                              ? sources_of_archive(input.open()).digest
-                             : digest_of_sources(std::move(files), transform_behind(chain_, input));
-  std::vector<Digest> contents(outputs.size());
-  std::ranges::transform(outputs, contents.begin(),
-                         [](const Output& output) { return InputFile(output.path).digest(); });
+                             : digest_of_sources(input, std::move(files), transform_behind(chain_, input));
+  std::vector<Digest> contents;
+  for (Output& output : outputs) {
+    const InputFile file(output.path);
+    output.bytes = file.size();
+    contents.push_back(file.digest());
+  }
   // How the input is stored follows from its content, which the records cover, so its header need not be
   // read.
-  return confirm(records_of({sources, false}, outputs, contents)) ||
-         confirm(records_of({sources, true}, outputs, contents));
+  const bool is_done = confirm(records_of({sources, false}, outputs, contents)) ||
+                       confirm(records_of({sources, true}, outputs, contents));
+  return is_done ? std::optional(std::move(outputs)) : std::nullopt;
 } catch (const InputError&) {
-  return false;
+  return std::nullopt;
 }
 
 // Whether all of them are on record.
@@ -123,15 +130,20 @@ bool Resume::confirm(const std::vector<ResumeRecord>& records) const {
   return true;
 }
 
-Digest Resume::digest_of_sources(std::vector<Digest> files,
+Digest Resume::digest_of_sources(const Input& input, std::vector<Digest> files,
                                  const std::optional<TransformNote>& transform) const {
   files.insert(files.end(), shared_sources_.begin(), shared_sources_.end());
   if (transform) files.push_back(digest_of(as_bytes(transform_json(*transform))));
+  // Only its own boxes count, so that a change to a table does no other input again.
+  if (const BoxTable* table = chain_.boxes()) {
+    for (const ListedBox& box : table->boxes_of(input.relative()))
+      files.push_back(digest_of(bytes_of<double>(box.edges)));
+  }
   return digest_of_all(files);
 }
 
 Sources Resume::sources_of_archive(const InputFile& archive) const {
-  return {digest_of_sources({archive.digest(), archive_options_}, std::nullopt)};
+  return {digest_of_sources({}, {archive.digest(), archive_options_}, std::nullopt)};
 }
 
 void Resume::record(Sources sources, const Sink::Receipt& receipt) const {

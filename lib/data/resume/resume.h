@@ -25,12 +25,13 @@ class Resume {
   /// Who the temporary files of this run belong to.
   std::string_view owner() const { return owner_; }
 
-  /// Whether all the input's outputs are on record and whole. It is false too if a file cannot be read.
-  bool is_done(const Input& input) const;
+  /// Returns the input's outputs if all of them are on record and whole, and every file can be read.
+  std::optional<std::vector<Output>> finished_outputs(const Input& input) const;
   /// Whether an earlier run made an output of that name, whatever it holds now.
   bool has_record(const std::string& path) const;
   /// `files` has the input's digest, and then those of its own operands.
-  Digest digest_of_sources(std::vector<Digest> files, const std::optional<TransformNote>& transform) const;
+  Digest digest_of_sources(const Input& input, std::vector<Digest> files,
+                           const std::optional<TransformNote>& transform) const;
   /// An archive is recorded as one input with one output. Throws InputError.
   Sources sources_of_archive(const InputFile& archive) const;
   /// These two throw InputError.

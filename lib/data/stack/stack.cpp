@@ -224,7 +224,9 @@ void Stack::commit(Sink::Receipt& receipt, std::span<const std::size_t> dropped)
     AtomicFile::commit_together(group, true);
     update.finish();
     receipt.replaced = std::ranges::count(files_, AtomicFile::Fate::replaced, &AtomicFile::fate);
-    for (std::string& path : array_paths()) receipt.written.push_back({.path = std::move(path)});
+    for (std::size_t i = 0; i < layouts_.size(); ++i)
+      receipt.written.push_back(
+          {{.tag = i}, Format::npy, paths_[i], preamble(i, 0).size() + rows_ * layouts_[i].bytes()});
   });
 }
 

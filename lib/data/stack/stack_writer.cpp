@@ -48,6 +48,8 @@ void StackWriter::finish(const Sample& sample, Ending ending) {
   Waiting waiting{sample.number, sample.origin, sample.kind};
   if (!is_whole_input || !ending.warnings.empty())
     waiting.result = std::make_unique<InputResult>(result_of(sample, ending));
+  if (ending.placements)
+    waiting.placements = std::make_unique<const Placements>(std::move(*ending.placements));
   if (sample.member != nullptr) waiting.key = hash_of(sample_key(sample.input->relative()));
   const std::lock_guard lock(mutex_);
   waiting_.push_back(std::move(waiting));
@@ -105,7 +107,10 @@ void StackWriter::tell_waiting(const Sink::Receipt& receipt, const std::optional
     if (result.status == Status::ok) {
       result.status = refusal ? Status::failed : receipt.written.empty() ? Status::skipped : Status::ok;
       result.error = refusal;
-      for (const Output& output : receipt.written) result.outputs.push_back(output.path);
+      for (const Output& output : receipt.written) {
+        result.outputs.push_back(output.path);
+        if (waiting.placements) result.results.push_back(details_of(output, *waiting.placements));
+      }
     }
     const bool is_end = waiting.kind == Sample::Kind::end_of_archive;
     if (is_end && results.empty() && !result.error && !was_cut_short_)

@@ -28,6 +28,8 @@ class StackWriter final : public Writer {
     std::unique_ptr<InputResult> result;
     /// For a member of an archive, this is the hash of its `sample_key`.
     std::optional<std::uint64_t> key;
+    /// It is null unless the run describes its results.
+    std::unique_ptr<const Placements> placements;
   };
 
   /// Skips the rows of members whose WebDataset sample has a failure, and returns their numbers.

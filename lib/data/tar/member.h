@@ -4,6 +4,7 @@
 #include "core/paths.h"
 #include "core/text.h"
 #include "data/input.h"
+#include "data/progress.h"
 #include "warpline/batch.h"
 
 struct archive_entry;
@@ -53,7 +54,7 @@ inline std::string_view sample_key(std::string_view name) {
 /// Makes the result of a good member tell that it goes with `culprit`, which is of its sample and failed.
 inline void leave_out_with(std::string_view culprit, InputResult& member) {
   member.status = InputResult::Status::skipped;
-  member.outputs.clear();
+  withdraw_outputs(member);
   member.warnings.push_back(message("left out with {}, which is of the same sample and failed", culprit));
 }
 

@@ -19,7 +19,7 @@ std::uint64_t key_of(const TarItem& item) {
 void fail_result(InputResult& result, const InputError& error) {
   result.status = Status::failed;
   result.error = error;
-  result.outputs.clear();
+  withdraw_outputs(result);
 }
 
 }  // namespace
@@ -86,7 +86,7 @@ void TarAssembly::add_member(TarItem item) {
   std::vector<InputResult>& results = origins_.back().results;
   const bool has_failed = item.result.error.has_value();
   const std::size_t result = item.kind == Sample::Kind::data || has_failed ? results.size() : kNoResult;
-  if (has_failed) item.result.outputs.clear();
+  if (has_failed) withdraw_outputs(item.result);
   if (result != kNoResult) results.push_back(std::move(item.result));
   if (has_failed) {
     const std::string& culprit = culprits_.try_emplace(key, item.member_name).first->second;
@@ -175,7 +175,7 @@ void TarAssembly::tell(Origin& origin, bool is_kept) {
   std::vector<InputResult>& results = origin.results;
   if (!origin.archive) {
     InputResult& own = results.front();
-    if (!is_kept || own.error) own.outputs.clear();
+    if (!is_kept || own.error) withdraw_outputs(own);
     if (!is_kept && !own.error) own.status = Status::skipped;
     if (failure_ && !own.error) fail_result(own, *failure_);
   } else if (InputResult& archive = *origin.archive; !is_kept || archive.error) {

@@ -22,6 +22,7 @@ TarReader::TarReader(const std::vector<Input>& inputs, const Indices& chosen, co
     : inputs_(inputs),
       chosen_(chosen),
       first_step_(chain.front().traits),
+      boxes_(chain.boxes()),
       exclude_(exclude),
       reads_transforms_(reads_transform_files(chain)),
       drops_transforms_(reads_transforms_ || transform_file_written_by(chain) != TransformFile::never),
@@ -112,16 +113,7 @@ std::unique_ptr<TarReader::Entry> TarReader::read_member(const Input& archive) {
   if (!scanner_) open_archive(archive);
   TarScanner& scanner = scanner_.value();
   std::optional<TarScanner::Found> found = scanner.next();
-  for (; found && drops_transforms_ && is_transform_file(found->member) && !found->error;
-       found = scanner.next()) {
-    const std::string name(plain_member_name(found->member.input.relative()));
-    if (missed_transforms_.contains(name))
-      fail(ErrorCode::unsupported,
-           "{} comes after the results that need it; name the archive as a file, and not through a pipe",
-           name);
-    if (scanner.is_pipe() && reads_transforms_)
-      transforms_.insert_or_assign(name, found->member.input.open());
-  }
+  while (found && is_left_out(*found)) found = scanner.next();
   if (!found) return nullptr;
 
   auto entry = std::make_unique<Entry>(Entry{{.error = found->error}, std::move(found->member)});
@@ -139,6 +131,21 @@ std::unique_ptr<TarReader::Entry> TarReader::read_member(const Input& archive) {
     attach_transform(member.input);
   }
   return entry;
+}
+
+// A transform file is noted for the results that need it.
+bool TarReader::is_left_out(const TarScanner::Found& found) {
+  const Member& member = found.member;
+  if (found.error) return false;
+  if (!drops_transforms_ || !is_transform_file(member))
+    return boxes_ != nullptr && is_data(member) && boxes_->boxes_of(member.input.relative()).empty();
+  const std::string name(plain_member_name(member.input.relative()));
+  if (missed_transforms_.contains(name))
+    fail(ErrorCode::unsupported,
+         "{} comes after the results that need it; name the archive as a file, and not through a pipe", name);
+  if (scanner_.value().is_pipe() && reads_transforms_)
+    transforms_.insert_or_assign(name, member.input.open());
+  return true;
 }
 
 bool TarReader::is_data(const Member& member) const {

@@ -36,11 +36,14 @@ class TarReader final : public Reader {
   std::unique_ptr<Entry> read_member(const Input& archive);
   void open_archive(const Input& archive);
   bool is_data(const Member& member) const;
+  bool is_left_out(const TarScanner::Found& found);
   void attach_transform(Input& input);
 
   const std::vector<Input>& inputs_;
   const Indices& chosen_;
   const StepTraits& first_step_;
+  /// If it is set, a picture that has no box in it is left out.
+  const BoxTable* boxes_;
   /// Members that match are companions, whatever they hold.
   std::span<const std::string> exclude_;
   bool reads_transforms_;

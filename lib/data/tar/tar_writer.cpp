@@ -41,6 +41,7 @@ TarItem TarWriter::item_of(const Sample& sample, Ending& ending) const {
   item.result = result_of(sample, ending);
   const std::string archive = to_.outputs.archive_of(inputs_[sample.origin]) + "/";
   for (std::string& output : item.result.outputs) output.insert(0, archive);
+  for (OutputDetails& details : item.result.results) details.path.insert(0, archive);
   return item;
 }
 

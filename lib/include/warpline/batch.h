@@ -4,14 +4,17 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "warpline/array.h"
+#include "warpline/audit.h"
 #include "warpline/dct.h"
 #include "warpline/error.h"
+#include "warpline/geometry.h"
 #include "warpline/homography.h"
 #include "warpline/polar.h"
 #include "warpline/resize.h"
@@ -21,7 +24,7 @@
 #pragma GCC visibility push(default)
 namespace warpline {
 
-enum class Format { jpg, png, tiff, bmp, npy, webp };
+enum class Format { jpg, png, tiff, bmp, npy, webp, avif };
 enum class Subsampling { s420, s422, s444 };
 enum class Channels { keep, gray, rgb, rgba, index };
 enum class Compression { none, deflate, lzw };
@@ -110,12 +113,26 @@ struct BatchOptions {
   /// goes on half a second later. By then the observer has been told of every input, and no output will
   /// appear. It must end the process, as with `std::_Exit`.
   std::function<void(const BatchSummary&)> exit_if_stuck;
+  /// Fills each `InputResult::results`, for which `resume` must read the headers of the inputs that it skips.
+  bool describe_results = false;
 };
 
 /// One operation of a chain.
 using StepOptions = std::variant<ResizeOptions, DctOptions, PolarOptions, UnwrapOptions, SliceOptions,
                                  TransposeOptions, ArgmaxOptions, MultiplyOptions, PickOptions, BoxesOptions,
-                                 FitOptions, PerspectiveOptions, AlignOptions>;
+                                 FitOptions, PerspectiveOptions, AlignOptions, CropOptions, RotateOptions,
+                                 SoftmaxOptions, SigmoidOptions, TopkOptions, NmsOptions, AuditOptions>;
+
+/// What one output holds.
+struct OutputDetails {
+  std::string path;
+  std::uint64_t bytes = 0;
+  /// These are 0 unless it is a picture.
+  std::int64_t width = 0;
+  std::int64_t height = 0;
+  /// It leads from the pixel centres of the upright input to those of this picture, if any matrix does.
+  std::optional<Homography> matrix;
+};
 
 struct InputResult {
   enum class Status { ok, skipped, failed };
@@ -133,6 +150,10 @@ struct InputResult {
   std::vector<std::string> taken;
   /// It is a member of an archive, and the next result is of the same archive and has the same `index`.
   bool has_more = false;
+  /// With `describe_results`, there is one for each output, also where `resume` found them all in place.
+  std::vector<OutputDetails> results;
+  /// It is set if an audit is done.
+  std::shared_ptr<const PictureAudit> audit;
 };
 
 /// Hears of a batch's progress. Calls come from several threads, one at a time. If one throws, the batch
@@ -199,6 +220,7 @@ struct BatchSummary {
   std::vector<StepTime> steps;
   /// Filled if `BatchOptions::trace` is set.
   std::vector<TraceEvent> trace;
+  std::optional<SetAudit> audit;
 };
 
 /// Takes every input through `steps` in turn. A bad input fails alone and is reported to `observer`.

@@ -32,9 +32,10 @@ class GpuOperation {
   /// What `run` gives, in the order of the same operation's results on the host.
   std::vector<Layout> result_layouts(const Layout& input, const std::optional<Layout>& second = {}) const;
 
-  /// Queues the work. The inputs are not changed, and no result may overlap them.
-  void run(const ArrayView& input, const std::vector<GpuBuffer>& results,
-           const std::optional<ArrayView>& second = {});
+  /// Queues the work. The inputs are not changed, and no result may overlap them. Returns the
+  /// results' layouts. With NmsOptions it waits for the stream, and the result may be shorter than planned.
+  std::vector<Layout> run(const ArrayView& input, const std::vector<GpuBuffer>& results,
+                          const std::optional<ArrayView>& second = {});
 
   /// This takes the place of `run` for FitOptions, with matches of the shape (N, 4) or (B, N, 4), and for
   /// AlignOptions, with a picture and its reference. It waits for the stream, and warps nothing.

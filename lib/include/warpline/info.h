@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -42,10 +44,21 @@ struct FileInfo {
   /// The EXIF orientation, 1 to 8.
   int orientation = 1;
   bool has_profile = false;
+  /// The frames of an animation, or the pages.
+  std::int64_t frames = 1;
+  /// Pixels per inch across and down the upright picture, if the file says.
+  std::optional<std::array<double, 2>> resolution;
+  /// How an image stores its colours: "bilevel", "gray", "palette", "rgb", "cmyk" or "lab".
+  std::string color_mode;
+  bool has_alpha = false;
 };
 
 /// Reads a file's header; the pixels are not checked. Throws InputError.
 FileInfo describe_file(const std::string& path);
+
+/// Returns the images and arrays that a batch would find in a folder, in its order. Any other path is
+/// returned as it is.
+std::vector<std::string> list_files(const std::string& path);
 
 }  // namespace warpline
 #pragma GCC visibility pop

@@ -13,13 +13,21 @@ namespace warpline {
 enum class Fit { inside, outside, fill, cover, contain };
 enum class Filter { lanczos, bicubic, bilinear, hamming, box, nearest };
 
-/// One output size: a box, of which one side may be 0 (derived from the other), or a factor.
+/// One output size: a box, of which one side may be 0 (derived from the other), or a factor, or one of
+/// the rules that models were trained with.
 struct ResizeTarget {
   std::int64_t width = 0;
   std::int64_t height = 0;
   double scale = 0;
   /// What `{size}` stands for in output names.
   std::string label;
+  /// The shorter side gets this length, and the longer is truncated, as in torchvision's `Resize`.
+  std::int64_t short_side = 0;
+  /// Qwen2-VL's rule: the sides become multiples of a number, and the area stays within bounds. Any of the
+  /// three may be 0.
+  std::int64_t multiple_of = 0;
+  std::int64_t min_area = 0;
+  std::int64_t max_area = 0;
 
   /// Reads `WxH`, `Wx` or `xH`. Throws UsageError.
   static ResizeTarget parse_size(std::string_view text);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -47,6 +48,27 @@ struct BoxesOptions {
   Point shift;
 };
 
+struct SoftmaxOptions {
+  int axis = 0;
+};
+
+struct SigmoidOptions {};
+
+struct TopkOptions {
+  std::int64_t k = 1;
+  int axis = 0;
+  /// The values are a second result.
+  bool values = false;
+};
+
+struct NmsOptions {
+  std::string with;
+  /// A box is dropped if its intersection over union with a better one of its class is above this.
+  double iou = 0.5;
+  /// Boxes with a lower score are dropped first.
+  std::optional<double> min_score;
+};
+
 // These work on the calling thread, and throw UsageError for the options and InputError for the data.
 
 Array slice(const ArrayView& input, const SliceOptions& options);
@@ -55,6 +77,10 @@ std::vector<Array> argmax(const ArrayView& input, const ArgmaxOptions& options);
 Array multiply(const ArrayView& input, const ArrayView& factors);
 Array pick(const ArrayView& input, const ArrayView& indices, int axis = 0);
 Array boxes(const ArrayView& deltas, const ArrayView& anchors, const BoxesOptions& options);
+Array softmax(const ArrayView& input, int axis);
+Array sigmoid(const ArrayView& input);
+std::vector<Array> topk(const ArrayView& input, const TopkOptions& options);
+Array nms(const ArrayView& boxes, const ArrayView& scores, const NmsOptions& options);
 
 }  // namespace warpline
 #pragma GCC visibility pop

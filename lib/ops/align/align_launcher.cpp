@@ -79,7 +79,7 @@ void launch_aligned_warp(Stream& stream, Calls<AlignedWarpAction> calls) {
   for (std::size_t i = 0; i < calls.size(); ++i) {
     const auto& call = calls[i];
     if (const Action* warp = actions.emplace_back(call.action.resolve(alignments[i])).get()) {
-      groups[typeid(*warp)].push_back({*warp, call.input, nullptr, call.outputs});
+      groups[typeid(*warp)].push_back({*warp, call.input, nullptr, call.outputs, call.failure});
     } else {
       stream.clear(call.outputs[0].data, call.outputs[0].layout.bytes());
     }

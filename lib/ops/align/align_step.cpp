@@ -104,6 +104,7 @@ StepPlan AlignStep::add_actions(Program& program, const StepInput& input, const 
     planned.outputs.push_back(
         plan_sampling(program, input.slot, annotations, options_.warp, false, add_warp));
   }
+  planned.is_mapped_by_record = true;
   planned.observed.set("alignment", found[0]);
   if (options_.preview || options_.fit.mask) {
     planned.observed.set("matches", found[1]);

@@ -13,6 +13,7 @@ class ConvertAction final : public ActionOf<ConvertAction> {
       : conversion_(conversion), table_(std::move(table)) {}
 
   void run(const HostCall& call) const override;
+  bool treats_pixels_alone() const override { return true; }
 
   /// Its `table` is unset: each device points it at its own copy of `table()`.
   const math::Conversion& conversion() const { return conversion_; }

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/layout.h"
 #include "ops/convert/convert.h"
+#include "ops/gather/gather.h"
 
 namespace warpline {
 namespace {
@@ -58,6 +59,15 @@ Slot plan_alpha_for(Program& program, Slot slot, Color fill) {
   const Layout layout = program.layout(slot);
   if (fill.alpha == 255 || !layout.is_image || has_alpha(layout) || layout.extra_bands > 0) return slot;
   return plan_channels(program, slot, pictures_of(layout).channels + 1, fill);
+}
+
+Slot plan_padded(Program& program, Slot slot, const Box& box, Color background, Annotations& annotations) {
+  const bool is_whole = box.left == 0 && box.top == 0 && box.size == pictures_of(program.layout(slot)).size();
+  if (is_whole && annotations.palette) return slot;
+  const Color fill = fill_for(background, annotations);
+  slot = plan_alpha_for(program, slot, fill);
+  Bytes pixel = pixel_of(fill, program.layout(slot));
+  return is_whole ? slot : plan_box(program, slot, box, std::move(pixel));
 }
 
 Bytes pixel_of(Color fill, const Layout& layout) {

@@ -21,4 +21,7 @@ Slot plan_alpha_for(Program& program, Slot slot, Color fill);
 /// One pixel of `fill`, as a picture of `layout` stores it.
 Bytes pixel_of(Color fill, const Layout& layout);
 
+/// Gives a box of a picture of a sample type, which is padded with `background` beyond the picture's edges.
+Slot plan_padded(Program& program, Slot slot, const Box& box, Color background, Annotations& annotations);
+
 }  // namespace warpline

@@ -31,6 +31,15 @@ void gather_picture(const math::Gather gather, Size size, const std::uint8_t* so
   }
 }
 
+/// This is for a gather that fills nothing, and whose columns are neighbours.
+void copy_rows(const math::Gather gather, Size size, const std::uint8_t* source, std::uint8_t* destination) {
+  const std::int64_t row_bytes = size.width * gather.pixel_bytes;
+  for (std::int64_t y = 0; y < size.height; ++y) {
+    std::memcpy(destination + y * row_bytes,
+                source + (gather.row_offsets[y] + gather.column_offsets[0]) * gather.pixel_bytes, row_bytes);
+  }
+}
+
 auto gather_function(int pixel_bytes) {
   switch (pixel_bytes) {
     case 1:
@@ -58,9 +67,11 @@ Offsets ramp(std::int64_t length, std::int64_t stride, bool reversed) {
   return offsets;
 }
 
-Offsets centred(const Offsets& inner, std::int64_t length) {
-  Offsets offsets(length, math::kFillOffset);
-  std::ranges::copy(inner, offsets.begin() + (length - std::ssize(inner)) / 2);
+/// The offsets of `length` rows or columns from `first` on, of which those beyond `whole` are filled.
+Offsets stretch_of(std::int64_t first, std::int64_t length, std::int64_t whole, std::int64_t stride) {
+  Offsets offsets(length);
+  for (std::int64_t i = 0; i < length; ++i)
+    offsets[i] = first + i >= 0 && first + i < whole ? (first + i) * stride : math::kFillOffset;
   return offsets;
 }
 
@@ -87,20 +98,29 @@ void GatherAction::run(const HostCall& call) const {
   const math::Gather gather = bind(rows_.data(), columns_.data());
   const Pictures from = gathered_pictures(call.input.layout);
   const Pictures to = gathered_pictures(call.outputs[0].layout);
+  const auto is_gap = [](std::int64_t left, std::int64_t right) { return right != left + 1; };
+  const bool keeps_rows = columns_.front() >= 0 && std::ranges::min(rows_) >= 0 &&
+                          std::ranges::adjacent_find(columns_, is_gap) == columns_.end();
   for (std::int64_t n = 0; n < from.count; ++n) {
-    gather_function(gather.pixel_bytes)(
+    (keeps_rows ? copy_rows : gather_function(gather.pixel_bytes))(
         gather, to.size(), call.input.data.data() + n * from.height * from.width * gather.pixel_bytes,
         call.outputs[0].data.data() + n * to.height * to.width * gather.pixel_bytes);
   }
 }
 
+std::shared_ptr<const Action> GatherAction::narrowed(const Box& part) const {
+  const auto some = [](const Offsets& all, std::int64_t first, std::int64_t count) {
+    return Offsets(all.begin() + first, all.begin() + first + count);
+  };
+  return std::make_shared<GatherAction>(some(rows_, part.top, part.size.height),
+                                        some(columns_, part.left, part.size.width), fill_);
+}
+
 Slot plan_orient(Program& program, Slot slot, int orientation) {
   if (orientation == 1) return slot;
   const Pictures stored = pictures_of(program.layout(slot));
-  const bool from_right = orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8;
-  const bool from_bottom = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
-  Offsets rows = ramp(stored.height, stored.width, from_bottom);
-  Offsets columns = ramp(stored.width, 1, from_right);
+  Offsets rows = ramp(stored.height, stored.width, reads_from_bottom(orientation));
+  Offsets columns = ramp(stored.width, 1, reads_from_right(orientation));
   if (turns_sideways(orientation)) std::swap(rows, columns);
   return add_gather(program, slot, std::move(rows), std::move(columns));
 }
@@ -124,11 +144,10 @@ Slot plan_mask(Program& program, Slot slot, const std::vector<bool>& rows, const
       {layout});
 }
 
-Slot plan_pad(Program& program, Slot slot, Size canvas, Bytes fill) {
+Slot plan_box(Program& program, Slot slot, const Box& box, Bytes fill) {
   const Size size = pictures_of(program.layout(slot)).size();
-  if (size == canvas) return slot;
-  return add_gather(program, slot, centred(ramp(size.height, size.width, false), canvas.height),
-                    centred(ramp(size.width, 1, false), canvas.width), std::move(fill));
+  return add_gather(program, slot, stretch_of(box.top, box.size.height, size.height, size.width),
+                    stretch_of(box.left, box.size.width, size.width, 1), std::move(fill));
 }
 
 }  // namespace warpline

@@ -19,6 +19,7 @@ class GatherAction final : public ActionOf<GatherAction> {
 
   void run(const HostCall& call) const override;
   bool only_moves_pixels() const override { return true; }
+  std::shared_ptr<const Action> narrowed(const Box& part) const override;
   std::size_t scratch_bytes(int /*threads*/) const override {
     return (rows_.size() + columns_.size()) * sizeof(std::int64_t);
   }
@@ -47,7 +48,7 @@ Slot plan_pick(Program& program, Slot slot, GatherAction::Offsets rows, GatherAc
 /// Zeroes all but the kept rows and columns. A 1-D array is one row.
 Slot plan_mask(Program& program, Slot slot, const std::vector<bool>& rows, const std::vector<bool>& columns);
 
-/// Centres the picture on a `canvas` of the pixel `fill`, from floor(lack / 2).
-Slot plan_pad(Program& program, Slot slot, Size canvas, Bytes fill);
+/// Copies a box of the picture. What lies beyond the picture's edges becomes the pixel `fill`.
+Slot plan_box(Program& program, Slot slot, const Box& box, Bytes fill = {});
 
 }  // namespace warpline

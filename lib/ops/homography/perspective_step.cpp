@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/error.h"
+#include "core/pixel_map.h"
 #include "ops/homography/fit_report.h"
 #include "ops/warp/warp.h"
 
@@ -139,19 +140,6 @@ double front_of(const Matrix& matrix, Size source, Size canvas) {
   return is_seen[1] && !is_seen[0] ? -unmirrored : unmirrored;
 }
 
-/// The one at which the middle of the canvas keeps its physical size. `back` leads from there to the source.
-std::optional<Resolution> warped_resolution(Resolution source, const Matrix& back, Size canvas) {
-  const double x = static_cast<double>(canvas.width - 1) / 2;
-  const double y = static_cast<double>(canvas.height - 1) / 2;
-  const auto density_along = [&](double across, double down) {
-    const auto from = math::Transfer<double>::of(back, {x - across / 2, y - down / 2, 0, 0, 0});
-    const auto to = math::Transfer<double>::of(back, {x + across / 2, y + down / 2, 0, 0, 0});
-    return 1 / std::hypot((to.u - from.u) / source.x, (to.v - from.v) / source.y);
-  };
-  const Resolution warped{density_along(1, 0), density_along(0, 1), source.has_unit};
-  return std::isnormal(warped.x * warped.y) ? std::optional(warped) : std::nullopt;
-}
-
 }  // namespace
 
 PerspectiveStep::PerspectiveStep(PerspectiveOptions options, std::uint64_t max_pixels)
@@ -209,6 +197,8 @@ StepPlan PerspectiveStep::add_actions(Program& program, const StepInput& input,
   const Slot warped = plan_warp(program, input.slot, annotations, map, canvas.size, options_.warp);
   StepPlan planned{
       .outputs = {warped}, .cut = is_batch(layout) ? Cut::input : Cut::never, .annotations = {annotations}};
+  planned.maps = {followed_by(std::bit_cast<Homography>(unit),
+                              shift_by(static_cast<double>(-canvas.left), static_cast<double>(-canvas.top)))};
   if (!options_.holds_all) return planned;
   const Matrix shown =
       std::abs(unit.w.z) > 1e-12 ? unit * (1 / unit.w.z) : unit * (front / std::sqrt(unit.squared_norm()));

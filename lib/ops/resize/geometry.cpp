@@ -20,7 +20,35 @@ std::int64_t scaled_side(std::int64_t side, double scale) {
   return static_cast<std::int64_t>(std::clamp(rounded, 1.0, static_cast<double>(kMaxSide + 1)));
 }
 
+Size with_short_side(Size source, std::int64_t side) {
+  const std::int64_t shorter = std::min(source.width, source.height);
+  return {side * source.width / shorter, side * source.height / shorter};
+}
+
+/// The divisions are in Qwen2-VL's order, since their rounding decides a side that is nearly a multiple.
+Size within_area(Size source, const ResizeTarget& target) {
+  const auto multiple = static_cast<double>(std::max<std::int64_t>(target.multiple_of, 1));
+  const auto with_multiples = [&](auto count_for) {
+    const auto side = [&](std::int64_t length) {
+      return static_cast<std::int64_t>(
+          std::clamp(count_for(static_cast<double>(length)) * multiple, multiple, double{kMaxSide + 1}));
+    };
+    return Size{side(source.width), side(source.height)};
+  };
+  const Size nearest = with_multiples([&](double length) { return std::nearbyint(length / multiple); });
+  const auto area = static_cast<double>(source.width * source.height);
+  if (target.max_area > 0 && nearest.width * nearest.height > target.max_area) {
+    const double factor = std::sqrt(area / static_cast<double>(target.max_area));
+    return with_multiples([&](double length) { return std::floor(length / factor / multiple); });
+  }
+  if (nearest.width * nearest.height >= target.min_area) return nearest;
+  const double factor = std::sqrt(static_cast<double>(target.min_area) / area);
+  return with_multiples([&](double length) { return std::ceil(length * factor / multiple); });
+}
+
 Size scaled_size(Size source, const ResizeTarget& target, Fit fit) {
+  if (target.short_side > 0) return with_short_side(source, target.short_side);
+  if (follows_area(target)) return within_area(source, target);
   if (target.scale > 0)
     return {scaled_side(source.width, target.scale), scaled_side(source.height, target.scale)};
   if (fit == Fit::fill) return {target.width, target.height};
@@ -48,8 +76,7 @@ ResizeGeometry unchecked_geometry(Size source, const ResizeTarget& target, Fit f
 ResizeGeometry resize_geometry(Size source, const ResizeTarget& target, Fit fit, bool enlarge) {
   const ResizeGeometry geometry = unchecked_geometry(source, target, fit, enlarge);
   if (geometry.scaled.width > kMaxSide || geometry.scaled.height > kMaxSide) {
-    fail(ErrorCode::too_large, "scaling {}x{} to {} gives a side over {}", source.width, source.height,
-         target.label, kMaxSide);
+    fail(ErrorCode::too_large, "scaling {}x{} gives a side over {}", source.width, source.height, kMaxSide);
   }
   return geometry;
 }

@@ -1,21 +1,29 @@
 #include "ops/resize/options.h"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/error.h"
 #include "core/layout.h"
 #include "core/text.h"
+#include "ops/resize/geometry.h"
 
 namespace warpline {
 namespace {
 
 void check_target(const ResizeTarget& target, Fit fit) {
   const bool has_box = target.width != 0 || target.height != 0;
-  if (has_box == (target.scale != 0) || target.width < 0 || target.height < 0 || target.scale < 0 ||
-      !std::isfinite(target.scale)) {
-    refuse("a resize target needs either a positive size or a positive scale");
+  const std::array rules = {has_box, target.scale != 0, target.short_side != 0, follows_area(target)};
+  if (std::ranges::count(rules, true) != 1 || target.scale < 0 || !std::isfinite(target.scale) ||
+      std::min({target.width, target.height, target.short_side, target.multiple_of, target.min_area,
+                target.max_area}) < 0) {
+    refuse(
+        "a resize target needs a positive size, scale or short side, or a rule for its area, and only one");
   }
-  if (target.width > kMaxSide || target.height > kMaxSide) {
+  if (target.max_area > 0 && target.min_area > target.max_area)
+    refuse("`min_area` must not be above `max_area`");
+  if (std::max({target.width, target.height, target.short_side, target.multiple_of}) > kMaxSide) {
     refuse("`size` {}: a side can be at most {}", target.label, kMaxSide);
   }
   const bool needs_box = fit == Fit::fill || fit == Fit::cover || fit == Fit::contain;
@@ -55,8 +63,14 @@ ResizeTarget ResizeTarget::parse_scale(std::string_view text) {
 
 void check_resize_options(const ResizeOptions& options) {
   if (options.targets.empty())
-    refuse("resize needs `size` (as in `size` 640x480) or `scale` (as in `scale` 0.5)");
-  for (const ResizeTarget& target : options.targets) check_target(target, options.fit);
+    refuse(
+        "resize needs `size` (as in `size` 640x480) or `scale` (as in `scale` 0.5), or else `short_side`, "
+        "`multiple_of` or `max_area`");
+  for (const ResizeTarget& target : options.targets) {
+    check_target(target, options.fit);
+    if (!options.enlarge && (target.multiple_of > 1 || target.min_area > 0))
+      refuse("`no_enlarge` contradicts `multiple_of` and `min_area`, which may round a side up");
+  }
 }
 
 }  // namespace warpline

@@ -33,10 +33,24 @@ class RowRing {
 }  // namespace
 
 ResampleAction::ResampleAction(const Layout& input, std::shared_ptr<const AxisWeights> across,
-                               std::shared_ptr<const AxisWeights> down)
+                               std::shared_ptr<const AxisWeights> down, SharedCache<AxisWeights>& cache)
     : pixel_bytes_(pictures_of(input).channels * size_of(input.type)),
       across_(std::move(across)),
-      down_(std::move(down)) {}
+      down_(std::move(down)),
+      cache_(cache) {}
+
+std::shared_ptr<const Action> ResampleAction::narrowed(const Box& part) const {
+  const auto some = [this](const AxisWeights& all, std::int64_t first, std::int64_t count) {
+    AxisWeights::Recipe recipe = all.recipe();
+    recipe.scaling.first_kept += first;
+    recipe.scaling.kept = count;
+    return cache_.get(recipe);
+  };
+  auto action = std::make_shared<ResampleAction>(*this);
+  action->across_ = some(*across_, part.left, part.size.width);
+  action->down_ = some(*down_, part.top, part.size.height);
+  return action;
+}
 
 std::size_t ResampleAction::scratch_bytes(int /*threads*/) const {
   const std::size_t ring =

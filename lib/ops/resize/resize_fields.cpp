@@ -1,4 +1,5 @@
 #include "ops/definition.h"
+#include "ops/resize/geometry.h"
 #include "ops/resize/resize_step.h"
 
 namespace warpline {
@@ -11,6 +12,9 @@ std::vector<std::string> target_fingerprints(const ResizeOptions& options) {
   std::string decoded_for;
   for (const ResizeTarget& target : options.targets) {
     texts.push_back("target(" + FingerprintText::of(target.width, target.height, target.scale) + ")");
+    if (target.short_side != 0 || follows_area(target))
+      texts.back() +=
+          FingerprintText::of(target.short_side, target.multiple_of, target.min_area, target.max_area);
     if (options.draft) decoded_for += texts.back();
   }
   for (std::string& text : texts) text.append("[").append(decoded_for).append("]");
@@ -22,7 +26,7 @@ std::vector<std::string> target_fingerprints(const ResizeOptions& options) {
 template <>
 void declare_fields(FieldTable& table, ResizeOptions& options) {
   table.group("Resize");
-  // The row of `size` stands for `scale` and `draft` too in the fingerprint.
+  // The row of `size` stands for the other targets, and for `draft`, in the fingerprint.
   table.ignore({&options.targets});
   table
       .add("size", FieldType::size, "WxH|Wx|xH", {}, "", "Output size; repeat for several",
@@ -34,6 +38,35 @@ void declare_fields(FieldTable& table, ResizeOptions& options) {
            [&](const FieldText& given) { options.targets.push_back(ResizeTarget::parse_scale(given.text)); })
       .repeatable()
       .excludes("size");
+  table
+      .add("short_side", FieldType::integer, "N", {}, "",
+           "Or the shorter side, as torchvision's Resize(N); repeat for several",
+           [&](const FieldText& given) {
+             options.targets.push_back(
+                 {.label = std::string(given.text), .short_side = given.integer({1, kMaxSide})});
+           })
+      .repeatable()
+      .excludes("size")
+      .excludes("scale");
+  // These rows fill one target together.
+  const auto add_area_rule = [&](std::string_view name, std::int64_t ResizeTarget::*member,
+                                 std::string_view syntax, std::int64_t most, std::string_view help) {
+    table
+        .add(name, FieldType::integer, syntax, {}, "", help,
+             [&options, member, most](const FieldText& given) {
+               if (options.targets.empty()) options.targets.emplace_back();
+               options.targets.back().*member = given.integer({1, most});
+             })
+        .excludes("size")
+        .excludes("scale")
+        .excludes("short_side");
+  };
+  add_area_rule("multiple_of", &ResizeTarget::multiple_of, "M", kMaxSide,
+                "Or round each side to a multiple of M, as Qwen2-VL does");
+  add_area_rule("min_area", &ResizeTarget::min_area, "PIXELS", kMaxSide * kMaxSide,
+                "Scale a smaller picture up to this area");
+  add_area_rule("max_area", &ResizeTarget::max_area, "PIXELS", kMaxSide * kMaxSide,
+                "Scale a larger picture down to this area");
   table
       .choice("fit", options.fit,
               {{"inside", Fit::inside},

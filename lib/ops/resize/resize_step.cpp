@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/pixel_map.h"
 #include "ops/convert/convert.h"
 #include "ops/convert/fill.h"
 #include "ops/convert/nodata.h"
@@ -41,6 +42,10 @@ std::optional<Outline> ResizeStep::shape(Outline input, const StepInput& given) 
     return resized_canvas(given.full_size.value_or(source), options_.targets.front(), options_.fit,
                           options_.enlarge);
   };
+  // A side that follows the area may grow or shrink with either of the input's.
+  if (follows_area(options_.targets.front()) &&
+      (widths.least != widths.most || heights.least != heights.most))
+    return resized(std::move(input), Lengths::from(1), Lengths::from(1), false);
   const Size tallest = canvas({widths.least, heights.most});
   const Size widest = canvas({widths.most, heights.least});
   return resized(std::move(input), {tallest.width, widest.width}, {widest.height, tallest.height},
@@ -77,8 +82,9 @@ StepPlan ResizeStep::add_actions(Program& program, const StepInput& input, const
   for (const ResizeTarget& target : options_.targets) {
     const ResizeGeometry geometry = resize_geometry(full, target, options_.fit, options_.enlarge);
     check_pixel_limit(geometry.canvas, max_pixels_, "the output");
-    const AxisScaling across{size.width, geometry.scaled.width, geometry.kept.width};
-    const AxisScaling down{size.height, geometry.scaled.height, geometry.kept.height};
+    const Box kept = geometry.kept_box();
+    const AxisScaling across{size.width, geometry.scaled.width, kept.size.width, kept.left};
+    const AxisScaling down{size.height, geometry.scaled.height, kept.size.height, kept.top};
     const auto pick = [&] {
       return plan_pick(program, source, nearest_indices(down), nearest_indices(across));
     };
@@ -101,8 +107,13 @@ StepPlan ResizeStep::add_actions(Program& program, const StepInput& input, const
           resolution->scaled(static_cast<double>(geometry.scaled.width) / static_cast<double>(full.width),
                              static_cast<double>(geometry.scaled.height) / static_cast<double>(full.height));
     }
-    planned.outputs.push_back(
-        options_.fit == Fit::contain ? plan_canvas(program, slot, geometry.canvas, annotations) : slot);
+    const Box canvas = geometry.canvas_box();
+    planned.outputs.push_back(options_.fit == Fit::contain
+                                  ? plan_padded(program, slot, canvas, options_.background, annotations)
+                                  : slot);
+    planned.maps.push_back(
+        followed_by(stretch(full, geometry.scaled), shift_by(static_cast<double>(-kept.left - canvas.left),
+                                                             static_cast<double>(-kept.top - canvas.top))));
   }
   return planned;
 }
@@ -123,15 +134,8 @@ Slot ResizeStep::plan_resample(Program& program, Slot slot, const AxisScaling& a
   const auto weights = [&](const AxisScaling& scaling) {
     return weights_.get({scaling, options_.filter, options_.antialias, is_float(layout.type)});
   };
-  return program.add(std::make_shared<ResampleAction>(layout, weights(across), weights(down)), slot,
+  return program.add(std::make_shared<ResampleAction>(layout, weights(across), weights(down), weights_), slot,
                      {with_size(layout, {across.kept, down.kept})});
-}
-
-Slot ResizeStep::plan_canvas(Program& program, Slot slot, Size canvas, Annotations& annotations) const {
-  if (annotations.palette && pictures_of(program.layout(slot)).size() == canvas) return slot;
-  const Color fill = fill_for(options_.background, annotations);
-  slot = plan_alpha_for(program, slot, fill);
-  return plan_pad(program, slot, canvas, pixel_of(fill, program.layout(slot)));
 }
 
 }  // namespace warpline

@@ -22,7 +22,6 @@ class ResizeStep final : public Step {
   StepPlan add_actions(Program& program, const StepInput& input, const Outline& result) const override;
   Slot plan_filtered(Program& program, Slot slot, const AxisScaling& across, const AxisScaling& down) const;
   Slot plan_resample(Program& program, Slot slot, const AxisScaling& across, const AxisScaling& down) const;
-  Slot plan_canvas(Program& program, Slot slot, Size canvas, Annotations& annotations) const;
 
   ResizeOptions options_;
   std::uint64_t max_pixels_;

@@ -82,7 +82,7 @@ std::vector<std::int64_t> nearest_indices(const AxisScaling& scaling) {
   const double step = scaling.source == scaling.scaled ? 1 : step_of(scaling);
   double position = step * 0.5;
   // Repeated addition, not a product: its rounding decides the ties.
-  for (std::int64_t skipped = 0; skipped < scaling.first_kept(); ++skipped) position += step;
+  for (std::int64_t skipped = 0; skipped < scaling.first_kept; ++skipped) position += step;
   std::vector<std::int64_t> indices(scaling.kept);
   for (std::int64_t& index : indices) {
     index = std::min(static_cast<std::int64_t>(position), scaling.source - 1);
@@ -91,7 +91,7 @@ std::vector<std::int64_t> nearest_indices(const AxisScaling& scaling) {
   return indices;
 }
 
-AxisWeights::AxisWeights(const Recipe& recipe) {
+AxisWeights::AxisWeights(const Recipe& recipe) : recipe_(recipe) {
   const AxisScaling& scaling = recipe.scaling;
   // An axis that keeps its length is copied, which is what a box of one sample does.
   const bool copies = scaling.source == scaling.scaled;
@@ -116,7 +116,7 @@ AxisWeights::AxisWeights(const Recipe& recipe) {
   std::vector<double> weights(taps_);
   const auto length = static_cast<int>(scaling.source);
   for (std::int64_t output = 0; output < scaling.kept; ++output) {
-    const double centre = (static_cast<double>(scaling.first_kept() + output) + 0.5) * step;
+    const double centre = (static_cast<double>(scaling.first_kept + output) + 0.5) * step;
     // NOLINTBEGIN(bugprone-incorrect-roundings): Pillow truncates here
     const int first = std::clamp(static_cast<int>(centre - radius + 0.5), 0, length - 1);
     const int end =

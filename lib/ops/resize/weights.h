@@ -10,13 +10,13 @@
 
 namespace warpline {
 
-/// One axis of `source` samples scaled to `scaled`, of which the middle `kept` are wanted.
+/// One axis of `source` samples scaled to `scaled`, of which `kept` from `first_kept` on are wanted.
 struct AxisScaling {
   std::int64_t source = 0;
   std::int64_t scaled = 0;
   std::int64_t kept = 0;
+  std::int64_t first_kept = 0;
 
-  std::int64_t first_kept() const { return (scaled - kept) / 2; }
   auto operator<=>(const AxisScaling&) const = default;
 };
 
@@ -39,6 +39,7 @@ class AxisWeights {
 
   explicit AxisWeights(const Recipe& recipe);
 
+  const Recipe& recipe() const { return recipe_; }
   /// Valid while this object lives.
   math::Axis axis() const {
     return {windows_.data(), weight_bytes().data(), taps_, static_cast<int>(windows_.size())};
@@ -58,6 +59,7 @@ class AxisWeights {
   bool fits_three_bytes() const { return fits_three_bytes_; }
 
  private:
+  Recipe recipe_;
   int longest_across_ = 0;
   int longest_down_ = 0;
   bool fits_three_bytes_ = false;

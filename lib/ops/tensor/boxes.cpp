@@ -80,7 +80,7 @@ void BoxesAction::run(const HostCall& call) const {
   const std::int64_t elements = product(call.input.layout.shape);
   math::visit_real_type(call.input.layout.type, [&](auto type) {
     using T = typename decltype(type)::Type;
-    using Real = math::BoxReal<T>;
+    using Real = math::FloatFor<T>;
     parallel_for(
         elements / 4, useful_threads(elements, call.threads), [&](std::int64_t box, std::int64_t end) {
           for (std::int64_t anchor = box % anchors; box < end;

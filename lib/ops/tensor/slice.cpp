@@ -1,4 +1,5 @@
 #include "core/error.h"
+#include "core/pixel_map.h"
 #include "ops/tensor/runs_action.h"
 #include "ops/tensor/tensor_step.h"
 
@@ -50,15 +51,21 @@ class SliceStep final : public Step {
     const int axis = axis_index(options_.axis, layout.shape.size());
     const math::Reduction around = around_axis(layout.shape, axis);
     const Cut cut = axis > 0 ? Cut::input : Cut::never;
-    if (options_.length == around.length) return {{input.slot}, cut};
+    const std::int64_t start = options_.start < 0 ? options_.start + around.length : options_.start;
+    StepPlan planned{{input.slot}, cut};
+    if (layout.is_image) {
+      const auto back = [&](int along) { return axis == along ? static_cast<double>(-start) : 0; };
+      planned.maps = {shift_by(back(height_axis(layout) + 1), back(height_axis(layout)))};
+    }
+    if (options_.length == around.length) return planned;
     const Layout part = result.layout_like(layout);
     const auto stride = static_cast<std::int64_t>(around.inners * size_of(layout.type));
-    const math::Runs runs{
-        .total_bytes = static_cast<std::int64_t>(part.bytes()),
-        .run_bytes = math::Divisor::of(options_.length * stride),
-        .slab_bytes = around.length * stride,
-        .start_bytes = (options_.start < 0 ? options_.start + around.length : options_.start) * stride};
-    return {{program.add(std::make_shared<RunsAction>(runs), input.slot, {part})}, cut};
+    const math::Runs runs{.total_bytes = static_cast<std::int64_t>(part.bytes()),
+                          .run_bytes = math::Divisor::of(options_.length * stride),
+                          .slab_bytes = around.length * stride,
+                          .start_bytes = start * stride};
+    planned.outputs = {program.add(std::make_shared<RunsAction>(runs), input.slot, {part})};
+    return planned;
   }
 
   std::int64_t least_length() const {

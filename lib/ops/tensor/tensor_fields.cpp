@@ -10,7 +10,7 @@ constexpr IntegerLimits kAxisLimits = {-kMostTensorAxes, kMostTensorAxes - 1};
 template <typename Options>
 StepCommand tensor_command(std::string name, std::string summary, std::string example) {
   StepCommand command = plain_command<Options>(std::move(name), std::move(summary), {std::move(example)});
-  command.family = {"tensor", "Slice, transpose, argmax, multiply and pick as NumPy does, and decode boxes",
+  command.family = {"tensor", "Rearrange and search arrays as NumPy does, and finish a detector's output",
                     "transpose batch.npy `output` nchw.npy `axes` 0,3,1,2"};
   return command;
 }
@@ -129,6 +129,79 @@ std::vector<StepCommand> commands_for<BoxesOptions>() {
   return {tensor_command<BoxesOptions>(
       "boxes", "A detector's deltas to the corners of boxes, as SqueezeDet",
       "deltas.npy `output` boxes.npy `with` anchors.npy `net_size` 1248x384 `image_size` 1242x375")};
+}
+
+template <>
+void declare_fields(FieldTable& table, SoftmaxOptions& options) {
+  table.group(kTensorGroup);
+  table.integer("axis", options.axis, "A", kAxisLimits, "The axis whose values add up to 1").required();
+}
+
+template <>
+std::unique_ptr<const Step> make_step_for(const SoftmaxOptions& options, std::uint64_t /*max_pixels*/) {
+  return make_tensor_step(options);
+}
+
+template <>
+std::vector<StepCommand> commands_for<SoftmaxOptions>() {
+  return {tensor_command<SoftmaxOptions>("softmax", "Logits to probabilities, as scipy.special.softmax",
+                                         "scores.npy `output` probabilities.npy `axis` -1")};
+}
+
+template <>
+void declare_fields(FieldTable& table, SigmoidOptions& /*options*/) {
+  table.group(kTensorGroup);
+}
+
+template <>
+std::unique_ptr<const Step> make_step_for(const SigmoidOptions& options, std::uint64_t /*max_pixels*/) {
+  return make_tensor_step(options);
+}
+
+template <>
+std::vector<StepCommand> commands_for<SigmoidOptions>() {
+  return {tensor_command<SigmoidOptions>("sigmoid", "The logistic function, as scipy.special.expit",
+                                         "scores.npy `output` probabilities.npy")};
+}
+
+template <>
+void declare_fields(FieldTable& table, TopkOptions& options) {
+  table.group(kTensorGroup);
+  table.integer("k", options.k, "K", {1, std::int64_t{1} << 56}, "How many to take").required();
+  table.integer("axis", options.axis, "A", kAxisLimits, "The axis to search").required();
+  table.flag("values", options.values, "Also write their values, as NAME.max.npy");
+}
+
+template <>
+std::unique_ptr<const Step> make_step_for(const TopkOptions& options, std::uint64_t /*max_pixels*/) {
+  return make_tensor_step(options);
+}
+
+template <>
+std::vector<StepCommand> commands_for<TopkOptions>() {
+  return {tensor_command<TopkOptions>("topk", "The indices of the K largest values, from the largest down",
+                                      "scores.npy `output` best.npy `k` 2 `axis` -1 `values`")};
+}
+
+template <>
+void declare_fields(FieldTable& table, NmsOptions& options) {
+  table.group(kTensorGroup);
+  table.with(options.with, "The scores, (K,) or (K, C) for C classes").required();
+  table.real("iou", options.iou, "T", "Drop a box that overlaps a better one of its class by more than this")
+      .required();
+  table.real("min_score", options.min_score, "S", "First drop the boxes with a lower score");
+}
+
+template <>
+std::unique_ptr<const Step> make_step_for(const NmsOptions& options, std::uint64_t /*max_pixels*/) {
+  return make_tensor_step(options);
+}
+
+template <>
+std::vector<StepCommand> commands_for<NmsOptions>() {
+  return {tensor_command<NmsOptions>("nms",
+                                     "Non-maximum suppression of boxes, as torchvision.ops.batched_nms",
+                                     "corners.npy `output` found.npy `with` class-scores.npy `iou` 0.4")};
 }
 
 }  // namespace warpline

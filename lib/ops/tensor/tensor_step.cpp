@@ -22,6 +22,11 @@ void check_tensor_rank(const Outline& array) {
     fail(ErrorCode::unsupported, "the shape {} has more than {} axes", to_string(array), kMostTensorAxes);
 }
 
+void check_real_tensor(const Outline& array) {
+  check_tensor_rank(array);
+  if (is_complex(array.type)) fail(ErrorCode::mismatch, "its numbers are complex, and must be real");
+}
+
 bool stays_image(const Outline& input, int axis, const Outline& result) {
   return input.is_image && axis <= input.height_axis() + 1 && result.rank() == input.rank() &&
          result.shape[axis].most > 0;

@@ -8,13 +8,18 @@
 
 namespace warpline {
 
-// Each of these is defined in the file that has its operation's name. They throw UsageError.
+// Each of these is defined in the file that has its operation's name, and that of sigmoid in softmax.cpp.
+// They throw UsageError.
 std::unique_ptr<const Step> make_tensor_step(const SliceOptions& options);
 std::unique_ptr<const Step> make_tensor_step(const TransposeOptions& options);
 std::unique_ptr<const Step> make_tensor_step(const ArgmaxOptions& options);
 std::unique_ptr<const Step> make_tensor_step(const MultiplyOptions& options);
 std::unique_ptr<const Step> make_tensor_step(const PickOptions& options);
 std::unique_ptr<const Step> make_tensor_step(const BoxesOptions& options);
+std::unique_ptr<const Step> make_tensor_step(const SoftmaxOptions& options);
+std::unique_ptr<const Step> make_tensor_step(const SigmoidOptions& options);
+std::unique_ptr<const Step> make_tensor_step(const TopkOptions& options);
+std::unique_ptr<const Step> make_tensor_step(const NmsOptions& options);
 
 inline constexpr int kMostTensorAxes = 8;
 
@@ -25,6 +30,9 @@ void check_axis_option(int axis);
 
 /// Fails the input if it has too many axes.
 void check_tensor_rank(const Outline& array);
+
+/// Fails the input if it has too many axes, or is complex.
+void check_real_tensor(const Outline& array);
 
 /// Whether an image is still one when all but its `axis` stays and that takes the lengths in `result`.
 bool stays_image(const Outline& input, int axis, const Outline& result);

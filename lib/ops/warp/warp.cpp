@@ -134,6 +134,19 @@ std::shared_ptr<const Action> warp_action(Sampling sampling, const CoordinateMap
   return std::make_shared<WarpAction>(sampling, map);
 }
 
+std::optional<Resolution> warped_resolution(Resolution source, const math::Matrix3<double>& back,
+                                            Size canvas) {
+  const double x = static_cast<double>(canvas.width - 1) / 2;
+  const double y = static_cast<double>(canvas.height - 1) / 2;
+  const auto density_along = [&](double across, double down) {
+    const auto from = math::Transfer<double>::of(back, {x - across / 2, y - down / 2, 0, 0, 0});
+    const auto to = math::Transfer<double>::of(back, {x + across / 2, y + down / 2, 0, 0, 0});
+    return 1 / std::hypot((to.u - from.u) / source.x, (to.v - from.v) / source.y);
+  };
+  const Resolution warped{density_along(1, 0), density_along(0, 1), source.has_unit};
+  return std::isnormal(warped.x * warped.y) ? std::optional(warped) : std::nullopt;
+}
+
 Slot plan_warp(Program& program, Slot slot, Annotations& annotations, const CoordinateMap& map, Size size,
                const WarpOptions& options, bool is_disc) {
   return plan_sampling(program, slot, annotations, options, is_disc,

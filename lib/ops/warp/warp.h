@@ -42,6 +42,11 @@ std::string size_label(std::int64_t width, std::int64_t height);
 /// The shape rule of a warp. `size` is unset if it depends on more than the options. Throws InputError.
 Outline warped_shape(Outline input, std::optional<Size> size, const WarpOptions& options);
 
+/// Returns the resolution at which the middle of the canvas keeps its physical size. `back` leads from there
+/// to the source.
+std::optional<Resolution> warped_resolution(Resolution source, const math::Matrix3<double>& back,
+                                            Size canvas);
+
 /// Adds the action that samples the picture in a slot, and returns the slot of its result.
 using WarpAdder = std::function<Slot(Slot source, const math::Sampling& sampling)>;
 

@@ -31,7 +31,9 @@ class BorrowedStream final : public CallerStream {
  public:
   explicit BorrowedStream(cudaStream_t stream) : device_(current_device()), stream_(*device_, stream) {}
 
-  void queue(const Program& program, const void* input, std::span<void* const> results) override {
+  std::vector<Layout> queue(const Program& program, const void* input,
+                            std::span<void* const> results) override {
+    std::vector<Layout> layouts;
     as_batch([&] {
       ProgramBatch::Places places = place_inputs(program, input);
       for (std::size_t r = 0; r < results.size(); ++r) {
@@ -42,8 +44,10 @@ class BorrowedStream final : public CallerStream {
       for (std::size_t r = 0; r < results.size(); ++r) {
         const DeviceArray& value = batch.value(0, program.results()[r]);
         if (value.data != results[r]) stream_.copy_on_device(results[r], value.data, value.layout.bytes());
+        layouts.push_back(value.layout);
       }
     });
+    return layouts;
   }
 
   std::vector<Payload> run(const Program& program, const void* input) override {
@@ -100,6 +104,7 @@ class BorrowedStream final : public CallerStream {
     batch.add(stream_, program, nullptr, places);
     batch.upload(stream_);
     for (std::size_t phase = 0; phase < batch.phase_count(); ++phase) batch.launch(stream_, phase);
+    if (const std::optional<InputError>& failure = batch.failure(0)) throw InputError(*failure);
     return batch;
   }
 

@@ -5,6 +5,7 @@ import resource
 import signal
 import subprocess
 import time
+from unittest.mock import ANY
 
 import numpy as np
 import pytest
@@ -133,7 +134,7 @@ def test_names_are_literal_bytes(warpline, tmp_path, out):
         ("in -o out --size 640", "640x640"),
         ("in -o out --size 0x5", "from 1"),
         ("in -o out --size x", "WIDTHxHEIGHT"),
-        ("in -o out --size 8x8 --scale 2", "excludes"),
+        ("in -o out --size 8x8 --scale 2", "cannot be given together"),
         ("in -o out --scale nan", "factor"),
         ("in -o out --scale 2 --fit cover", "--size"),
         ("in -o out --size 8x --fit cover", "both sides"),
@@ -189,6 +190,7 @@ def test_bad_inputs_fail_alone_by_name_and_cause(on_device, inputs, out):
         "input": "in/good.png",
         "status": "ok",
         "outputs": ["out/good.png"],
+        "results": [ANY],
     }
     assert list(tree(out)) == ["good.png"]
     assert "in/empty.jpg: the file is empty" in on_device.resize(*arguments, "-q", code=1).stderr

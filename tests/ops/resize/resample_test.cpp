@@ -63,8 +63,10 @@ TEST_CASE("every instruction set of this CPU resamples as the definition does") 
       const Payload input = noise(random, {ElementType::u8, {height, width, between(random, 1, 4)}});
       const auto across = random_weights(random, width);
       const auto down = random_weights(random, height);
+      SharedCache<AxisWeights> cache;
       Program program(input.layout);
-      program.keep(program.add(std::make_shared<ResampleAction>(input.layout, across, down), Program::kInput,
+      program.keep(program.add(std::make_shared<ResampleAction>(input.layout, across, down, cache),
+                               Program::kInput,
                                {with_size(input.layout, {across->axis().outputs, down->axis().outputs})}));
       INFO(simd_name() << ", round " << round);
       REQUIRE(std::ranges::equal(program.run(input, heap()).front().data.view(),

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <utility>
+
+#include "kernels/tensor/line_tiles.h"
+#include "kernels/tensor/ranking.h"
+
+namespace warpline::kernels {
+
+/// The results are (outers, k, inners).
+struct TopkArrays {
+  math::Ordering ordering;
+  math::Reduction reduction;
+  std::int64_t k;
+  const void* source;
+  std::int64_t* indices;
+  /// This is null if the values are not wanted.
+  void* values;
+};
+
+/// This job is for short lines and a small K. A team scans its line K times in shared memory.
+struct ScannedTopkJob {
+  TopkArrays arrays;
+  /// They hold whole lines.
+  LineTiles tiles;
+  unsigned first_block = 0;
+
+  std::int64_t blocks() const { return tiles.count(); }
+  bool kind() const { return arrays.ordering.bytes == 8; }
+};
+
+/// A warp streams one segment of a line past a bar that rises, and sorts the few elements that pass it. The
+/// results are (outers, segments * k, inners), so that with several segments another job can go on from them.
+struct StreamedTopkJob {
+  static constexpr int kMostK = 128;
+  static constexpr int kWarps = kBlockThreads / 32;
+  /// A line up to this length gets a kernel that loads less at a time.
+  static constexpr int kShortLine = 256;
+
+  TopkArrays arrays;
+  /// In such another job, this holds the index that each of its values had.
+  const std::int64_t* earlier_indices = nullptr;
+  int segments = 1;
+  unsigned first_block = 0;
+
+  WARPLINE_PORTABLE std::int64_t lines() const { return arrays.reduction.outers * arrays.reduction.inners; }
+  std::int64_t blocks() const { return (lines() * segments - 1) / kWarps + 1; }
+  auto kind() const { return std::pair(arrays.ordering.bytes == 8, arrays.reduction.length <= kShortLine); }
+};
+
+/// This job is for any K. It runs before and after a SortJob, to fill its entries and to read them.
+struct SortedTopkJob {
+  TopkArrays arrays;
+  math::WideRanked* entries;
+  bool is_sorted = false;
+  unsigned first_block = 0;
+
+  WARPLINE_PORTABLE std::int64_t rows() const { return is_sorted ? arrays.k : arrays.reduction.length; }
+  std::int64_t blocks() const {
+    return (arrays.reduction.outers * rows() * arrays.reduction.inners - 1) / kBlockThreads + 1;
+  }
+};
+
+cudaError_t launch(const Grid<ScannedTopkJob>& grid, const ScannedTopkJob& like, cudaStream_t stream);
+cudaError_t launch(const Grid<StreamedTopkJob>& grid, const StreamedTopkJob& like, cudaStream_t stream);
+cudaError_t launch(const Grid<SortedTopkJob>& grid, cudaStream_t stream);
+
+}  // namespace warpline::kernels

@@ -1,0 +1,201 @@
+#pragma once
+
+#include <climits>
+
+#include "kernels/common/warp_sums.cuh"
+#include "kernels/tensor/ranking.h"
+
+namespace warpline::kernels {
+
+/// A warp's search for the K greatest keys of a stream, with K up to 128. It holds, in the order in which
+/// they came, the keys that may still be among them. When there are too many, it bisects for a higher bar
+/// that K of them still reach. All lanes must make the same calls.
+template <typename Key>
+class WarpSelection {
+ public:
+  static constexpr int kCapacity = 256;
+
+  /// The shared memory of one warp.
+  struct Held {
+    Key keys[kCapacity];
+    unsigned indices[kCapacity];
+  };
+
+  __device__ WarpSelection(Held& held, int k)
+      : held_(held),
+        k_(k),
+        sorted_(k <= 24   ? 32
+                : k <= 52 ? 64
+                          : 128) {}
+
+  /// Takes the next keys, of which `keys[i]` has the index `first + 32 * i + lane`. The stream may end in
+  /// zeros that are not its own, since those lose every tie.
+  template <int kPerLane>
+  __device__ void offer(const Key (&keys)[kPerLane], unsigned first) {
+    const int passing = count_ == 0 ? INT_MAX - kCapacity : bar_ == ~Key{0} ? 0 : count_from(keys, bar_ + 1);
+    if (passing == 0) return;
+    const bool is_full = count_ + passing > kCapacity;
+    int ties = is_full ? raise_bar(keys) : kAllTies;
+    const Key least = is_full ? bar_ : bar_ + 1;
+    const auto append = [&](auto counts_ties) {
+#pragma unroll
+      for (int i = 0; i < kPerLane; ++i)
+        keep<counts_ties.kValue>(keys[i], first + 32 * i + lane(), keys[i] >= least, ties);
+    };
+    ties == kAllTies ? append(math::Count<false>()) : append(math::Count<true>());
+    __syncwarp();
+  }
+
+  /// Leaves the indices of the K greatest at the start of `Held::indices`, in their order.
+  __device__ void finish() {
+    const Key none[1] = {};
+    if (count_ > sorted_) raise_bar(none);
+    sorted_ == 32 ? sort<1>() : sorted_ == 64 ? sort<2>() : sort<4>();
+  }
+
+ private:
+  using Ranked = math::Ranked<Key, unsigned>;
+  static constexpr int kHeldPerLane = kCapacity / 32;
+  static constexpr int kAllTies = -1;
+
+  __device__ static unsigned lane() {
+    return threadIdx.x % 32;
+  }
+
+  template <int N>
+  __device__ static int own_count_from(const Key (&keys)[N], Key least) {
+    int count = 0;
+#pragma unroll
+    for (int i = 0; i < N; ++i) {
+      if (keys[i] >= least) ++count;
+    }
+    return count;
+  }
+
+  template <int N>
+  __device__ static int count_from(const Key (&keys)[N], Key least) {
+    return warp_total(own_count_from(keys, least));
+  }
+
+  /// Appends the lanes' keys that pass. With `kCountsTies`, only the first `ties` of those at the bar do.
+  template <bool kCountsTies>
+  __device__ void keep(Key key, unsigned index, bool passes, int& ties) {
+    const unsigned lower_lanes = (1U << lane()) - 1;
+    if constexpr (kCountsTies) {
+      const unsigned tied = __ballot_sync(~0U, passes && key == bar_);
+      passes = passes && (key != bar_ || __popc(tied & lower_lanes) < ties);
+      ties = max(ties - __popc(tied), 0);
+    }
+    const unsigned passed = __ballot_sync(~0U, passes);
+    if (passes) {
+      const int place = count_ + __popc(passed & lower_lanes);
+      held_.keys[place] = key;
+      held_.indices[place] = index;
+    }
+    count_ += __popc(passed);
+  }
+
+  /// Finds a bar that at least K of the held keys and of `keys` reach, and no more than can be sorted, and
+  /// drops the held ones below it. Where many are equal there may be no such bar. It is then the Kth key, and
+  /// the result tells how many more that equal it are wanted.
+  template <int N>
+  __device__ int raise_bar(const Key (&keys)[N]) {
+    const int held = count_;
+    Key own[kHeldPerLane] = {};
+    Key greatest = 0;
+#pragma unroll
+    for (int i = 0; i < kHeldPerLane; ++i) {
+      if (32 * i + lane() < held) own[i] = held_.keys[32 * i + lane()];
+      greatest = max(greatest, own[i]);
+    }
+#pragma unroll
+    for (int i = 0; i < N; ++i) greatest = max(greatest, keys[i]);
+
+    // The least of the lanes' greatest keys is near the answer, so the search gallops down from there.
+    Key high = warp_greatest(greatest);
+    Key probe = max(~warp_greatest(~greatest), bar_ + 1);
+    Key step = high - probe;
+    int above = 0;
+    int ties = 0;
+    while (bar_ < high) {
+      const int count = warp_total(own_count_from(keys, probe) + (held > 0 ? own_count_from(own, probe) : 0));
+      if (count < k_) {
+        high = probe - 1;
+        above = count;
+      } else {
+        bar_ = probe;
+        ties = count <= sorted_ ? kAllTies : 0;
+        if (ties == kAllTies) break;
+      }
+      step = min(step, (high - bar_) / 2);
+      probe = high - step;
+      step = 2 * step + 1;
+    }
+    if (ties != kAllTies) ties = k_ - above;
+
+    count_ = 0;
+    int wanted = ties == kAllTies ? kCapacity : ties;
+#pragma unroll
+    for (int i = 0; i < kHeldPerLane; ++i) {
+      if (32 * i >= held) break;
+      const bool is_held = 32 * i + lane() < held;
+      const unsigned index = is_held ? held_.indices[32 * i + lane()] : 0;
+      __syncwarp();
+      keep<true>(own[i], index, is_held && own[i] >= bar_, wanted);
+    }
+    __syncwarp();
+    return ties == kAllTies ? kAllTies : wanted;
+  }
+
+  /// A bitonic sort, in which a lane has `kPerLane` neighbouring entries.
+  template <int kPerLane>
+  __device__ void sort() {
+    Ranked own[kPerLane];
+#pragma unroll
+    for (int i = 0; i < kPerLane; ++i) {
+      const int place = 32 * i + lane();
+      own[i] = place < count_ ? Ranked{held_.keys[place], held_.indices[place]} : Ranked{0, UINT_MAX};
+    }
+#pragma unroll
+    for (int run = 2; run <= 32 * kPerLane; run *= 2) {
+      // A merge first compares each entry with its mirror image in the run, so that all runs descend.
+#pragma unroll
+      for (int distance = run / 2; distance > 0; distance /= 2)
+        compare_with(own, distance == run / 2 ? run - 1 : distance, distance);
+    }
+    __syncwarp();
+#pragma unroll
+    for (int i = 0; i < kPerLane; ++i) held_.indices[kPerLane * lane() + i] = own[i].index;
+    __syncwarp();
+  }
+
+  /// Orders each entry with the one whose place differs in the bits `flipped`, the highest of which is `top`.
+  template <int kPerLane>
+  __device__ __forceinline__ static void compare_with(Ranked (&own)[kPerLane], int flipped, int top) {
+    Ranked others[kPerLane];
+#pragma unroll
+    for (int i = 0; i < kPerLane; ++i) {
+      others[i] = own[i ^ flipped % kPerLane];
+      if (top >= kPerLane) others[i] = exchanged(others[i], flipped / kPerLane);
+    }
+#pragma unroll
+    for (int i = 0; i < kPerLane; ++i) {
+      if (top >= kPerLane) {
+        if (others[i].precedes(own[i]) == ((lane() & top / kPerLane) == 0)) own[i] = others[i];
+      } else if ((i & top) == 0 && others[i].precedes(own[i])) {
+        own[i ^ flipped] = own[i];
+        own[i] = others[i];
+      }
+    }
+  }
+
+  Held& held_;
+  int k_;
+  /// The most keys that the last sort takes.
+  int sorted_;
+  int count_ = 0;
+  /// Once any keys are held, K of them are at least this.
+  Key bar_ = 0;
+};
+
+}  // namespace warpline::kernels

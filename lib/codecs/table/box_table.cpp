@@ -1,0 +1,97 @@
+#include "codecs/table/box_table.h"
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+
+#include "codecs/formats.h"
+#include "codecs/table/decimal_marks.h"
+#include "codecs/table/number_table.h"
+#include "codecs/table/table_columns.h"
+#include "core/error.h"
+#include "core/paths.h"
+#include "core/text.h"
+
+namespace warpline {
+namespace {
+
+bool names_a_picture(std::string_view cell) {
+  return is_data_extension(extension_of(cell));
+}
+
+Columns edge_columns(const NumberTable& table) {
+  if (const std::optional<Columns> named = named_columns(table.header())) return *named;
+  for (const std::string_view name : table.header()) {
+    const std::string word = lower_case(name);
+    if (word == "w" || word.ends_with("_w") || word.ends_with(" w") ||
+        word.find("width") != std::string::npos)
+      fail(ErrorCode::mismatch,
+           "the column '{}' looks like a width, and a box is its edges x1, y1, x2 and y2", name);
+  }
+  const std::vector<std::size_t> numeric = table.numeric_columns();
+  if (numeric.size() != 4) {
+    fail(ErrorCode::mismatch,
+         "line {}: {} of its {} columns are numbers; add a header that tells which are x1, y1, x2 and y2",
+         table.row().line, numeric.size(), table.width());
+  }
+  return {numeric[0], numeric[1], numeric[2], numeric[3]};
+}
+
+/// It is the column that names a picture in the first row, or else the first that holds text.
+std::size_t file_column(const NumberTable& table, const Columns& edges) {
+  const std::vector<std::string_view>& cells = table.row().cells;
+  if (const auto named = std::ranges::find_if(cells, names_a_picture); named != cells.end())
+    return named - cells.begin();
+  for (std::size_t column = 0; column < cells.size(); ++column) {
+    if (std::ranges::count(edges, column) == 0 && !cells[column].empty() && !number_in(cells[column]))
+      return column;
+  }
+  fail(ErrorCode::mismatch, "line {}: no cell names a file; a row is file, x1, y1, x2 and y2",
+       table.row().line);
+}
+
+/// A table doubles the quotes inside a quoted cell.
+std::string undoubled(std::string_view cell) {
+  std::string text(cell);
+  text.erase(std::unique(text.begin(), text.end(), [](char a, char b) { return a == '"' && b == '"'; }),
+             text.end());
+  return text;
+}
+
+}  // namespace
+
+BoxTable::BoxTable(std::string_view text) {
+  if (text.find('\0') != std::string_view::npos)
+    fail(ErrorCode::unsupported, "not a text table; save it as CSV");
+  NumberTable table(text, {.example = "cat.jpg,10,20,110,140", .is_data = [](const TableRow& row) {
+                             return row.cells.size() > 2 && std::ranges::any_of(row.cells, names_a_picture);
+                           }});
+  const Columns edges = edge_columns(table);
+  const std::size_t file = file_column(table, edges);
+  DecimalMarks marks;
+  do {
+    const TableRow& row = table.row();
+    if (file >= row.cells.size() || row.cells[file].empty())
+      fail(ErrorCode::damaged, "line {}: it names no file", row.line);
+    ListedBox box{{NAN, NAN, NAN, NAN}, row.line};
+    for (std::size_t i = 0; i < edges.size() && table.is_aligned(std::ranges::max(edges)); ++i) {
+      box.edges[i] = number_in(row.cells[edges[i]]).value_or(NAN);
+      if (std::isfinite(box.edges[i])) marks.see(row.cells[edges[i]], box.edges[i], row.line);
+    }
+    files_[plain_path(undoubled(row.cells[file]))].push_back(box);
+  } while (table.advance());
+  marks.check();
+}
+
+std::string BoxTable::plain_path(std::string_view path) {
+  std::string slashed(path);
+  std::ranges::replace(slashed, '\\', '/');
+  return std::filesystem::path(slashed).lexically_normal();
+}
+
+std::span<const ListedBox> BoxTable::boxes_of(std::string_view path) const {
+  const auto found = files_.find(plain_path(path));
+  return found == files_.end() ? std::span<const ListedBox>() : found->second;
+}
+
+}  // namespace warpline

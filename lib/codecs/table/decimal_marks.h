@@ -1,0 +1,61 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <string_view>
+#include <tuple>
+
+#include "core/error.h"
+
+namespace warpline {
+
+/// Tells decimal marks from separators of thousands, by all the numbers together.
+class DecimalMarks {
+ public:
+  void see(std::string_view cell, double value, std::size_t line) {
+    const std::size_t comma = cell.find(',');
+    if (comma == std::string_view::npos) {
+      const std::size_t point = cell.find('.');
+      if (point == std::string_view::npos) {
+        largest_whole_ = std::max(largest_whole_, std::abs(value));
+      } else {
+        point_line_ = line;
+        if (cell.size() - point != 4 || std::abs(value) < 1 || std::abs(value) >= 20) has_sure_point_ = true;
+      }
+      (std::abs(value) < 1000 ? has_small_whole_ : is_decimal_) = true;
+    } else {
+      if (comma_line_ == 0) std::tie(comma_line_, example_) = std::pair(line, cell);
+      if (cell.size() - comma != 4 || std::abs(value) >= 1000 || std::abs(value) < 1) is_decimal_ = true;
+    }
+  }
+
+  void check() const {
+    // Whole numbers in the hundreds, and beside them only such as 2.561.
+    if (point_line_ != 0 && !has_sure_point_ && largest_whole_ >= 100 && largest_whole_ < 1000)
+      fail(ErrorCode::damaged,
+           "line {}: its point may mark decimals or thousands; save the table with no marks for thousands, "
+           "or with decimals in every cell",
+           point_line_);
+    if (comma_line_ == 0) return;
+    if (point_line_ != 0) {
+      fail(ErrorCode::damaged,
+           "line {}: '{}' has a comma, and line {} has a decimal point; use one mark, and none for thousands",
+           comma_line_, example_, point_line_);
+    }
+    if (!is_decimal_ && has_small_whole_)
+      fail(ErrorCode::damaged,
+           "line {}: the comma in '{}' may mark decimals or thousands; save the table with decimal points",
+           comma_line_, example_);
+  }
+
+ private:
+  std::size_t comma_line_ = 0;
+  std::size_t point_line_ = 0;
+  std::string_view example_;
+  double largest_whole_ = 0;
+  bool has_sure_point_ = false;
+  bool is_decimal_ = false;
+  bool has_small_whole_ = false;
+};
+
+}  // namespace warpline

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <mutex>
+
+#include "data/audit/set_moments.h"
+#include "data/progress.h"
+#include "data/writer.h"
+
+namespace warpline {
+
+/// Writes no file. It tells of the samples in their order, so that the figures of the whole set do not depend
+/// on timing. If it looks for duplicates, it tells of all at the end.
+class AuditWriter final : public Writer {
+ public:
+  AuditWriter(Progress& progress, const AuditOptions& options, int threads)
+      : progress_(progress), options_(options), threads_(threads) {}
+
+  std::unique_ptr<Sink> open(const Sample& sample) override;
+  void finish(const Sample& sample, Ending ending) override;
+  void conclude() override;
+
+ private:
+  struct Finished {
+    Sample::Kind kind;
+    bool is_member;
+    bool is_cut_short;
+    InputResult result;
+  };
+
+  void take(Finished finished);
+  void emit(InputResult result);
+  void find_duplicates(int bits, SetAudit& set);
+
+  Progress& progress_;
+  AuditOptions options_;
+  int threads_;
+
+  AdaptiveMutex mutex_;
+  /// Finished samples wait here under their numbers.
+  std::map<std::size_t, Finished> waiting_;
+  std::size_t next_ = 0;
+  /// One thread is taking samples, and it alone uses the members below.
+  bool is_taking_ = false;
+
+  /// The latest member of an archive waits until it is known whether more will follow.
+  std::optional<InputResult> member_;
+  std::deque<InputResult> held_;
+  SetMoments moments_;
+};
+
+}  // namespace warpline
