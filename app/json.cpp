@@ -1,6 +1,7 @@
 #include "app/json.h"
 
-#include <fmt/format.h>
+#include <array>
+#include <charconv>
 #include <cmath>
 #include "core/escape.h"
 
@@ -9,9 +10,7 @@ namespace {
 
 void append(std::string& text, const Json& value) {
   if (!value.is_structured()) {
-    text += value.is_string()         ? json_string(value.get_ref<const std::string&>())
-            : value.is_number_float() ? json_number(value.get<double>())
-                                      : value.dump();
+    text += value.is_string() ? json_string(value.get_ref<const std::string&>()) : value.dump();
     return;
   }
   text += value.is_object() ? '{' : '[';
@@ -27,7 +26,8 @@ void append(std::string& text, const Json& value) {
 
 std::string json_number(double value) {
   if (!std::isfinite(value)) return "null";
-  const std::string text = fmt::format("{}", value);
+  std::array<char, 32> digits{};
+  const std::string text(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
   return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
 }
 

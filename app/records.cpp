@@ -34,51 +34,57 @@ struct Bench {
   }
 };
 
-Json details_json(const OutputDetails& details) {
-  Json record = {{"path", details.path}, {"bytes", details.bytes}};
-  if (details.width > 0) record.update({{"width", details.width}, {"height", details.height}});
-  for (std::size_t row = 0; details.matrix && row < 3; ++row) {
-    // Adding 0 turns a negative zero into a plain one.
-    for (std::size_t column = 0; column < 3; ++column)
-      record["matrix"][row][column] = details.matrix->at(3 * row + column) + 0.0;
-  }
-  return record;
+// One thread writes all the lines of a report, and a tree of JSON values for each would bound a GPU's rate.
+
+template <typename Items, typename Spell>
+std::string json_list(const Items& items, Spell spell) {
+  std::string text = "[";
+  for (const auto& item : items) text.append(text.size() > 1 ? ", " : "").append(spell(item));
+  return text += ']';
 }
 
-/// One thread writes all the lines of an audit, and a tree of JSON values for each would bound its rate.
-std::string audit_members(const PictureAudit& audit, bool with_duplicates) {
-  const auto list = [](const std::vector<double>& values) {
-    std::string text;
-    for (const double value : values) text.append(text.empty() ? "" : ", ").append(json_number(value));
-    return text;
-  };
+std::string details_json(const OutputDetails& details) {
+  std::string text = fmt::format(R"({{"path": {}, "bytes": {})", json_string(details.path), details.bytes);
+  if (details.width > 0) text += fmt::format(R"(, "width": {}, "height": {})", details.width, details.height);
+  if (details.matrix) {
+    // Adding 0 turns a negative zero into a plain one.
+    const auto row = [&](std::size_t number) {
+      return json_list(std::span(*details.matrix).subspan(3 * number, 3),
+                       [](double value) { return json_number(value + 0.0); });
+    };
+    text += fmt::format(R"(, "matrix": [{}, {}, {}])", row(0), row(1), row(2));
+  }
+  return text += '}';
+}
+
+std::string audit_members(const PictureAudit& audit) {
   return fmt::format(
-      R"(, "format": "{}", "width": {}, "height": {}, "channels": {}, "frames": {}, "mean": [{}], "std": [{}], "sharpness": {}, "phash": "{:016x}"{})",
-      audit.format, audit.width, audit.height, audit.mean.size(), audit.frames, list(audit.mean),
-      list(audit.deviation), json_number(audit.sharpness), audit.phash,
-      with_duplicates
-          ? R"(, "duplicate_of": )" + (audit.duplicate_of ? json_string(*audit.duplicate_of) : "null")
-          : "");
+      R"(, "format": "{}", "width": {}, "height": {}, "channels": {}, "frames": {}, "mean": {}, "std": {}, "sharpness": {}, "phash": "{:016x}")",
+      audit.format, audit.width, audit.height, audit.mean.size(), audit.frames,
+      json_list(audit.mean, json_number), json_list(audit.deviation, json_number),
+      json_number(audit.sharpness), audit.phash);
 }
 
 }  // namespace
 
 std::string report_line(const InputResult& result, bool with_duplicates) {
   constexpr std::array kStatusNames = {"ok", "skipped", "failed"};
-  Json record = {{"version", kJsonVersion},
-                 {"input", result.input},
-                 {"status", kStatusNames.at(static_cast<std::size_t>(result.status))},
-                 {"outputs", result.outputs}};
-  if (result.error) {
-    record["error"] = result.error->what();
-    record["error_code"] = name_of(result.error->code());
-  }
-  if (!result.taken.empty()) record["taken"] = result.taken;
-  if (!result.warnings.empty()) record["warnings"] = result.warnings;
-  Json& results = record["results"] = Json::array();
-  for (const OutputDetails& details : result.results) results.push_back(details_json(details));
-  std::string line = json_line(record);
-  return result.audit ? line.insert(line.rfind('}'), audit_members(*result.audit, with_duplicates)) : line;
+  std::string line =
+      fmt::format(R"({{"version": {}, "input": {}, "status": "{}", "outputs": {})", kJsonVersion,
+                  json_string(result.input), kStatusNames.at(static_cast<std::size_t>(result.status)),
+                  json_list(result.outputs, json_string));
+  if (result.error)
+    line += fmt::format(R"(, "error": {}, "error_code": "{}")", json_string(result.error->what()),
+                        name_of(result.error->code()));
+  if (!result.taken.empty()) line.append(R"(, "taken": )").append(json_list(result.taken, json_string));
+  if (!result.warnings.empty())
+    line.append(R"(, "warnings": )").append(json_list(result.warnings, json_string));
+  line.append(R"(, "results": )").append(json_list(result.results, details_json));
+  if (result.audit) line += audit_members(*result.audit);
+  if (result.audit && with_duplicates)
+    line.append(R"(, "duplicate_of": )")
+        .append(result.audit->duplicate_of ? json_string(*result.audit->duplicate_of) : "null");
+  return line += "}\n";
 }
 
 std::string bench_table(const BatchSummary& summary, const ProcessFigures& process) {

@@ -17,24 +17,6 @@ __device__ __forceinline__ T exchanged(T value, int flipped) {
   return value;
 }
 
-// From sm_80 on, one instruction reduces integers of 32 bits.
-#if __CUDA_ARCH__ >= 800
-__device__ __forceinline__ unsigned warp_greatest(unsigned value) {
-  return __reduce_max_sync(~0U, value);
-}
-
-__device__ __forceinline__ int warp_total(int value) {
-  return __reduce_add_sync(~0U, value);
-}
-#endif
-
-template <typename T>
-__device__ __forceinline__ T warp_greatest(T value) {
-#pragma unroll
-  for (int distance = 16; distance > 0; distance /= 2) value = max(value, exchanged(value, distance));
-  return value;
-}
-
 template <typename T>
 __device__ __forceinline__ T warp_total(T value) {
 #pragma unroll

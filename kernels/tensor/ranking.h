@@ -35,6 +35,14 @@ struct Ordering {
   WARPLINE_PORTABLE Key key_of(Key bits) const {
     const auto middle = static_cast<Key>(sign);
     if (infinity == 0) return bits ^ middle;
+#ifdef __CUDA_ARCH__
+    if (sizeof(Key) == 4 && bytes == 4) {
+      // On a GPU, adding 0 gives one NaN for all, which is positive, and one zero. Keys need not be the
+      // host's.
+      const int plain = __float_as_int(__fadd_rn(__uint_as_float(bits), 0));
+      return plain ^ (plain >> 31 | middle);
+    }
+#endif
     const Key magnitude = bits & (middle - 1);
     if (magnitude > static_cast<Key>(infinity)) return middle + static_cast<Key>(infinity) + 1;
     return bits >= middle ? middle - magnitude : middle + magnitude;

@@ -1,4 +1,4 @@
-#include "kernels/tensor/line_tile.cuh"
+#include "kernels/tensor/tiles.cuh"
 #include "kernels/tensor/topk_kernel.h"
 #include "kernels/tensor/warp_selection.cuh"
 
@@ -16,50 +16,88 @@ __device__ void put_result(const TopkArrays& arrays, std::int64_t place, std::in
   });
 }
 
-template <typename Key>
-__global__ void __launch_bounds__(kBlockThreads, 4) scanned_topk(Grid<ScannedTopkJob> grid) {
-  using Ranked = math::Ranked<Key, unsigned>;
-  __shared__ Key stage[LineTile::kPlaces];
-  const ScannedTopkJob& job = job_of_block(grid);
+/// Writes the K greatest of a line, of which this member has the first `filled` of `keys`. The other slots up
+/// to `most` hold 0. Each member offers its best, and only the winner looks for its next.
+template <typename Key, int N>
+__device__ __forceinline__ void scan_line(const TopkArrays& arrays, std::int64_t outer, std::int64_t inner,
+                                          LineTeam team, const Key (&keys)[N], int filled, int most) {
+  using Ranked = math::Ranked<Key, Key>;
+  const std::int64_t inners = arrays.reduction.inners;
+  const std::int64_t top = outer * arrays.reduction.length * inners + inner;
+  std::int64_t place = outer * arrays.k * inners + inner;
+  unsigned left = filled == 0 ? 0 : ~0U >> (32 - filled);
+  // The slots in `equal` hold the greatest key that is left.
+  Key greatest = 0;
+  unsigned equal = 0;
+  for (auto ranks = static_cast<int>(arrays.k); ranks > 0; --ranks, place += inners) {
+    if (equal == 0) {
+      // The keys below the last one wrap around, and so come out above the others.
+      Key wrapped = 0;
+      for_each_slot<N>(most, [&](int slot) { wrapped = max(wrapped, keys[slot] - greatest); });
+      greatest += wrapped;
+      for_each_slot<N>(most, [&](int slot) {
+        if (keys[slot] == greatest) equal |= 1U << slot;
+      });
+      equal &= left;
+    }
+    const unsigned row = (__ffs(equal) - 1) * team.size + team.member();
+    const Ranked best = team.combine(left == 0 ? Ranked{0, ~Key{0}} : Ranked{greatest, row},
+                                     [](Ranked a, Ranked b) { return a.precedes(b) ? a : b; });
+    if (left == 0 || best.index != row) continue;
+    left ^= equal & -equal;
+    equal &= equal - 1;
+    put_result(arrays, place, row, top + row * inners);
+  }
+}
+
+template <typename Key, int kSlots>
+__global__ void __launch_bounds__(kBlockThreads, 16 / sizeof(Key))
+    slab_topk(Grid<ScannedTopkJob<SlabTiles>> grid) {
+  __shared__ Key stage[SlabTile::kPlaces];
+  const auto& job = job_of_block(grid);
   const TopkArrays arrays = job.arrays;
-  const LineTile tile(job.tiles, blockIdx.x - job.first_block);
+  const SlabTile tile(job.tiles, blockIdx.x - job.first_block);
   arrays.ordering.visit_word<Key>([&](auto word) {
     using Word = typename decltype(word)::Type;
     tile.load(static_cast<const Word*>(arrays.source), stage,
               [&](Word bits) { return arrays.ordering.key_of<Key>(bits); });
   });
-
-  const int member = tile.member();
-  const int team = tile.team_size();
-  const std::int64_t inners = arrays.reduction.inners;
-  tile.for_each_line([&](const LineTile::Line& line) {
-    Ranked previous{};
-    for (int rank = 0; rank < arrays.k; ++rank) {
-      // An element that is taken gets the key 0, so the scan need only find the first of the greatest.
-      Ranked best{0, UINT_MAX};
-#pragma unroll 4
-      for (int row = member; row < line.rows; row += team) {
-        const Key key = stage[line.place(row)];
-        if (key > best.key) best = {key, static_cast<unsigned>(row)};
-      }
-      best = tile.combine(best, [](Ranked a, Ranked b) { return a.precedes(b) ? a : b; });
-      if (line.rows == 0) continue;
-      if (best.key == 0) {
-        // Only the least value of an integer type is left, which the source tells from those that are taken.
-        best.index = rank > 0 && previous.key == 0 ? previous.index + 1 : 0;
-        arrays.ordering.visit_word<Key>([&](auto word) {
-          const auto* top = static_cast<const typename decltype(word)::Type*>(arrays.source) +
-                            line.outer * line.rows * inners + line.inner;
-          while (arrays.ordering.key_of<Key>(top[best.index * inners]) != 0) ++best.index;
-        });
-      }
-      previous = best;
-      if ((best.index & (team - 1)) != member) continue;
-      stage[line.place(best.index)] = 0;
-      put_result(arrays, (line.outer * arrays.k + rank) * inners + line.inner, best.index,
-                 (line.outer * line.rows + best.index) * inners + line.inner);
-    }
+  const LineTeam team = tile.team();
+  const int most = team.most_of(job.tiles.length);
+  tile.for_each_line([&](const SlabTile::Line& line) {
+    const int filled = team.own_of(line.rows);
+    Key keys[kSlots];
+    for_each_slot<kSlots>(most, [&](int slot) {
+      keys[slot] = slot < filled ? stage[line.place(team.member() + slot * team.size)] : 0;
+    });
+    scan_line(arrays, line.outer, line.inner, team, keys, filled, most);
   });
+}
+
+template <typename Key, bool kAreShort>
+__global__ void __launch_bounds__(kBlockThreads, 16 / sizeof(Key))
+    column_topk(Grid<ScannedTopkJob<ColumnTiles>> grid) {
+  using Tile = ColumnTile<kAreShort>;
+  const auto& job = job_of_block(grid);
+  const TopkArrays& arrays = job.arrays;
+  const math::Ordering ordering = arrays.ordering;
+  const Tile tile(job.tiles, blockIdx.x - job.first_block);
+  Key keys[Tile::kLines][Tile::kRows] = {};
+  ordering.visit_word<Key>([&](auto word) {
+    using Word = typename decltype(word)::Type;
+#pragma unroll
+    for (int line = 0; line < Tile::kLines; ++line)
+      tile.for_each_element(static_cast<const Word*>(arrays.source), line,
+                            [&](int slot, const Word* element) { keys[line][slot] = *element; });
+  });
+#pragma unroll
+  for (int line = 0; line < Tile::kLines; ++line) {
+    const int filled = tile.filled(line);
+    for_each_slot<Tile::kRows>(tile.most_rows, [&](int slot) {
+      keys[line][slot] = slot < filled ? ordering.key_of(keys[line][slot]) : 0;
+    });
+    scan_line(arrays, tile.outer, tile.inner(line), tile.team, keys[line], filled, tile.most_rows);
+  }
 }
 
 /// One warp's part of a StreamedTopkJob. The last segment of a line takes the remainder, so that each has K
@@ -120,7 +158,7 @@ __global__ void __launch_bounds__(kBlockThreads, 3) streamed_topk(Grid<StreamedT
   const Segment own(job, warp);
   // Where lines lie side by side, neighbouring threads load from neighbouring lines, and hand the keys over.
   const Segment loaded = inners == 1 ? own : Segment(job, threadIdx.x % kWarps);
-  const int longest = inners == 1 ? own.rows : warp_greatest(static_cast<unsigned>(loaded.rows));
+  const int longest = warp_greatest(static_cast<unsigned>(loaded.rows));
 
   WarpSelection<Key> selection(held[warp], static_cast<int>(job.arrays.k));
   for (int first = 0; first < longest; first += 32 * kPerLane) {
@@ -174,8 +212,22 @@ __global__ void __launch_bounds__(kBlockThreads) sorted_topk(Grid<SortedTopkJob>
 
 }  // namespace
 
-cudaError_t launch(const Grid<ScannedTopkJob>& grid, const ScannedTopkJob& like, cudaStream_t stream) {
-  const auto kernel = like.kind() ? scanned_topk<std::uint64_t> : scanned_topk<std::uint32_t>;
+cudaError_t launch(const Grid<ScannedTopkJob<SlabTiles>>& grid, const ScannedTopkJob<SlabTiles>& like,
+                   cudaStream_t stream) {
+  const auto [is_wide, is_short] = like.kind();
+  const auto kernel = is_wide    ? slab_topk<std::uint64_t, 32>
+                      : is_short ? slab_topk<std::uint32_t, ColumnTiles::kShortRows>
+                                 : slab_topk<std::uint32_t, 32>;
+  kernel<<<grid.blocks, kBlockThreads, 0, stream>>>(grid);
+  return cudaGetLastError();
+}
+
+cudaError_t launch(const Grid<ScannedTopkJob<ColumnTiles>>& grid, const ScannedTopkJob<ColumnTiles>& like,
+                   cudaStream_t stream) {
+  const auto [is_wide, is_short] = like.kind();
+  const auto kernel = is_wide
+                          ? (is_short ? column_topk<std::uint64_t, true> : column_topk<std::uint64_t, false>)
+                          : (is_short ? column_topk<std::uint32_t, true> : column_topk<std::uint32_t, false>);
   kernel<<<grid.blocks, kBlockThreads, 0, stream>>>(grid);
   return cudaGetLastError();
 }

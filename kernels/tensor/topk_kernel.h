@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "kernels/tensor/line_tiles.h"
 #include "kernels/tensor/ranking.h"
+#include "kernels/tensor/tiles.h"
 
 namespace warpline::kernels {
 
@@ -18,15 +18,18 @@ struct TopkArrays {
   void* values;
 };
 
-/// This job is for short lines and a small K. A team scans its line K times in shared memory.
+/// This job is for short lines and a small K. A team holds a line in its registers, and scans it K times.
+/// `Tiles` are SlabTiles, or ColumnTiles of one segment.
+template <typename Tiles>
 struct ScannedTopkJob {
   TopkArrays arrays;
-  /// They hold whole lines.
-  LineTiles tiles;
+  Tiles tiles;
   unsigned first_block = 0;
 
   std::int64_t blocks() const { return tiles.count(); }
-  bool kind() const { return arrays.ordering.bytes == 8; }
+  auto kind() const {
+    return std::pair(arrays.ordering.bytes == 8, arrays.reduction.length <= ColumnTiles::kShortRows);
+  }
 };
 
 /// A warp streams one segment of a line past a bar that rises, and sorts the few elements that pass it. The
@@ -61,7 +64,10 @@ struct SortedTopkJob {
   }
 };
 
-cudaError_t launch(const Grid<ScannedTopkJob>& grid, const ScannedTopkJob& like, cudaStream_t stream);
+cudaError_t launch(const Grid<ScannedTopkJob<SlabTiles>>& grid, const ScannedTopkJob<SlabTiles>& like,
+                   cudaStream_t stream);
+cudaError_t launch(const Grid<ScannedTopkJob<ColumnTiles>>& grid, const ScannedTopkJob<ColumnTiles>& like,
+                   cudaStream_t stream);
 cudaError_t launch(const Grid<StreamedTopkJob>& grid, const StreamedTopkJob& like, cudaStream_t stream);
 cudaError_t launch(const Grid<SortedTopkJob>& grid, cudaStream_t stream);
 

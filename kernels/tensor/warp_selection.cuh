@@ -1,11 +1,34 @@
 #pragma once
 
-#include <climits>
-
 #include "kernels/common/warp_sums.cuh"
 #include "kernels/tensor/ranking.h"
 
 namespace warpline::kernels {
+
+// From sm_80 on, one instruction reduces integers of 32 bits. ptxas 13.0 may give it a stale predicate, so
+// these two must never be all that a condition guards.
+
+__device__ __forceinline__ int warp_count(int value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_add_sync(~0U, value);
+#else
+  return warp_total(value);
+#endif
+}
+
+template <typename Key>
+__device__ __forceinline__ Key warp_greatest(Key value) {
+#if __CUDA_ARCH__ >= 800
+  if constexpr (sizeof(Key) == 4) {
+    value = __reduce_max_sync(~0U, value);
+  } else
+#endif
+  {
+#pragma unroll
+    for (int distance = 16; distance > 0; distance /= 2) value = max(value, exchanged(value, distance));
+  }
+  return value;
+}
 
 /// A warp's search for the K greatest keys of a stream, with K up to 128. It holds, in the order in which
 /// they came, the keys that may still be among them. When there are too many, it bisects for a higher bar
@@ -32,9 +55,9 @@ class WarpSelection {
   /// zeros that are not its own, since those lose every tie.
   template <int kPerLane>
   __device__ void offer(const Key (&keys)[kPerLane], unsigned first) {
-    const int passing = count_ == 0 ? INT_MAX - kCapacity : bar_ == ~Key{0} ? 0 : count_from(keys, bar_ + 1);
-    if (passing == 0) return;
-    const bool is_full = count_ + passing > kCapacity;
+    const int passing = warp_count(count_ == 0 || bar_ == ~Key{0} ? 0 : own_count_from(keys, bar_ + 1));
+    if (passing == 0 && count_ > 0) return;
+    const bool is_full = count_ == 0 || count_ + passing > kCapacity;
     int ties = is_full ? raise_bar(keys) : kAllTies;
     const Key least = is_full ? bar_ : bar_ + 1;
     const auto append = [&](auto counts_ties) {
@@ -54,7 +77,7 @@ class WarpSelection {
   }
 
  private:
-  using Ranked = math::Ranked<Key, unsigned>;
+  using Ranked = math::Ranked<Key, Key>;
   static constexpr int kHeldPerLane = kCapacity / 32;
   static constexpr int kAllTies = -1;
 
@@ -70,11 +93,6 @@ class WarpSelection {
       if (keys[i] >= least) ++count;
     }
     return count;
-  }
-
-  template <int N>
-  __device__ static int count_from(const Key (&keys)[N], Key least) {
-    return warp_total(own_count_from(keys, least));
   }
 
   /// Appends the lanes' keys that pass. With `kCountsTies`, only the first `ties` of those at the bar do.
@@ -118,7 +136,7 @@ class WarpSelection {
     int above = 0;
     int ties = 0;
     while (bar_ < high) {
-      const int count = warp_total(own_count_from(keys, probe) + (held > 0 ? own_count_from(own, probe) : 0));
+      const int count = warp_count(own_count_from(keys, probe) + (held > 0 ? own_count_from(own, probe) : 0));
       if (count < k_) {
         high = probe - 1;
         above = count;
@@ -154,7 +172,7 @@ class WarpSelection {
 #pragma unroll
     for (int i = 0; i < kPerLane; ++i) {
       const int place = 32 * i + lane();
-      own[i] = place < count_ ? Ranked{held_.keys[place], held_.indices[place]} : Ranked{0, UINT_MAX};
+      own[i] = place < count_ ? Ranked{held_.keys[place], held_.indices[place]} : Ranked{0, ~Key{0}};
     }
 #pragma unroll
     for (int run = 2; run <= 32 * kPerLane; run *= 2) {

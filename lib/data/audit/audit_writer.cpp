@@ -14,35 +14,40 @@ std::unique_ptr<Sink> AuditWriter::open(const Sample& /*sample*/) {
 
 void AuditWriter::finish(const Sample& sample, Ending ending) {
   ending.sink.reset();
-  progress_.advance(sample, ending);
-  Finished finished{sample.kind, sample.member != nullptr, ending.is_cut_short, result_of(sample, ending)};
+  InputResult result = result_of(sample, ending);
+  auto finished = std::make_unique<Finished>(Finished{sample, std::move(ending), std::move(result)});
 
   std::unique_lock lock(mutex_);
-  waiting_.emplace(sample.number, std::move(finished));
+  const std::size_t place = sample.number - next_;
+  if (place >= waiting_.size()) waiting_.resize(place + 1);
+  waiting_[place] = std::move(finished);
   if (std::exchange(is_taking_, true)) return;
-  while (auto node = waiting_.extract(next_)) {
-    ++next_;
+  for (std::vector<std::unique_ptr<Finished>> ready; !waiting_.empty() && waiting_.front(); lock.lock()) {
+    for (; !waiting_.empty() && waiting_.front(); waiting_.pop_front(), ++next_)
+      ready.push_back(std::move(waiting_.front()));
     lock.unlock();
-    take(std::move(node.mapped()));
-    lock.lock();
+    for (const auto& each : ready) take(*each);
+    ready.clear();
   }
   is_taking_ = false;
 }
 
-void AuditWriter::take(Finished finished) {
+void AuditWriter::take(Finished& finished) {
+  // Were the workers to do this, they would wait for the lines that are being written.
+  progress_.advance(finished.sample, finished.ending);
   InputResult& result = finished.result;
-  const bool is_end = finished.kind == Sample::Kind::end_of_archive;
-  if (finished.kind == Sample::Kind::companion && !result.error) return;
+  const bool is_end = finished.sample.kind == Sample::Kind::end_of_archive;
+  if (finished.sample.kind == Sample::Kind::companion && !result.error) return;
   // An archive has a line of its own only if it is bad, or has no picture.
   const bool has_line = !is_end || result.error || !member_;
-  if (is_end && !member_ && !result.error && !finished.is_cut_short)
+  if (is_end && !member_ && !result.error && !finished.ending.is_cut_short)
     result.warnings.emplace_back(kNothingInArchive);
   if (result.audit) moments_.add(*result.audit);
   if (std::optional<InputResult> member = std::exchange(member_, std::nullopt)) {
     member->has_more = has_line && member->index == result.index;
     emit(std::move(*member));
   }
-  if (finished.is_member) {
+  if (finished.sample.member != nullptr) {
     member_ = std::move(result);
   } else if (has_line) {
     emit(std::move(result));

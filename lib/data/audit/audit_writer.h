@@ -1,7 +1,6 @@
 #pragma once
 
 #include <deque>
-#include <map>
 #include <mutex>
 
 #include "data/audit/set_moments.h"
@@ -23,13 +22,13 @@ class AuditWriter final : public Writer {
 
  private:
   struct Finished {
-    Sample::Kind kind;
-    bool is_member;
-    bool is_cut_short;
+    /// What it points to may be gone.
+    Sample sample;
+    Ending ending;
     InputResult result;
   };
 
-  void take(Finished finished);
+  void take(Finished& finished);
   void emit(InputResult result);
   void find_duplicates(int bits, SetAudit& set);
 
@@ -38,8 +37,8 @@ class AuditWriter final : public Writer {
   int threads_;
 
   AdaptiveMutex mutex_;
-  /// Finished samples wait here under their numbers.
-  std::map<std::size_t, Finished> waiting_;
+  /// Finished samples from number `next_` on wait here, with null for those that are not.
+  std::deque<std::unique_ptr<Finished>> waiting_;
   std::size_t next_ = 0;
   /// One thread is taking samples, and it alone uses the members below.
   bool is_taking_ = false;

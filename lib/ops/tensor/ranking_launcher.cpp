@@ -70,8 +70,9 @@ void run_streamed(Stream& stream, std::vector<kernels::StreamedTopkJob> jobs) {
 
 void launch_topk(Stream& stream, Calls<TopkAction> calls) {
   // A warp that streams a line spends about as long on it as a team does on scanning this many elements.
-  constexpr std::int64_t kMostScanned = 2048;
-  std::vector<kernels::ScannedTopkJob> scanned;
+  constexpr std::int64_t kMostScanned = 4096;
+  std::vector<kernels::ScannedTopkJob<kernels::SlabTiles>> in_slabs;
+  std::vector<kernels::ScannedTopkJob<kernels::ColumnTiles>> in_columns;
   std::vector<kernels::StreamedTopkJob> streamed;
   std::vector<kernels::SortedTopkJob> sorted;
   Sorts sorts(stream);
@@ -85,15 +86,17 @@ void launch_topk(Stream& stream, Calls<TopkAction> calls) {
                                      call.outputs.size() > 1 ? call.outputs[1].data : nullptr};
     if (arrays.k > kernels::StreamedTopkJob::kMostK) {
       sorted.push_back({arrays, sorts.add(shape.outers * shape.inners, shape.length, arrays.k)});
-    } else if (const auto tiles = kernels::LineTiles::of(shape);
-               tiles.segments == 1 && shape.length <= kernels::StreamedTopkJob::kShortLine &&
-               arrays.k * shape.length <= kMostScanned) {
-      scanned.push_back({arrays, tiles});
-    } else {
+    } else if (shape.length > kernels::StreamedTopkJob::kShortLine ||
+               arrays.k * shape.length > kMostScanned) {
       streamed.push_back({arrays});
+    } else if (kernels::SlabTiles::suit(shape)) {
+      in_slabs.push_back({arrays, kernels::SlabTiles::of(shape)});
+    } else {
+      in_columns.push_back({arrays, kernels::ColumnTiles::of(shape)});
     }
   }
-  stream.run_by_kind(std::move(scanned));
+  stream.run_by_kind(std::move(in_slabs));
+  stream.run_by_kind(std::move(in_columns));
   run_streamed(stream, std::move(streamed));
   stream.run(sorted);
   sorts.launch();

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/thread_pool.h"
 #include "kernels/tensor/softmax.h"
+#include "ops/convert/convert.h"
 #include "ops/tensor/host_exp.h"
 #include "ops/tensor/tensor_step.h"
 
@@ -17,14 +18,17 @@ constexpr std::int64_t kStretch = 1024;
 
 template <typename Real>
 void convert_elements(const Payload& input, std::int64_t first, std::int64_t count, Real* converted) {
-  math::visit_real_type(input.layout.type, [&](auto type) {
-    using T = typename decltype(type)::Type;
-    if constexpr (std::is_same_v<math::FloatFor<T>, Real>) {
-      const T* source = input.data.as<const T>() + first;
-      if (static_cast<const void*>(source) != converted)
-        std::transform(source, source + count, converted, [](T value) { return static_cast<Real>(value); });
-    }
-  });
+  if (input.layout.type == ElementType::f16) {
+    const auto* source = input.data.as<const math::Half>() + first;
+    std::transform(source, source + count, converted,
+                   [](math::Half value) { return static_cast<Real>(value); });
+  } else if (const Real* source = input.data.as<const Real>() + first; source != converted) {
+    std::copy_n(source, count, converted);
+  }
+}
+
+Slot plan_floats(Program& program, Slot slot) {
+  return is_float(program.layout(slot).type) ? slot : plan_cast(program, slot, ElementType::f32);
 }
 
 /// Folds a line into several totals side by side, which the compiler may keep in vectors.
@@ -144,11 +148,12 @@ class SoftmaxStep final : public Step {
 
  private:
   StepPlan add_actions(Program& program, const StepInput& input, const Outline& result) const override {
-    const Layout layout = program.layout(input.slot);
+    const Slot floats = plan_floats(program, input.slot);
+    const Layout layout = program.layout(floats);
     const int axis = axis_index(axis_, layout.shape.size());
     const auto action =
         std::make_shared<SoftmaxAction>(around_axis(layout.shape, axis), layout.type == result.type);
-    return {{program.add(action, input.slot, {result.layout()})}, axis > 0 ? Cut::input : Cut::never};
+    return {{program.add(action, floats, {result.layout()})}, axis > 0 ? Cut::input : Cut::never};
   }
 
   int axis_;
@@ -167,9 +172,9 @@ class SigmoidStep final : public Step {
 
  private:
   StepPlan add_actions(Program& program, const StepInput& input, const Outline& result) const override {
-    const auto action = std::make_shared<SigmoidAction>(program.layout(input.slot).type == result.type);
-    return {{program.add(action, input.slot, {result.layout()})},
-            result.rank() > 0 ? Cut::input : Cut::never};
+    const Slot floats = plan_floats(program, input.slot);
+    const auto action = std::make_shared<SigmoidAction>(program.layout(floats).type == result.type);
+    return {{program.add(action, floats, {result.layout()})}, result.rank() > 0 ? Cut::input : Cut::never};
   }
 };
 

@@ -5,7 +5,7 @@
 
 namespace warpline {
 
-// Both actions take any real type, and give the one that `precision_for` names.
+// Both actions take f16, f32 or f64, and give the one that `precision_for` names.
 
 class SoftmaxAction final : public ActionOf<SoftmaxAction> {
  public:
