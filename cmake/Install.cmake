@@ -32,7 +32,8 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # It is loaded on first use, so no tool sees the dependency.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS libarchive13)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-# From version 1.16 on, as in Ubuntu 24.04, libheif's decoders are packages of their own.
+# From version 1.16 on, as in Ubuntu 24.04, libheif's codecs are packages of their own.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-  "libheif1, libheif-plugin-libde265 | libheif1 (<< 1.16), libheif-plugin-dav1d | libheif1 (<< 1.16)")
+  "libheif1, libheif-plugin-libde265 | libheif1 (<< 1.16), libheif-plugin-dav1d | libheif1 (<< 1.16), \
+libheif-plugin-aomenc | libheif1 (<< 1.16)")
 include(CPack)

@@ -101,6 +101,8 @@ class SlabTile {
   __device__ void for_each_line(Visit visit) const {
     const int own = inners_ == 1 ? threadIdx.x >> (__ffs(team().size) - 1) : threadIdx.x & (teams_ - 1);
     for (int first = 0; first < slabs_ * inners_; first += teams_) {
+      // A warp that has no line may leave, unless teams span warps and so sync.
+      if (inners_ == 1 && team().size <= 32 && first + __shfl_sync(~0U, own, 0) >= slabs_) break;
       const int slab = inners_ == 1 ? first + own : (first + own) / inners_;
       const int inner = first + own - slab * inners_;
       visit(

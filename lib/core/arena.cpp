@@ -3,7 +3,9 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <bit>
 #include <new>
+#include <utility>
 
 namespace warpline {
 namespace {
@@ -13,8 +15,21 @@ constexpr std::size_t kSmallestChunk = 4 * kMiB;
 /// The steps grow with the arena, since large files would leave much of each small chunk unused.
 constexpr std::size_t kLargestStep = 32 * kMiB;
 
+constexpr std::size_t kLargestSpare = kMiB;
+
+/// Tells by how many bits the sizes of blocks near `size` step.
+unsigned step_bits(std::size_t size) {
+  return std::max<unsigned>(std::bit_width(size - 1), 12) - 4;
+}
+
 std::size_t padded(std::size_t bytes) {
-  return round_up(std::max<std::size_t>(bytes, 1), kAlignment);
+  bytes = std::max<std::size_t>(bytes, 1);
+  return round_up(bytes, bytes <= kLargestSpare ? std::size_t{1} << step_bits(bytes) : kAlignment);
+}
+
+/// Numbers the padded sizes up to `kLargestSpare`.
+std::size_t spare_index(std::size_t size) {
+  return std::size_t{8} * (step_bits(size) - 8) + (size >> step_bits(size));
 }
 
 }  // namespace
@@ -25,13 +40,54 @@ Arena::~Arena() {
 
 Buffer Arena::allocate(std::size_t bytes) {
   if (bytes < options_.smallest_request) return heap().allocate(bytes);
-  const std::size_t needed = padded(bytes);
+  struct Lease {
+    Arena* arena = nullptr;
+    Block block{};
+    ~Lease() {
+      if (arena != nullptr) arena->give_back(block);
+    }
+  };
+  const auto lease = std::make_shared<Lease>();
+  const std::optional<Block> spare = take_spare(padded(bytes));
+  lease->block = spare ? *spare : carve(padded(bytes));
+  lease->arena = this;
+  return {{lease, lease->block.data}, bytes};
+}
+
+std::optional<Arena::Block> Arena::take_spare(std::size_t size) {
+  if (size > kLargestSpare) return std::nullopt;
+  Spares& spares = spares_.at(spare_index(size));
+  const std::lock_guard lock(spares.mutex);
+  if (spares.blocks.empty()) return std::nullopt;
+  const Block block = spares.blocks.back();
+  spares.blocks.pop_back();
+  return block;
+}
+
+void Arena::merge_spares() {
+  for (Spares& spares : spares_) {
+    std::unique_lock lock(spares.mutex);
+    const std::vector<Block> blocks = std::exchange(spares.blocks, {});
+    lock.unlock();
+    for (const Block& block : blocks) merge(block.data, block.gap);
+  }
+}
+
+Arena::Gaps::iterator Arena::best_fit(std::size_t size) {
+  const auto fit = by_size_.lower_bound({size, nullptr});
+  return fit == by_size_.end() ? gaps_.end() : gaps_.find(fit->second);
+}
+
+Arena::Block Arena::carve(std::size_t size) {
   std::unique_lock lock(mutex_);
-  const auto fit = by_size_.lower_bound({needed, nullptr});
-  auto best = fit == by_size_.end() ? gaps_.end() : gaps_.find(fit->second);
-  if (best == gaps_.end()) {
+  auto gap = best_fit(size);
+  if (gap == gaps_.end()) {
+    merge_spares();
+    gap = best_fit(size);
+  }
+  if (gap == gaps_.end()) {
     const std::size_t chunk_bytes =
-        round_up(std::max({needed, kSmallestChunk, std::min(mapped_ / 32, kLargestStep)}), kHugePage);
+        round_up(std::max({size, kSmallestChunk, std::min(mapped_ / 32, kLargestStep)}), kHugePage);
     const std::vector<Chunk> idle = retire_idle_chunks(chunk_bytes);
     lock.unlock();  // Mapping and pinning take milliseconds.
     for (const Chunk chunk : idle) unmap(chunk);
@@ -39,9 +95,14 @@ Buffer Arena::allocate(std::size_t bytes) {
     lock.lock();
     chunks_.push_back(chunk);
     mapped_ += chunk.size();
-    best = add_gap(chunk.data(), {chunk.size(), chunk.data()});
+    gap = add_gap(chunk.data(), {chunk.size(), chunk.data()});
   }
-  return take(best, bytes);
+  const Block block{gap->first, {size, gap->second.chunk}};
+  if (gap->second.size > size) add_gap(block.data + size, {gap->second.size - size, block.gap.chunk});
+  remove_gap(gap);
+  used_ += size;
+  peak_used_ = std::max(peak_used_, used_);
+  return block;
 }
 
 std::size_t Arena::mapped_bytes() const {
@@ -59,31 +120,19 @@ void Arena::remove_gap(Gaps::iterator gap) {
   gaps_.erase(gap);
 }
 
-Buffer Arena::take(Gaps::iterator gap, std::size_t bytes) {
-  std::uint8_t* data = gap->first;
-  const Gap taken{padded(bytes), gap->second.chunk};
-  // The owner is armed last: were making it to throw, its deleter would wait for the lock held here.
-  struct Lease {
-    Arena* arena = nullptr;
-    std::uint8_t* data = nullptr;
-    Gap gap{};
-    ~Lease() {
-      if (arena != nullptr) arena->give_back(data, gap);
-    }
-  };
-  const auto lease = std::make_shared<Lease>();
-  if (gap->second.size > taken.size) add_gap(data + taken.size, {gap->second.size - taken.size, taken.chunk});
-  remove_gap(gap);
-  used_ += taken.size;
-  peak_used_ = std::max(peak_used_, used_);
-  lease->arena = this;
-  lease->data = data;
-  lease->gap = taken;
-  return {{lease, data}, bytes};
+void Arena::give_back(Block block) noexcept try {
+  if (block.gap.size > kLargestSpare) {
+    const std::lock_guard lock(mutex_);
+    return merge(block.data, block.gap);
+  }
+  Spares& spares = spares_[spare_index(block.gap.size)];
+  const std::lock_guard lock(spares.mutex);
+  spares.blocks.push_back(block);
+} catch (
+    const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the block stays unused until the arena goes
 }
 
-void Arena::give_back(std::uint8_t* data, Gap gap) {
-  const std::lock_guard lock(mutex_);
+void Arena::merge(std::uint8_t* data, Gap gap) {
   used_ -= gap.size;
   if (const auto next = gaps_.find(data + gap.size); next != gaps_.end() && next->second.chunk == gap.chunk) {
     gap.size += next->second.size;

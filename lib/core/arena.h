@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <set>
 #include <span>
 #include <vector>
@@ -45,15 +47,36 @@ class Arena final : public Allocator {
 
   using Gaps = std::map<std::uint8_t*, Gap>;
 
+  struct Block {
+    std::uint8_t* data;
+    Gap gap;
+  };
+
+  /// Small blocks of one size that have been given back, and are handed out again as they are. With a block
+  /// for each small file, the threads would else spend more time waiting for the gaps than on the files.
+  struct alignas(64) Spares {
+    AdaptiveMutex mutex;
+    std::vector<Block> blocks;
+  };
+
+  /// A small block has one of eight sizes in each octave.
+  static constexpr std::size_t kSpareSizes = 9 + 8 * 9;
+
+  std::optional<Block> take_spare(std::size_t size);
+  void merge_spares();
+  Block carve(std::size_t size);
+  Gaps::iterator best_fit(std::size_t size);
   Gaps::iterator add_gap(std::uint8_t* data, Gap gap);
   void remove_gap(Gaps::iterator gap);
-  Buffer take(Gaps::iterator gap, std::size_t bytes);
-  void give_back(std::uint8_t* data, Gap gap);
+  void give_back(Block block) noexcept;
+  void merge(std::uint8_t* data, Gap gap);
   std::vector<Chunk> retire_idle_chunks(std::size_t incoming);
   Chunk map(std::size_t bytes) const;
   void unmap(Chunk chunk) const;
 
   Options options_;
+  std::array<Spares, kSpareSizes> spares_;
+  /// It guards the members below, and is taken before that of any Spares.
   mutable AdaptiveMutex mutex_;
   std::vector<Chunk> chunks_;
   Gaps gaps_;

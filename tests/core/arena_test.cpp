@@ -23,6 +23,15 @@ TEST_CASE("an arena's live buffers never overlap, and freed neighbours merge") {
   CHECK(arena.mapped_bytes() == mapped);
 }
 
+TEST_CASE("an arena's spare blocks serve requests of any other size before it grows") {
+  Arena arena({});
+  for (std::size_t bytes = 1; bytes <= 4 * kMiB; bytes += bytes / 20 + 1) {
+    const Buffer buffer = arena.allocate(bytes);
+    buffer.data()[bytes - 1] = 1;
+    REQUIRE(arena.mapped_bytes() == 4 * kMiB);
+  }
+}
+
 TEST_CASE("an arena lets go of chunks that ever larger requests have outgrown") {
   int pinned = 0;
   {

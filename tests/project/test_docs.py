@@ -188,6 +188,45 @@ def test_the_examples_of_a_page_run_in_order(examples, path):
     assert_all_succeed(examples, [sys.executable], python_examples(path))
 
 
+def output_of_page(examples, stem):
+    assert_all_succeed(examples, BASH, shell_examples(page(stem)))
+    return examples(sys.executable, "-c", python_examples(page(stem))[-1]).stdout.splitlines()
+
+
+def test_the_letterbox_example_moves_the_boxes(examples):
+    # Pictures of 160x120 become 640x480, with 80 rows of padding above.
+    assert output_of_page(examples, "training")[0] == "a.jpg 40.0 160.0 440.0 480.0"
+
+
+def test_the_sites_manifest_is_whole_on_a_cached_run(examples, tmp_path):
+    Image.linear_gradient("L").resize((900, 30)).save(tmp_path / "photos/c d.png")
+    first = output_of_page(examples, "site")
+    assert first[-3] == "photos/c d.png avif " + ", ".join(
+        f"site/c%20d-{size}x.avif {width}w" for size, width in [(400, 400), (800, 800), (1600, 900)]
+    )
+    assert (len(first), output_of_page(examples, "site")) == (9, first)
+    assert (tmp_path / "manifest.jsonl").read_text().count('"status": "skipped"') == 3
+
+
+def test_the_audit_example_finds_each_kind_of_bad_picture(examples, tmp_path):
+    photos = tmp_path / "photos"
+    (photos / "c.jpg").write_bytes((photos / "a.jpg").read_bytes()[:900])
+    image().save(photos / "d.png")
+    Image.new("RGB", (99, 99), "teal").save(photos / "e.png")
+    Image.radial_gradient("L").save(photos / "f.png")
+    (tmp_path / "audit.jsonl").write_text(
+        examples("warpline", "audit", "photos/", "--duplicates", "6").stdout
+    )
+    found = examples(sys.executable, "-c", *python_examples(page("audit"))).stdout
+    assert found.replace("photos/", "").splitlines() == [
+        "duplicate b.png",
+        "corrupt c.jpg",
+        "tiny d.png",
+        "blank e.png",
+        "blurred f.png",
+    ]
+
+
 @pytest.mark.parametrize("command", HELPS)
 def test_each_help_has_examples_that_run(examples, command):
     lines = calls(help_of(command).partition("Example")[2])

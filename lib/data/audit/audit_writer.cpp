@@ -18,18 +18,10 @@ void AuditWriter::finish(const Sample& sample, Ending ending) {
   auto finished = std::make_unique<Finished>(Finished{sample, std::move(ending), std::move(result)});
 
   std::unique_lock lock(mutex_);
-  const std::size_t place = sample.number - next_;
-  if (place >= waiting_.size()) waiting_.resize(place + 1);
-  waiting_[place] = std::move(finished);
-  if (std::exchange(is_taking_, true)) return;
-  for (std::vector<std::unique_ptr<Finished>> ready; !waiting_.empty() && waiting_.front(); lock.lock()) {
-    for (; !waiting_.empty() && waiting_.front(); waiting_.pop_front(), ++next_)
-      ready.push_back(std::move(waiting_.front()));
-    lock.unlock();
+  waiting_.put(sample.number, std::move(finished));
+  waiting_.drain(lock, [this](std::span<std::unique_ptr<Finished>> ready) {
     for (const auto& each : ready) take(*each);
-    ready.clear();
-  }
-  is_taking_ = false;
+  });
 }
 
 void AuditWriter::take(Finished& finished) {

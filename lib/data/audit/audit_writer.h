@@ -5,6 +5,7 @@
 
 #include "data/audit/set_moments.h"
 #include "data/progress.h"
+#include "data/reorder_buffer.h"
 #include "data/writer.h"
 
 namespace warpline {
@@ -37,12 +38,9 @@ class AuditWriter final : public Writer {
   int threads_;
 
   AdaptiveMutex mutex_;
-  /// Finished samples from number `next_` on wait here, with null for those that are not.
-  std::deque<std::unique_ptr<Finished>> waiting_;
-  std::size_t next_ = 0;
-  /// One thread is taking samples, and it alone uses the members below.
-  bool is_taking_ = false;
+  ReorderBuffer<std::unique_ptr<Finished>> waiting_;
 
+  // Only the thread that drains `waiting_` uses the rest.
   /// The latest member of an archive waits until it is known whether more will follow.
   std::optional<InputResult> member_;
   std::deque<InputResult> held_;

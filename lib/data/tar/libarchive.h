@@ -52,9 +52,6 @@ class Libarchive {
   WARPLINE_ARCHIVE(write_set_bytes_per_block);
   WARPLINE_ARCHIVE(write_open);
   WARPLINE_ARCHIVE(write_header);
-  WARPLINE_ARCHIVE(write_data);
-  WARPLINE_ARCHIVE(write_finish_entry);
-  WARPLINE_ARCHIVE(write_close);
   WARPLINE_ARCHIVE(entry_new);
   WARPLINE_ARCHIVE(entry_free);
   WARPLINE_ARCHIVE(entry_pathname);

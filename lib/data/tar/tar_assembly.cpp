@@ -12,10 +12,6 @@ using Status = InputResult::Status;
 /// The `result` of a companion, which has none.
 constexpr std::size_t kNoResult = SIZE_MAX;
 
-std::uint64_t key_of(const TarItem& item) {
-  return hash_of(sample_key(item.member_name));
-}
-
 void fail_result(InputResult& result, const InputError& error) {
   result.status = Status::failed;
   result.error = error;
@@ -40,15 +36,16 @@ void TarAssembly::guard(Write write) try {
   file_.reset();
 }
 
-void TarAssembly::add(TarItem item) noexcept {
+void TarAssembly::add(std::unique_ptr<TarItem> owned) noexcept {
+  TarItem& item = *owned;
   if (!std::exchange(is_in_archive_, item.is_member)) {
     origins_.emplace_back();
     archive_start_ = file_ ? file_->size() : 0;
   }
   if (!item.result.error && item.kind != Sample::Kind::end_of_archive) claim_names(item);
   if (item.is_cut_short || (item.result.error && to_.options.fail_fast)) is_cut_short_ = true;
-  if (item.kind == Sample::Kind::end_of_archive) return end_archive(std::move(item));
-  if (item.is_member) return add_member(std::move(item));
+  if (item.kind == Sample::Kind::end_of_archive) return end_archive(item);
+  if (item.is_member) return add_member(std::move(owned));
   if (item.result.status == Status::ok) {
     has_content_ = true;
     write(item);
@@ -78,9 +75,10 @@ void TarAssembly::claim_names(TarItem& item) {
   }
 }
 
-void TarAssembly::add_member(TarItem item) {
-  const std::uint64_t key = key_of(item);
-  if (!pending_.empty() && (key != key_of(pending_.front().item) || pending_bytes_ > to_.spool_bytes))
+void TarAssembly::add_member(std::unique_ptr<TarItem> owned) {
+  TarItem& item = *owned;
+  const std::uint64_t key = item.key;
+  if (!pending_.empty() && (key != pending_.front().item->key || pending_bytes_ > to_.spool_bytes))
     write_pending();
 
   std::vector<InputResult>& results = origins_.back().results;
@@ -96,15 +94,16 @@ void TarAssembly::add_member(TarItem item) {
     leave_out(result, culprit->second);
   } else {
     pending_bytes_ += item.bytes();
-    pending_.push_back({std::move(item), result});
+    pending_.push_back({std::move(owned), result});
   }
 }
 
 void TarAssembly::write_pending() {
-  for (const Pending& member : pending_) {
+  for (Pending& member : pending_) {
     const std::uint64_t start = file_ ? file_->size() : 0;
-    write(member.item);
-    if (file_) placed_.push_back({key_of(member.item), start, file_->size(), member.result});
+    write(*member.item);
+    if (file_) placed_.push_back({member.item->key, start, file_->size(), member.result});
+    spent_.push_back(std::move(member.item));
   }
   pending_.clear();
   pending_bytes_ = 0;
@@ -112,8 +111,8 @@ void TarAssembly::write_pending() {
 
 void TarAssembly::write(const TarItem& item) {
   guard([&](TarFile& tar) {
-    if (item.files.empty()) tar.add_entry(*item.header);
-    for (const SpoolSink::File& file : item.files) tar.add_file(*item.header, file.output.path, file.content);
+    if (item.files.empty()) tar.add(item.bare_header, InputFile(Buffer()));
+    for (std::size_t i = 0; i < item.files.size(); ++i) tar.add(item.headers[i], item.files[i].content);
   });
 }
 
@@ -121,7 +120,7 @@ void TarAssembly::leave_out(std::size_t result, const std::string& culprit) {
   if (result != kNoResult) leave_out_with(culprit, origins_.back().results[result]);
 }
 
-void TarAssembly::end_archive(TarItem item) {
+void TarAssembly::end_archive(TarItem& item) {
   write_pending();
   guard([&](TarFile& tar) {
     if (item.result.error) {

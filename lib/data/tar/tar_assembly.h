@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <unordered_map>
 
 #include "data/files/file_writer.h"
@@ -14,11 +15,15 @@ struct TarItem {
   bool is_member = false;
   /// Its name in the archive that it came from.
   std::string member_name;
+  /// The hash of its `sample_key`.
+  std::uint64_t key = 0;
   /// Set for a companion that is a hard link. Its file is used only if that target is not written.
   std::string link_target;
-  std::shared_ptr<archive_entry> header;
-  /// A companion with no file is added as its header has it.
   std::vector<SpoolSink::File> files;
+  /// There is one for each file.
+  std::vector<Bytes> headers;
+  /// A companion with no file is added as this has it.
+  Bytes bare_header;
   InputResult result;
   /// The run stopped before the sample was done, so the archive is not to be kept.
   bool is_cut_short = false;
@@ -34,7 +39,10 @@ class TarAssembly {
  public:
   TarAssembly(const Destination& destination, std::string path) : to_(destination), path_(std::move(path)) {}
 
-  void add(TarItem item) noexcept;
+  void add(std::unique_ptr<TarItem> item) noexcept;
+  /// Gives up the items that have been written. To free one takes longer than to write it, so the caller
+  /// leaves that to another thread.
+  std::vector<std::unique_ptr<TarItem>> take_spent() { return std::exchange(spent_, {}); }
   /// Nothing more is coming for now.
   void pause() noexcept;
   bool has_failed() const { return failure_.has_value(); }
@@ -58,14 +66,14 @@ class TarAssembly {
     std::size_t result;
   };
   struct Pending {
-    TarItem item;
+    std::unique_ptr<TarItem> item;
     std::size_t result;
   };
 
   template <typename Write>
   void guard(Write write);
-  void add_member(TarItem item);
-  void end_archive(TarItem item);
+  void add_member(std::unique_ptr<TarItem> owned);
+  void end_archive(TarItem& item);
   void claim_names(TarItem& item);
   void write_pending();
   void write(const TarItem& item);
@@ -80,6 +88,7 @@ class TarAssembly {
   /// There is an input that makes the archive worth writing.
   bool has_content_ = false;
   std::vector<Origin> origins_;
+  std::vector<std::unique_ptr<TarItem>> spent_;
   /// For each name that is taken, the input that took it. Both are hashes.
   std::unordered_map<std::uint64_t, std::uint64_t> names_;
 
@@ -89,7 +98,7 @@ class TarAssembly {
   /// The members so far of the latest sample, which wait to see whether the others are good.
   std::vector<Pending> pending_;
   std::uint64_t pending_bytes_ = 0;
-  std::vector<Placed> placed_;
+  std::deque<Placed> placed_;
   /// This maps the key of each failed sample to the member that failed.
   std::unordered_map<std::uint64_t, std::string> culprits_;
 };

@@ -1,8 +1,9 @@
 #include "data/tar/tar_file.h"
 
 #include <algorithm>
+#include <array>
 
-#include "data/tar/libarchive.h"
+#include "data/tar/member.h"
 #include "io/standard_streams.h"
 
 namespace warpline {
@@ -30,68 +31,32 @@ struct BlockWrite {
 }  // namespace
 
 TarFile::TarFile(std::string path, const WriteRules& rules) : path_(std::move(path)), rules_(rules) {
-  const Libarchive& lib = Libarchive::get();
   if (path_ != "-") file_ = std::make_unique<AtomicFile>(path_, rules_);
-  archive_ = {lib.write_new(), lib.write_free};
-  if (!archive_) throw std::bad_alloc();
-  const auto take = [](archive*, void* self, const void* data, std::size_t size) -> la_ssize_t {
-    TarFile& tar = *static_cast<TarFile*>(self);
-    const auto* bytes = static_cast<const std::uint8_t*>(data);
-    try {
-      tar.filling_.insert(tar.filling_.end(), bytes, bytes + size);
-    } catch (const std::bad_alloc&) {
-      return ARCHIVE_FATAL;
-    }
-    tar.size_ += size;
-    return static_cast<la_ssize_t>(size);
-  };
-  // GNU's format keeps names as bytes, at any length.
-  check(lib.write_set_format_gnutar(archive_.get()) == ARCHIVE_OK &&
-        lib.write_set_bytes_per_block(archive_.get(), 0) == ARCHIVE_OK &&
-        lib.write_open(archive_.get(), this, nullptr, take, nullptr) == ARCHIVE_OK);
 }
 
-// The end marker that libarchive adds as it is freed is never flushed, so a reader of a pipe sees the cut.
+// Only `commit` adds the end marker, so a reader of a pipe sees that any other archive is cut short.
 TarFile::~TarFile() {
   for (const std::future<Bytes>& write : writes_) write.wait();
 }
 
-std::shared_ptr<archive_entry> TarFile::header_for(const Input& input) {
-  const Libarchive& lib = Libarchive::get();
-  std::shared_ptr<archive_entry> header(lib.entry_new(), lib.entry_free);
-  if (!header) throw std::bad_alloc();
-  struct stat status {};
-  lib.entry_set_mtime(
-      header.get(),
-      !input.held && ::stat(input.path.c_str(), &status) == 0 ? status.st_mtime : ::time(nullptr), 0);
-  lib.entry_set_perm(header.get(), 0644);
-  return header;
+void TarFile::add(ByteView header, const InputFile& content) {
+  append(header);
+  content.read_blocks([this](ByteView bytes) { append(bytes); });
+  append_zeros(round_up<std::uint64_t>(size_, kTarBlockBytes) - size_);
 }
 
-void TarFile::add_file(archive_entry& header, const std::string& name, const InputFile& content) {
-  const Libarchive& lib = Libarchive::get();
-  lib.entry_copy_pathname(&header, name.c_str());
-  lib.entry_copy_hardlink(&header, nullptr);
-  lib.entry_set_filetype(&header, AE_IFREG);
-  lib.entry_set_size(&header, static_cast<la_int64_t>(content.size()));
-  check(lib.write_header(archive_.get(), &header) >= ARCHIVE_WARN);
-  content.read_blocks([&](ByteView bytes) {
-    for (std::size_t at = 0; at < bytes.size(); at += kMiB) {
-      const std::size_t count = std::min(kMiB, bytes.size() - at);
-      check(std::cmp_equal(lib.write_data(archive_.get(), &bytes[at], count), count));
-      if (filling_.size() >= kWriteBytes) flush();
-    }
-  });
-  check(lib.write_finish_entry(archive_.get()) == ARCHIVE_OK);
-  if (filling_.size() >= kWriteBytes) flush();
+void TarFile::append(ByteView bytes) {
+  size_ += bytes.size();
+  for (std::size_t count = 0; !bytes.empty(); bytes = bytes.subspan(count)) {
+    count = std::min(bytes.size(), kWriteBytes - filling_.size());
+    filling_.insert(filling_.end(), bytes.data(), bytes.data() + count);
+    if (filling_.size() == kWriteBytes) flush();
+  }
 }
 
-void TarFile::add_entry(archive_entry& header) {
-  const Libarchive& lib = Libarchive::get();
-  lib.entry_set_size(&header, 0);
-  check(lib.write_header(archive_.get(), &header) >= ARCHIVE_WARN &&
-        lib.write_finish_entry(archive_.get()) == ARCHIVE_OK);
-  if (filling_.size() >= kWriteBytes) flush();
+void TarFile::append_zeros(std::size_t count) {
+  static constexpr std::array<std::uint8_t, 2 * kTarBlockBytes> kZeros{};
+  append(std::span(kZeros).first(count));
 }
 
 bool TarFile::remove(std::uint64_t start, std::uint64_t end) {
@@ -145,7 +110,7 @@ std::unique_ptr<AtomicFile> TarFile::without_removed() {
 }
 
 void TarFile::commit(Sink::Receipt& receipt, bool wants_digest) {
-  check(Libarchive::get().write_close(archive_.get()) == ARCHIVE_OK);
+  append_zeros(2 * kTarBlockBytes);
   flush();
   wait();
   if (file_) {
@@ -155,12 +120,6 @@ void TarFile::commit(Sink::Receipt& receipt, bool wants_digest) {
     receipt.replaced = file_->fate() == AtomicFile::Fate::replaced ? 1 : 0;
   }
   receipt.written.push_back({.path = path_});
-}
-
-void TarFile::check(bool is_fine) const {
-  if (is_fine) return;
-  const char* cause = Libarchive::get().error_string(archive_.get());
-  fail(ErrorCode::write_failed, "cannot write {}: {}", path_, cause != nullptr ? cause : "out of memory");
 }
 
 }  // namespace warpline

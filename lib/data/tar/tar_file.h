@@ -6,11 +6,9 @@
 #include "data/tar/member.h"
 #include "data/writer.h"
 
-struct archive;
-
 namespace warpline {
 
-/// A tar in GNU's format that is being written, to a file that gets its name on `commit` or to standard
+/// A tar that is being written, to a file that gets its name on `commit` or to standard
 /// output. It is for one thread at a time, and its calls throw InputError.
 class TarFile {
  public:
@@ -20,14 +18,9 @@ class TarFile {
   TarFile& operator=(const TarFile&) = delete;
   ~TarFile();
 
-  /// A header for a result that comes from no archive, with the time of the file that it was made from.
-  static std::shared_ptr<archive_entry> header_for(const Input& input);
-
   std::uint64_t size() const { return size_; }
-  /// Adds a regular file with the owner, mode and time of `header`, which is changed.
-  void add_file(archive_entry& header, const std::string& name, const InputFile& content);
-  /// Adds a folder, a link or a device as it is.
-  void add_entry(archive_entry& header);
+  /// Adds a member, whose `header` is from tar_header.h.
+  void add(ByteView header, const InputFile& content);
   /// Takes back the members between those two values of `size`. False if they have gone into a pipe.
   bool remove(std::uint64_t start, std::uint64_t end);
   /// Lets the reader of a pipe have all that has been added.
@@ -35,7 +28,8 @@ class TarFile {
   void commit(Sink::Receipt& receipt, bool wants_digest);
 
  private:
-  void check(bool is_fine) const;
+  void append(ByteView bytes);
+  void append_zeros(std::size_t count);
   void flush();
   /// Waits until at most that many writes are under way. Returns the memory of one that has ended, if any
   /// has.
@@ -51,7 +45,6 @@ class TarFile {
   /// One block is filled while other threads write the earlier ones.
   Bytes filling_;
   std::deque<std::future<Bytes>> writes_;
-  std::shared_ptr<archive> archive_;
 };
 
 }  // namespace warpline

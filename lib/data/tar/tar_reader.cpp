@@ -9,7 +9,9 @@
 namespace warpline {
 namespace {
 
-constexpr std::size_t kSamplesAhead = 64;
+constexpr std::size_t kSamplesAtOnce = 32;
+/// A GPU's run takes samples in bursts of a batch.
+constexpr std::size_t kSamplesAhead = 512;
 
 bool is_transform_file(const Member& member) {
   return member.is_regular && member.input.path.ends_with(kTransformSuffix);
@@ -28,21 +30,38 @@ TarReader::TarReader(const std::vector<Input>& inputs, const Indices& chosen, co
       drops_transforms_(reads_transforms_ || transform_file_written_by(chain) != TransformFile::never),
       spool_bytes_(spool_bytes),
       may_read_ahead_(std::ranges::none_of(
-          inputs, [](const Input& input) { return input.held && input.held->is_start_of_pipe; })) {}
+          inputs, [](const Input& input) { return input.held && input.held->is_start_of_pipe; })) {
+  try {
+    if (may_read_ahead_) scout_ = std::jthread([this](const std::stop_token& stop) { read_ahead(stop); });
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the workers then read, as from a pipe
+  }
+}
 
 bool TarReader::has(std::size_t number) {
-  // One thread reads headers in good time, so that the others need not wait for it.
-  if (may_read_ahead_ && number + kSamplesAhead > count_) {
-    if (const std::unique_lock lock(reading_, std::try_to_lock); lock) {
-      for (std::size_t i = 0; i < kSamplesAhead && read_ahead(); ++i) {
-      }
+  if (!scout_.joinable()) {
+    const std::lock_guard lock(reading_);
+    while (number >= count_ && read_next()) {
     }
+    return number < count_;
   }
-  if (number < count_) return true;
-  const std::lock_guard lock(reading_);
-  while (number >= count_ && read_ahead()) {
+  if (number % kSamplesAtOnce != 0 && number < count_) return true;
+  std::unique_lock lock(window_mutex_);
+  if (number >= asked_) {
+    asked_ = number + 1;
+    is_wanted_.notify_one();
   }
+  has_grown_.wait(lock, [&] { return number < count_ || has_ended_; });
   return number < count_;
+}
+
+void TarReader::read_ahead(const std::stop_token& stop) {
+  for (bool has_more = true; has_more;) {
+    for (std::size_t i = 0; i < kSamplesAtOnce && has_more; ++i) has_more = read_next();
+    std::unique_lock lock(window_mutex_);
+    has_ended_ = !has_more;
+    has_grown_.notify_all();
+    has_more = has_more && is_wanted_.wait(lock, stop, [this] { return count_ < asked_ + kSamplesAhead; });
+  }
 }
 
 Sample TarReader::get(std::size_t number) {
@@ -57,7 +76,7 @@ void TarReader::release(std::size_t number) {
   for (; !window_.empty() && !window_.front(); ++first_) window_.pop_front();
 }
 
-bool TarReader::read_ahead() {
+bool TarReader::read_next() {
   if (next_input_ == chosen_.size()) return false;
   const std::size_t origin = chosen_[next_input_];
   std::unique_ptr<Entry> entry = read_entry();

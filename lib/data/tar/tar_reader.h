@@ -1,11 +1,14 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
 #include <deque>
 #include <map>
 #include <mutex>
 #include <set>
+#include <thread>
 
+#include "core/adaptive_mutex.h"
 #include "data/reader.h"
 #include "data/tar/tar_scanner.h"
 #include "planning/chain.h"
@@ -31,7 +34,8 @@ class TarReader final : public Reader {
     Member member;
   };
 
-  bool read_ahead();
+  void read_ahead(const std::stop_token& stop);
+  bool read_next();
   std::unique_ptr<Entry> read_entry();
   std::unique_ptr<Entry> read_member(const Input& archive);
   void open_archive(const Input& archive);
@@ -52,7 +56,7 @@ class TarReader final : public Reader {
   std::size_t spool_bytes_;
   std::atomic<bool> is_stopping_ = false;
 
-  /// It guards the members down to the next lock.
+  /// Where there is no `scout_`, this guards the members down to the next lock.
   std::mutex reading_;
   std::size_t next_input_ = 0;
   std::optional<TarScanner> scanner_;
@@ -60,13 +64,20 @@ class TarReader final : public Reader {
   std::map<std::string, InputFile, std::less<>> transforms_;
   std::set<std::string, std::less<>> missed_transforms_;
 
-  std::mutex window_mutex_;
+  AdaptiveMutex window_mutex_;
   /// The samples from number `first_` on. One that has been released is null.
   std::deque<std::unique_ptr<Entry>> window_;
   std::size_t first_ = 0;
   std::atomic<std::size_t> count_ = 0;
   /// Whether reading never waits, so that it may run ahead of the need.
   bool may_read_ahead_;
+  /// About this many samples have been asked for.
+  std::size_t asked_ = 0;
+  bool has_ended_ = false;
+  std::condition_variable_any is_wanted_;
+  std::condition_variable_any has_grown_;
+  /// It reads the headers in good time, so that the workers need not wait for them or for each other.
+  std::jthread scout_;
 };
 
 }  // namespace warpline

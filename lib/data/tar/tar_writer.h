@@ -1,9 +1,9 @@
 #pragma once
 
 #include <atomic>
-#include <map>
 #include <mutex>
 
+#include "data/reorder_buffer.h"
 #include "data/tar/tar_assembly.h"
 
 namespace warpline {
@@ -27,7 +27,7 @@ class TarWriter final : public Writer {
   bool gathers() const { return to_.outputs.target() != Outputs::Target::folder; }
   bool takes(const Sample& sample) const { return gathers() || inputs_[sample.origin].is_archive; }
   TarItem item_of(const Sample& sample, Ending& ending) const;
-  void assemble(TarItem item);
+  void assemble(std::unique_ptr<TarItem> item);
 
   const Destination& to_;
   const std::vector<Input>& inputs_;
@@ -36,12 +36,13 @@ class TarWriter final : public Writer {
   std::atomic<std::uint64_t> waiting_bytes_ = 0;
   std::atomic<bool> has_failed_ = false;
 
-  std::mutex mutex_;
-  /// Finished samples wait here under their numbers. One that `files_` took has no item.
-  std::map<std::size_t, std::optional<TarItem>> waiting_;
-  std::size_t next_ = 0;
-  /// One thread is assembling, and it alone uses `assembly_`.
-  bool is_assembling_ = false;
+  AdaptiveMutex mutex_;
+  /// A sample that `files_` took has no item.
+  ReorderBuffer<std::unique_ptr<TarItem>> waiting_;
+  /// These wait for any thread to free them.
+  std::vector<std::unique_ptr<TarItem>> spent_;
+  // Only the thread that drains `waiting_` uses the rest.
+  std::uint64_t unfreed_bytes_ = 0;
   std::optional<TarAssembly> assembly_;
 };
 

@@ -1,9 +1,11 @@
 """The sizes and pixels that models were trained on. torchvision is the reference where it is installed."""
 
 import math
+import shlex
 
 import numpy as np
 import pytest
+from conftest import ROOT
 from pictures import assert_same, image, pillow_resize, read
 from PIL import Image
 
@@ -26,18 +28,20 @@ def random_pictures(folder, count):
     return [Image.open(path).convert("RGB") for path in sorted(folder.iterdir())]
 
 
-def evaluate(warpline, side, name, mean, std):
-    steps = ["--step", f"resize --short-side {side} --filter {name}", "--step", "crop --size 224x224"]
-    floats = ["--mean", ",".join(map(str, mean)), "--std", ",".join(map(str, std)), "--layout", "chw"]
-    warpline.on("run", "in", "-o", "all.npy", "--stack", "--channels", "rgb", *steps, *floats)
-    return np.load(warpline.folder / "all.npy")
+def evaluate(warpline, recipe):
+    """Runs the manual's own command for that model."""
+    name = "imagenet.npy" if recipe is IMAGENET else "clip.npy"
+    lines = (ROOT / "docs/training.md").read_text().replace("\\\n", "").splitlines()
+    (command,) = [line for line in lines if name in line]
+    warpline.on(*shlex.split(command.replace("photos/", "in"))[1:])
+    return np.load(warpline.folder / name)
 
 
 @pytest.mark.parametrize("recipe", [IMAGENET, CLIP], ids=["imagenet", "clip"])
 def test_evaluation_equals_pillow(on_device, inputs, recipe):
     side, name, mean, std = recipe
     pictures = random_pictures(inputs, 24)
-    for row, picture in zip(evaluate(on_device, *recipe), pictures, strict=True):
+    for row, picture in zip(evaluate(on_device, recipe), pictures, strict=True):
         size = [int(side * length / min(picture.size)) for length in picture.size]
         left, top = (round((length - 224) / 2) for length in size)
         pixels = pillow_resize(picture, size, name)[top : top + 224, left : left + 224].astype("f4") / 255
@@ -51,7 +55,7 @@ def test_evaluation_equals_torchvision(on_device, inputs, recipe):
     resize = t.Resize(side, t.InterpolationMode(name))
     reference = t.Compose([resize, t.CenterCrop(224), t.ToTensor(), t.Normalize(mean, std)])
     pictures = random_pictures(inputs, 400)
-    for row, picture in zip(evaluate(on_device, *recipe), pictures, strict=True):
+    for row, picture in zip(evaluate(on_device, recipe), pictures, strict=True):
         assert_same(row, reference(picture).numpy(), picture.size)
 
 

@@ -7,8 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from detections import suppressed
 from pictures import assert_same, image, read, tree
 from PIL import Image
+from scipy import special
 
 TYPES = ["?", "u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8", "c8", "c16"]
 
@@ -171,9 +173,7 @@ def test_the_manuals_detector_example(on_device):
     rng = np.random.default_rng(6)
     anchors = rng.uniform(20, 380, (500, 4)).astype("f4")
     on_device.save("anchors.npy", anchors)
-    outputs = {
-        name: np.hstack([rng.normal(0, 0.5, (500, 4)), rng.random((500, 4))]).astype("f4") for name in "ab"
-    }
+    outputs = {name: rng.normal(0, 1, (500, 8)).astype("f4") for name in "ab"}
     for name, output in outputs.items():
         on_device.save(f"raw/{name}.npy", output)
     manual = (Path(__file__).parents[3] / "docs/tensor.md").read_text()
@@ -182,15 +182,11 @@ def test_the_manuals_detector_example(on_device):
         if words := shlex.split(line, comments=True):
             on_device.on(*words[1:])
     for name, output in outputs.items():
-        scores = output[:, 5:] * output[:, 4:5]
+        scores = special.softmax(output[:, 5:], 1) * special.expit(output[:, 4:5])
         boxes = decoded(output[:, :4], anchors, (1248, 384), (1242, 375))
-        np.testing.assert_allclose(read(on_device.folder / f"boxes/{name}.npy"), boxes, atol=1e-3)
-        assert_same(read(on_device.folder / f"classes/{name}.npy"), scores.argmax(1))
-        assert_same(read(on_device.folder / f"classes/{name}.max.npy"), scores.max(1))
-        if name == "a":
-            anchor, kind = np.unravel_index(scores.argmax(), scores.shape)
-            np.testing.assert_allclose(read(on_device.folder / "best-box.npy"), boxes[anchor], atol=1e-3)
-            assert read(on_device.folder / "best-class.npy") == kind
+        expected = suppressed(boxes, scores, 0.4, 0.3)
+        assert 20 < len(expected) < (scores.max(1) >= 0.3).sum()
+        np.testing.assert_allclose(read(on_device.folder / f"found/{name}.npy"), expected, atol=1e-3)
 
 
 @pytest.mark.parametrize(
