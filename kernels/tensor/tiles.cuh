@@ -101,8 +101,6 @@ class SlabTile {
   __device__ void for_each_line(Visit visit) const {
     const int own = inners_ == 1 ? threadIdx.x >> (__ffs(team().size) - 1) : threadIdx.x & (teams_ - 1);
     for (int first = 0; first < slabs_ * inners_; first += teams_) {
-      // A warp that has no line may leave, unless teams span warps and so sync.
-      if (inners_ == 1 && team().size <= 32 && first + __shfl_sync(~0U, own, 0) >= slabs_) break;
       const int slab = inners_ == 1 ? first + own : (first + own) / inners_;
       const int inner = first + own - slab * inners_;
       visit(
@@ -156,14 +154,16 @@ struct ColumnTile {
       : inners(tiles.shape.inners),
         segment(number / tiles.strips % tiles.segments),
         outer(number / tiles.strips / tiles.segments) {
+    const int threads_per_slab = kAreShort ? kBlockThreads : kBlockThreads >> (__ffs(tiles.slabs) - 1);
     team = {kAreShort ? kBlockThreads : tiles.width,
-            kAreShort ? 1 : kBlockThreads >> (__ffs(tiles.width) - 1)};
+            kAreShort ? 1 : threads_per_slab >> (__ffs(tiles.width) - 1)};
+    outer = outer * tiles.slabs + (threadIdx.x >> (__ffs(threads_per_slab) - 1));
     first_inner = std::int64_t{number % tiles.strips} * (kLines * team.low) + (threadIdx.x & (team.low - 1));
     const std::int64_t first_row = std::int64_t{segment} * tiles.rows;
     const auto rows =
         static_cast<int>(math::lesser<std::int64_t>(tiles.rows, tiles.shape.length - first_row));
     start = (outer * tiles.shape.length + first_row + team.member()) * inners + first_inner;
-    own_rows = team.own_of(rows);
+    own_rows = outer < tiles.shape.outers ? team.own_of(rows) : 0;
     most_rows = team.most_of(rows);
   }
 

@@ -31,7 +31,7 @@ struct SlabTiles {
   std::int64_t count() const { return (outers - 1) / slabs + 1; }
 };
 
-/// A tile is some rows and columns of one slab, which a block holds in its registers.
+/// A tile is some rows and columns of one slab, or a few whole lines, which a block holds in its registers.
 struct ColumnTiles {
   static constexpr int kMostRows = 32;
   /// Where lines are no longer than this, a thread takes `kShortLines` of them, so that it has enough to
@@ -46,6 +46,17 @@ struct ColumnTiles {
   /// A line is cut into this many tiles, and a row into `strips`.
   unsigned segments;
   unsigned strips;
+  /// A tile has this many slabs, which is a power of two.
+  int slabs = 1;
+
+  /// Gives tiles of several lines that each lie in one piece, and have at most `kMostRows * kBlockThreads`
+  /// elements.
+  static ColumnTiles of_lines(const math::Reduction& shape) {
+    // A team then reads 16 bytes of f32 at a time, at least.
+    int team = 4;
+    while (team * kMostRows < shape.length) team *= 2;
+    return {shape, 1, static_cast<int>(shape.length), 1, 1, kBlockThreads / team};
+  }
 
   /// The shape must be one that SlabTiles do not suit.
   static ColumnTiles of(const math::Reduction& shape) {
@@ -64,7 +75,7 @@ struct ColumnTiles {
   }
 
   bool are_short() const { return shape.length <= kShortRows; }
-  std::int64_t count() const { return shape.outers * segments * strips; }
+  std::int64_t count() const { return ((shape.outers - 1) / slabs + 1) * segments * strips; }
 };
 
 }  // namespace warpline::kernels

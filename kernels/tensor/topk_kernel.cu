@@ -145,7 +145,8 @@ __device__ __forceinline__ void load_keys(const TopkArrays& arrays, const Segmen
 }
 
 template <typename Key, int kPerLane>
-__global__ void __launch_bounds__(kBlockThreads, 3) streamed_topk(Grid<StreamedTopkJob> grid) {
+__global__ void __launch_bounds__(kBlockThreads, sizeof(Key) * kPerLane < 128 ? 4 : 3)
+    streamed_topk(Grid<StreamedTopkJob> grid) {
   constexpr int kWarps = StreamedTopkJob::kWarps;
   constexpr int kAtOnce = 8;
   __shared__ typename WarpSelection<Key>::Held held[kWarps];
@@ -158,7 +159,9 @@ __global__ void __launch_bounds__(kBlockThreads, 3) streamed_topk(Grid<StreamedT
   const Segment own(job, warp);
   // Where lines lie side by side, neighbouring threads load from neighbouring lines, and hand the keys over.
   const Segment loaded = inners == 1 ? own : Segment(job, threadIdx.x % kWarps);
-  const int longest = warp_greatest(static_cast<unsigned>(loaded.rows));
+  int longest = loaded.rows;
+  for (int distance = 1; distance < kWarps && inners > 1; distance *= 2)
+    longest = max(longest, exchanged(longest, distance));
 
   WarpSelection<Key> selection(held[warp], static_cast<int>(job.arrays.k));
   for (int first = 0; first < longest; first += 32 * kPerLane) {
@@ -233,10 +236,11 @@ cudaError_t launch(const Grid<ScannedTopkJob<ColumnTiles>>& grid, const ScannedT
 }
 
 cudaError_t launch(const Grid<StreamedTopkJob>& grid, const StreamedTopkJob& like, cudaStream_t stream) {
-  const auto [is_wide, is_short] = like.kind();
-  const auto kernel = is_wide    ? streamed_topk<std::uint64_t, 16>
-                      : is_short ? streamed_topk<std::uint32_t, StreamedTopkJob::kShortLine / 32>
-                                 : streamed_topk<std::uint32_t, 32>;
+  const auto [is_wide, keys] = like.kind();
+  const auto kernel = is_wide      ? streamed_topk<std::uint64_t, 16>
+                      : keys == 8  ? streamed_topk<std::uint32_t, 8>
+                      : keys == 16 ? streamed_topk<std::uint32_t, 16>
+                                   : streamed_topk<std::uint32_t, 32>;
   kernel<<<grid.blocks, kBlockThreads, 0, stream>>>(grid);
   return cudaGetLastError();
 }

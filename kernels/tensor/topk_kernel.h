@@ -37,8 +37,6 @@ struct ScannedTopkJob {
 struct StreamedTopkJob {
   static constexpr int kMostK = 128;
   static constexpr int kWarps = kBlockThreads / 32;
-  /// A line up to this length gets a kernel that loads less at a time.
-  static constexpr int kShortLine = 256;
 
   TopkArrays arrays;
   /// In such another job, this holds the index that each of its values had.
@@ -48,7 +46,11 @@ struct StreamedTopkJob {
 
   WARPLINE_PORTABLE std::int64_t lines() const { return arrays.reduction.outers * arrays.reduction.inners; }
   std::int64_t blocks() const { return (lines() * segments - 1) / kWarps + 1; }
-  auto kind() const { return std::pair(arrays.ordering.bytes == 8, arrays.reduction.length <= kShortLine); }
+  /// Short lines get a kernel that loads less at a time.
+  int keys_per_lane() const {
+    return arrays.reduction.length <= 256 ? 8 : arrays.reduction.length <= 512 ? 16 : 32;
+  }
+  auto kind() const { return std::pair(arrays.ordering.bytes == 8, keys_per_lane()); }
 };
 
 /// This job is for any K. It runs before and after a SortJob, to fill its entries and to read them.

@@ -5,29 +5,14 @@
 
 namespace warpline::kernels {
 
-// From sm_80 on, one instruction reduces integers of 32 bits. ptxas 13.0 may give it a stale predicate, so
-// these two must never be all that a condition guards.
-
+/// From sm_80 on this is one instruction. ptxas 13.0 may give that a stale predicate, so a call must never be
+/// all that a condition guards.
 __device__ __forceinline__ int warp_count(int value) {
 #if __CUDA_ARCH__ >= 800
   return __reduce_add_sync(~0U, value);
 #else
   return warp_total(value);
 #endif
-}
-
-template <typename Key>
-__device__ __forceinline__ Key warp_greatest(Key value) {
-#if __CUDA_ARCH__ >= 800
-  if constexpr (sizeof(Key) == 4) {
-    value = __reduce_max_sync(~0U, value);
-  } else
-#endif
-  {
-#pragma unroll
-    for (int distance = 16; distance > 0; distance /= 2) value = max(value, exchanged(value, distance));
-  }
-  return value;
 }
 
 /// A warp's search for the K greatest keys of a stream, with K up to 128. It holds, in the order in which
@@ -95,6 +80,19 @@ class WarpSelection {
     return count;
   }
 
+  /// Sorts a key of each lane, so that lane 0 gets the greatest.
+  __device__ static Key sorted_lanes(Key key) {
+#pragma unroll
+    for (int run = 2; run <= 32; run *= 2) {
+#pragma unroll
+      for (int distance = run / 2; distance > 0; distance /= 2) {
+        const Key other = exchanged(key, distance == run / 2 ? run - 1 : distance);
+        key = (lane() & distance) == 0 ? max(key, other) : min(key, other);
+      }
+    }
+    return key;
+  }
+
   /// Appends the lanes' keys that pass. With `kCountsTies`, only the first `ties` of those at the bar do.
   template <bool kCountsTies>
   __device__ void keep(Key key, unsigned index, bool passes, int& ties) {
@@ -105,6 +103,7 @@ class WarpSelection {
       ties = max(ties - __popc(tied), 0);
     }
     const unsigned passed = __ballot_sync(~0U, passes);
+    if (passed == 0) return;
     if (passes) {
       const int place = count_ + __popc(passed & lower_lanes);
       held_.keys[place] = key;
@@ -129,9 +128,11 @@ class WarpSelection {
 #pragma unroll
     for (int i = 0; i < N; ++i) greatest = max(greatest, keys[i]);
 
-    // The least of the lanes' greatest keys is near the answer, so the search gallops down from there.
-    Key high = warp_greatest(greatest);
-    Key probe = max(~warp_greatest(~greatest), bar_ + 1);
+    // The Kth of the lanes' greatest keys, or else the last, is near the answer. The search gallops from
+    // there.
+    const Key sorted = sorted_lanes(greatest);
+    Key high = __shfl_sync(~0U, sorted, 0);
+    Key probe = max(__shfl_sync(~0U, sorted, min(k_, 32) - 1), bar_ + 1);
     Key step = high - probe;
     int above = 0;
     int ties = 0;

@@ -70,7 +70,9 @@ void run_streamed(Stream& stream, std::vector<kernels::StreamedTopkJob> jobs) {
 
 void launch_topk(Stream& stream, Calls<TopkAction> calls) {
   // A warp that streams a line spends about as long on it as a team does on scanning this many elements.
-  constexpr std::int64_t kMostScanned = 4096;
+  constexpr std::int64_t kMostScanned = 2560;
+  // Lines up to this length fit one tile, whatever lies beside them.
+  constexpr std::int64_t kLongestScanned = 256;
   std::vector<kernels::ScannedTopkJob<kernels::SlabTiles>> in_slabs;
   std::vector<kernels::ScannedTopkJob<kernels::ColumnTiles>> in_columns;
   std::vector<kernels::StreamedTopkJob> streamed;
@@ -86,9 +88,10 @@ void launch_topk(Stream& stream, Calls<TopkAction> calls) {
                                      call.outputs.size() > 1 ? call.outputs[1].data : nullptr};
     if (arrays.k > kernels::StreamedTopkJob::kMostK) {
       sorted.push_back({arrays, sorts.add(shape.outers * shape.inners, shape.length, arrays.k)});
-    } else if (shape.length > kernels::StreamedTopkJob::kShortLine ||
-               arrays.k * shape.length > kMostScanned) {
+    } else if (shape.length > kLongestScanned || arrays.k * shape.length > kMostScanned) {
       streamed.push_back({arrays});
+    } else if (shape.inners == 1 && shape.length > kernels::ColumnTiles::kMostRows) {
+      in_columns.push_back({arrays, kernels::ColumnTiles::of_lines(shape)});
     } else if (kernels::SlabTiles::suit(shape)) {
       in_slabs.push_back({arrays, kernels::SlabTiles::of(shape)});
     } else {

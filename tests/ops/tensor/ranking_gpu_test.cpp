@@ -10,10 +10,10 @@ namespace {
 /// Three axes, of which the middle one has at least `least`. Between them they reach every kind of tile.
 Shape any_lines(Random& random, std::int64_t least) {
   for (;;) {
-    Shape shape = {
-        one_of(random, {1, 1, 2, 9, 700}),
-        one_of(random, {1, 2, 5, 21, 33, 100, 128, 129, 256, 257, 1000, 1025, 4096, 4097, 20'011, 70'000}),
-        one_of(random, {1, 1, 1, 2, 3, 20, 33, 300, 5000})};
+    Shape shape = {one_of(random, {1, 1, 2, 9, 700}),
+                   one_of(random, {1, 2, 5, 21, 33, 100, 128, 129, 256, 257, 500, 1000, 1025, 4096, 4097,
+                                   20'011, 70'000}),
+                   one_of(random, {1, 1, 1, 2, 3, 20, 33, 300, 5000})};
     if (shape[1] >= least && product(shape) <= 150'000) return shape;
   }
 }
