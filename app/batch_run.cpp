@@ -41,7 +41,7 @@ class Reporter final : public BatchObserver {
   void planned(std::size_t inputs) override {
     const std::vector<std::string> paths = record_paths(request_);
     for (const std::string& path : paths) {
-      if (const auto status = status_of(path); status && status->is_folder)
+      if (const auto status = status_of(path); path.ends_with('/') || (status && status->is_folder))
         refuse("cannot write {}: it is a folder", path);
     }
     for (const std::string& path : paths) RecordFile::check_name(path, request_.options.overwrite_any);

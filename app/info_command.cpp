@@ -81,9 +81,10 @@ std::string file_text(const std::string& path, const FileInfo& file) {
   constexpr std::array kChannelNames = {"gray", "gray and alpha", "RGB", "RGBA"};
   const Pictures stored = pictures_of(file.layout);
   text += fmt::format("{}x{}, {}", upright_size(file).width, upright_size(file).height,
-                      stored.channels > kMostColorChannels ? fmt::format("{} channels", stored.channels)
-                                                           : kChannelNames.at(stored.channels - 1));
-  if (file.color_mode != (stored.channels < 3 ? "gray" : "rgb") && stored.channels <= kMostColorChannels)
+                      file.layout.extra_bands > 0 || stored.channels > kMostColorChannels
+                          ? fmt::format("{} channels", stored.channels)
+                          : kChannelNames.at(stored.channels - 1));
+  if (file.color_mode != (stored.channels < 3 ? "gray" : "rgb") && file.layout.extra_bands == 0)
     text += ", stored as " + file.color_mode;
   if (file.frames > 1) text += fmt::format(", {} frames", file.frames);
   if (const auto& dpi = file.resolution)

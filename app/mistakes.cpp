@@ -109,7 +109,11 @@ class CallCheck {
       if (word.size() < 2 || word[0] != '-' || is_number(word)) {
         enter(word);
       } else if (const CLI::Option* option = find(word); option == nullptr) {
-        check_unknown(word.substr(0, word.find('=')));
+        const std::string name = word.substr(0, word.find('='));
+        check_unknown(name);
+        if (const CLI::Option* named = find(name);
+            named != nullptr && word == name + "=" && at + 1 == words.size())
+          refuse("{0} needs a value, as in {0} {1}", name, named->get_type_name());
       } else if (option->get_items_expected_min() > 0) {
         if (at + 1 == words.size()) refuse("{0} needs a value, as in {0} {1}", word, option->get_type_name());
         const std::string& value = words[++at];
@@ -141,6 +145,10 @@ class CallCheck {
       return;
     }
     if (names.empty()) return;
+    for (const CLI::App* family : command_->get_subcommands({})) {
+      if (!family->get_subcommands([&](const CLI::App* below) { return below->get_name() == word; }).empty())
+        refuse("{0} is not a command; type {1} {0}", word, family->get_name());
+    }
     refuse("{} is not a command; {}{} must be followed by one of {}", word, advice_for(word, names, ""),
            name_, fmt::join(names, ", "));
   }
@@ -160,6 +168,7 @@ class CallCheck {
     std::string advice = advice_for(name, known, "--");
     if (!owners.empty())
       advice = owners.size() <= 3 ? fmt::format("it is one of {}; ", fmt::join(owners, " and ")) : "";
+    if (name == "degrees" && find("--angle") != nullptr) advice = "type --angle DEGREES; ";
     if (command_->get_name() == "run" && is_long && (!owners.empty() || advice.empty()))
       advice = "a step's options go inside its quotes, as in --step 'resize --size 64x64'; ";
     refuse("{} is not an option of {}; {}see '{} --help'", word, name_, advice, name_);

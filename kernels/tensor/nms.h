@@ -53,7 +53,6 @@ WARPLINE_PORTABLE bool overlaps(const Box<Real>& a, const Box<Real>& b, double i
 
 struct Suppression {
   double iou;
-  /// It is rounded to the scores' type before they are compared with it, as NumPy and torch do.
   double min_score;
   std::int64_t boxes;
   int classes;

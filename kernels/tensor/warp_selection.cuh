@@ -5,14 +5,29 @@
 
 namespace warpline::kernels {
 
-/// From sm_80 on this is one instruction. ptxas 13.0 may give that a stale predicate, so a call must never be
-/// all that a condition guards.
+// From sm_80 on, one instruction reduces integers of 32 bits. ptxas 13.0 may give it a stale predicate, so a
+// call of these two must never be all that a condition guards.
+
 __device__ __forceinline__ int warp_count(int value) {
 #if __CUDA_ARCH__ >= 800
   return __reduce_add_sync(~0U, value);
 #else
   return warp_total(value);
 #endif
+}
+
+template <typename Key>
+__device__ __forceinline__ Key warp_greatest(Key value) {
+#if __CUDA_ARCH__ >= 800
+  if constexpr (sizeof(Key) == 4) {
+    value = __reduce_max_sync(~0U, value);
+  } else
+#endif
+  {
+#pragma unroll
+    for (int distance = 16; distance > 0; distance /= 2) value = max(value, exchanged(value, distance));
+  }
+  return value;
 }
 
 /// A warp's search for the K greatest keys of a stream, with K up to 128. It holds, in the order in which
@@ -32,9 +47,9 @@ class WarpSelection {
   __device__ WarpSelection(Held& held, int k)
       : held_(held),
         k_(k),
-        sorted_(k <= 24   ? 32
-                : k <= 52 ? 64
-                          : 128) {}
+        sorted_(k <= kFewKeys ? 32
+                : k <= 52     ? 64
+                              : 128) {}
 
   /// Takes the next keys, of which `keys[i]` has the index `first + 32 * i + lane`. The stream may end in
   /// zeros that are not its own, since those lose every tie.
@@ -45,12 +60,17 @@ class WarpSelection {
     const bool is_full = count_ == 0 || count_ + passing > kCapacity;
     int ties = is_full ? raise_bar(keys) : kAllTies;
     const Key least = is_full ? bar_ : bar_ + 1;
-    const auto append = [&](auto counts_ties) {
+    const auto append = [&](auto pass) {
 #pragma unroll
       for (int i = 0; i < kPerLane; ++i)
-        keep<counts_ties.kValue>(keys[i], first + 32 * i + lane(), keys[i] >= least, ties);
+        keep<static_cast<Pass>(pass.kValue)>(keys[i], first + 32 * i + lane(), keys[i] >= least, ties);
     };
-    ties == kAllTies ? append(math::Count<false>()) : append(math::Count<true>());
+    if (ties != kAllTies) {
+      append(math::Count<Pass::counted_ties>());
+    } else {
+      (is_full ? k_ : passing) <= kFewKeys ? append(math::Count<Pass::few>())
+                                           : append(math::Count<Pass::many>());
+    }
     __syncwarp();
   }
 
@@ -64,7 +84,10 @@ class WarpSelection {
  private:
   using Ranked = math::Ranked<Key, Key>;
   static constexpr int kHeldPerLane = kCapacity / 32;
+  static constexpr int kFewKeys = 24;
   static constexpr int kAllTies = -1;
+  /// Tells which keys are expected to pass, so that each case has code of its own.
+  enum Pass { few, many, counted_ties };
 
   __device__ static unsigned lane() {
     return threadIdx.x % 32;
@@ -93,17 +116,17 @@ class WarpSelection {
     return key;
   }
 
-  /// Appends the lanes' keys that pass. With `kCountsTies`, only the first `ties` of those at the bar do.
-  template <bool kCountsTies>
+  /// Appends the lanes' keys that pass. With `counted_ties`, only the first `ties` of those at the bar do.
+  template <Pass kPass>
   __device__ void keep(Key key, unsigned index, bool passes, int& ties) {
     const unsigned lower_lanes = (1U << lane()) - 1;
-    if constexpr (kCountsTies) {
+    if constexpr (kPass == Pass::counted_ties) {
       const unsigned tied = __ballot_sync(~0U, passes && key == bar_);
       passes = passes && (key != bar_ || __popc(tied & lower_lanes) < ties);
       ties = max(ties - __popc(tied), 0);
     }
     const unsigned passed = __ballot_sync(~0U, passes);
-    if (passed == 0) return;
+    if (kPass == Pass::few && passed == 0) return;
     if (passes) {
       const int place = count_ + __popc(passed & lower_lanes);
       held_.keys[place] = key;
@@ -130,9 +153,10 @@ class WarpSelection {
 
     // The Kth of the lanes' greatest keys, or else the last, is near the answer. The search gallops from
     // there.
-    const Key sorted = sorted_lanes(greatest);
-    Key high = __shfl_sync(~0U, sorted, 0);
-    Key probe = max(__shfl_sync(~0U, sorted, min(k_, 32) - 1), bar_ + 1);
+    Key high = warp_greatest(greatest);
+    Key probe = ~warp_greatest(~greatest);
+    if (k_ <= kFewKeys) probe = __shfl_sync(~0U, sorted_lanes(greatest), k_ - 1);
+    probe = max(probe, bar_ + 1);
     Key step = high - probe;
     int above = 0;
     int ties = 0;
@@ -160,7 +184,7 @@ class WarpSelection {
       const bool is_held = 32 * i + lane() < held;
       const unsigned index = is_held ? held_.indices[32 * i + lane()] : 0;
       __syncwarp();
-      keep<true>(own[i], index, is_held && own[i] >= bar_, wanted);
+      keep<Pass::counted_ties>(own[i], index, is_held && own[i] >= bar_, wanted);
     }
     __syncwarp();
     return ties == kAllTies ? kAllTies : wanted;

@@ -22,8 +22,12 @@ std::size_t FieldText::choice(const std::vector<std::string>& choices) const {
 
 std::int64_t FieldText::integer(IntegerLimits limits) const {
   const auto value = parse_number<std::int64_t>(text);
-  if (!value || *value < limits.least || *value > limits.most)
-    expected(fmt::format("a whole number from {} to {}", limits.least, limits.most));
+  if (!value || *value < limits.least || *value > limits.most) {
+    // A bound that only guards against overflow would just puzzle someone who is below the other.
+    const bool is_open = value && *value < limits.least && limits.most > INT32_MAX;
+    expected(fmt::format("a whole number from {}{}", limits.least,
+                         is_open ? "" : fmt::format(" to {}", limits.most)));
+  }
   return *value;
 }
 

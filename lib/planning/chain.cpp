@@ -1,10 +1,12 @@
 #include "planning/chain.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "core/error.h"
 #include "io/text_file.h"
 #include "ops/steps.h"
+#include "planning/input_folders.h"
 #include "planning/operand_options.h"
 
 namespace warpline {
@@ -36,8 +38,15 @@ void check_place(const Link& link, bool is_first, bool is_last) {
     refuse("`draft` changes how a file is decoded, so only the first step takes it");
 }
 
-std::shared_ptr<const BoxTable> open_boxes(const std::string& path) try {
-  return std::make_shared<const BoxTable>(text_of(InputFile(path).read_all(heap()).view()));
+std::shared_ptr<const BoxTable> open_boxes(const std::string& path, const BatchOptions& options) try {
+  std::vector<std::string> folders;
+  for (const std::string& folder : input_folders(options)) {
+    std::error_code ignored;
+    folders.push_back(as_folder((std::filesystem::current_path(ignored) / folder).lexically_normal()));
+    folders.push_back(as_folder(real_path_of(folder)));
+  }
+  std::erase_if(folders, [](const std::string& folder) { return !folder.starts_with('/'); });
+  return std::make_shared<const BoxTable>(text_of(InputFile(path).read_all(heap()).view()), folders);
 } catch (const InputError& error) {
   refuse("`boxes` {}: {}", path, error.what());
 }
@@ -107,7 +116,7 @@ void Chain::add(const StepOptions& step, const BatchOptions& options) {
     refuse("a step with a preview or a record cannot follow `boxes`; run it on the crops");
   if (const auto* crop = std::get_if<CropOptions>(&step); crop != nullptr && !crop->boxes.empty()) {
     if (has_parts) refuse("only one step may have `boxes`");
-    link.boxes = open_boxes(link.also_reads = crop->boxes);
+    link.boxes = open_boxes(link.also_reads = crop->boxes, options);
   }
   links_.push_back(std::move(link));
 }

@@ -138,6 +138,8 @@ SCORE_CASES = [
     softened(SQUARE, 0),
     softened(LINE, 0),
     ranked("f32:3355443,80", 1, 5),
+    ranked("f32:3355443,80", 1, 20),
+    ranked("f32:894784,300", 1, 10),
     ranked(CLASSES, 1, 5),
     ranked(CLASSES, 1, 100),
     ranked("f32:15932,16848", 1, 64),

@@ -109,7 +109,11 @@ def archives(harness: Harness) -> list[Table]:
         subprocess.run(["tar", "--hard-dereference", "-cf", archive, "-C", folder, "."], check=True)
         harness.touch_memory(count * 20_000)
         flags = ["--size", folders.label(SMALL.target), "--device", device]
-        rates = (harness.warpline("resize", inputs, *flags)["process_rate"] for inputs in (folder, archive))
+        runs = [
+            [harness.warpline("resize", inputs, *flags)["process_rate"] for inputs in (folder, archive)]
+            for _ in range(5)
+        ]
+        rates = np.median(runs, 0)
         rows.append([f"warpline `--device {device}`", *map(figure, rates), f"{count:,}"])
         archive.unlink()
     return [rows]

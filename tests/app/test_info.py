@@ -32,5 +32,9 @@ def test_a_folder_is_walked(warpline, inputs):
     assert text[2].endswith("stored as palette, 2 frames")
 
 
+def test_a_band_is_not_called_alpha(warpline, data):
+    assert ", 2 channels" in warpline.run("info", data / "cases/tiff_two_bands.tif").stdout
+
+
 def test_an_empty_folder_is_a_wrong_call(warpline, inputs):
     assert "found no file" in warpline.run("info", inputs, code=2).stderr

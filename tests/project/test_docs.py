@@ -220,7 +220,7 @@ def test_the_audit_example_finds_each_kind_of_bad_picture(examples, tmp_path):
     found = examples(sys.executable, "-c", *python_examples(page("audit"))).stdout
     assert found.replace("photos/", "").splitlines() == [
         "duplicate b.png",
-        "corrupt c.jpg",
+        "damaged c.jpg",
         "tiny d.png",
         "blank e.png",
         "blurred f.png",

@@ -10,7 +10,6 @@
 #include "codecs/table/table_columns.h"
 #include "core/error.h"
 #include "core/paths.h"
-#include "core/text.h"
 
 namespace warpline {
 namespace {
@@ -19,20 +18,29 @@ bool names_a_picture(std::string_view cell) {
   return is_data_extension(extension_of(cell));
 }
 
+/// A name may begin with `#` or `%`, as a comment does. Such a row is taken, and counts if its file exists.
+bool is_box_row(const TableRow& row) {
+  if (row.cells.size() <= 2) return false;
+  if (!row.is_comment) return std::ranges::any_of(row.cells, names_a_picture);
+  return names_a_picture(row.cells.front()) && row.cells.front().data() == row.text.data() + 1;
+}
+
 Columns edge_columns(const NumberTable& table) {
   if (const std::optional<Columns> named = named_columns(table.header())) return *named;
-  for (const std::string_view name : table.header()) {
-    const std::string word = lower_case(name);
-    if (word == "w" || word.ends_with("_w") || word.ends_with(" w") ||
-        word.find("width") != std::string::npos)
-      fail(ErrorCode::mismatch,
-           "the column '{}' looks like a width, and a box is its edges x1, y1, x2 and y2", name);
-  }
   const std::vector<std::size_t> numeric = table.numeric_columns();
   if (numeric.size() != 4) {
     fail(ErrorCode::mismatch,
          "line {}: {} of its {} columns are numbers; add a header that tells which are x1, y1, x2 and y2",
          table.row().line, numeric.size(), table.width());
+  }
+  // The names of other columns may stand for a centre or a size, or put rows first.
+  const std::vector<std::string_view>& header = table.header();
+  if (!header.empty() &&
+      std::ranges::any_of(numeric, [&](std::size_t column) { return !number_in(header[column]); })) {
+    fail(ErrorCode::mismatch,
+         "its columns are {}, {}, {} and {}, and a box is its edges, not a width and a height; if they are "
+         "the edges, name them x1, y1, x2 and y2",
+         header[numeric[0]], header[numeric[1]], header[numeric[2]], header[numeric[3]]);
   }
   return {numeric[0], numeric[1], numeric[2], numeric[3]};
 }
@@ -60,12 +68,10 @@ std::string undoubled(std::string_view cell) {
 
 }  // namespace
 
-BoxTable::BoxTable(std::string_view text) {
+BoxTable::BoxTable(std::string_view text, std::span<const std::string> folders) {
   if (text.find('\0') != std::string_view::npos)
     fail(ErrorCode::unsupported, "not a text table; save it as CSV");
-  NumberTable table(text, {.example = "cat.jpg,10,20,110,140", .is_data = [](const TableRow& row) {
-                             return row.cells.size() > 2 && std::ranges::any_of(row.cells, names_a_picture);
-                           }});
+  NumberTable table(text, {.example = "cat.jpg,10,20,110,140", .is_data = is_box_row});
   const Columns edges = edge_columns(table);
   const std::size_t file = file_column(table, edges);
   DecimalMarks marks;
@@ -78,7 +84,12 @@ BoxTable::BoxTable(std::string_view text) {
       box.edges[i] = number_in(row.cells[edges[i]]).value_or(NAN);
       if (std::isfinite(box.edges[i])) marks.see(row.cells[edges[i]], box.edges[i], row.line);
     }
-    files_[plain_path(undoubled(row.cells[file]))].push_back(box);
+    std::string path =
+        plain_path(std::string(row.text.substr(0, row.is_comment ? 1 : 0)) + undoubled(row.cells[file]));
+    const auto holds_it = [&](const std::string& folder) { return path.starts_with(folder); };
+    if (const auto folder = std::ranges::find_if(folders, holds_it); folder != folders.end())
+      path.erase(0, folder->size());
+    files_[std::move(path)].push_back(box);
   } while (table.advance());
   marks.check();
 }

@@ -16,10 +16,14 @@ class BoxTable {
   using Files = std::map<std::string, std::vector<ListedBox>, std::less<>>;
 
   /// Throws InputError for a table that cannot be understood. A bad box is kept, to fail its own file.
-  explicit BoxTable(std::string_view text);
+  /// `folders` are absolute and end in a slash. A path within one of them becomes relative to it.
+  BoxTable(std::string_view text, std::span<const std::string> folders);
 
   /// Returns the spelling that all ways to write a path share, those of Windows too.
   static std::string plain_path(std::string_view path);
+
+  /// Tells whether a row of that name is a comment, unless there is such a file.
+  static bool may_be_comment(std::string_view name) { return name.starts_with('#') || name.starts_with('%'); }
 
   const Files& files() const { return files_; }
   /// They are in the table's order.

@@ -72,11 +72,12 @@ NumberTable::Form NumberTable::Form::of(std::string_view text) {
 }
 
 NumberTable::NumberTable(std::string_view text, const Kind& kind)
-    : form_(Form::of(without_end_mark(text))), reader_(without_end_mark(text), form_.separator) {
+    : is_data_(kind.is_data),
+      form_(Form::of(without_end_mark(text))),
+      reader_(without_end_mark(text), form_.separator) {
   if (form_.rows == 0) fail(ErrorCode::damaged, "no line has four numbers, as in '{}'", kind.example);
   while (reader_.next(row_)) {
-    if (form_.starts_data(row_) || (kind.is_data != nullptr && !row_.is_comment && kind.is_data(row_)))
-      return;
+    if (form_.starts_data(row_) || is_known_data()) return;
     std::vector<std::string_view>& cells = row_.cells;
     // A header is a cell short if the rows end in a separator, or if R left out the name of its row names.
     if (cells.size() + 1 == form_.width && !row_.is_comment && named_columns(cells))
@@ -97,7 +98,7 @@ std::vector<std::size_t> NumberTable::numeric_columns() const {
 
 bool NumberTable::advance() {
   while (reader_.next(row_)) {
-    if (!row_.is_comment && row_.cells != header_) return true;
+    if ((!row_.is_comment || is_known_data()) && row_.cells != header_) return true;
   }
   return false;
 }

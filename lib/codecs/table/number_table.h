@@ -16,7 +16,8 @@ class NumberTable {
     std::string_view example;
     /// The header is the line that has one of these names, if any does.
     std::span<const std::string> wanted_names = {};
-    /// If it is set, a row that passes it is data, however few numbers it has.
+    /// If it is set, a row that passes it is data, however few numbers it has, and even if it looks like a
+    /// comment.
     bool (*is_data)(const TableRow& row) = nullptr;
   };
 
@@ -54,6 +55,9 @@ class NumberTable {
     bool starts_data(const TableRow& row) const;
   };
 
+  bool is_known_data() const { return is_data_ != nullptr && is_data_(row_); }
+
+  bool (*is_data_)(const TableRow& row);
   Form form_;
   RowReader reader_;
   TableRow row_;

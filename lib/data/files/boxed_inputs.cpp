@@ -4,22 +4,9 @@
 #include <set>
 
 #include "core/paths.h"
+#include "planning/input_folders.h"
 
 namespace warpline {
-namespace {
-
-/// The folders that the inputs' relative paths start from.
-std::set<std::string> input_folders(const BatchOptions& options) {
-  std::set<std::string> folders;
-  for (const std::string& path : options.inputs) {
-    const auto status = status_of(path);
-    folders.insert(status && status->is_folder ? as_folder(path) : std::string(folder_of(path)));
-  }
-  if (options.files_from) folders.insert(options.root ? as_folder(*options.root) : "");
-  return folders;
-}
-
-}  // namespace
 
 void match_boxes(const BoxTable& table, const BatchOptions& options, const WalkRules& rules,
                  Discovery& found) {
@@ -42,7 +29,7 @@ void match_boxes(const BoxTable& table, const BatchOptions& options, const WalkR
   const std::set<std::string> folders = input_folders(options);
   for (const auto& [name, boxes] : table.files()) {
     const std::string& path = name;
-    if (matched.contains(path)) continue;
+    if (matched.contains(path) || BoxTable::may_be_comment(path)) continue;
     const bool is_outside = path.starts_with('/') || path.starts_with("../");
     const auto holds_it = [&](const std::string& folder) {
       const auto status = status_of(folder + path);

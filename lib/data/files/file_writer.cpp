@@ -24,6 +24,9 @@ void FileWriter::finish(const Sample& sample, Ending ending) {
   }
   const Sink::Receipt& receipt = ending.receipt;
   ending.is_committed = ending.is_committed && !(receipt.written.empty() && receipt.record.empty());
+  if (const std::string spare = ending.is_committed ? to_.outputs.next_part_of(*sample.input) : "";
+      !spare.empty() && is_taken(spare))
+    ending.warnings.push_back(message("{} is left from an earlier run, whose table had more boxes", spare));
   to_.progress.advance(sample, ending);
   if (ending.is_committed && to_.resume != nullptr)
     to_.progress.keep_records([&] { to_.resume->record(ending.sources, receipt); });

@@ -209,6 +209,10 @@ std::vector<Output> Outputs::outputs_of(const Input& input, std::optional<Transf
   return outputs;
 }
 
+std::string Outputs::next_part_of(const Input& input) const {
+  return name_.has("{n}") && !splits_pages_ ? output(input, {.page = input.pages}).path : "";
+}
+
 std::string Outputs::archive_of(const Input& input) const {
   if (target_ == Target::archive || (target_ == Target::standard_output && input.is_archive)) return output_;
   return target_ == Target::folder && input.is_archive ? as_folder(output_).append(input.relative()) : "";

@@ -48,6 +48,8 @@ class Outputs {
   Output output(const Input& input, OutputKey key) const;
   /// All of those, with the transform files if the need for them is at least `likelihood`.
   std::vector<Output> outputs_of(const Input& input, std::optional<TransformFile> likelihood) const;
+  /// Returns the file that one more box would give the input, or nothing if outputs are not named by boxes.
+  std::string next_part_of(const Input& input) const;
   /// The archive that the input's results go into, which is "-" for standard output; or nothing.
   std::string archive_of(const Input& input) const;
   /// The files on disk that its results go into. Those of a stack, and one archive for all, are the same for

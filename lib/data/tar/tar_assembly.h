@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <memory_resource>
 #include <unordered_map>
 
 #include "data/files/file_writer.h"
@@ -89,8 +90,9 @@ class TarAssembly {
   bool has_content_ = false;
   std::vector<Origin> origins_;
   std::vector<std::unique_ptr<TarItem>> spent_;
+  std::pmr::monotonic_buffer_resource names_memory_;
   /// For each name that is taken, the input that took it. Both are hashes.
-  std::unordered_map<std::uint64_t, std::uint64_t> names_;
+  std::pmr::unordered_map<std::uint64_t, std::uint64_t> names_{&names_memory_};
 
   // The rest is about the archive that is being read.
   bool is_in_archive_ = false;

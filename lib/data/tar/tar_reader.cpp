@@ -55,9 +55,15 @@ bool TarReader::has(std::size_t number) {
 }
 
 void TarReader::read_ahead(const std::stop_token& stop) {
+  std::vector<std::unique_ptr<Entry>> released;
   for (bool has_more = true; has_more;) {
-    for (std::size_t i = 0; i < kSamplesAtOnce && has_more; ++i) has_more = read_next();
+    for (std::size_t i = 0; i < kSamplesAtOnce && has_more; ++i) {
+      // Each new entry takes the memory of one that has just gone.
+      if (!released.empty()) released.pop_back();
+      has_more = read_next();
+    }
     std::unique_lock lock(window_mutex_);
+    if (released.empty()) released.swap(released_);
     has_ended_ = !has_more;
     has_grown_.notify_all();
     has_more = has_more && is_wanted_.wait(lock, stop, [this] { return count_ < asked_ + kSamplesAhead; });
@@ -73,6 +79,7 @@ void TarReader::release(std::size_t number) {
   std::unique_ptr<Entry> entry;
   const std::lock_guard lock(window_mutex_);
   entry = std::move(window_[number - first_]);
+  if (scout_.joinable() && !has_ended_) released_.push_back(std::move(entry));
   for (; !window_.empty() && !window_.front(); ++first_) window_.pop_front();
 }
 
@@ -118,6 +125,7 @@ std::unique_ptr<TarReader::Entry> TarReader::read_entry() {
 void TarReader::open_archive(const Input& archive) {
   transforms_.clear();
   missed_transforms_.clear();
+  first_boxless_.reset();
   if (scanner_.emplace(archive, spool_bytes_).is_pipe() || !reads_transforms_) return;
   // A transform file may come after its results, as when a folder was packed.
   TarScanner ahead(archive, spool_bytes_);
@@ -133,6 +141,8 @@ std::unique_ptr<TarReader::Entry> TarReader::read_member(const Input& archive) {
   TarScanner& scanner = scanner_.value();
   std::optional<TarScanner::Found> found = scanner.next();
   while (found && is_left_out(*found)) found = scanner.next();
+  if (!found && first_boxless_ && !first_boxless_->empty())
+    fail(ErrorCode::mismatch, "the table of `boxes` names none of its pictures, such as {}", *first_boxless_);
   if (!found) return nullptr;
 
   auto entry = std::make_unique<Entry>(Entry{{.error = found->error}, std::move(found->member)});
@@ -156,8 +166,13 @@ std::unique_ptr<TarReader::Entry> TarReader::read_member(const Input& archive) {
 bool TarReader::is_left_out(const TarScanner::Found& found) {
   const Member& member = found.member;
   if (found.error) return false;
-  if (!drops_transforms_ || !is_transform_file(member))
-    return boxes_ != nullptr && is_data(member) && boxes_->boxes_of(member.input.relative()).empty();
+  if (!drops_transforms_ || !is_transform_file(member)) {
+    if (boxes_ == nullptr || !is_data(member)) return false;
+    const bool has_none = boxes_->boxes_of(member.input.relative()).empty();
+    if (!has_none || !first_boxless_)
+      first_boxless_ = has_none ? plain_member_name(member.input.relative()) : "";
+    return has_none;
+  }
   const std::string name(plain_member_name(member.input.relative()));
   if (missed_transforms_.contains(name))
     fail(ErrorCode::unsupported,

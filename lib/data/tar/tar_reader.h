@@ -60,6 +60,9 @@ class TarReader final : public Reader {
   std::mutex reading_;
   std::size_t next_input_ = 0;
   std::optional<TarScanner> scanner_;
+  /// It is unset before the archive's first picture, and empty once one has had a box. Else it names the
+  /// first.
+  std::optional<std::string> first_boxless_;
   /// The transform files of the archive by name, and in a pipe the names that were looked for in vain.
   std::map<std::string, InputFile, std::less<>> transforms_;
   std::set<std::string, std::less<>> missed_transforms_;
@@ -74,6 +77,8 @@ class TarReader final : public Reader {
   /// About this many samples have been asked for.
   std::size_t asked_ = 0;
   bool has_ended_ = false;
+  /// The scout frees what it has made. If the workers did, it would spend half its time waiting in `malloc`.
+  std::vector<std::unique_ptr<Entry>> released_;
   std::condition_variable_any is_wanted_;
   std::condition_variable_any has_grown_;
   /// It reads the headers in good time, so that the workers need not wait for them or for each other.

@@ -93,6 +93,7 @@ std::optional<TarScanner::Found> TarScanner::next() {
                    "it is stored as a sparse file; pack the archive again without holes"};
   }
   if (!member.link_target.empty()) {
+    for (const auto& [hash, content_place] : std::exchange(unindexed_, {})) places_[hash] = content_place;
     const auto place = places_.find(hash_of(plain_member_name(member.link_target)));
     member.is_regular = place != places_.end();
     if (member.is_regular) content = file_.part(place->second.first, place->second.second);
@@ -111,7 +112,7 @@ InputFile TarScanner::take_content(std::string_view name, std::uint64_t size) {
     const std::uint64_t start = lib.filter_bytes(archive_.get(), 0);
     if (start > file_.size() || size > file_.size() - start)
       fail(ErrorCode::damaged, "tar: the archive ends inside {}", name);
-    places_[hash_of(plain_member_name(name))] = {start, size};
+    unindexed_.push_back({hash_of(plain_member_name(name)), {start, size}});
     return file_.part(start, size);
   }
   Spool spool(spool_bytes_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <unordered_map>
 
 #include "data/tar/member.h"
@@ -45,6 +46,8 @@ class TarScanner {
   std::string last_name_;
   /// Hard links find the offset and size of an earlier member here, by the hash of its name.
   std::unordered_map<std::uint64_t, std::pair<std::uint64_t, std::uint64_t>> places_;
+  /// Few archives have links, so places go into the map only when one comes.
+  std::deque<decltype(places_)::value_type> unindexed_;
   std::shared_ptr<archive> archive_;
 };
 

@@ -34,11 +34,12 @@ Box clipped_box(const ListedBox& listed, Size picture) {
   };
   const auto [x1, y1, x2, y2] = listed.edges;
   if (!std::ranges::all_of(listed.edges, [](double edge) { return std::isfinite(edge); }))
-    reject("is not four finite numbers");
+    fail(ErrorCode::mismatch,
+         "`boxes`, line {}: a cell is missing, spare or blank, or is not a finite number", listed.line);
   if (x2 < x1 || y2 < y1)
     reject("is inverted; the columns are x1, y1, x2 and y2, and not a width and a height");
   if (x2 == x1 || y2 == y1) reject("is empty, since its far edges are excluded");
-  if (std::max(x2, y2) <= 1 &&
+  if (std::max(x2, y2) < 2 &&
       std::ranges::any_of(listed.edges, [](double edge) { return edge != std::floor(edge); }))
     reject("seems to be in fractions of the picture, and must be in pixels");
   const auto pixel = [](double edge, std::int64_t side) -> std::int64_t {

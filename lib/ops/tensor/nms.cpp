@@ -109,6 +109,12 @@ void suppress_on_host(const math::Suppression& suppression, const HostCall& call
   call.outputs[0].layout.shape[0] = std::ssize(candidates);
 }
 
+/// NumPy and torch round a number to the type of the floats that they compare it with.
+double as_score(double value, ElementType type) {
+  if (type == ElementType::f16) return static_cast<double>(math::Half::nearest(static_cast<float>(value)));
+  return type == ElementType::f32 ? static_cast<float>(value) : value;
+}
+
 class NmsStep final : public Step {
  public:
   explicit NmsStep(NmsOptions options) : options_(std::move(options)) {
@@ -128,23 +134,28 @@ class NmsStep final : public Step {
 
   std::optional<Outline> shape(Outline input, const StepInput& given) const override {
     check_real_tensor(input);
-    if (input.rank() != 2 || !input.narrow_last_axis(4))
-      fail(ErrorCode::mismatch, "boxes must have the shape (K, 4), and these have {}", to_string(input));
+    // A network's output for one picture is often a batch of one.
+    const bool is_batch = input.rank() == 3 && input.shape[0].narrow(Lengths::exactly(1));
+    if ((input.rank() != 2 && !is_batch) || !input.narrow_last_axis(4))
+      fail(ErrorCode::mismatch, "boxes must have the shape (K, 4) or (1, K, 4), and these have {}",
+           to_string(input));
+    Lengths count = input.shape[is_batch ? 1 : 0];
     const Operand* scores = given.operand("with");
-    if (scores != nullptr && !input.shape[0].narrow(Lengths::exactly(scores->layout.shape[0])))
-      fail(ErrorCode::mismatch, "it has {} boxes, and `with` has scores for {}", input.shape[0].least,
-           scores->layout.shape[0]);
+    if (scores != nullptr) {
+      const Shape& shape = scores->layout.shape;
+      const bool suits = is_batch ? shape.size() > 1 && shape[0] == 1 : shape.size() < 3;
+      if (!suits || !count.narrow(Lengths::exactly(shape[is_batch ? 1 : 0])))
+        fail(ErrorCode::mismatch, "its boxes have the shape {}, and the scores of `with` have {}",
+             to_string(input), to_string(shape));
+    }
     const bool has_f64 = scores != nullptr && scores->layout.type == ElementType::f64;
     return Outline{has_f64 ? ElementType::f64 : precision_for(input.type),
-                   {input.shape[0], Lengths::exactly(math::kDetectionColumns)}};
+                   {count, Lengths::exactly(math::kDetectionColumns)}};
   }
 
   void check_operand(std::string_view /*name*/, const Layout& operand) const override {
-    // A class's number must be exact in f32.
-    constexpr std::int64_t kMostClasses = 1 << 24;
     const Shape& shape = operand.shape;
-    if (is_complex(operand.type) ||
-        (shape.size() != 1 && (shape.size() != 2 || shape[1] < 1 || shape[1] > kMostClasses))) {
+    if (is_complex(operand.type) || shape.empty() || shape.size() > 3) {
       fail(ErrorCode::mismatch, "scores must be real and of the shape (K,) or (K, C), and these are {} {}",
            name_of(operand.type), to_string(shape));
     }
@@ -153,9 +164,16 @@ class NmsStep final : public Step {
  private:
   StepPlan add_actions(Program& program, const StepInput& input, const Outline& result) const override {
     const Operand& given = *input.operand("with");
-    const Shape& shape = given.layout.shape;
-    const math::Suppression suppression{options_.iou, options_.min_score.value_or(-HUGE_VAL), shape[0],
-                                        shape.size() == 2 ? static_cast<int>(shape[1]) : 1};
+    // A class's number must be exact in f32.
+    constexpr std::int64_t kMostClasses = 1 << 24;
+    const bool has_classes = given.layout.shape.size() == program.layout(input.slot).shape.size();
+    const std::int64_t classes = has_classes ? given.layout.shape.back() : 1;
+    if (classes < 1 || classes > kMostClasses)
+      fail(ErrorCode::mismatch, "`with` has scores for {} classes, and must have from 1 to {}", classes,
+           kMostClasses);
+    const math::Suppression suppression{options_.iou,
+                                        as_score(options_.min_score.value_or(-HUGE_VAL), given.layout.type),
+                                        result.shape[0].least, static_cast<int>(classes)};
     const Slot boxes = plan_cast(program, input.slot, result.type);
     const Slot scores = plan_cast(program, program.add_operand(given), result.type);
     return {{program.add(std::make_shared<NmsAction>(suppression), boxes, {result.layout()}, scores)}};

@@ -70,7 +70,7 @@ void run_streamed(Stream& stream, std::vector<kernels::StreamedTopkJob> jobs) {
 
 void launch_topk(Stream& stream, Calls<TopkAction> calls) {
   // A warp that streams a line spends about as long on it as a team does on scanning this many elements.
-  constexpr std::int64_t kMostScanned = 2560;
+  constexpr std::int64_t kMostScanned = 2048;
   // Lines up to this length fit one tile, whatever lies beside them.
   constexpr std::int64_t kLongestScanned = 256;
   std::vector<kernels::ScannedTopkJob<kernels::SlabTiles>> in_slabs;

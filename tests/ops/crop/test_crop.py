@@ -132,7 +132,9 @@ def test_a_table_is_read_as_people_save_it(warpline, boxed, out, tmp_path, saved
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("file,x,y,w,h\na.png,1,2,3,4", "looks like a width"),
+        ("file,x,y,w,h\na.png,1,2,3,4", "not a width"),
+        ("file,xc,yc,bw,bh\na.png,1,2,3,4", "not a width"),
+        ("file,bbox-0,bbox-1,bbox-2,bbox-3\na.png,1,2,3,4", "name them x1"),
         ("a.png,7,1,2,3,4", "add a header"),
         ("1,2,3,5", "no cell names a file"),
         ("", "no line has four numbers"),
@@ -147,13 +149,13 @@ def test_a_table_that_cannot_be_understood_is_refused(warpline, boxed, out, tmp_
 
 def test_a_bad_row_fails_its_own_file(on_device, boxed, inputs, out, tmp_path):
     rows = {
-        "blank.png,,,,": "not four finite numbers",
-        "nan.png,1,nan,3,4": "not four finite numbers",
-        "short.png,1,2,3": "not four finite numbers",
+        "blank.png,,,,": "not a finite number",
+        "nan.png,1,nan,3,4": "not a finite number",
+        "short.png,1,2,3": "not a finite number",
         "empty.png,5,5,5,9": "is empty",
         "inverted.png,9,5,5,9": "is inverted",
         "beyond.png,40,0,50,9": "holds no pixel of the 40x30 picture",
-        "fraction.png,0.1,0.1,0.9,0.9": "must be in pixels",
+        "fraction.png,0.1,0.1,1.003,0.9": "must be in pixels",
     }
     for row in rows:
         image().save(inputs / row.partition(",")[0])
@@ -167,6 +169,32 @@ def test_a_bad_row_fails_its_own_file(on_device, boxed, inputs, out, tmp_path):
         assert f"line {line}:" in error
         assert cause in error
     assert [codes(records)[name] for name in ["gone.png", "outside.png"]] == ["unreadable"] * 2
+
+
+def test_names_may_be_absolute_or_begin_as_comments_do(warpline, boxed, inputs, out, tmp_path):
+    for name in ["#1", "%20x"]:
+        image().save(inputs / f"{name}.png")
+    rows = "#1.png,1,2,11,22\n# boxless.png,1,2,3,4\n#boxless.png,1,2,3,4\n%20x.png,1,2,11,22\n"
+    (tmp_path / "t.csv").write_text(rows + TABLE.partition("\n")[2].replace("sub/", f"{inputs}/sub/"))
+    warpline.on("crop", "in", "-o", out, "--boxes", "t.csv")
+    assert_crops(out, {**boxed, "#1-0": boxed["a-0"], "%20x-0": boxed["a-0"]})
+
+
+def test_a_crop_that_has_lost_its_row_is_named(warpline, boxed, out, tmp_path):
+    assert "left from" not in warpline.on("crop", "in", "-o", out, "--boxes", "t.csv").stderr
+    (tmp_path / "t.csv").write_text(TABLE.replace("a.png,1,2,11,22\n", ""))
+    assert (
+        "a-1.png is left from an earlier run"
+        in warpline.on("crop", "in", "-o", out, "--boxes", "t.csv").stderr
+    )
+
+
+def test_an_archive_that_the_table_does_not_name_fails(warpline, boxed, inputs, out, tmp_path):
+    (tmp_path / "s.tar").write_bytes(
+        tar_bytes([("w/a.png", (inputs / "a.png").read_bytes()), ("w/a.cls", b"7")])
+    )
+    assert "such as w/a.png" in warpline.on("crop", "s.tar", "-o", out, "--boxes", "t.csv", code=1).stderr
+    assert tree(out) == {}
 
 
 def test_later_steps_work_on_each_box(on_device, boxed, out, tmp_path):

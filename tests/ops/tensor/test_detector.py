@@ -124,6 +124,23 @@ def test_nms(on_device, iou, min_score):
         assert_same(rows, suppressed(*pair, iou, min_score or -np.inf), pair[1].shape)
 
 
+def test_a_batch_of_one_and_scores_of_another_type(on_device):
+    boxes, scores = detections(np.random.default_rng(6), 300, 3)
+    pairs = [
+        (boxes[None], scores[None]),
+        (boxes[None], scores.max(1)[None]),
+        (boxes.astype("f8"), scores),
+        (boxes, scores.astype("f2")),
+    ]
+    for rows, (own, own_scores) in zip(
+        run_nms(on_device, pairs, "--iou", 0.5, "--min-score", 0.7), pairs, strict=True
+    ):
+        if own.ndim == 3:
+            own, own_scores = own[0], own_scores[0]
+        assert_same(rows, suppressed(own, own_scores, 0.5, 0.7))
+        assert own_scores.dtype.type(0.7) in rows[:, 4]
+
+
 def test_a_bad_box_or_score_fails_that_input_alone(on_device):
     boxes, scores = detections(np.random.default_rng(3), 40, 2)
     scores[:] = 0.5
@@ -138,7 +155,7 @@ def test_a_bad_box_or_score_fails_that_input_alone(on_device):
     assert "row 7 is inverted, NaN" in records["in/inverted.npy"]["error"]
     assert "row 7 is inverted, NaN" in records["in/nan.npy"]["error"]
     assert "row 7 of --with has a score that is NaN" in records["in/score.npy"]["error"]
-    assert "40 boxes, and --with has scores for 39" in records["in/fewer.npy"]["error"]
+    assert "(40, 4), and the scores of --with have (39, 2)" in records["in/fewer.npy"]["error"]
 
 
 def test_nothing_is_planned_on_the_length_of_detections(warpline):
