@@ -10,6 +10,13 @@ Slot Program::add(std::shared_ptr<const Action> action, Slot input, const std::v
                   std::optional<Slot> second) {
   const Slot first = slots_.size();
   const bool is_idle = std::ranges::all_of(outputs, [](const Layout& output) { return output.bytes() == 0; });
+  for (const std::optional<Slot> read : {std::optional(input), second}) {
+    if (!read) continue;
+    ++uses_[*read].readers;
+    uses_[*read].last_reader = nodes_.size();
+  }
+  uses_.resize(first + outputs.size());
+  if (!outputs.empty()) uses_[first].maker = nodes_.size();
   nodes_.push_back({std::move(action), input, second, first, outputs.size(), last_phase_, is_idle});
   slots_.insert(slots_.end(), outputs.begin(), outputs.end());
   return first;
@@ -24,19 +31,19 @@ std::vector<Slot> Program::add_all(std::shared_ptr<const Action> action, Slot in
 
 Slot Program::add_operand(Operand operand) {
   slots_.push_back(operand.layout);
+  uses_.emplace_back();
   operands_.push_back({slots_.size() - 1, std::move(operand), {}});
   return slots_.size() - 1;
 }
 
-bool Program::narrow(Slot slot, const Box& part, std::ptrdiff_t readers) {
-  const auto maker = std::ranges::find(nodes_, slot, &Node::first_output);
-  const auto reads = [slot](const Node& node) { return node.input == slot || node.second == slot; };
-  if (maker == nodes_.end() || maker->second || maker->output_count != 1 || !is_picture(slots_[slot]) ||
-      std::ranges::count_if(nodes_, reads) != readers || std::ranges::count(results_, slot) > 0)
-    return false;
-  if (std::shared_ptr<const Action> narrowed = maker->action->narrowed(part)) {
-    maker->action = std::move(narrowed);
-  } else if (!maker->action->treats_pixels_alone() || !narrow(maker->input, part, 1)) {
+bool Program::narrow(Slot slot, const Box& part, std::size_t readers) {
+  const Use& use = uses_[slot];
+  if (!use.maker || use.readers != readers || use.is_result || !is_picture(slots_[slot])) return false;
+  Node& maker = nodes_[*use.maker];
+  if (maker.second || maker.output_count != 1) return false;
+  if (std::shared_ptr<const Action> narrowed = maker.action->narrowed(part)) {
+    maker.action = std::move(narrowed);
+  } else if (!maker.action->treats_pixels_alone() || !narrow(maker.input, part, 1)) {
     return false;
   }
   slots_[slot] = with_size(slots_[slot], part.size);
@@ -45,6 +52,7 @@ bool Program::narrow(Slot slot, const Box& part, std::ptrdiff_t readers) {
 
 std::size_t Program::keep(Slot slot) {
   results_.push_back(slot);
+  uses_[slot].is_result = true;
   deliveries_.emplace_back();
   return results_.size() - 1;
 }
@@ -58,10 +66,7 @@ std::size_t Program::footprint() const {
 }
 
 bool Program::is_needed_after(Slot slot, std::size_t node) const {
-  return std::ranges::count(results_, slot) > 0 ||
-         std::ranges::any_of(std::span(nodes_).subspan(node + 1), [slot](const Node& later) {
-           return later.input == slot || later.second == slot;
-         });
+  return uses_[slot].is_result || uses_[slot].last_reader > node;
 }
 
 bool Program::runs_in_place(std::size_t node) const {
@@ -73,8 +78,8 @@ bool Program::runs_in_place(std::size_t node) const {
 
 bool Program::is_moved_input(Slot slot) const {
   if (slot == kInput) return true;
-  const auto maker = std::ranges::find(nodes_, slot, &Node::first_output);
-  return maker != nodes_.end() && maker->action->only_moves_pixels() && is_moved_input(maker->input);
+  const std::optional<std::size_t> maker = uses_[slot].maker;
+  return maker && nodes_[*maker].action->only_moves_pixels() && is_moved_input(nodes_[*maker].input);
 }
 
 void Program::read_operands(Allocator& memory) {

@@ -132,10 +132,20 @@ class Program {
   std::vector<Payload> run(Payload input, Allocator& memory, std::span<double> phase_seconds = {}) const;
 
  private:
-  bool narrow(Slot slot, const Box& part, std::ptrdiff_t readers);
+  /// A sample with thousands of parts has as many nodes, so these are kept and not searched for.
+  struct Use {
+    /// The node whose first output the slot is, if there is one.
+    std::optional<std::size_t> maker;
+    std::size_t readers = 0;
+    std::size_t last_reader = 0;
+    bool is_result = false;
+  };
+
+  bool narrow(Slot slot, const Box& part, std::size_t readers);
   bool is_needed_after(Slot slot, std::size_t node) const;
 
   std::vector<Layout> slots_;
+  std::vector<Use> uses_{1};
   std::vector<Node> nodes_;
   std::vector<OperandSlot> operands_;
   std::vector<Slot> results_;

@@ -35,6 +35,15 @@ TEST_CASE("the library works on arrays in host memory, and leaves them unchanged
   CHECK(floats_of(multiply(square, square)) == Floats{9, 16, 0, 0});
   CHECK(floats_of(pick(square, {{ElementType::i8, {}}, &last}, 1)) == Floats{4, 0});
   CHECK(floats_of(boxes(box, box, {"", 10, 10, 20, 20})) == Floats{6, 8, 6, 8});
+  CHECK(floats_of(crop(square, {1, 2, Point{1, 0}})) == Floats{4, 0});
+  CHECK(floats_of(rotate(square, {90})) == Floats{4, 0, 3, 0});
+  CHECK(floats_of(softmax(square, 1)).at(2) == 0.5F);
+  CHECK(floats_of(sigmoid(square)).at(3) == 0.5F);
+  CHECK(floats_of(topk(square, {2, 1, true}).at(1)) == Floats{4, 3, 0, 0});
+  const Floats twins = {1, 2, 5, 6, 1, 2, 5, 7};
+  CHECK(floats_of(nms({{ElementType::f32, {2, 4}}, twins.data()}, {{ElementType::f32, {2}}, values.data()},
+                      {})) == Floats{1, 2, 5, 7, 4, 0});
+  CHECK_THROWS_AS(crop(square, {.boxes = "boxes.csv"}), UsageError);
   CHECK(floats_of(polar(square, {.only = PolarPart::magnitude}).front()) == Floats{5, 0});
   CHECK(polar(square, {.planar = true}, square).size() == 2);
   CHECK(unwrap(square, {.width = 5, .height = 7}).layout.shape == Shape{7, 5});

@@ -72,6 +72,25 @@ class OwnStream {
 
 }  // namespace
 
+TEST_CASE("suppression on the caller's stream tells its length, and throws for a bad box") {
+  const OwnStream stream;
+  const std::vector<float> twins = {1, 2, 5, 6, 1, 2, 5, 7};
+  const std::vector<float> inverted = {1, 2, 5, 6, 9, 2, 5, 7};
+  const std::vector<float> values = {3, 4};
+  const OnDevice scores(payload_of({f32, {2}}, values), 0);
+  const OnDevice result(Layout{f32, {2, 6}}, 0);
+  GpuOperation operation(NmsOptions(), stream.get());
+  const auto run = [&](const std::vector<float>& boxes) {
+    return operation.run(OnDevice(payload_of({f32, {2, 4}}, boxes), 0).view(), {result.buffer()},
+                         scores.view());
+  };
+  CHECK_THROWS_AS(run(inverted), InputError);
+  CHECK(run(twins).at(0).shape == Shape{1, 6});
+  const Payload rows = result.fetch(stream.get());
+  CHECK(std::vector(rows.data.as<float>(), rows.data.as<float>() + 6) ==
+        std::vector<float>{1, 2, 5, 7, 4, 0});
+}
+
 // A thread's current GPU is its current context, so one GPU suffices to see a change.
 TEST_CASE("a batch and a fitter leave the caller's current context as it was") {
   gpu();

@@ -42,6 +42,7 @@ def table():
     yield rows.replace(",", "\t").replace("\n", "\r\n").encode("utf-16")
     yield b'id,"x 1",y,u,v\n"a,""b""",1,2,3,4\n'
     yield b"0 1 2 3 4\n 1  5 6 7 8"
+    yield b"file,xmin,ymin,xmax,ymax\n#a.jpg,1,2,3,4\n/in/b.png,1,2,3.5,4\nc.jpg,,,,"
 
 
 def picture(mode):

@@ -2,10 +2,11 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "codecs/table/box_table.h"
 #include "codecs/table/match_table.h"
 #include "core/error.h"
 
-// A table is refused, or gives whole matches of finite numbers.
+// A table is refused, or gives whole matches of finite numbers, and some boxes.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using Columns = std::vector<std::string>;
   for (const Columns& columns : {Columns(), Columns{"2", "3", "4", "5"}, Columns{"x1", "y1", "x2", "y2"}}) {
@@ -16,6 +17,11 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
         std::abort();
     } catch (const warpline::InputError&) {  // NOLINT(bugprone-empty-catch)
     }
+  }
+  try {
+    const warpline::BoxTable table({reinterpret_cast<const char*>(data), size}, Columns{"/in/"});
+    if (table.files().empty()) std::abort();
+  } catch (const warpline::InputError&) {  // NOLINT(bugprone-empty-catch)
   }
   return 0;
 }

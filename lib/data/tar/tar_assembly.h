@@ -40,7 +40,7 @@ class TarAssembly {
  public:
   TarAssembly(const Destination& destination, std::string path) : to_(destination), path_(std::move(path)) {}
 
-  void add(std::unique_ptr<TarItem> item) noexcept;
+  void add(std::unique_ptr<TarItem> owned) noexcept;
   /// Gives up the items that have been written. To free one takes longer than to write it, so the caller
   /// leaves that to another thread.
   std::vector<std::unique_ptr<TarItem>> take_spent() { return std::exchange(spent_, {}); }
