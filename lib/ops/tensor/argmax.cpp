@@ -65,13 +65,7 @@ class ArgmaxStep final : public Step {
 
  private:
   StepPlan add_actions(Program& program, const StepInput& input, const Outline& result) const override {
-    const Layout layout = program.layout(input.slot);
-    const int axis = axis_index(options_.axis, layout.shape.size());
-    std::vector<Layout> results = {result.layout()};
-    if (options_.values) results.push_back(with_type(results.front(), layout.type));
-    return {
-        program.add_all(std::make_shared<ArgmaxAction>(around_axis(layout.shape, axis)), input.slot, results),
-        axis > 0 ? Cut::input : Cut::never};
+    return plan_search<ArgmaxAction>(program, input.slot, options_.axis, result, options_.values);
   }
 
   ArgmaxOptions options_;

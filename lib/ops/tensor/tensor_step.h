@@ -40,4 +40,17 @@ bool stays_image(const Outline& input, int axis, const Outline& result);
 /// The shape as the axes before `axis`, that axis, and those after it.
 math::Reduction around_axis(const Shape& shape, int axis);
 
+/// Plans a search along an axis, whose outputs are the `indices` and, if they are wanted, the values there.
+/// The action is made from its reduction and `settings`.
+template <typename SearchAction, typename... Settings>
+StepPlan plan_search(Program& program, Slot slot, int axis_option, const Outline& indices, bool wants_values,
+                     Settings... settings) {
+  const Layout layout = program.layout(slot);
+  const int axis = axis_index(axis_option, layout.shape.size());
+  std::vector<Layout> results = {indices.layout()};
+  if (wants_values) results.push_back(with_type(results.front(), layout.type));
+  const auto action = std::make_shared<SearchAction>(around_axis(layout.shape, axis), settings...);
+  return {program.add_all(action, slot, results), axis > 0 ? Cut::input : Cut::never};
+}
+
 }  // namespace warpline
