@@ -25,10 +25,12 @@ TEST_CASE("quick inputs all finish while a thousand slow ones, which hold little
     if (std::ranges::count(batch, is_slow, &Task::is_slow) != std::ssize(batch)) are_kinds_apart = false;
     if (is_slow && !workload.finished.wait_for_peak(2000)) have_quick_finished = false;
   };
-  // The memory would hold the pixels of a hundred inputs. The limits of batches are the default ones.
+  // The memory would hold the pixels of a hundred inputs. Slow batches leave full, since small ones would
+  // leave so many inputs waiting that workers decode some.
   const ScheduleResult result = workload.run({.threads = 4,
                                               .memory_bytes = std::size_t{100} * FakeWorkload::kPieceBytes,
-                                              .required_device = device});
+                                              .required_device = device,
+                                              .feed = {.slow = full_batches(3, 250)}});
   CHECK(have_quick_finished);
   CHECK(are_kinds_apart);
   CHECK(workload.committed() == 3000);
