@@ -1,14 +1,10 @@
-#include <algorithm>
-
+#include "app/program.h"
 #include "core/message.h"
 
 namespace warpline {
 
 std::string spell_option(std::string_view name) {
-  if (name == "output") return "-o";
-  std::string flag = fmt::format("--{}", name);
-  std::ranges::replace(flag, '_', '-');
-  return flag;
+  return app::flag_of(name);
 }
 
 }  // namespace warpline

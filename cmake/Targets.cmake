@@ -12,30 +12,6 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
-# Settings for all of our own code. Fused multiply-adds are off, since compilers differ in where they
-# form them, and both devices must give the same bits.
-add_library(warpline_settings INTERFACE)
-target_include_directories(warpline_settings INTERFACE
-  "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/lib" "${PROJECT_SOURCE_DIR}/lib/include")
-target_compile_options(warpline_settings INTERFACE
-  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers;-ffp-contract=off>"
-  "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;-Xfatbin=-compress-all>")
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  # GCC 12 may rewrite a loop's address with a base of 0, take that for a null access, and so drop the
-  # calls to a function that stores.
-  target_compile_options(warpline_settings INTERFACE
-    "$<$<COMPILE_LANGUAGE:CXX>:-fno-delete-null-pointer-checks>")
-endif()
-if(WARPLINE_WERROR)
-  target_compile_options(warpline_settings INTERFACE
-    "$<$<COMPILE_LANGUAGE:CXX>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>")
-endif()
-if(WARPLINE_SANITIZE)
-  target_compile_options(warpline_settings INTERFACE
-    "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${WARPLINE_SANITIZE};-fno-sanitize-recover=all>")
-  target_link_options(warpline_settings INTERFACE "-fsanitize=${WARPLINE_SANITIZE}")
-endif()
-
 # Sets `variable` to the files below this folder that match one of the patterns. A new file is found by the
 # next build, so no list names it.
 function(warpline_find_sources variable)
@@ -61,6 +37,7 @@ endfunction()
 function(warpline_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
   add_library(warpline_${name} STATIC ${arg_SOURCES})
+  set_property(GLOBAL APPEND PROPERTY warpline_libraries warpline_${name})
   target_link_libraries(warpline_${name} PUBLIC warpline_settings ${arg_USES})
   set_target_properties(warpline_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endfunction()

@@ -16,7 +16,11 @@ warpline_layer(runtime warpline_graph)
 warpline_layer(codecs warpline_graph warpline_io GIF::GIF JPEG::JPEG PNG::PNG TIFF::TIFF PkgConfig::deflate
   PkgConfig::lcms PkgConfig::stb PkgConfig::webp nlohmann_json::nlohmann_json)
 warpline_layer(ops warpline_graph PkgConfig::highway)
-warpline_compile_by_folder(warpline_ops)
+if(WARPLINE_SMALL_UNITS)
+  warpline_compile_by_folder(warpline_ops)
+endif()
+# It uses templates that the operations specialise.
+set_source_files_properties(ops/steps.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 warpline_layer(planning warpline_codecs warpline_ops)
 warpline_layer(data warpline_planning)
 if(WARPLINE_HAS_CUDA)

@@ -18,7 +18,7 @@ if(NOT WARPLINE_HAS_CUDA)
 endif()
 
 add_executable(warpline_tests ${host_tests})
-target_link_libraries(warpline_tests PRIVATE warpline_app warpline_test_main)
+target_link_libraries(warpline_tests PRIVATE warpline_app warpline_flags warpline_test_main)
 add_test(NAME host COMMAND warpline_tests)
 
 add_executable(warpline_gpu_tests ${gpu_tests})

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "kernels/common/border.h"
 #include "kernels/convert/convert.h"
 
 // The figures of an audit. Those of an 8-bit picture are sums of integers, and so the same on any device.
@@ -42,12 +43,6 @@ template <int kChannels>
 WARPLINE_PORTABLE std::uint8_t gray_of(const std::uint8_t* pixel) {
   return kChannels < 3 ? pixel[0]
                        : luma(pixel[0], pixel[kChannels < 3 ? 0 : 1], pixel[kChannels < 3 ? 0 : 2]);
-}
-
-/// Mirrors an index from -1 to `length` about the edge pixels, as OpenCV's filters do by default. Any index
-/// beyond that gives one that is merely valid.
-WARPLINE_PORTABLE int mirrored(int index, int length) {
-  return greater(index < 0 ? lesser(1, length - 1) : index < length ? index : length - 2, 0);
 }
 
 /// pHash takes the DCT of the gray picture at this size.

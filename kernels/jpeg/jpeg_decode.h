@@ -58,10 +58,14 @@ struct DecodeBlocks {
       const bool is_read = read(job, block, slot, [&](int index, int value) {
         shared.coefficients[index][member] = static_cast<std::int16_t>(value);
       });
+      if (!is_read) team.raise(&job.findings->has_bad_block, 1);
+      // A block outside a crop is read all the same, so that the verdict on a file does not depend on the
+      // crop.
+      if (!job.frame.is_wanted(block)) return;
       int values[64];
       WARPLINE_UNROLL
       for (int i = 0; i < 64; ++i) values[unzigzag(i)] = shared.coefficients[i][member];
-      if (!inverse_dct(values) || !is_read) team.raise(&job.findings->has_bad_block, 1);
+      if (!inverse_dct(values)) team.raise(&job.findings->has_bad_block, 1);
       const Frame& frame = job.frame;
       store_block(values,
                   job.planes + frame.offset_of(block.component, frame.left_of(block), frame.top_of(block)),

@@ -24,6 +24,8 @@ struct Frame {
   /// A component has 1 or 2 blocks each way in an MCU.
   int luma_across, luma_down, chroma_across, chroma_down;
   int mcus_across, mcus;
+  /// A decoder gives only the pixels from `left` and `top` on, and before `right` and `bottom`.
+  int left, top, right, bottom;
 
   WARPLINE_PORTABLE int across(int component) const { return component == 0 ? luma_across : chroma_across; }
   WARPLINE_PORTABLE int down(int component) const { return component == 0 ? luma_down : chroma_down; }
@@ -73,6 +75,14 @@ struct Frame {
   }
   WARPLINE_PORTABLE int top_of(Block block) const {
     return 8 * (block.mcu / mcus_across * down(block.component) + block.part / across(block.component));
+  }
+
+  /// Tells whether any of those pixels depends on the block. Enlarging the chroma reaches 2 pixels beyond
+  /// them.
+  WARPLINE_PORTABLE bool is_wanted(Block block) const {
+    const int x = block.mcu % mcus_across * 8 * luma_across;
+    const int y = block.mcu / mcus_across * 8 * luma_down;
+    return x < right + 2 && x + 8 * luma_across > left - 2 && y < bottom + 2 && y + 8 * luma_down > top - 2;
   }
 
   WARPLINE_PORTABLE int pitch(int component) const { return 8 * mcus_across * across(component); }

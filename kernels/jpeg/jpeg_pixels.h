@@ -25,21 +25,19 @@ struct MakePixels {
 
   template <typename Job>
   static int groups(const Job& job) {
-    return groups_of(groups_of(job.frame.width, 8) * job.frame.height, kThreads);
+    return groups_of(runs_in_row(job.frame) * (job.frame.bottom - job.frame.top), kThreads);
   }
 
   template <typename Team, typename Job>
   WARPLINE_PORTABLE static void run(const Team& team, Shared& /*shared*/, const Job& job, int group) {
     if (!job.is_regular()) return;
     const Frame frame = job.frame;
-    const int runs = groups_of(frame.width, 8);
-    for_each_in_group<kThreads>(team, group, runs * frame.height, [&](int index, int) {
-      const int x = index % runs * 8;
-      const int y = index / runs;
+    const int runs = runs_in_row(frame);
+    for_each_in_group<kThreads>(team, group, runs * (frame.bottom - frame.top), [&](int index, int) {
+      const int x = (frame.left / 8 + index % runs) * 8;
+      const int y = frame.top + index / runs;
       const Packed<8> luma[1] = {Packed<8>::load(job.planes + frame.offset_of(0, x, y))};
-      std::uint8_t* const pixels = job.pixels + (std::int64_t{y} * frame.width + x) * frame.components;
-      const int count = lesser(frame.width - x, 8);
-      if (frame.components == 1) return store_unaligned(luma, pixels, count);
+      if (frame.components == 1) return store_run(luma, frame, x, y, job.pixels);
       int blue[8];
       int red[8];
       enlarge(frame, job.planes, 1, x, y, blue);
@@ -54,11 +52,29 @@ struct MakePixels {
         for (int c = 0; c < 3; ++c)
           rgb[(3 * i + c) / 8].set((3 * i + c) % 8, clamp_sample(luma[0][i] + ((offsets[c] + 32768) >> 16)));
       }
-      store_unaligned(rgb, pixels, 3 * count);
+      store_run(rgb, frame, x, y, job.pixels);
     });
   }
 
  private:
+  WARPLINE_PORTABLE static int runs_in_row(const Frame& frame) {
+    return groups_of(frame.right, 8) - frame.left / 8;
+  }
+
+  /// Stores those of the 8 pixels from (x, y) on that are wanted.
+  template <int kChannels>
+  WARPLINE_PORTABLE static void store_run(const Packed<8> (&run)[kChannels], const Frame& frame, int x, int y,
+                                          std::uint8_t* pixels) {
+    std::uint8_t* const row = pixels + std::int64_t{y - frame.top} * (frame.right - frame.left) * kChannels;
+    const int start = (x - frame.left) * kChannels;
+    const int bytes = lesser(frame.right - x, 8) * kChannels;
+    if (start >= 0) return store_unaligned(run, row + start, bytes);
+    WARPLINE_UNROLL
+    for (int i = 0; i < 8 * kChannels; ++i) {
+      if (start + i >= 0 && i < bytes) row[start + i] = static_cast<std::uint8_t>(run[i / 8][i % 8]);
+    }
+  }
+
   /// This is libjpeg's "fancy" upsampling: 3 parts of the nearest sample to 1 of the next, each way, with
   /// roundings that alternate. It repeats samples instead where a halved row has at most 2.
   WARPLINE_PORTABLE static void enlarge(const Frame& frame, const std::uint8_t* planes, int component, int x,

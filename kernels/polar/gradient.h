@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "kernels/common/border.h"
 #include "kernels/convert/convert.h"
 #include "kernels/polar/polar.h"
 
@@ -35,12 +36,6 @@ inline void visit_gradient_kind(const Gradient& gradient, Visitor&& visit) {
   if (gradient.type == ElementType::u16) return visit(Tag<std::uint16_t>{}, Count<1>{});
   if (gradient.type == ElementType::f32) return visit(Tag<float>{}, Count<1>{});
   visit(Tag<double>{}, Count<1>{});
-}
-
-/// Applies OpenCV's default border, cb|abc|ba, for a position from -1 on. Positions further out get some
-/// pixel.
-WARPLINE_PORTABLE int mirrored(int position, int length) {
-  return position < 0 ? lesser(1, length - 1) : position < length ? position : greater(length - 2, 0);
 }
 
 template <int kChannels, typename Sample>

@@ -129,6 +129,9 @@ class Decoder {
 
   /// Makes the header's size as small as the format can decode directly, but no less than `least`.
   virtual void reduce(Size /*least*/) {}
+  /// From now on it decodes to just that box, with the same pixels and the same verdict on damage. Returns
+  /// false, and changes nothing, if it would gain nothing by that.
+  virtual bool crop(const Box& /*box*/) { return false; }
   /// For a file with a palette: from now on it decodes to its indices, as u8 of the shape (H, W).
   virtual void read_indices() {
     header_.layout = with_channels(header_.layout, 1);

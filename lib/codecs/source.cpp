@@ -66,6 +66,23 @@ constexpr auto kSignatures = std::to_array<Signature>({
     {"PK\3\4", "a zip or .npz archive", nullptr},
 });
 
+class MemoryDecoder final : public Decoder {
+ public:
+  explicit MemoryDecoder(Payload array) : array_(std::move(array)) { header_.layout = array_.layout; }
+
+  void decode(RowRange range, std::uint8_t* destination) override {
+    if (array_.on_device) {
+      array_.data = heap().allocate(array_.layout.bytes());
+      std::exchange(array_.on_device, nullptr)->copy_to_host(array_.data.data());
+    }
+    const std::size_t row_bytes = with_rows(array_.layout, {0, 1}).bytes();
+    std::copy_n(array_.data.data() + range.first * row_bytes, range.count * row_bytes, destination);
+  }
+
+ private:
+  Payload array_;
+};
+
 }  // namespace
 
 std::vector<std::string> readable_format_names() {
@@ -106,7 +123,9 @@ Source::Source(InputFile file) : file_(std::move(file)) {
 
 Source::Loaded Source::load(Allocator& memory) && {
   Loaded loaded;
-  if (open_streamed_ != nullptr) {
+  if (array_) {
+    loaded.reopen = [array = *array_] { return std::make_unique<MemoryDecoder>(array); };
+  } else if (open_streamed_ != nullptr) {
     loaded.file = file_;
     loaded.reopen = [open = open_streamed_, file = file_] { return open(file); };
   } else {

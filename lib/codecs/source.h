@@ -16,6 +16,8 @@ std::vector<std::string> readable_format_names();
 class Source {
  public:
   explicit Source(InputFile file);
+  /// An array in memory stands in for a file. It cannot be cut into pieces.
+  explicit Source(Payload array) : file_(Buffer()), format_("npy"), array_(std::move(array)) {}
 
   std::string_view format() const { return format_; }
   /// The memory that `load` takes: the file's size, or none for an array or a large stack of pages, which are
@@ -41,6 +43,7 @@ class Source {
  private:
   InputFile file_;
   std::string_view format_;
+  std::optional<Payload> array_;
   std::unique_ptr<Decoder> (*open_image_)(Buffer file) = nullptr;
   std::unique_ptr<Decoder> (*open_streamed_)(InputFile file) = nullptr;
 };

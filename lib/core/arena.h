@@ -31,6 +31,11 @@ class Arena final : public Allocator {
     std::function<void(Chunk)> on_unmap;
   };
 
+  /// Returns the options for pageable memory that holds pictures.
+  static Options for_pixels(std::size_t keep_bytes) {
+    return {.keep_bytes = keep_bytes, .smallest_request = kMiB / 8};
+  }
+
   explicit Arena(Options options) : options_(std::move(options)) {}
   Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;

@@ -75,6 +75,9 @@ class DeviceBuffer {
   /// Keeps the memory from being used again until the work that is now queued on `stream` is done. A consumer
   /// that does not wait for its stream calls this before it drops the buffer.
   virtual void release(void* stream) const = 0;
+  /// Does the same for the work that is now queued on any stream of the device, for consumers that are not
+  /// known.
+  virtual void release_on_all_streams() const = 0;
   /// Waits for the contents, and copies them to `size()` bytes of the host.
   virtual void copy_to_host(void* destination) const = 0;
 };
@@ -88,6 +91,10 @@ struct Payload {
   /// If this is set, `data` holds a coded form of the elements, such as a file.
   bool encoded = false;
   std::shared_ptr<const DeviceBuffer> on_device = nullptr;
+  /// The elements start here in `on_device`. It is 0 unless a program's delivery `shares_buffer`.
+  std::size_t device_offset = 0;
+
+  void* device_data() const { return static_cast<std::uint8_t*>(on_device->data()) + device_offset; }
 };
 
 constexpr std::size_t kMiB = std::size_t{1} << 20U;

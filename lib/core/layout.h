@@ -40,6 +40,14 @@ constexpr Size turned(Size size, int orientation) {
   return turns_sideways(orientation) ? Size{size.height, size.width} : size;
 }
 
+/// Returns where a box of the upright picture lies in the picture of the size `stored`.
+constexpr Box stored_box(Box box, Size stored, int orientation) {
+  if (turns_sideways(orientation)) box = {box.top, box.left, turned(box.size, orientation)};
+  if (reads_from_right(orientation)) box.left = stored.width - box.left - box.size.width;
+  if (reads_from_bottom(orientation)) box.top = stored.height - box.top - box.size.height;
+  return box;
+}
+
 /// The longest side of any picture: coordinates, and a row's samples, then fit 32 bits.
 inline constexpr std::int64_t kMaxSide = (std::int64_t{1} << 29) - 1;
 

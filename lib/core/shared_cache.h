@@ -13,14 +13,15 @@ namespace warpline {
 template <typename Value>
 class SharedCache {
  public:
+  explicit SharedCache(std::size_t capacity = 8 * kMiB) : capacity_(capacity) {}
+
   std::shared_ptr<const Value> get(const typename Value::Recipe& recipe) {
-    constexpr std::size_t kCapacity = 8 * kMiB;
     std::unique_lock lock(mutex_);
     if (const auto found = entries_.find(recipe); found != entries_.end()) return found->second;
     lock.unlock();
     auto value = std::make_shared<const Value>(recipe);
     lock.lock();
-    if (bytes_ > kCapacity) {
+    if (bytes_ > capacity_) {
       entries_.clear();
       bytes_ = 0;
     }
@@ -30,6 +31,7 @@ class SharedCache {
   }
 
  private:
+  std::size_t capacity_;
   AdaptiveMutex mutex_;
   std::map<typename Value::Recipe, std::shared_ptr<const Value>> entries_;
   std::size_t bytes_ = 0;

@@ -1,5 +1,7 @@
 #include "core/thread_pool.h"
 
+#include <pthread.h>
+
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
@@ -92,6 +94,16 @@ class ThreadPool {
   int workers_ = 0;
 };
 
+/// A pool is never destroyed, since its threads wait in it until the process ends. A child of `fork` has none
+/// of those threads, and so gets a new one.
+ThreadPool& process_pool() {
+  static ThreadPool* pool = [] {
+    ::pthread_atfork(nullptr, nullptr, [] { pool = new ThreadPool; });
+    return new ThreadPool;
+  }();
+  return *pool;
+}
+
 }  // namespace
 
 int useful_threads(std::int64_t elements, int offered) {
@@ -100,9 +112,7 @@ int useful_threads(std::int64_t elements, int offered) {
 
 void run_in_parallel(int shares, const std::function<void(int)>& work) {
   if (shares <= 1) return work(0);
-  // The pool is never destroyed, since its threads wait in it until the process ends.
-  static ThreadPool& pool = *new ThreadPool;
-  pool.run(shares, work);
+  process_pool().run(shares, work);
 }
 
 }  // namespace warpline

@@ -20,6 +20,8 @@ struct Held {
   bool is_start_of_pipe = false;
   /// For a member, this is the transform file beside it in its archive.
   std::optional<InputFile> transform_file = std::nullopt;
+  /// A caller's array, on the host or on the run's device. It takes the place of `content`.
+  std::optional<Payload> array = std::nullopt;
 };
 
 /// One thing to be read: a file, standard input, or a member of an archive.

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+
+#include "core/draws.h"
 #include "data/input.h"
 #include "warpline/error.h"
 
@@ -12,7 +15,7 @@ struct Sample {
   enum class Kind {
     /// A picture, an array or a table, which goes through the graph.
     data,
-    /// Another member of an archive, which goes straight to the writer.
+    /// Another member of an archive, or anything else that goes straight to the writer.
     companion,
     /// It follows an archive's last member, and stands for the archive as a whole.
     end_of_archive,
@@ -28,6 +31,8 @@ struct Sample {
   const Member* member = nullptr;
   /// Set if the reader has already found it bad.
   std::optional<InputError> error = std::nullopt;
+  /// These are the numbers for its random steps.
+  Draws draws{0};
 };
 
 /// Yields the samples of a run in order, and need not know how many there are. Thread-safe.
@@ -36,6 +41,10 @@ class Reader {
   virtual ~Reader() = default;
   /// Whether there is a sample of that number. It may wait for a stream.
   virtual bool has(std::size_t number) = 0;
+  /// Whether it has no sample for now. It is asked under the scheduler's lock, and so must take none. If that
+  /// ends other than in a writer's `finish` or in `release`, the reader calls its waker.
+  virtual bool is_waiting() const { return false; }
+  virtual void set_waker(const std::function<void()>& /*wake*/) {}
   virtual Sample get(std::size_t number) = 0;
   virtual void release(std::size_t /*number*/) {}
   /// The run is ending early, so no more of any archive need be read.

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <stdexcept>
 
 #include "codecs/codec.h"
 #include "core/digest.h"
@@ -19,6 +20,10 @@ class OutputStream : public ByteSink {
  public:
   /// Appends the last bytes, of which there may be none. It may keep them instead of making a copy.
   virtual void end(const Buffer& bytes) = 0;
+  /// Takes the whole output, which only a run into the caller's memory leaves on a device.
+  virtual void end_on_device(const Payload& /*array*/) {
+    throw std::logic_error("an output stayed on the device");
+  }
 };
 
 /// Takes the outputs of one sample. Destroying it before `commit` discards them. Any call may throw
@@ -75,6 +80,8 @@ struct Ending {
   /// It is set if the run describes its results.
   std::optional<Placements> placements;
   std::optional<PictureAudit> audit;
+  /// In a run into memory, this tells what part of the input the first frame's result comes from.
+  Placement view;
 };
 
 /// Puts the results of a run somewhere, and tells its Progress of each sample once that one's fate is sure.

@@ -29,7 +29,9 @@ void Delivery::hand_over(const Parcel& parcel) {
     OutputStream& stream = stream_for(chunk, parcel.page);
     if (chunk.sequence != nullptr) chunk.sequence->write(chunk.bytes.view(), stream);
     const Buffer rest = chunk.sequence != nullptr ? Buffer() : chunk.bytes;
-    if (chunk.is_last) {
+    if (chunk.on_device) {
+      stream.end_on_device(*chunk.on_device);
+    } else if (chunk.is_last) {
       stream.end(rest);
     } else if (rest.size() > 0) {
       stream.append(rest.view());

@@ -18,6 +18,8 @@ struct Chunk {
   std::optional<Layout> array = std::nullopt;
   /// If the bytes are one of several frames, this made them, and it writes them too.
   SequenceEncoder* sequence = nullptr;
+  /// An array that has stayed on a device is here, in place of the bytes.
+  std::optional<Payload> on_device = std::nullopt;
 };
 
 /// What one piece adds to the outputs of its sample.

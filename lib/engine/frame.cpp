@@ -52,12 +52,18 @@ void Frame::read_header() {
       decoder_->reduce(turned(*least, file_.orientation));
       file_.full_size = upright;
     }
+    const StepInput given{.arguments = file_.arguments.empty() ? nullptr : file_.arguments.data()};
+    if (const auto box = first.step->box_needed(upright, given);
+        box && box->size != upright && decoder_->crop(stored_box(*box, stored, file_.orientation))) {
+      file_.full_size = upright;
+      file_.has_needed_part_only = true;
+    }
   }
   file_.decoded = header.layout;
   file_.splits_batches = run_.outputs.splits_pages() && is_batch(header.layout) && is_picture(header.layout);
   if (const auto rows = header.layout.is_image ? std::nullopt : first.step->rows_needed(header.layout)) {
     file_.decoded = with_rows(header.layout, *rows);
-    file_.has_needed_rows_only = true;
+    file_.has_needed_part_only = true;
     first_row_ = rows->first;
   }
 }
@@ -102,6 +108,11 @@ std::size_t Frame::memory_for(const Program& program) const {
 }
 
 void Frame::offer_encoding(const FileOutput& output) {
+  if (run_.outputs.target() == Outputs::Target::memory && output.format == Format::npy) {
+    // A host stage may read the same result.
+    if (!whole_.observations.host_stage) whole_.program.leave_on_device(output.result, true);
+    return;
+  }
   EncodeOptions options = embedded_for(output.format).options();
   options.annotations = output.annotations;
   whole_.program.encode_on_device(output.result, encode_action(output.format, layout_of(output), options));
@@ -111,8 +122,8 @@ bool Frame::can_cut() const {
   const auto takes_pieces = [this](const FileOutput& output) {
     return output.format == Format::npy || is_batch(layout_of(output));
   };
-  return !file_.decoded.is_image && !whole_.observations.host_stage &&
-         std::ranges::all_of(whole_.outputs, takes_pieces) &&
+  return run_.outputs.target() != Outputs::Target::memory && !file_.decoded.is_image &&
+         !whole_.observations.host_stage && std::ranges::all_of(whole_.outputs, takes_pieces) &&
          std::ranges::count(whole_.cuts, Cut::never) == 0 &&
          !any_cut_operand([](const OperandFile& file) { return file.layout().is_image; });
 }
@@ -155,10 +166,14 @@ Program Frame::plan(std::size_t piece) const {
   return plan_file(part, run_.chain).program;
 }
 
+// The host must see the elements that it judges, and it alone takes some rows of an array.
+bool Frame::may_skip_host() const {
+  return !forbidden_nodata_ && first_row_ == 0 &&
+         std::ranges::none_of(whole_.checks, &PlannedCheck::judges_input);
+}
+
 std::shared_ptr<const DecodeAction> Frame::decode_action() const {
-  // The host must see the elements that it judges.
-  if (forbidden_nodata_ || std::ranges::any_of(whole_.checks, &PlannedCheck::judges_input)) return nullptr;
-  return decoder_->decode_action();
+  return may_skip_host() ? decoder_->decode_action() : nullptr;
 }
 
 void Frame::decode(std::size_t piece, const Payload& destination) {

@@ -37,7 +37,8 @@ class Frame {
   /// There is one for each of the request's formats.
   std::vector<Embedded>& embedded() { return embedded_; }
   double milliseconds() const { return milliseconds_; }
-  /// Lets a device encode that output, if its format can.
+  /// Lets a device encode that output, if its format can, or keep it, if it is an array for the caller's
+  /// memory.
   void offer_encoding(const FileOutput& output);
 
   std::size_t piece_count() const { return piece_count_; }
@@ -46,6 +47,8 @@ class Frame {
   /// The piece's stretch of the decoded frame's first axis.
   RowRange range_of(std::size_t piece) const;
   Program plan(std::size_t piece) const;
+  /// Whether the decoder's elements may reach the program without passing the host.
+  bool may_skip_host() const;
   std::shared_ptr<const DecodeAction> decode_action() const;
   void decode(std::size_t piece, const Payload& destination);
   /// Takes the program's results for a piece, before they are encoded.

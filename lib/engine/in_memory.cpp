@@ -6,13 +6,29 @@
 
 namespace warpline {
 
-MemoryOperation::MemoryOperation(const StepOptions& options, bool has_second) {
+Operand operand_on_host(const ArrayView& array) {
+  return {array.layout, [elements = Buffer::borrow(array.data, array.layout.bytes())](Allocator& /*memory*/) {
+            return Operand::Value{elements, {}};
+          }};
+}
+
+Operand operand_on_device(CallerStream& stream, const ArrayView& array) {
+  // Only a step that must see the array on the host reads it.
+  return {array.layout,
+          [&stream, array](Allocator& /*memory*/) {
+            return Operand::Value{stream.fetch(array), {}};
+          },
+          array.data};
+}
+
+MemoryOperation::MemoryOperation(const StepOptions& options, bool has_second, std::uint64_t max_pixels) {
   if (const Named<std::string> paths = operand_paths(options); !paths.empty())
     refuse("'{}': only a batch reads files; pass the second array itself", paths.begin()->second);
   if (const auto* crop = std::get_if<CropOptions>(&options); crop != nullptr && !crop->boxes.empty())
     refuse("'{}': only a batch reads a table of boxes; give `size` and `at`", crop->boxes);
   if (std::holds_alternative<AuditOptions>(options)) refuse("only a batch takes an audit");
-  std::unique_ptr<const Step> step = make_step(options, UINT64_MAX);
+  std::unique_ptr<const Step> step = make_step(options, max_pixels);
+  if (step->traits().is_random) refuse("a random step is only for a loader or the call of a pipeline");
   const std::vector<OperandPort> ports = step->traits().operands;
   if (has_second && ports.empty()) refuse("this operation takes no second array");
   std::vector<std::string_view> given;
@@ -30,9 +46,9 @@ MemoryOperation::Planned MemoryOperation::plan(const Layout& input, std::optiona
     arguments.operands.set(name, std::move(*second));
   }
   Planned planned{Program(input, threads)};
-  const StepPlan last = graph_.plan(planned.program, {}, {&arguments, 1}).last;
-  for (const Slot slot : last.outputs) planned.program.keep(slot);
-  if (last.outputs.empty()) planned.observations = Observations::keep(planned.program, last);
+  planned.step = graph_.plan(planned.program, {}, {&arguments, 1}).last;
+  for (const Slot slot : planned.step.outputs) planned.program.keep(slot);
+  if (planned.step.outputs.empty()) planned.observe();
   return planned;
 }
 

@@ -20,15 +20,7 @@ struct GpuOperation::State {
     if (is_for_fit != fits()) refuse("fit() is for FitOptions and AlignOptions, and run() for all others");
     std::optional<MemoryOperation>& operation = second ? with_second : alone;
     if (!operation) operation.emplace(options, second.has_value());
-    std::optional<Operand> operand;
-    if (second) {
-      // Only a step that must see the array on the host reads it.
-      const auto read = [this, array = *second](Allocator& /*memory*/) {
-        return Operand::Value{stream->fetch(array), {}};
-      };
-      operand = {second->layout, read, second->data};
-    }
-    return operation->plan(input, std::move(operand));
+    return operation->plan(input, second ? std::optional(operand_on_device(*stream, *second)) : std::nullopt);
   }
 
   /// The search is not safe from numbers that are not finite, and a table is small, so the host looks.
@@ -52,7 +44,8 @@ struct GpuOperation::State {
 };
 
 GpuOperation::GpuOperation(const StepOptions& options, void* stream)
-    : state_(std::make_unique<State>(State{options, borrow_stream(stream)})) {
+    : state_(std::make_unique<State>(
+          State{options, open_stream(shared_cuda_device(current_cuda_device()), stream)})) {
   if (auto* align = std::get_if<AlignOptions>(&state_->options)) align->warps = align->preview = false;
 }
 
@@ -82,7 +75,10 @@ std::vector<Layout> GpuOperation::run(const ArrayView& input, const std::vector<
     addresses.push_back(buffer.data);
   }
   program.read_operands(heap());
-  return state_->stream->queue(program, input.data, addresses);
+  std::vector<Layout> layouts;
+  for (Payload& result : state_->stream->run(program, input.data, addresses))
+    layouts.push_back(std::move(result.layout));
+  return layouts;
 }
 
 std::vector<HomographyFit> GpuOperation::fit(const ArrayView& input, const std::optional<ArrayView>& second) {
@@ -90,7 +86,7 @@ std::vector<HomographyFit> GpuOperation::fit(const ArrayView& input, const std::
   if (!second) state_->check_matches(input);
   planned.program.read_operands(heap());
   const Named<Payload> observed =
-      planned.observations.values(state_->stream->run(planned.program, input.data));
+      planned.observations.values(state_->stream->run(planned.program, input.data, {}));
   if (second) return {read_alignment(observed)};
   return read_fits(observed, table_starts(input.layout.shape), std::get<FitOptions>(state_->options).method);
 }

@@ -20,11 +20,8 @@ struct Computed {
 
 Computed compute(const ArrayView& input, const StepOptions& options, const std::optional<ArrayView>& second) {
   const MemoryOperation operation(options, second.has_value());
-  std::optional<Operand> operand;
-  if (second) {
-    operand = {second->layout, [&](Allocator& /*memory*/) { return Operand::Value{borrowed(*second), {}}; }};
-  }
-  MemoryOperation::Planned planned = operation.plan(input.layout, std::move(operand));
+  MemoryOperation::Planned planned =
+      operation.plan(input.layout, second ? std::optional(operand_on_host(*second)) : std::nullopt);
   planned.program.read_operands(heap());
   return {planned.program.run({input.layout, borrowed(input)}, heap()), std::move(planned.observations)};
 }

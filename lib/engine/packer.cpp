@@ -104,6 +104,8 @@ Parcel Packer::pack(Frame& frame, std::int64_t number, std::size_t piece, std::s
   if (made.failure) note_failure(number, *made.failure);
   if (made.audit && number == 0) note_audit(std::move(*made.audit));
   if (piece == 0) note_placements(frame, number);
+  if (number == 0 && sample_.run.outputs.target() == Outputs::Target::memory)
+    sample_.note([&](Ending& ending) { ending.view = frame.planned().view; });
 
   Parcel parcel{.page = number};
   const std::vector<FileOutput>& outputs = frame.planned().outputs;
@@ -171,6 +173,7 @@ void Packer::pack_output(const Piece& piece, std::size_t index, const Payload& r
     describe_transform(piece, output, key, parcel);
     EncodeOptions options = embedded.options_for(part.layout, output.annotations);
     options.milliseconds = frame.milliseconds();
+    if (part.on_device) return parcel.chunks.push_back({key, {}, is_last, std::move(array), nullptr, part});
     if (output.format == Format::npy)
       return parcel.chunks.push_back(
           {key, part.data.part(0, part.layout.bytes()), is_last, std::move(array)});

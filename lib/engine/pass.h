@@ -36,6 +36,7 @@ class Pass {
   std::shared_ptr<const DecodeAction> decode_action(std::size_t piece) {
     return frame_of(piece).decode_action();
   }
+  bool may_skip_host(std::size_t piece) { return frame_of(piece).may_skip_host(); }
   void decode(std::size_t piece, const Payload& destination) {
     frame_of(piece).decode(part_of(piece), destination);
   }

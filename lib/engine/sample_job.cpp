@@ -9,15 +9,16 @@ namespace {
 
 std::variant<Source, MatchSource> open_source(const Input& input, const Link& first) {
   if (first.traits.input.kind == InputKind::table) return MatchSource(input.open(), first.columns);
-  return Source(input.open());
+  return input.held && input.held->array ? Source(*input.held->array) : Source(input.open());
 }
 
 }  // namespace
 
-SampleJob::SampleJob(const RunPlan& run, const Input& input, std::unique_ptr<Sink> sink)
+SampleJob::SampleJob(const RunPlan& run, const Input& input, std::unique_ptr<Sink> sink, Draws draws)
     : sample_(run, input),
       sink_(std::move(sink)),
       delivery_(run.outputs, input, *sink_),
+      draws_(draws),
       source_(open_source(input, run.chain.front())),
       file_bytes_(std::visit([](const auto& source) { return source.bytes_to_load(); }, *source_)) {
   check_fits_machine(file_bytes_);
@@ -31,8 +32,11 @@ Job::Pieces SampleJob::load(Allocator& memory) {
   source_.reset();
   open_operands();
   give_boxes();
+  give_draws();
   if (run.options.describe_results) sample_.note([](Ending& ending) { ending.placements.emplace(); });
-  sample_.transform = transform_behind(run.chain, sample_.input);
+  // A stray file must not change what a caller's pipeline does, so only runs on files look for one.
+  if (run.outputs.target() != Outputs::Target::memory)
+    sample_.transform = transform_behind(run.chain, sample_.input);
   if (run.resume != nullptr && !sample_.input.is_member()) digest_sources(loaded);
 
   std::size_t piece_bytes = 0;
@@ -78,6 +82,16 @@ void SampleJob::give_boxes() {
   }
 }
 
+// Only the random steps are counted, so that adding any other step leaves their draws as they are.
+void SampleJob::give_draws() {
+  const Chain& chain = sample_.run.chain;
+  for (std::size_t i = 0, count = 0; i < chain.size(); ++i) {
+    if (!chain[i].traits.is_random) continue;
+    sample_.arguments.resize(chain.size());
+    sample_.arguments[i].parameters = draws_.branch(count++);
+  }
+}
+
 void SampleJob::digest_sources(const Source::Loaded& loaded) {
   std::vector<Digest> files = {loaded.digest()};
   for (const SampleState::OpenOperand& operand : sample_.operands) {
@@ -110,6 +124,12 @@ Program SampleJob::plan(std::size_t piece) const {
 std::shared_ptr<const DecodeAction> SampleJob::decode_action(std::size_t piece) const {
   const auto [pass, number] = locate(piece);
   return pass.decode_action(number);
+}
+
+std::shared_ptr<const DeviceBuffer> SampleJob::device_input(std::size_t piece) const {
+  const Held* held = sample_.input.held.get();
+  return held != nullptr && held->array && locate(piece).first.may_skip_host(0) ? held->array->on_device
+                                                                                : nullptr;
 }
 
 void SampleJob::decode(std::size_t piece, const Payload& destination) {

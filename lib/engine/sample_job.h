@@ -14,12 +14,13 @@ namespace warpline {
 class SampleJob final : public Job {
  public:
   /// `run` and `input` must outlive it.
-  SampleJob(const RunPlan& run, const Input& input, std::unique_ptr<Sink> sink);
+  SampleJob(const RunPlan& run, const Input& input, std::unique_ptr<Sink> sink, Draws draws = Draws(0));
 
   std::size_t bytes_to_load() const override { return file_bytes_; }
   Pieces load(Allocator& memory) override;
   Program plan(std::size_t piece) const override;
   std::shared_ptr<const DecodeAction> decode_action(std::size_t piece) const override;
+  std::shared_ptr<const DeviceBuffer> device_input(std::size_t piece) const override;
   void decode(std::size_t piece, const Payload& destination) override;
   void encode(std::size_t piece, std::vector<Payload>& results) override;
   void write(std::size_t piece, const std::vector<Payload>& results) override;
@@ -33,6 +34,7 @@ class SampleJob final : public Job {
  private:
   void open_operands();
   void give_boxes();
+  void give_draws();
   void digest_sources(const Source::Loaded& loaded);
   void check_fits_machine(std::size_t bytes) const;
   /// Returns the pass that has the piece, and the piece's number there.
@@ -41,6 +43,7 @@ class SampleJob final : public Job {
   SampleState sample_;
   std::unique_ptr<Sink> sink_;
   Delivery delivery_;
+  Draws draws_;
   /// It is set until the file is loaded.
   std::optional<std::variant<Source, MatchSource>> source_;
   std::size_t file_bytes_;

@@ -8,7 +8,7 @@ std::unique_ptr<Job> SampleWorkload::open(std::size_t index) {
   const Sample sample = reader_.get(index);
   if (sample.error) throw InputError(*sample.error);
   std::unique_ptr<Sink> sink = sample.kind == Sample::Kind::data ? writer_.open(sample) : nullptr;
-  return sink ? std::make_unique<SampleJob>(run_, *sample.input, std::move(sink)) : nullptr;
+  return sink ? std::make_unique<SampleJob>(run_, *sample.input, std::move(sink), sample.draws) : nullptr;
 }
 
 void SampleWorkload::finish(std::size_t index, std::unique_ptr<Job> job, const Outcome& outcome) {

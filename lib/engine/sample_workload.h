@@ -15,7 +15,8 @@ class SampleWorkload final : public Workload {
       : run_(run), reader_(reader), writer_(writer) {}
 
   bool has(std::size_t index) override { return reader_.has(index); }
-  bool is_backlogged() const override { return writer_.is_backlogged(); }
+  bool is_backlogged() const override { return writer_.is_backlogged() || reader_.is_waiting(); }
+  void set_waker(const std::function<void()>& wake) override { reader_.set_waker(wake); }
   bool is_ordered() const override { return writer_.is_ordered(); }
   std::unique_ptr<Job> open(std::size_t index) override;
   void finish(std::size_t index, std::unique_ptr<Job> job, const Outcome& outcome) override;

@@ -71,6 +71,9 @@ class Program {
     std::shared_ptr<const EncodeAction> encoder;
     /// Otherwise, if this is set, the result comes back `on_device`.
     bool stays_on_device = false;
+    /// All such results of a batch lie in one buffer, which saves calls to the device where they are soon
+    /// copied.
+    bool shares_buffer = false;
 
     bool is_download() const { return !encoder && !stays_on_device; }
   };
@@ -103,7 +106,9 @@ class Program {
     deliveries_.at(result).encoder = std::move(encoder);
   }
   /// Asks a device to keep that result in its own memory.
-  void leave_on_device(std::size_t result) { deliveries_.at(result).stays_on_device = true; }
+  void leave_on_device(std::size_t result, bool shares_buffer = false) {
+    deliveries_.at(result) = {nullptr, true, shares_buffer};
+  }
 
   /// The layout is returned by value, since `add` moves the layouts.
   Layout layout(Slot slot) const { return slots_.at(slot); }

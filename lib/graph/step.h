@@ -28,12 +28,12 @@ struct StepArguments {
 /// What a step knows of its input besides the layout.
 struct StepInput {
   Slot slot = Program::kInput;
-  /// The picture's true size, where it was decoded smaller at the step's own `draft_size`.
+  /// The picture's true size, where it was decoded at the step's own `draft_size` or `box_needed`.
   std::optional<Size> full_size;
   /// The result will be rounded to u8. A step with one output may do that itself, as it stores.
   bool is_stored_as_bytes = false;
-  /// The input holds just the step's `rows_needed`.
-  bool has_needed_rows_only = false;
+  /// The input holds just the step's `rows_needed` or `box_needed`.
+  bool has_needed_part_only = false;
   Annotations annotations;
   /// This is null if the sample brings none.
   const StepArguments* arguments = nullptr;
@@ -111,6 +111,11 @@ class Step {
 
   /// The part of an array that the step reads, if it is sure of that, so that no more is taken from the file.
   virtual std::optional<RowRange> rows_needed(const Layout& /*whole*/) const { return std::nullopt; }
+
+  /// The same for an upright picture of the size `full`, so that a decoder may skip the rest.
+  virtual std::optional<Box> box_needed(Size /*full*/, const StepInput& /*given*/) const {
+    return std::nullopt;
+  }
 
  private:
   /// Appends the actions for an input that has passed `shape`, which returned `result`. Throws InputError.

@@ -111,6 +111,8 @@ struct StepTraits {
   DeviceTraits device;
   /// The length of the result depends on the data, so nothing can be planned after it.
   bool has_variable_length = false;
+  /// Each sample must bring `Draws` as its parameters.
+  bool is_random = false;
 
   /// The outputs that a program computes, which are all but those that are made on the host.
   std::span<const OutputPort> arrays() const {

@@ -20,6 +20,8 @@ class InputFile {
   explicit InputFile(Buffer bytes) : memory_(std::move(bytes)), size_(memory_.size()) {}
 
   std::uint64_t size() const { return size_; }
+  /// Where it starts in the file or the memory that it is a stretch of.
+  std::uint64_t start() const { return start_; }
   /// A stretch that lies inside this one, such as a member of an archive.
   InputFile part(std::uint64_t offset, std::uint64_t size) const;
   /// Fills all of `destination`.

@@ -36,6 +36,8 @@ struct StepCommand {
   bool can_print = false;
   /// Its results are the lines of the report. It then has no options for outputs, and is no step of `run`.
   bool only_reports = false;
+  /// Its step is random, so only a front end with seeds and epochs offers it.
+  bool is_random = false;
   /// Chooses the operation and fills its options. Front ends call it through `read_step`. Throws UsageError.
   std::function<StepOptions(const Arguments& arguments, const BatchOptions& batch)> read;
 };

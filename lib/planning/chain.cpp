@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "io/text_file.h"
+#include "ops/convert/picture_steps.h"
 #include "ops/steps.h"
 #include "planning/input_folders.h"
 #include "planning/operand_options.h"
@@ -13,8 +14,9 @@ namespace warpline {
 namespace {
 
 OperandSource open_operand(const Step& step, const OperandPort& port, const std::string& path,
-                           const BatchOptions& options) try {
-  OperandSource source(port, path, options);
+                           const Payload* array, const BatchOptions& options) try {
+  OperandSource source =
+      array != nullptr ? OperandSource(port, path, *array, options) : OperandSource(port, path, options);
   if (const auto& file = source.file()) {
     file->blame([&] { step.check_operand(port.name, file->layout()); });
     if (port.kind == InputKind::picture) file->whole().read(heap());
@@ -62,12 +64,20 @@ StepArguments shared_arguments(const Link& link) {
 
 }  // namespace
 
-Chain::Chain(const std::vector<StepOptions>& steps, const BatchOptions& options) : loading_(options) {
-  if (steps.empty()) refuse("a batch needs at least one step");
+Chain::Chain(const std::vector<StepOptions>& steps, const BatchOptions& options, const InMemory* in_memory)
+    : loads_8_bits_(in_memory != nullptr && in_memory->loads_8_bits), loading_(options) {
+  if (steps.empty()) {
+    if (in_memory == nullptr) refuse("a batch needs at least one step");
+    const Graph::Node& node = graph_.add(std::make_unique<IdentityStep>());
+    links_.push_back({node.step.get(), node.traits});
+  }
   Outlines outlines = any_array();
   for (std::size_t i = 0; i < steps.size(); ++i) {
     try {
-      add(steps[i], options);
+      const bool has_array = in_memory != nullptr && i < in_memory->operands.size() && in_memory->operands[i];
+      add(steps[i], options, has_array ? &in_memory->operands[i].value() : nullptr);
+      if (back().traits.is_random && in_memory == nullptr)
+        refuse("{} is random, so it is only for a loader or the call of a pipeline", back().traits.name);
       const bool is_last = i + 1 == steps.size();
       check_place(back(), i == 0, is_last);
       outlines = possible_results(graph_.nodes().back(), outlines, shared_arguments(back()), !is_last);
@@ -86,7 +96,7 @@ Chain::Chain(const std::vector<StepOptions>& steps, const BatchOptions& options)
     storings_.emplace_back(options, format.format, back().traits);
 }
 
-void Chain::add(const StepOptions& step, const BatchOptions& options) {
+void Chain::add(const StepOptions& step, const BatchOptions& options, const Payload* array) {
   std::unique_ptr<const Step> made = make_step(step, options.max_pixels);
   const Named<std::string> paths = operand_paths(step);
   std::vector<std::string_view> given;
@@ -103,7 +113,7 @@ void Chain::add(const StepOptions& step, const BatchOptions& options) {
   Link link{node.step.get(), node.traits};
   for (const OperandPort& port : node.traits.operands) {
     if (const std::string* path = paths.find(port.name))
-      link.operands.push_back(open_operand(*node.step, port, *path, options));
+      link.operands.push_back(open_operand(*node.step, port, *path, array, options));
   }
   std::visit(
       [&](const auto& own) {

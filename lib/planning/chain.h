@@ -26,14 +26,25 @@ struct Link {
   std::shared_ptr<const BoxTable> boxes = nullptr;
 };
 
+/// What a run into the caller's memory has, besides its steps and options. Only such a run may have random
+/// steps, or no step at all.
+struct InMemory {
+  /// Each step may have an array in place of the file that its options would name. The list may end early.
+  std::vector<std::optional<Payload>> operands;
+  /// Pictures are brought to 8 bits before the first step.
+  bool loads_8_bits = false;
+};
+
 /// The steps of a run on files: those that load a file, the user's own, of which there is at least one, and
 /// those that store a result. As a range it holds the user's steps.
 class Chain {
  public:
   /// Throws UsageError for a chain that can work on no input. Of operands it reads only the headers, unless
   /// they are pictures that all inputs share. `options` must outlive the chain.
-  Chain(const std::vector<StepOptions>& steps, const BatchOptions& options);
+  Chain(const std::vector<StepOptions>& steps, const BatchOptions& options,
+        const InMemory* in_memory = nullptr);
 
+  bool loads_8_bits() const { return loads_8_bits_; }
   const Loading& loading() const { return loading_; }
   const Graph& graph() const { return graph_; }
   const Storing& storing(Format format) const;
@@ -50,8 +61,9 @@ class Chain {
   auto rend() const { return links_.rend(); }
 
  private:
-  void add(const StepOptions& step, const BatchOptions& options);
+  void add(const StepOptions& step, const BatchOptions& options, const Payload* array);
 
+  bool loads_8_bits_;
   Loading loading_;
   Graph graph_{true};
   std::vector<Link> links_;

@@ -1,4 +1,5 @@
 #include "planning/file_program.h"
+#include "ops/convert/convert.h"
 
 #include <algorithm>
 
@@ -8,7 +9,7 @@ namespace {
 std::optional<Placement> placement_of(const Program& program, const GraphPlan& steps, std::size_t output,
                                       OutputRole role, Format format) {
   const Layout layout = program.layout(steps.last.outputs[output]);
-  if (!is_picture(layout) || (role != OutputRole::picture && !layout.is_image && format == Format::npy))
+  if (!has_pixels(layout) || (role != OutputRole::picture && !layout.is_image && format == Format::npy))
     return std::nullopt;
   Placement placement{pictures_of(layout).size()};
   if (role <= OutputRole::elements && steps.last.annotations.front().transforms.empty()) {
@@ -59,12 +60,17 @@ FileProgram plan_file(const FileFacts& file, const Chain& chain) {
   const StepTraits& traits = chain.back().traits;
   const auto stores_bytes = [&](Format format) { return chain.storing(format).stores_bytes(); };
 
-  const Slot loaded =
-      chain.loading().plan(program, file.color_tables, file.orientation, file.annotations.nodata);
+  Annotations annotations = file.annotations;
+  Slot loaded = chain.loading().plan(program, file.color_tables, file.orientation, annotations.nodata);
+  if (const Layout layout = program.layout(loaded); chain.loads_8_bits() && layout.type != ElementType::u8) {
+    loaded =
+        plan_depth(program, loaded, ElementType::u8, quantising_for(layout, annotations, ElementType::u8));
+    annotations = {.resolution = annotations.resolution};
+  }
   std::vector<GraphPlan> parts =
       chain.graph().plan_parts(program,
                                {loaded, file.full_size, std::ranges::any_of(file.formats, stores_bytes),
-                                file.has_needed_rows_only, file.annotations},
+                                file.has_needed_part_only, std::move(annotations)},
                                file.arguments);
   // Coefficients have no pixels that a result could be placed on.
   if (chain.front().traits.input.is_numeric_result) {
@@ -93,6 +99,9 @@ FileProgram plan_file(const FileFacts& file, const Chain& chain) {
   for (PlannedCheck& check : planned.checks) {
     if (check.result) check.result = program.keep(*check.result);
   }
+  planned.view = parts.front().view;
+  if (!planned.view.matrix && has_pixels(program.layout(loaded)))
+    planned.view = {file.full_size.value_or(pictures_of(program.layout(loaded)).size()), kSamePlace};
   planned.cuts = std::move(parts.front().cuts);
   return planned;
 }

@@ -20,8 +20,8 @@ struct FileFacts {
   Annotations annotations;
   /// The picture's upright size, where the file was decoded smaller than it is.
   std::optional<Size> full_size;
-  /// `decoded` holds just the first step's `rows_needed`.
-  bool has_needed_rows_only = false;
+  /// `decoded` holds just the first step's `rows_needed` or `box_needed`.
+  bool has_needed_part_only = false;
   /// There is at least one. Several must agree on whether they keep the file's palette.
   std::vector<Format> formats;
   /// Each picture of a result that is a batch gets a file of its own, so any format may store that result.
@@ -75,6 +75,8 @@ struct FileProgram {
   std::vector<Cut> cuts;
   /// The last forward transform, if the outputs are its result.
   std::optional<TransformNote> transform;
+  /// See `GraphPlan::view`.
+  Placement view;
 };
 
 /// Plans the loading and the user's steps once, and the storing for each format. Throws InputError.

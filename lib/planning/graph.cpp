@@ -106,7 +106,12 @@ std::vector<GraphPlan> Graph::plan_parts(Program& program, StepInput input,
       next.arguments = own;
       next.part = part;
       plan_node(i, program, planned);
-      if (has_users_steps_) planned.cuts.push_back(planned.last.cut);
+      if (!has_users_steps_) continue;
+      planned.cuts.push_back(planned.last.cut);
+      if (nodes_[i].traits.role() != OutputRole::picture || planned.last.is_mapped_by_record) continue;
+      const Layout layout = program.layout(planned.last.outputs.front());
+      if (const auto map = planned.map_to(0); map && has_pixels(layout))
+        planned.view = {pictures_of(layout).size(), map};
     }
   }
   // Where every step was passed by, the input is the result.

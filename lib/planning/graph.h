@@ -9,6 +9,7 @@
 
 #include "core/pixel_map.h"
 #include "graph/step.h"
+#include "planning/placement.h"
 
 namespace warpline {
 
@@ -24,6 +25,8 @@ struct GraphPlan {
   std::vector<Cut> cuts;
   /// The matrix from the pixel centres of the graph's input to those of `last_input`, if there is one.
   std::optional<Homography> map_to_last = kSamePlace;
+  /// Among the user's steps, this is the latest picture that a matrix leads to.
+  Placement view;
 
   /// Returns the same for the output with that label. If the last step `is_mapped_by_record`, the record's
   /// matrix must follow this one.

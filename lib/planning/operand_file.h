@@ -13,8 +13,9 @@ namespace warpline {
 /// The file of an operand, whose header has been read. Its errors name it. Threads may share it.
 class OperandFile : public std::enable_shared_from_this<OperandFile> {
  public:
-  /// Throws InputError.
-  OperandFile(const OperandPort& port, std::string path, const BatchOptions& options, bool is_for_all_inputs);
+  /// An `array` is read in place of the file, and `path` then only names it. Throws InputError.
+  OperandFile(const OperandPort& port, std::string path, const BatchOptions& options, bool is_for_all_inputs,
+              const Payload* array = nullptr);
 
   /// The name of the operand's port.
   std::string_view name() const { return name_; }
@@ -55,6 +56,13 @@ class OperandSource {
  public:
   /// Throws InputError.
   OperandSource(const OperandPort& port, const std::string& path, const BatchOptions& options);
+  /// All inputs share that array, which messages call `name`.
+  OperandSource(const OperandPort& port, const std::string& name, const Payload& array,
+                const BatchOptions& options)
+      : port_(port),
+        path_(name),
+        options_(options),
+        file_(std::make_shared<OperandFile>(port, name, options, true, &array)) {}
 
   std::string_view name() const { return port_.name; }
   /// Returns the file that all inputs share, or null for a folder.

@@ -1,11 +1,17 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "core/layout.h"
 #include "warpline/homography.h"
 
 namespace warpline {
+
+/// Whether an array can be placed at all.
+inline bool has_pixels(const Layout& layout) {
+  return is_picture(layout) && layout.bytes() > 0 && std::ranges::max(layout.shape) <= kMaxSide;
+}
 
 /// Tells how an output picture lies on its upright input.
 struct Placement {

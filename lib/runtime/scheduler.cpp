@@ -19,8 +19,8 @@ class Scheduler {
       : workload_(workload),
         options_(options),
         timeline_(timeline),
-        host_memory_(
-            {.keep_bytes = options.memory_bytes, .smallest_request = kMiB / 8, .on_map = {}, .on_unmap = {}}),
+        own_memory_(Arena::for_pixels(options.memory_bytes)),
+        host_memory_(options.host_memory != nullptr ? *options.host_memory : own_memory_),
         board_(options.memory_bytes, workload.is_ordered(),
                {.stops_opening = [this] { return workload_.is_backlogged(); },
                 .stops_new_work = [this] { return is_device_backlogged(); },
@@ -29,6 +29,7 @@ class Scheduler {
 
   ScheduleResult run() {
     if (options_.required_device) attach(options_.required_device);
+    workload_.set_waker([this] { board_.wake(); });
     {
       std::vector<std::jthread> threads;
       try {
@@ -48,6 +49,7 @@ class Scheduler {
       }
       work(0);
     }
+    workload_.set_waker({});
     if (!feeder_) return {.device_name = {}, .device_error = start_error_};
     return {device_items_ > 0 ? device_->name() : "", feeder_->batches_done(), device_items_,
             device_->peak_bytes(), feeder_->loss()};
@@ -62,7 +64,7 @@ class Scheduler {
       board_.take_back(std::move(pieces));
     };
     // What serial stages leave on the device is freed only by quick batches, so those need room beside it.
-    const std::uint64_t usable = device_->usable_bytes();
+    const std::uint64_t usable = std::min(device_->usable_bytes(), options_.device_bytes);
     most_serial_bytes_ = usable / 2;
     feeder_ = std::make_unique<DeviceFeeder>(*device_, options_.feed.within(usable), timeline_,
                                              DeviceFeeder::Listener{[this] { board_.wake(); }, on_return});
@@ -340,7 +342,8 @@ class Scheduler {
   Workload& workload_;
   const ScheduleOptions& options_;
   Timeline& timeline_;
-  Arena host_memory_;
+  Arena own_memory_;
+  Allocator& host_memory_;
   /// Inputs from this index on are not to be worked on.
   std::atomic<std::size_t> stop_from_ = SIZE_MAX;
   /// Publishes `device_`, `feeder_` and `most_serial_bytes_`, which never change afterwards.

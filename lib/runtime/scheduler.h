@@ -16,6 +16,10 @@ struct ScheduleOptions {
   int threads = 1;
   /// Bounds the bytes in flight. What alone needs more runs when nothing else does.
   std::size_t memory_bytes = SIZE_MAX;
+  /// If it is set, the host's buffers come from here, so that results may outlive the run.
+  Allocator* host_memory = nullptr;
+  /// The batches on a device are sized as if it had no more memory than this.
+  std::uint64_t device_bytes = UINT64_MAX;
   /// After a failure, no later input is written.
   bool fail_fast = false;
   /// Either ends the run early.

@@ -25,10 +25,10 @@ void TaskBatch::for_each_result(Visit visit) {
 
 TaskBatch::TaskBatch(DeviceStream& stream, Allocator& staging, std::span<Task* const> tasks)
     : stream_(stream), tasks_(tasks) {
+  allocate_results_on_device();
   for (std::size_t item = 0; item < tasks.size(); ++item) {
     Task& task = *tasks[item];
     const Program& program = task.program;
-    task.results.assign(program.results().size(), {});
     programs_.add(stream, program, task.decoder ? nullptr : task.input.data.data(), place_on_device(task));
     if (task.decoder)
       join(decoders_, *task.decoder, task).add(*task.decoder, programs_.value(item, Program::kInput));
@@ -39,6 +39,29 @@ TaskBatch::TaskBatch(DeviceStream& stream, Allocator& staging, std::span<Task* c
   }
 }
 
+void TaskBatch::allocate_results_on_device() {
+  constexpr std::size_t kAlignment = 256;
+  std::vector<Payload*> sharing;
+  std::size_t shared_bytes = 0;
+  for (Task* task : tasks_) {
+    const Program& program = task->program;
+    task->results.assign(program.results().size(), {});
+    for (std::size_t r = 0; r < task->results.size(); ++r) {
+      const Program::Delivery& delivery = program.delivery(r);
+      if (delivery.encoder || !delivery.stays_on_device) continue;
+      const std::size_t bytes = program.layout(program.results()[r]).bytes();
+      if (delivery.shares_buffer) {
+        sharing.emplace_back(&task->results[r])->device_offset = shared_bytes;
+        shared_bytes += round_up(bytes, kAlignment);
+      } else {
+        task->results[r].on_device = stream_.allocate_owned(bytes);
+      }
+    }
+  }
+  const auto shared = sharing.empty() ? nullptr : stream_.allocate_owned(shared_bytes);
+  for (Payload* result : sharing) result->on_device = shared;
+}
+
 ProgramBatch::Places TaskBatch::place_on_device(Task& task) {
   const Program& program = task.program;
   ProgramBatch::Places places;
@@ -47,13 +70,12 @@ ProgramBatch::Places TaskBatch::place_on_device(Task& task) {
     places.emplace(Program::kInput, task.input.on_device->data());
   }
   for (std::size_t r = 0; r < task.results.size(); ++r) {
-    if (program.delivery(r).encoder || !program.delivery(r).stays_on_device) continue;
+    if (!task.results[r].on_device) continue;
     const Slot slot = program.results()[r];
-    task.results[r].on_device = stream_.allocate_owned(program.layout(slot).bytes());
     // An action writes straight to the result. Any other value is copied there by `download`.
     if (slot != Program::kInput &&
         std::ranges::count(program.operands(), slot, &Program::OperandSlot::slot) == 0)
-      places.emplace(slot, task.results[r].on_device->data());
+      places.emplace(slot, task.results[r].device_data());
   }
   return places;
 }
@@ -87,8 +109,8 @@ void TaskBatch::download() {
         result.layout = value.layout;
         if (delivery.is_download()) {
           stream_.download(result.data.data(), value.data, value.layout.bytes());
-        } else if (result.on_device && result.on_device->data() != value.data) {
-          stream_.copy_on_device(result.on_device->data(), value.data, value.layout.bytes());
+        } else if (result.on_device && result.device_data() != value.data) {
+          stream_.copy_on_device(result.device_data(), value.data, value.layout.bytes());
         }
       });
   stream_.mark_ready();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -64,9 +65,11 @@ class Workload {
   /// Whether there is an input of that number; they count from 0 with no gap. It is asked once for each, in
   /// nearly their order. It may wait for a stream, but not for the work on earlier inputs. Must not throw.
   virtual bool has(std::size_t index) = 0;
-  /// While this holds, no new input is opened. It may hold only while some input is open, and may turn false
-  /// only in `finish`.
+  /// While this holds, no new input is opened. If it turns false other than in `finish`, the workload must
+  /// then call its waker.
   virtual bool is_backlogged() const { return false; }
+  /// Gives the workload its waker before the first input, and takes it back with an empty one at the end.
+  virtual void set_waker(const std::function<void()>& /*wake*/) {}
   /// Whether inputs must also be written one at a time, in order, as the rows of one file are.
   virtual bool is_ordered() const = 0;
   /// Returns the input's job, or null to skip it. May throw InputError.

@@ -26,6 +26,9 @@ class Picture:
     # Pillow's default, for a PNG.
     level: int = 6
     content: Literal["photo", "screenshot", "icon"] = "photo"
+    # These two are for a JPEG.
+    quality: int = 90
+    subsampling: str = "4:2:0"
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,16 @@ def web_mixture() -> list[Picture]:
     return pictures
 
 
+def like_imagenet() -> list[Picture]:
+    """500 by 280 to 500 pixels, three in four at quality 96 with 4:4:4."""
+    rng = random.Random(0)
+    sizes = [(500, rng.randint(280, 500)) for _ in range(600)]
+    return [
+        Picture(size, quality=96, subsampling="4:4:4") if index % 4 else Picture(size)
+        for index, size in enumerate(sizes)
+    ]
+
+
 def stored_as(folder: Folder, count: int, suffix: str, progressive: bool = False) -> list[Picture]:
     return [Picture(folder.source, suffix, progressive)] * count
 
@@ -92,6 +105,7 @@ SMALL = Folder("small", [Picture((500, 375))] * 600, (224, 168), 400_000, 600, 1
 HD = Folder("hd", [Picture((1920, 1080))] * 600, (640, 360), 96_000, 75, 18, peer_batch=50)
 CAMERA = Folder("camera", [Picture((4032, 3024))] * 120, (1024, 768), 18_000, 15, 3, peer_batch=20)
 MIXED = Folder("mixed", mixture(), (640, 640), 35_200, 40, 10)
+TRAIN = Folder("train", like_imagenet(), (224, 224), 300_000, 600, 160)
 FOLDERS = {folder.name: folder for folder in (SMALL, HD, CAMERA, MIXED)}
 FORMAT_FOLDERS = [
     Folder(
@@ -151,7 +165,11 @@ def write_crop(photo: Path, picture: Picture, seed: int, path: Path, profile: by
         image.save(path)
     else:
         image.save(
-            path, quality=90, subsampling="4:2:0", progressive=picture.progressive, icc_profile=profile
+            path,
+            quality=picture.quality,
+            subsampling=picture.subsampling,
+            progressive=picture.progressive,
+            icc_profile=profile,
         )
 
 

@@ -8,6 +8,7 @@ import dct_bench
 import files_bench
 import formats_bench
 import homography_bench
+import loader_bench
 import polar_bench
 import process_bench
 import resize_bench
@@ -32,6 +33,10 @@ PARTS: dict[str, Callable[[Harness], list[Table]]] = {
     "audit": dataset_bench.audit,
     "duplicates": dataset_bench.duplicates,
     "crops": dataset_bench.crops,
+    "loader": loader_bench.loaders,
+    "loader-memory": loader_bench.memory,
+    "training": loader_bench.training,
+    "calls": loader_bench.calls,
     "dct-rates": dct_bench.rates,
     "dct-cpu": dct_bench.cpu,
     "dct-sizes": dct_bench.sizes,

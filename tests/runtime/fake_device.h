@@ -177,6 +177,7 @@ class FakeStream final : public DeviceStream {
     void release(void* stream) const override {
       static_cast<FakeStream*>(stream)->queue_.emplace_back([kept = memory_] {});
     }
+    void release_on_all_streams() const override {}
     void copy_to_host(void* destination) const override {
       ready_->wait();
       std::memcpy(destination, data(), size());

@@ -115,6 +115,23 @@ TEST_CASE("results that stay on the device outlive their batch, be they an input
   CHECK(memory.used == 0);
 }
 
+TEST_CASE("results may share one buffer on the device") {
+  FakeMemory memory;
+  FakeStream stream(memory);
+  Task first = task_of<Add<1>>(300, 5);
+  Task second = task_of<>(10, 7);
+  for (Task* task : {&first, &second}) task->program.leave_on_device(0, true);
+  run_on(stream, {&first, &second});
+  CHECK(first.results.at(0).on_device == second.results.at(0).on_device);
+  const auto own_bytes = [](const Payload& result) {
+    const auto* start = static_cast<const std::uint8_t*>(result.device_data());
+    return Bytes(start, start + result.layout.bytes());
+  };
+  CHECK(own_bytes(first.results[0]) == Bytes(300, 6));
+  CHECK(own_bytes(second.results[0]) == Bytes(10, 7));
+  CHECK(second.results[0].device_offset % 16 == 0);
+}
+
 TEST_CASE("an input on the device is read after its event, and is left unchanged") {
   FakeMemory memory;
   FakeStream producing(memory);

@@ -18,8 +18,7 @@ inline std::optional<Bytes> jpeg_decoded_in_stages(const OpenFile& file) {
   const auto* const baseline = dynamic_cast<const JpegDecodeAction*>(file.action.get());
   if (baseline == nullptr) return decoded_in_two_parts<JpegScansPlan>(file);
   TestRunner runner;
-  math::jpeg::DecodeJob job =
-      decode_job(file.layout, baseline->coding(), baseline->scan().size(), scratch_of(runner));
+  math::jpeg::DecodeJob job = decode_job(*baseline, scratch_of(runner));
   math::jpeg::Findings findings{};
   Bytes pixels(file.layout.bytes());
   job.scan = static_cast<const std::uint8_t*>(runner.upload(baseline->scan()));

@@ -42,14 +42,17 @@ inline OpenFile opened(Opener open, const Bytes& file) {
 }
 
 /// There is no result if the host's decoder fails on the coded data, or warns of it.
-inline std::optional<Bytes> decoded_by_host(const OpenFile& file) try {
-  const auto decoder = file.open(file.data);
-  const std::size_t header_warnings = decoder->warnings().size();
-  Bytes pixels(file.layout.bytes());
-  decoder->decode(all_rows(file.layout), pixels.data());
-  return decoder->warnings().size() == header_warnings ? std::optional(pixels) : std::nullopt;
+inline std::optional<Bytes> decoded_by_host(Decoder& decoder) try {
+  const std::size_t header_warnings = decoder.warnings().size();
+  Bytes pixels(decoder.header().layout.bytes());
+  decoder.decode(all_rows(decoder.header().layout), pixels.data());
+  return decoder.warnings().size() == header_warnings ? std::optional(pixels) : std::nullopt;
 } catch (const InputError&) {
   return std::nullopt;
+}
+
+inline std::optional<Bytes> decoded_by_host(const OpenFile& file) {
+  return decoded_by_host(*file.open(file.data));
 }
 
 /// There is no result if the stages leave the file to the host. The serial part's scratch memory is gone when

@@ -67,15 +67,23 @@ class JpegDecoder final : public Decoder {
     describe_output();
   }
 
+  bool crop(const Box& box) override {
+    if (!is_one_huffman_scan(jpeg_) || jpeg_.scale_num != jpeg_.scale_denom || !coding()) return false;
+    box_ = box;
+    header_.layout = with_size(header_.layout, box.size);
+    return true;
+  }
+
   std::optional<JpegCoding> coding() const { return plain_coding(jpeg_, scan_offset_); }
 
   std::shared_ptr<const DecodeAction> decode_action() const override {
     if (jpeg_.scale_num != jpeg_.scale_denom || has_zeroed_sector_) return nullptr;
     if (!is_one_huffman_scan(jpeg_)) return action_for_scans();
     const std::optional<JpegCoding> plain = coding();
-    if (!plain || !is_decodable_in_stages(header_.layout, *plain, file_.size() - scan_offset_))
-      return nullptr;
-    return std::make_shared<JpegDecodeAction>(file_, *plain);
+    const Size size{jpeg_.image_width, jpeg_.image_height};
+    const Layout whole = with_size(header_.layout, size);
+    if (!plain || !is_decodable_in_stages(whole, *plain, file_.size() - scan_offset_)) return nullptr;
+    return std::make_shared<JpegDecodeAction>(file_, *plain, whole, box_.value_or(Box{0, 0, size}));
   }
 
   std::size_t scratch_bytes() const override {
@@ -96,8 +104,10 @@ class JpegDecoder final : public Decoder {
     trap_.take_stray();
 
     const std::size_t pitch = std::size_t{jpeg_.output_width} * jpeg_.output_components;
+    Bytes row(box_ ? pitch : 0);
     trap_.guard(jpeg_, [&] {
       jpeg_start_decompress(&jpeg_);
+      if (box_) read_box(*box_, row.data(), destination);
       while (jpeg_.output_scanline < jpeg_.output_height) {
         jpeg_read_scanlines(
             &jpeg_, row_pointers(destination, pitch, jpeg_.output_scanline, jpeg_.output_height).data(),
@@ -132,6 +142,27 @@ class JpegDecoder final : public Decoder {
  private:
   std::span<const jpeg_component_info> components() const {
     return {jpeg_.comp_info, static_cast<std::size_t>(jpeg_.num_components)};
+  }
+
+  /// Takes the place of reading all rows. `row` has room for a whole one.
+  void read_box(const Box& box, JSAMPROW row, std::uint8_t* destination) {
+    // libjpeg enlarges the chroma at the sides of a crop as it does at the picture's, so the crop is wider.
+    constexpr std::int64_t kMargin = 8;
+    auto first = static_cast<JDIMENSION>(std::max<std::int64_t>(box.left - kMargin, 0));
+    auto width = static_cast<JDIMENSION>(
+        std::min<std::int64_t>(box.left + box.size.width + kMargin, jpeg_.output_width) - first);
+    jpeg_crop_scanline(&jpeg_, &first, &width);
+    jpeg_skip_scanlines(&jpeg_, static_cast<JDIMENSION>(box.top));
+    const std::int64_t pitch = box.size.width * jpeg_.output_components;
+    for (std::int64_t y = 0; y < box.size.height; ++y) {
+      jpeg_read_scanlines(&jpeg_, &row, 1);
+      std::copy_n(row + (box.left - first) * jpeg_.output_components, pitch, destination + y * pitch);
+    }
+    // A skip to the very end would leave the codes unread, and any damage among them unseen.
+    if (const JDIMENSION rest = jpeg_.output_height - jpeg_.output_scanline; rest > 0) {
+      jpeg_skip_scanlines(&jpeg_, rest - 1);
+      jpeg_read_scanlines(&jpeg_, &row, 1);
+    }
   }
 
   std::shared_ptr<const DecodeAction> action_for_scans() const {
@@ -199,6 +230,8 @@ class JpegDecoder final : public Decoder {
 
   Buffer file_;
   std::size_t scan_offset_ = 0;
+  /// It is set if only this part is decoded.
+  std::optional<Box> box_;
   bool has_zeroed_sector_ = false;
   ErrorTrap trap_{ErrorCode::damaged};
   Codec<jpeg_decompress_struct> jpeg_{trap_};

@@ -11,17 +11,23 @@ namespace warpline {
 /// Decodes the one scan of a plain JPEG. The device stages may still find it irregular.
 class JpegDecodeAction final : public DecodeActionOf<JpegDecodeAction> {
  public:
-  JpegDecodeAction(Buffer file, const JpegCoding& coding) : file_(std::move(file)), coding_(coding) {}
+  /// The result is `box` of the picture `whole`.
+  JpegDecodeAction(Buffer file, const JpegCoding& coding, Layout whole, const Box& box)
+      : file_(std::move(file)), coding_(coding), whole_(std::move(whole)), box_(box) {}
 
   std::size_t upload_bytes() const override { return file_.size(); }
 
   const JpegCoding& coding() const { return coding_; }
+  const Layout& whole() const { return whole_; }
+  const Box& box() const { return box_; }
   /// Gives the bytes from the start of the coded data to the end of the file.
   ByteView scan() const { return file_.view().subspan(coding_.scan_offset); }
 
  private:
   Buffer file_;
   JpegCoding coding_;
+  Layout whole_;
+  Box box_;
 };
 
 /// Makes the same files as `encode_jpeg`. The device stages give the bits of the scan alone, and the host

@@ -65,7 +65,9 @@ jpeg::Frame jpeg_frame_of(const Layout& picture, const JpegCoding& coding) {
   const int mcus_across = divide_up(width, 8 * luma.across);
   return {width,       height,      static_cast<int>(shape.channels),
           luma.across, luma.down,   chroma.across,
-          chroma.down, mcus_across, mcus_across * divide_up(height, 8 * luma.down)};
+          chroma.down, mcus_across, mcus_across * divide_up(height, 8 * luma.down),
+          0,           0,           width,
+          height};
 }
 
 void copy_jpeg_steps(const JpegCoding& coding, std::uint16_t (&steps)[3][64]) {
@@ -80,13 +82,18 @@ bool is_decodable_in_stages(const Layout& picture, const JpegCoding& coding, std
          4 * scan_bytes >= static_cast<std::size_t>(jpeg_frame_of(picture, coding).blocks());
 }
 
-jpeg::DecodeJob decode_job(const Layout& picture, const JpegCoding& coding, std::size_t scan_bytes,
-                           const ScratchSource& scratch) {
+jpeg::DecodeJob decode_job(const JpegDecodeAction& action, const ScratchSource& scratch) {
+  const JpegCoding& coding = action.coding();
+  const Box& box = action.box();
   jpeg::DecodeJob job{};
-  job.frame = jpeg_frame_of(picture, coding);
+  job.frame = jpeg_frame_of(action.whole(), coding);
+  job.frame.left = static_cast<int>(box.left);
+  job.frame.top = static_cast<int>(box.top);
+  job.frame.right = static_cast<int>(box.left + box.size.width);
+  job.frame.bottom = static_cast<int>(box.top + box.size.height);
   job.mcus_per_interval = coding.restart_interval > 0 ? coding.restart_interval : job.frame.mcus;
   job.intervals = divide_up(job.frame.mcus, job.mcus_per_interval);
-  job.scan_bytes = static_cast<int>(scan_bytes);
+  job.scan_bytes = static_cast<int>(action.scan().size());
   job.end_marker = jpeg::kEndOfImage;
   // Where all components have the same codes, nothing in the bits tells a block's place.
   job.cycle = 1;

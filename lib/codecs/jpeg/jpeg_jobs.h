@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "codecs/jpeg/jpeg_coding.h"
+#include "codecs/jpeg/jpeg_actions.h"
 #include "codecs/staged/stage_runner.h"
 #include "kernels/jpeg/jpeg_decode_job.h"
 #include "kernels/jpeg/jpeg_encode.h"
@@ -19,8 +19,7 @@ void copy_jpeg_steps(const JpegCoding& coding, std::uint16_t (&steps)[3][64]);
 bool is_decodable_in_stages(const Layout& picture, const JpegCoding& coding, std::size_t scan_bytes);
 
 /// Plans the decoding of a scan that the stages take. The caller sets `scan`, `findings` and `pixels`.
-math::jpeg::DecodeJob decode_job(const Layout& picture, const JpegCoding& coding, std::size_t scan_bytes,
-                                 const ScratchSource& scratch);
+math::jpeg::DecodeJob decode_job(const JpegDecodeAction& action, const ScratchSource& scratch);
 
 /// Makes the tables of each component. The coding must have no restarts, and a word for every symbol.
 std::vector<math::jpeg::EncodeTables> encode_tables(const JpegCoding& coding);

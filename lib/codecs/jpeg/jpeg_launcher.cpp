@@ -17,9 +17,8 @@ class JpegDecodeBatch final : public DecodeBatchOf<JpegDecodeAction> {
   explicit JpegDecodeBatch(Stream& stream) : stream_(stream), runner_(stream) {}
 
   void add_item(const JpegDecodeAction& action, const DeviceArray& pixels) override {
-    const ByteView scan = scans_.emplace_back(action.scan());
-    jpeg::DecodeJob& job =
-        jobs_.emplace_back(decode_job(pixels.layout, action.coding(), scan.size(), scratch_of(runner_)));
+    scans_.push_back(action.scan());
+    jpeg::DecodeJob& job = jobs_.emplace_back(decode_job(action, scratch_of(runner_)));
     job.scan = static_cast<std::uint8_t*>(stream_.allocate(job.scan_bytes));
     job.pixels = static_cast<std::uint8_t*>(pixels.data);
   }

@@ -85,11 +85,24 @@ Outputs::Target target_of(const BatchOptions& options, const StepTraits& step) {
 
 }  // namespace
 
+Outputs Outputs::in_memory(const BatchOptions& options, const Chain& chain) {
+  const StepTraits& step = chain.back().traits;
+  if (step.arrays().empty())
+    refuse("this step of {} gives no array; call it alone, or run it on files", step.name);
+  if (step.has(OutputRole::preview)) refuse("`preview` is for the function, or for a run on files");
+  if (chain.boxes() != nullptr) refuse("`boxes` is for a run on files");
+  if (!options.more_formats.empty()) refuse("give one `format`");
+  return {options, chain, Target::memory};
+}
+
 Outputs::Outputs(const BatchOptions& options, const Chain& chain)
+    : Outputs(options, chain, target_of(options, chain.back().traits)) {}
+
+Outputs::Outputs(const BatchOptions& options, const Chain& chain, Target target)
     : output_(options.output),
       step_(chain.back().traits),
-      transform_file_(transform_file_written_by(chain)),
-      target_(target_of(options, step_)),
+      transform_file_(target == Target::memory ? TransformFile::never : transform_file_written_by(chain)),
+      target_(target),
       stack_stem_(stem_of(output_)),
       name_(options.name_template.value_or(fmt::format("{{stem}}{}{}", chain.boxes() != nullptr ? "-{n}" : "",
                                                        step_.labels.size() > 1 ? "-{size}" : ""))),
@@ -103,6 +116,8 @@ Outputs::Outputs(const BatchOptions& options, const Chain& chain)
   if (target_ == Target::stack) check_stack(options, step_);
   if (target_ == Target::stack || target_ == Target::file) {
     formats_ = {format_of_single_file(options, step_)};
+  } else if (target_ == Target::memory) {
+    formats_ = {options.format.value_or(Format::npy)};
   } else if (options.format) {
     formats_ = {*options.format};
     formats_.insert(formats_.end(), options.more_formats.begin(), options.more_formats.end());

@@ -29,10 +29,14 @@ class Outputs {
     standard_output,
     /// There is no output but the report.
     report,
+    /// The caller takes each result in memory.
+    memory,
   };
 
   /// Throws UsageError for options that contradict each other.
   Outputs(const BatchOptions& options, const Chain& chain);
+  /// The same for the target `memory`, whose results have the one `format`, or else are arrays.
+  static Outputs in_memory(const BatchOptions& options, const Chain& chain);
 
   Target target() const { return target_; }
   /// What every file's path starts with: empty, or a folder with its slash.
@@ -61,6 +65,8 @@ class Outputs {
   bool is_earlier_stack(std::string_view path) const;
 
  private:
+  Outputs(const BatchOptions& options, const Chain& chain, Target target);
+
   /// The path without a tag or an extension.
   std::string stem_for(const Input& input, OutputKey key) const;
   std::string_view extension_for(const Input& input, Format format) const;

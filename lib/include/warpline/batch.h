@@ -12,6 +12,7 @@
 
 #include "warpline/array.h"
 #include "warpline/audit.h"
+#include "warpline/augment.h"
 #include "warpline/dct.h"
 #include "warpline/error.h"
 #include "warpline/geometry.h"
@@ -118,10 +119,11 @@ struct BatchOptions {
 };
 
 /// One operation of a chain.
-using StepOptions = std::variant<ResizeOptions, DctOptions, PolarOptions, UnwrapOptions, SliceOptions,
-                                 TransposeOptions, ArgmaxOptions, MultiplyOptions, PickOptions, BoxesOptions,
-                                 FitOptions, PerspectiveOptions, AlignOptions, CropOptions, RotateOptions,
-                                 SoftmaxOptions, SigmoidOptions, TopkOptions, NmsOptions, AuditOptions>;
+using StepOptions =
+    std::variant<ResizeOptions, DctOptions, PolarOptions, UnwrapOptions, SliceOptions, TransposeOptions,
+                 ArgmaxOptions, MultiplyOptions, PickOptions, BoxesOptions, FitOptions, PerspectiveOptions,
+                 AlignOptions, CropOptions, RotateOptions, SoftmaxOptions, SigmoidOptions, TopkOptions,
+                 NmsOptions, AuditOptions, RandomCropOptions, RandomFlipOptions>;
 
 /// What one output holds.
 struct OutputDetails {

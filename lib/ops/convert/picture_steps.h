@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/pixel_map.h"
 #include "graph/step.h"
 
 // The steps that a front end puts around the user's, to bring a picture into the form that is asked for.
@@ -72,6 +73,19 @@ class NormaliseStep final : public Step {
   ElementType type_;
   std::vector<double> mean_;
   std::vector<double> deviation_;
+};
+
+/// Stands between loading and storing where the user has no step.
+class IdentityStep final : public Step {
+ public:
+  StepTraits traits() const override { return {.name = "read", .input = {.kind = InputKind::array}}; }
+  std::optional<Outline> shape(Outline input, const StepInput& /*given*/) const override { return input; }
+
+ private:
+  StepPlan add_actions(Program& /*program*/, const StepInput& input,
+                       const Outline& /*result*/) const override {
+    return {.outputs = {input.slot}, .maps = {kSamePlace}};
+  }
 };
 
 /// Lays out a picture as (C, H, W), a gray one too, and a batch as (N, C, H, W).

@@ -83,11 +83,19 @@ std::optional<Outline> CropStep::shape(Outline input, const StepInput& /*given*/
                  may_pad() && options_.background.alpha < 255);
 }
 
+Box CropStep::placed_box(Size picture) const {
+  const Size size = size_.value();
+  if (options_.at) return {std::llrint(options_.at->x), std::llrint(options_.at->y), size};
+  return {centred_start(picture.width, size.width), centred_start(picture.height, size.height), size};
+}
+
+std::optional<Box> CropStep::box_needed(Size full, const StepInput& /*given*/) const {
+  return size_ && lies_within(placed_box(full), full) ? std::optional(placed_box(full)) : std::nullopt;
+}
+
 Box CropStep::box_for(Size picture, const StepInput& input) const {
   if (!size_) return clipped_box((*input.parameters<ListedBoxes>())[input.part], picture);
-  const Box box = options_.at ? Box{std::llrint(options_.at->x), std::llrint(options_.at->y), *size_}
-                              : Box{centred_start(picture.width, size_->width),
-                                    centred_start(picture.height, size_->height), *size_};
+  const Box box = placed_box(picture);
   if (!may_pad() && !lies_within(box, picture)) {
     fail(ErrorCode::mismatch,
          "a box of {}x{} at {},{} leaves the {}x{} picture; give `background` a colour to pad it with",
@@ -98,7 +106,7 @@ Box CropStep::box_for(Size picture, const StepInput& input) const {
 
 StepPlan CropStep::add_actions(Program& program, const StepInput& input, const Outline& /*result*/) const {
   const Layout layout = program.layout(input.slot);
-  const Size picture = pictures_of(layout).size();
+  const Size picture = input.full_size.value_or(pictures_of(layout).size());
   const Box box = box_for(picture, input);
   check_pixel_limit(box.size, max_pixels_, "the output");
   StepPlan planned{.cut = is_batch(layout) ? Cut::input : Cut::never,
@@ -111,7 +119,8 @@ StepPlan CropStep::add_actions(Program& program, const StepInput& input, const O
   } else {
     // Several parts share the input, so each needs a copy that later steps may change.
     const bool is_shared = input.arguments != nullptr && input.arguments->parts > 1;
-    if (is_shared || (box.size != picture && !program.narrow(slot, box))) slot = plan_box(program, slot, box);
+    const bool is_cut = input.has_needed_part_only || box.size == picture;
+    if (is_shared || (!is_cut && !program.narrow(slot, box))) slot = plan_box(program, slot, box);
     // The results have alpha whether or not they are padded, so that they all have the same channels.
     if (may_pad() && options_.background.alpha < 255)
       slot = plan_padded(program, plan_label_type(program, slot), {0, 0, box.size}, options_.background,

@@ -17,10 +17,12 @@ class CropStep final : public Step {
 
   StepTraits traits() const override;
   std::optional<Outline> shape(Outline input, const StepInput& given) const override;
+  std::optional<Box> box_needed(Size full, const StepInput& given) const override;
 
  private:
   StepPlan add_actions(Program& program, const StepInput& input, const Outline& result) const override;
   Box box_for(Size picture, const StepInput& input) const;
+  Box placed_box(Size picture) const;
   bool may_pad() const { return options_.boxes.empty() && options_.background != kDefaultBackground; }
 
   CropOptions options_;

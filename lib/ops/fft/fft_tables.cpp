@@ -19,13 +19,13 @@ bool has_only_factors(std::int64_t number, std::initializer_list<int> primes) {
 }
 
 /// Returns the most even of the ways to write `length` as `stages` falling radices of at most `bound`.
-std::optional<Radices> split(std::int64_t length, int stages, int bound, int largest_radix) {
+std::optional<Radices> factorise(std::int64_t length, int stages, int bound, int largest_radix) {
   if (stages == 0) return length == 1 ? std::optional(Radices()) : std::nullopt;
   for (int radix = 2; radix <= bound; ++radix) {
     if (length % radix != 0 || !math::is_radix(radix, largest_radix) ||
         std::pow(radix, stages) < static_cast<double>(length))
       continue;
-    if (auto rest = split(length / radix, stages - 1, radix, largest_radix)) {
+    if (auto rest = factorise(length / radix, stages - 1, radix, largest_radix)) {
       rest->insert(rest->begin(), radix);
       return rest;
     }
@@ -36,7 +36,7 @@ std::optional<Radices> split(std::int64_t length, int stages, int bound, int lar
 /// Each stage is a trip through memory, so the fewest win.
 Radices smooth_radices(std::int64_t length, int largest_radix) {
   for (int stages = 0;; ++stages) {
-    if (auto radices = split(length, stages, math::kLargestRadix, largest_radix)) return *radices;
+    if (auto radices = factorise(length, stages, math::kLargestRadix, largest_radix)) return *radices;
   }
 }
 

@@ -1,4 +1,5 @@
 #include "ops/definition.h"
+#include "ops/resize/filter_field.h"
 #include "ops/resize/geometry.h"
 #include "ops/resize/resize_step.h"
 
@@ -76,14 +77,7 @@ void declare_fields(FieldTable& table, ResizeOptions& options) {
                {"contain", Fit::contain}},
               "How the picture meets WxH: cover crops, contain pads")
       .needs("size");
-  table.choice("filter", options.filter,
-               {{"lanczos", Filter::lanczos},
-                {"bicubic", Filter::bicubic},
-                {"bilinear", Filter::bilinear},
-                {"hamming", Filter::hamming},
-                {"box", Filter::box},
-                {"nearest", Filter::nearest}},
-               "Pillow's filter of that name");
+  declare_filter(table, options.filter);
   table.flag("no_enlarge", options.enlarge, "Never scale up", false);
   table.flag("no_antialias", options.antialias, "Do not widen the filter when shrinking, as in OpenCV",
              false);

@@ -20,8 +20,8 @@ AxisScaling unchanged(std::int64_t length) {
 
 }  // namespace
 
-ResizeStep::ResizeStep(ResizeOptions options, std::uint64_t max_pixels)
-    : options_(std::move(options)), max_pixels_(max_pixels) {
+ResizeStep::ResizeStep(ResizeOptions options, std::uint64_t max_pixels, std::size_t cache_bytes)
+    : options_(std::move(options)), max_pixels_(max_pixels), weights_(cache_bytes) {
   check_resize_options(options_);
 }
 

@@ -12,7 +12,8 @@ namespace warpline {
 class ResizeStep final : public Step {
  public:
   /// Throws UsageError. An output of more than `max_pixels` fails its input before any table is built.
-  ResizeStep(ResizeOptions options, std::uint64_t max_pixels);
+  /// `cache_bytes` bounds the filter weights that are kept for later inputs.
+  ResizeStep(ResizeOptions options, std::uint64_t max_pixels, std::size_t cache_bytes = 8 * kMiB);
 
   StepTraits traits() const override;
   std::optional<Outline> shape(Outline input, const StepInput& given) const override;

@@ -25,7 +25,7 @@ class SliceStep final : public Step {
 
   std::optional<Outline> shape(Outline input, const StepInput& given) const override {
     check_tensor_rank(input);
-    if (given.has_needed_rows_only) return input;
+    if (given.has_needed_part_only) return input;
     const int axis = input.require_axis(options_.axis, "axis");
     if (!input.shape[axis].narrow(Lengths::from(least_length()))) {
       fail(ErrorCode::mismatch, "`start` {} `length` {} is out of bounds for axis {} of the shape {}",
@@ -46,7 +46,7 @@ class SliceStep final : public Step {
 
  private:
   StepPlan add_actions(Program& program, const StepInput& input, const Outline& result) const override {
-    if (input.has_needed_rows_only) return {{input.slot}, Cut::input};
+    if (input.has_needed_part_only) return {{input.slot}, Cut::input};
     const Layout layout = program.layout(input.slot);
     const int axis = axis_index(options_.axis, layout.shape.size());
     const math::Reduction around = around_axis(layout.shape, axis);

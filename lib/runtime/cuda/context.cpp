@@ -16,6 +16,8 @@ struct Driver : SharedLibrary {
   decltype(&cuDevicePrimaryCtxRetain) retain = find<decltype(retain)>("cuDevicePrimaryCtxRetain");
   decltype(&cuCtxPushCurrent) push = find<decltype(push)>("cuCtxPushCurrent_v2");
   decltype(&cuCtxPopCurrent) pop = find<decltype(pop)>("cuCtxPopCurrent_v2");
+  decltype(&cuCtxSynchronize) synchronise = find<decltype(synchronise)>("cuCtxSynchronize");
+  CUresult (*record)(CUcontext, CUevent) = find<decltype(record)>("cuCtxRecordEvent");
   decltype(&cuGetErrorString) describe = find<decltype(describe)>("cuGetErrorString");
 };
 
@@ -24,12 +26,11 @@ const Driver& driver() {
   return loaded;
 }
 
-void check_driver(CUresult status) {
+void check_driver(CUresult status, const char* doing = "starting the device") {
   if (status == CUDA_SUCCESS) return;
   const char* words = nullptr;
-  throw DeviceError(
-      fmt::format("{} while starting the device",
-                  driver().describe(status, &words) == CUDA_SUCCESS ? words : "an unknown error"));
+  throw DeviceError(fmt::format(
+      "{} while {}", driver().describe(status, &words) == CUDA_SUCCESS ? words : "an unknown error", doing));
 }
 
 }  // namespace
@@ -39,6 +40,11 @@ Context::Context(int index) {
   CUdevice device = 0;
   check_driver(driver().get_device(&device, index));
   check_driver(driver().retain(&context_, device));
+}
+
+void Context::record_all_streams(CUevent event) const {
+  check_driver(driver().record != nullptr ? driver().record(context_, event) : driver().synchronise(),
+               "releasing an array");
 }
 
 Context::Scope::Scope(const Context& context) noexcept

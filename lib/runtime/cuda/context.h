@@ -25,6 +25,10 @@ class Context {
   /// Starts that GPU for the life of the process. The runtime must have found it. Throws DeviceError.
   explicit Context(int index);
 
+  /// Makes `event` stand for the work that is now queued on all the context's streams. A driver from before
+  /// CUDA 12.5 cannot, and the call then waits for that work. Throws DeviceError.
+  void record_all_streams(CUevent event) const;
+
  private:
   CUcontext context_ = nullptr;
 };

@@ -41,6 +41,14 @@ void CudaBuffer::release(void* stream) const {
   });
 }
 
+void CudaBuffer::release_on_all_streams() const {
+  in_context_of(*device_, [&] {
+    const Event used;
+    device_->context().record_all_streams(used.get());
+    used.hold_back(freeing_);
+  });
+}
+
 void CudaBuffer::copy_to_host(void* destination) const {
   in_context_of(*device_, [&] {
     ready_->hold_back(cudaStreamPerThread);

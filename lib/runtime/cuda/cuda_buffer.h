@@ -21,6 +21,7 @@ class CudaBuffer final : public DeviceBuffer {
   int device_index() const override { return device_->index(); }
   void acquire(void* stream) const override;
   void release(void* stream) const override;
+  void release_on_all_streams() const override;
   void copy_to_host(void* destination) const override;
 
  private:

@@ -101,7 +101,8 @@ CudaDevice::CudaDevice(int index, std::size_t staging_bytes)
         "setting up the memory pool");
 
   origin_ = std::make_unique<Event>();
-  origin_->record(nullptr);
+  // On the default stream this would wait for the work of the library's caller.
+  origin_->record(freeing_stream());
   origin_->wait();
   origin_time_ = std::chrono::steady_clock::now();
 }

@@ -82,7 +82,8 @@ class Stream final : public DeviceStream {
       job.first_block = static_cast<unsigned>(blocks);
       blocks += job.blocks();
     }
-    return {jobs.empty() ? nullptr : upload_all<Job>(jobs), static_cast<int>(jobs.size()), grid_size(blocks)};
+    const void* on_device = jobs.empty() ? nullptr : upload_jobs(bytes_of<Job>(jobs));
+    return {static_cast<const Job*>(on_device), static_cast<int>(jobs.size()), grid_size(blocks)};
   }
 
   /// Runs all of `jobs` in one launch.
@@ -113,12 +114,34 @@ class Stream final : public DeviceStream {
   /// call.
   void end_batch_unwaited();
 
+  /// Tells that small batches will often repeat. The stream then keeps some memory and its latest jobs on the
+  /// device, so that such a batch takes no call to CUDA but its launches.
+  void expect_repeats() { expects_repeats_ = true; }
+
  private:
   struct InFlight {
     Event end;
     std::vector<Buffer> staged;
   };
 
+  /// A copy of some jobs that a later batch may use again.
+  struct KeptJobs {
+    Bytes bytes;
+    void* data = nullptr;
+    std::size_t last_batch = 0;
+  };
+
+  /// Memory that is taken from the pool in slabs, and given back all at once.
+  struct Slabs {
+    std::size_t slab_bytes;
+    std::vector<void*> taken = {};
+    /// This is what is left of the slab that small allocations are cut from.
+    std::span<std::uint8_t> rest = {};
+  };
+
+  void* cut(Slabs& slabs, std::size_t bytes);
+  void free(Slabs& slabs) const noexcept;
+  const void* upload_jobs(ByteView bytes);
   void free_device_memory(bool with_constants) noexcept;
 
   CudaDevice& device_;
@@ -126,9 +149,15 @@ class Stream final : public DeviceStream {
   cudaStream_t stream_ = nullptr;
   Event reached_;
   CufftPlans cufft_;
-  std::vector<void*> batch_memory_;
-  /// This is what is left of the slab that small allocations are cut from.
-  std::span<std::uint8_t> slab_;
+  /// Decoding a small file takes 15 arrays, and a call to CUDA for each would take longer than all its
+  /// kernels.
+  Slabs batch_memory_{32 * kMiB};
+  Slabs constant_memory_{2 * kMiB};
+  bool expects_repeats_ = false;
+  /// Where repeats are expected, each batch starts with this part of the constants' memory.
+  std::span<std::uint8_t> first_slab_;
+  std::vector<KeptJobs> kept_jobs_;
+  std::size_t batch_number_ = 1;
   std::vector<Buffer> staged_;
   std::deque<InFlight> in_flight_;
   /// The buffers that `allocate_owned` gives in one batch share this event.

@@ -19,6 +19,47 @@ TEST_CASE("the stages decode every plain form as libjpeg does") {
   }
 }
 
+TEST_CASE("a box of a JPEG has the pixels and the verdict of the whole, from libjpeg and from the stages") {
+  int compared = 0;
+  int refused = 0;
+  for (unsigned seed = 0; seed < 1500; ++seed) {
+    Random random(seed);
+    INFO("seed " << seed);
+    const bool is_damaged = seed % 3 == 0;
+    const Bytes sound = any_jpeg(random, 100);
+    const Buffer bytes(is_damaged ? damaged(random, sound) : sound);
+    std::unique_ptr<Decoder> decoder;
+    try {
+      decoder = open_jpeg(bytes);
+    } catch (const InputError&) {
+      continue;
+    }
+    const Layout layout = decoder->header().layout;
+    const Pictures all = pictures_of(layout);
+    if (all.pixels() > 1'000'000) continue;
+    Box box{between(random, 0, static_cast<int>(all.width) - 1),
+            between(random, 0, static_cast<int>(all.height) - 1)};
+    box.size = {between(random, 1, static_cast<int>(all.width - box.left)),
+                between(random, 1, static_cast<int>(all.height - box.top))};
+    if (!decoder->crop(box)) continue;
+
+    const std::optional<Bytes> whole = decoded_by_host({open_jpeg, layout, bytes});
+    std::optional<Bytes> expected = whole ? std::optional(Bytes()) : std::nullopt;
+    for (std::int64_t y = box.top; whole && y < box.top + box.size.height; ++y) {
+      const auto row = whole->begin() + (y * all.width + box.left) * all.channels;
+      expected->insert(expected->end(), row, row + box.size.width * all.channels);
+    }
+    const Layout part = decoder->header().layout;
+    const std::shared_ptr<const DecodeAction> action = decoder->decode_action();
+    const auto staged = action ? jpeg_decoded_in_stages({open_jpeg, part, bytes, action}) : std::nullopt;
+    REQUIRE((staged == expected || (is_damaged && !staged)));
+    REQUIRE(decoded_by_host(*decoder) == expected);
+    ++(whole ? compared : refused);
+  }
+  CHECK(compared > 1000);
+  CHECK(refused > 100);
+}
+
 TEST_CASE("the stages encode as libjpeg does") {
   const Bytes profile(70000, 7);
   for (unsigned seed = 0; seed < 1000; ++seed) {

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/field_table.h"
+
+namespace warpline {
+
+inline void declare_filter(FieldTable& table, Filter& member) {
+  table.choice("filter", member,
+               {{"lanczos", Filter::lanczos},
+                {"bicubic", Filter::bicubic},
+                {"bilinear", Filter::bilinear},
+                {"hamming", Filter::hamming},
+                {"box", Filter::box},
+                {"nearest", Filter::nearest}},
+               "Pillow's filter of that name");
+}
+
+}  // namespace warpline
