@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <string>
 #include <vector>
 
 namespace CLI {
@@ -15,8 +16,11 @@ struct Command {
   std::function<int()> run;
 };
 
-/// Adds a command for each operation.
-std::vector<Command> add_operation_commands(CLI::App& program);
+/// Tells whether the command of that name needs its flags.
+using CommandFilter = std::function<bool(const std::string& name)>;
+
+/// Adds a subcommand for each operation, and returns those that `is_needed` chooses, which alone can run.
+std::vector<Command> add_operation_commands(CLI::App& program, const CommandFilter& is_needed);
 Command add_run_command(CLI::App& program);
 Command add_info_command(CLI::App& program);
 

@@ -32,13 +32,15 @@ void keep_footers_whole(Formatter& formatter) {
 
 }  // namespace
 
-CommandLine::CommandLine()
+CommandLine::CommandLine() : CommandLine([](const std::string& /*name*/) { return true; }) {}
+
+CommandLine::CommandLine(const CommandFilter& is_needed)
     : parser_("Batch image processing on the GPU or the CPU, with the same bytes on both.", "warpline") {
   parser_.set_version_flag("--version", "warpline " + version());
   parser_.footer("Example:\n  warpline resize photos/ -o thumbs/ --size 640x640");
   keep_footers_whole(*parser_.get_formatter());
   parser_.require_subcommand(0, 1);
-  commands_ = add_operation_commands(parser_);
+  commands_ = add_operation_commands(parser_, is_needed);
   commands_.insert(commands_.end(), {add_run_command(parser_), add_info_command(parser_)});
   unshield_values(parser_);
 }
@@ -49,7 +51,18 @@ int CommandLine::run(int argc, char** argv) {
     words.erase(words.begin());
     words.emplace_back("--help");
   }
-  check_for_mistakes(parser_, words);
+  // Setting up the flags of all commands would take longer than resizing a small picture.
+  return CommandLine([&](const std::string& name) { return std::ranges::count(words, name) > 0; }).run(words);
+}
+
+int CommandLine::run(std::vector<std::string> words) {
+  try {
+    check_for_mistakes(parser_, words);
+  } catch (const UsageError&) {
+    // The advice depends on which other commands have an option.
+    check_for_mistakes(CommandLine().parser_, words);
+    throw;
+  }
   std::ranges::transform(words, words.begin(), shielded);
   try {
     parser_.parse(std::vector(words.rbegin(), words.rend()));

@@ -13,11 +13,14 @@ class CommandLine {
   CommandLine();
 
   /// Returns the exit code. Throws UsageError, and what the command throws.
-  int run(int argc, char** argv);
+  static int run(int argc, char** argv);
 
   const CLI::App& parser() const { return parser_; }
 
  private:
+  explicit CommandLine(const CommandFilter& is_needed);
+  int run(std::vector<std::string> words);
+
   CLI::App parser_;
   std::vector<Command> commands_;
 };

@@ -47,9 +47,10 @@ std::vector<Operation> add_operations(CLI::App& parent, bool only_steps) {
   return operations;
 }
 
-std::vector<Command> add_operation_commands(CLI::App& program) {
+std::vector<Command> add_operation_commands(CLI::App& program, const CommandFilter& is_needed) {
   std::vector<Command> commands;
   for (const Operation& operation : add_operations(program, false)) {
+    if (!is_needed(operation.command->name)) continue;
     const auto request = std::make_shared<BatchRequest>();
     if (operation.command->only_reports) {
       add_report_only_flags(*operation.parser, *operation.arguments, *request);

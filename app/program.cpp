@@ -21,7 +21,7 @@ int report(const std::exception& error, ExitCode code) {
 int run_program(int argc, char** argv) {
   prepare_process();
   try {
-    const int code = CommandLine().run(argc, argv);
+    const int code = CommandLine::run(argc, argv);
     return finish_printing() ? code : std::max<int>(code, kInputFailed);
   } catch (const UsageError& error) {
     return report(error, kWrongCall);

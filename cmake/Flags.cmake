@@ -5,7 +5,7 @@ target_include_directories(warpline_settings INTERFACE
   "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/lib" "${PROJECT_SOURCE_DIR}/lib/include")
 target_compile_options(warpline_settings INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers;-ffp-contract=off>"
-  "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;-Xfatbin=-compress-all>")
+  "$<$<COMPILE_LANGUAGE:CUDA>:-Xfatbin=-compress-all>")
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 may rewrite a loop's address with a base of 0, take that for a null access, and so drop the
   # calls to a function that stores.

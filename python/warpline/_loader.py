@@ -44,7 +44,7 @@ class Batch:
 
     @functools.cached_property
     def extras(self) -> list[dict[str, bytes]]:
-        """For each sample of an archive, its other members by their extensions. They are read on first use."""
+        """For each sample of an archive, its other members by their extensions, read on first use."""
         return [self._source.extras_of(item) for item in self.indices.tolist()]
 
     def __len__(self) -> int:
@@ -54,7 +54,7 @@ class Batch:
 class Loader:
     """Yields batches of decoded and transformed pictures, and prepares the next ones meanwhile.
 
-    source: A folder with a subfolder for each class, tar shards, or a list of paths or (path, label)
+    source: A folder of classes, tar shards, or a list of paths or of (path, label) pairs
     pipeline: Its results must all have one shape
     shuffle: Take a new order in each epoch. Every rank then gets the same number of full batches.
     rank, world_size: Take this process's share of each epoch

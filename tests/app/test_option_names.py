@@ -44,7 +44,8 @@ def test_strings_are_told_from_comments_and_letters():
 
 def test_every_option_that_the_library_names_is_a_flag(sources):
     flags = re.findall(r"^  (?:-\w,)?--([a-z0-9-]+)", "".join(helps()), re.M)
-    fields = {flag.replace("-", "_") for flag in flags}
+    # The probability of `random_flip` is a keyword of Python alone.
+    fields = {flag.replace("-", "_") for flag in flags} | {"p"}
     named = {(path, name) for path, source in sources.items() for name in LOOKUP.findall(source)}
     for path, source in sources.items():
         for text in strings_in(source):

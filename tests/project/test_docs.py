@@ -2,7 +2,8 @@
 
 Of an `sh` block, the lines that begin with `warpline`, `find` or `[` are run, unless they name `cuda`; so
 those that build, install or submit are not. A `python` block is run unless it is a notebook's cell, with a
-line that begins with `!` or `%`. The fixture `example_files` makes the files that the examples name.
+line that begins with `!` or `%`; one that names `cuda` needs a GPU and torch. The fixture `example_files`
+makes the files that the examples name.
 """
 
 import json
@@ -90,9 +91,9 @@ def slowdown_check():
     return text
 
 
-def python_examples(path):
+def python_examples(path, of_package=False):
     """The check for a slowdown has a test of its own, which no timing decides."""
-    texts = blocks(path, "python")
+    texts = [text for text in blocks(path, "python") if ("import warpline" in text) == of_package]
     return [text for text in texts if not re.search(r"^[!%]", text, re.M) and text != slowdown_check()]
 
 
@@ -108,11 +109,12 @@ def help_options(command):
 @pytest.fixture(scope="module")
 def example_files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("examples")
-    for name in ["photos", "scans", "tables", "raw", "frames", "masks"]:
-        (folder / name).mkdir()
+    for name in ["photos", "scans", "tables", "raw", "frames", "masks", "imagenet/train/cat"]:
+        (folder / name).mkdir(parents=True)
     for name in [
         "photos/a.jpg",
         "photos/b.png",
+        "imagenet/train/cat/a.jpg",
         "a.jpg",
         "a.png",
         "cat.jpg",
@@ -166,6 +168,7 @@ def examples(example_files, tmp_path):
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/warpline").symlink_to(BINARY)
     environment = {**os.environ, "PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"}
+    environment["PYTHONPATH"] = str(BINARY.parent / "python")
     return lambda *words: subprocess.run(
         words, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=300
     )
@@ -186,6 +189,16 @@ BASH = ["bash", "-e", "-o", "pipefail"]
 def test_the_examples_of_a_page_run_in_order(examples, path):
     assert_all_succeed(examples, BASH, shell_examples(path))
     assert_all_succeed(examples, [sys.executable], python_examples(path))
+
+
+@pytest.mark.skipif(not (BINARY.parent / "python").is_dir(), reason="this build has no Python package")
+def test_the_examples_of_the_python_package_run(on_device, examples):
+    needs_gpu = on_device.device != "cpu"
+    if needs_gpu:
+        pytest.importorskip("torch")
+    texts = [text for path in PAGES for text in python_examples(path, True) if ("cuda" in text) == needs_gpu]
+    assert texts
+    assert_all_succeed(examples, [sys.executable], texts)
 
 
 def output_of_page(examples, stem):

@@ -1,8 +1,10 @@
 """The wheel, installed in a clean environment away from the checkout."""
 
+import platform
 import re
 import subprocess
 import sys
+import tarfile
 
 import pytest
 from archives import tar_bytes
@@ -41,6 +43,8 @@ def test_the_wheel_needs_only_numpy_and_has_the_command_and_types(tmp_path):
     run(ROOT / "scripts/wheel", BINARY.parent, "made", sys.executable)
     [wheel] = (tmp_path / "made").iterdir()
     assert "manylinux" in wheel.name
+    # On Debian 12, it asks for no more than the glibc of Ubuntu 22.04.
+    assert platform.libc_ver()[1] != "2.36" or "manylinux_2_35" in wheel.name
     assert wheel.stat().st_size < 60e6
     run(sys.executable, "-m", "venv", "--without-pip", "env")
     python, command = tmp_path / "env/bin/python", tmp_path / "env/bin/warpline"
@@ -62,6 +66,9 @@ def test_the_wheel_needs_only_numpy_and_has_the_command_and_types(tmp_path):
     run(command, "resize", "a.png", "-o", "by-command.png", "--size", "20x15")
     for name in ["by-python.png", "by-command.png"]:
         assert_same(read(tmp_path / name), pillow_resize(image(), (20, 15)))
+    run(command, "resize", "a.tar", "-o", "b.tar", "--size", "20x15")
+    with tarfile.open(tmp_path / "b.tar") as archive:
+        assert_same(read(archive.extractfile("a.png")), pillow_resize(image(), (20, 15)))
     assert "--size" in run(command, "resize", "a.png", "-o", "b.png", code=2).stderr
 
     checked = run(

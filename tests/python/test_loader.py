@@ -94,7 +94,7 @@ def test_the_pixels_are_pillows_crop_and_resize(good, device):
             host(batch.images), batch.indices, batch.boxes, batch.flipped, strict=True
         ):
             upright = ImageOps.exif_transpose(Image.open(loader.samples[index][0])).convert("RGB")
-            resized = upright.crop(box).resize((24, 20), Image.Resampling.BILINEAR)
+            resized = upright.crop(tuple(box)).resize((24, 20), Image.Resampling.BILINEAR)
             assert_same(row, normalized(ImageOps.mirror(resized) if flipped else resized), (index, box))
 
 
@@ -103,7 +103,9 @@ def test_real_photos_are_cropped_as_by_pillow(data, device):
     for batch in wl.Loader(paths, wl.Pipeline().random_resized_crop(224, filter="bicubic"), 8, device=device):
         for row, index, box in zip(host(batch.images), batch.indices, batch.boxes, strict=True):
             upright = ImageOps.exif_transpose(Image.open(paths[index])).convert("RGB")
-            assert_same(row, np.asarray(upright.crop(box).resize((224, 224), Image.Resampling.BICUBIC)))
+            assert_same(
+                row, np.asarray(upright.crop(tuple(box)).resize((224, 224), Image.Resampling.BICUBIC))
+            )
 
 
 def test_every_picture_is_read_as_8_bit_rgb(inputs, device):

@@ -53,13 +53,36 @@ std::shared_ptr<const Bytes> linear_table(ElementType encoded) {
   return encoded == ElementType::u8 ? linear_table<std::uint8_t>() : linear_table<std::uint16_t>();
 }
 
+constexpr int kByteLevels = 256;
+
+/// Converts every level once, and looks the samples up, which is quicker than dividing and rounding each.
+template <typename To, int kChannels>
+void normalise_bytes(const math::Conversion& conversion, const math::PixelRun& run) {
+  std::uint8_t levels[kByteLevels][kChannels];
+  for (int level = 0; level < kByteLevels; ++level) std::ranges::fill(levels[level], level);
+  To results[kByteLevels][kChannels];
+  math::normalise_run<std::uint8_t, kChannels>(conversion, {levels, results, 0, kByteLevels, 1});
+  run.for_each<std::uint8_t, To>(kChannels, kChannels, [&](const std::uint8_t* in, To* out) {
+    for (int c = 0; c < kChannels; ++c) out[c] = results[in[c]][c];
+  });
+}
+
 }  // namespace
 
 void ConvertAction::run(const HostCall& call) const {
   math::Conversion conversion = conversion_;
   if (table_) conversion.table = table_->data();
-  math::convert_run(conversion, {call.input.data.data(), call.outputs[0].data.data(), 0,
-                                 pixels_in(call.input.layout), 1, call.second.data.data()});
+  const math::PixelRun run{
+      call.input.data.data(), call.outputs[0].data.data(), 0, pixels_in(call.input.layout), 1,
+      call.second.data.data()};
+  if (conversion.kind != Kind::normalise || conversion.from != ElementType::u8 || table_ ||
+      run.end < kByteLevels)
+    return math::convert_run(conversion, run);
+  math::visit_channels(conversion.channels_in, [&](auto channels) {
+    constexpr int kChannels = decltype(channels)::kValue;
+    conversion.to == ElementType::f32 ? normalise_bytes<float, kChannels>(conversion, run)
+                                      : normalise_bytes<math::Half, kChannels>(conversion, run);
+  });
 }
 
 double white_level(const Layout& layout) {
