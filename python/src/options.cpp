@@ -64,6 +64,8 @@ void bind_options(nb::module_& module) {
   module.def("batch_fields", [] { return describe_fields(batch_fields()); });
   module.def("is_input_extension",
              [](const nb::bytes& extension) { return is_input_extension(text_from(extension)); });
+  module.def("is_data_extension",
+             [](const nb::bytes& extension) { return is_data_extension(text_from(extension)); });
   nb::class_<BoundStep>(module, "Step")
       .def("__init__", [](BoundStep* self, std::size_t number, const Texts& texts) {
         const StepCommand& command = step_commands().at(number);

@@ -58,6 +58,15 @@ def check_out(given: Forms, expected: Forms) -> None:
         raise UsageError(f"`out` is {found}, and the result is {wanted}")
 
 
+def check_not_broadcast(shape: tuple[int, ...], strides: tuple[int, ...]) -> None:
+    if (
+        0 in strides
+        and 0 not in shape
+        and any(n > 1 and not step for n, step in zip(shape, strides, strict=True))
+    ):
+        raise UsageError("`out` is a broadcast view, whose elements share memory")
+
+
 class Operation:
     """An operation with its options, for any number of calls."""
 
@@ -71,6 +80,8 @@ class Operation:
         self.takes_matches = (
             command.name == "homography" and not {"reference", "matrix", "corners"} & dict(texts).keys()
         )
+        if self.takes_matches and "matrix" in options:
+            raise UsageError("`matrix` is None, as that of a fit is unless it is reliable")
         self.has_variable_length = command.name == "nms"
         self.forms: dict[object, Forms] = {}
 
@@ -123,6 +134,8 @@ class Operation:
         ):
             raise UsageError("`out` must be an array that can be written")
         check_out([(type_number(t.dtype), t.shape) for t in targets], self.result_forms(*views))
+        for target in targets:
+            check_not_broadcast(target.shape, target.strides)
         results, preview, record = self.core.run(None, *views, ())
         for target, result in zip(targets, results, strict=True):
             np.copyto(target, result)
@@ -159,6 +172,8 @@ class Operation:
             targets = None if outs is None else [describe(one) for one in outs]
             if targets is not None:
                 check_out([target.view[1:] for target in targets], forms)
+                for target in targets:
+                    check_not_broadcast(target.view[2], target.strides)
             is_direct = targets is not None and not any(
                 t.strides or overlap(t.view, view) or (other and overlap(t.view, other)) for t in targets
             )

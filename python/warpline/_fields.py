@@ -32,6 +32,11 @@ class Field(NamedTuple):
     def keyword(self) -> str:
         return self.name + "_" if keyword.iskeyword(self.name) else self.name
 
+    @property
+    def is_norm(self) -> bool:
+        """Such a field takes no None, which SciPy reads as "backward", though the default here is "ortho"."""
+        return "backward" in self.choices
+
 
 Fields = dict[str, Field]
 
@@ -95,8 +100,10 @@ def reject(field: Field, value: object) -> NoReturn:
 
 
 def plain(value: Any) -> Any:
-    """Turns the arrays and scalars of any library, and a fit, into lists and numbers."""
+    """Turns the arrays and scalars of any library, a fit and torch's device into plain values."""
     value = getattr(value, "matrix", value)
+    if type(value).__name__ == "device":
+        return str(value)
     if hasattr(value, "tolist") and not isinstance(value, type):
         return value.tolist()
     return [plain(part) for part in value] if isinstance(value, list | tuple | range) else value
@@ -120,6 +127,8 @@ def size_text(field: Field, value: Any) -> str:
     # In torchvision one number is a square for a crop, but the shorter side where there may be several sizes.
     if isinstance(value, int) and not field.is_repeatable:
         value = [value, value]
+    elif isinstance(value, int):
+        raise UsageError(f"`{field.keyword}` takes (width, height); for the shorter side give `short_side`")
     if not isinstance(value, list) or not all(side is None or isinstance(side, int) for side in value):
         reject(field, value)
     return "x".join(pair(field, ["" if side is None else side for side in value]))
@@ -166,10 +175,14 @@ def texts_of(caller: str, fields: Fields, options: Mapping[str, Any]) -> Texts:
     for name, value in options.items():
         field = fields.get(name) or fields.get(name + "_")
         if field is None:
-            close = difflib.get_close_matches(name, fields, n=1, cutoff=0.7)
+            alike = [known for known in fields if len(known) > len(name) - 4]
+            close = difflib.get_close_matches(name, alike, n=1, cutoff=0.7)
+            close = ["threads"] if name.endswith("workers") and "threads" in fields else close
             hint = f"did you mean `{close[0]}`?" if close else "it takes " + ", ".join(fields)
             raise UsageError(f"{caller} has no keyword `{name}`; {hint}")
         if value is None:
+            if field.is_norm:
+                reject(field, value)
             continue
         if field.type != "flag":
             texts += [(field.name, path_bytes(text_of(field, one))) for one in values_of(field, plain(value))]

@@ -32,7 +32,7 @@ def stepless(texts: tuple[tuple[str, bytes], ...]) -> _core.Pipeline:
     return _core.Pipeline([], [], texts, False, False, None)
 
 
-def read(source: Any, /, device: str = "cpu", **options: Any) -> Any:
+def read(source: Any, /, device: Any = "cpu", **options: Any) -> Any:
     """Decodes a path or the bytes of a file to an upright array, or a list of them in parallel to a list.
 
     device: cpu gives NumPy arrays, and cuda or cuda:N gives Arrays
@@ -139,6 +139,8 @@ def run(
     """
     if not isinstance(pipeline, Pipeline):
         raise UsageError("`pipeline` must be a Pipeline")
+    if not pipeline._steps:
+        raise UsageError("`pipeline` has no step; resize(scale=1) leaves the pixels as they are")
     if any(step.operand is not None for step in pipeline._steps):
         raise UsageError("in a run on files, a step's second array must be given as a path")
     texts = texts_of("run", BATCH_FIELDS, {**options, "inputs": listed(inputs), "output": output})

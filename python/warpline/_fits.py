@@ -8,6 +8,7 @@ import numpy as np
 from ._call import Operation, take_operand
 from ._errors import UsageError
 from ._fields import COMMANDS, is_path
+from ._kinds import has_alpha
 
 
 class Fit(SimpleNamespace):
@@ -33,6 +34,8 @@ def fit_from(record: Any) -> Any:
 
 def find_fit(array: Any, options: dict[str, Any]) -> Any:
     second = take_operand(options)
+    if has_alpha(array) or has_alpha(second):
+        options["image"] = True
     arrays, record = Operation(COMMANDS["homography"], options, second is not None)(array, second)
     if record is None:
         raise UsageError("these keywords warp a picture, which `homography` does")

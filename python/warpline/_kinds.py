@@ -1,5 +1,6 @@
 """Reads the arrays of other libraries, and makes more of the same kind. It imports none of them."""
 
+import re
 import sys
 from typing import Any, NamedTuple
 
@@ -11,6 +12,13 @@ from ._errors import InputError, UsageError
 
 TYPE_NUMBERS = {dtype: number for number, dtype in enumerate(TYPES)}
 DLPACK_CUDA_MANAGED = 13
+# The arrays of PIL images in other modes hold indices, inks or other colour spaces.
+PLAIN_MODES = re.compile(r"1|LA?|RGBA?|F|I(;.*)?")
+
+
+def has_alpha(array: object) -> bool:
+    """Tells a PIL image whose last channel is alpha."""
+    return hasattr(array, "getbands") and array.getbands()[-1] == "A"
 
 
 def unknown_type(dtype: object) -> InputError:
@@ -59,6 +67,11 @@ class Kind:
             raise UsageError("the mask of a masked array would be lost; pass its filled() values")
         if isinstance(array, np.ndarray):
             return np.asarray(array)
+        if hasattr(array, "getbands") and not PLAIN_MODES.fullmatch(array.mode):
+            raise UsageError(
+                f"a PIL image of mode {array.mode} is not gray or RGB; convert it, or pass "
+                "numpy.asarray(image) for its raw values"
+            )
         if hasattr(array, "__dlpack__"):
             return np.from_dlpack(array)
         if (

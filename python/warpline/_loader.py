@@ -6,7 +6,7 @@ import hashlib
 import os
 import weakref
 from collections.abc import Iterator, Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from ._fields import texts_of, whole_number
 from ._kinds import host_view
 from ._pipeline import LOADING_FIELDS, Pipeline, as_8_bit_rgb
 from ._samples import alone_or_tuple, gpu_named
-from ._sources import Source
+from ._sources import Member, Source, extras_in
 
 
 class Failure(NamedTuple):
@@ -40,15 +40,18 @@ class Batch:
     boxes: np.ndarray
     """x1, y1, x2 and y2 of the part of each upright picture that it shows."""
     flipped: np.ndarray
-    _source: Source = dataclasses.field(repr=False)
+    _others: list[tuple[str, list[Member]]] = dataclasses.field(repr=False)
 
     @functools.cached_property
     def extras(self) -> list[dict[str, bytes]]:
         """For each sample of an archive, its other members by their extensions, read on first use."""
-        return [self._source.extras_of(item) for item in self.indices.tolist()]
+        return [extras_in(*others) for others in self._others] or [{} for _ in self.indices]
 
     def __len__(self) -> int:
         return len(self.indices)
+
+    def __iter__(self) -> NoReturn:
+        raise TypeError("a Batch is no tuple; take its `images` and `labels`")
 
 
 class Loader:
@@ -81,7 +84,7 @@ class Loader:
         world_size: int = 1,
         drop_last: bool = False,
         on_error: Literal["warn", "raise"] = "warn",
-        device: str = "cpu",
+        device: Any = "cpu",
         threads: int | None = None,
         memory: int | str | None = None,
         device_memory: int | str | None = None,
@@ -133,12 +136,16 @@ class Loader:
         return list(self._failures.values())
 
     @property
+    def batch_size(self) -> int:
+        return int(self._order["batch_size"])
+
+    @property
     def epoch(self) -> int:
         """The epoch of the pass that is under way, or else of the next."""
         return self._epoch
 
     def __len__(self) -> int:
-        full, rest = divmod(self._places, int(self._order["batch_size"]))
+        full, rest = divmod(self._places, self.batch_size)
         return full + (rest > 0 and not self._order["drop_last"])
 
     def set_epoch(self, epoch: int) -> None:
@@ -200,26 +207,30 @@ class Loader:
             while taken := run.take():
                 arrays, indices, boxes, flipped, remarks, end = taken
                 self._note(remarks)
-                is_short = len(indices) < self._order["batch_size"]
+                is_short = len(indices) < self.batch_size
                 if is_short and self._order["shuffle"]:
-                    path, code, message, _ = self._failures[
-                        next(item for item, code, _ in remarks[::-1] if code)
-                    ]
-                    raise InputError(
-                        f"no good sample was found in place of a bad one; the last was {path}: {message}",
-                        code,
-                    )
+                    last = next(item for item, code, _ in remarks[::-1] if code)
+                    self._give_up("no good sample was found in place of a bad one", last)
                 if self._current is token:
                     self._place = end
                 if len(indices) and not (is_short and self._order["drop_last"]):
                     images = alone_or_tuple([public(array) for array in arrays])
-                    yield Batch(
-                        images, self._on_device(self._labels[indices]), indices, boxes, flipped, self._source
-                    )
+                    labels = self._on_device(self._labels[indices])
+                    others = self._source.others and [self._source.others[item] for item in indices.tolist()]
+                    yield Batch(images, labels, indices, boxes, flipped, others)
+            if len(self._failures) == len(self.samples):
+                self._give_up("every sample is bad", len(self.samples) - 1)
             if self._current is token:
                 self._move_to(self._epoch + 1, 0)
         finally:
             run.close()
+
+    def _give_up(self, why: str, last: int) -> NoReturn:
+        path, code, message, _ = self._failures[last]
+        raise InputError(f"{why}; the last was {path}: {message}", code)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Loader cannot be copied; make one in each process, and hand on its `state_dict()`")
 
     def _on_device(self, labels: np.ndarray) -> Any:
         if self._gpu is None:
@@ -229,6 +240,8 @@ class Loader:
     def _note(self, remarks: "list[_core.Remark]") -> None:
         for item, code, text in remarks:
             path = self.samples[item][0]
+            if fault := self._source.faults.get(item):
+                code, text = fault.code, str(fault)
             is_new = item not in self._failures and (item, text) not in self._warned
             if code is None:
                 self._warned.add((item, text))

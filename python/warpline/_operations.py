@@ -7,6 +7,7 @@ from ._call import OPERANDS, Operation, fields_of_function, take_operand
 from ._errors import UsageError
 from ._fields import COMMANDS, Command, Fields, batch_fields, is_path
 from ._fits import fit_from
+from ._kinds import has_alpha
 from ._signatures import describe, positional_field
 
 __all__: list[str] = []
@@ -38,6 +39,8 @@ def make_function(command: Command) -> Callable[..., Any]:
     def function(array: Any, /, *arguments: Any, out: Any = None, **options: Any) -> Any:
         if arguments:
             add_positional(command, arguments, options)
+        if has_alpha(array):
+            options["image"] = True
         second = None
         if takes_operand:
             if any(is_path(options.get(name)) for name in OPERANDS):

@@ -1,5 +1,6 @@
 """Leads files, their bytes or arrays through the library's pipeline."""
 
+import io
 import mmap
 import os
 from collections.abc import Iterable, Sequence
@@ -12,13 +13,13 @@ from . import _core
 from ._array import public
 from ._errors import InputError, UsageError, warn
 from ._fields import Texts, is_path, path_bytes
-from ._kinds import host_view, kind_of, on_host, own_copy
+from ._kinds import has_alpha, host_view, kind_of, on_host, own_copy
 
-FILE_CONTENT = bytes | bytearray | mmap.mmap
+FILE_CONTENT = bytes | bytearray | mmap.mmap | io.BufferedIOBase | io.RawIOBase
 
 
 def is_file(source: object) -> bool:
-    """Tells a path or the bytes of a file from an array."""
+    """Tells a path, an open file or the bytes of one from an array."""
     is_byte_string = isinstance(source, memoryview) and source.ndim == 1 and source.format == "B"
     return is_path(source) or isinstance(source, FILE_CONTENT) or is_byte_string
 
@@ -61,13 +62,14 @@ class Samples:
             if is_path(source):
                 self.dataset.add_file(path_bytes(source))
             elif is_file(source):
-                self.held.append(np.ascontiguousarray(memoryview(source)))
+                content = source.read() if isinstance(source, io.IOBase) else source
+                self.held.append(np.ascontiguousarray(memoryview(content)))
                 self.dataset.add_bytes(name, host_view(self.held[-1]))
             elif gpu is not None and kind_of(source).gpu_of(source) == gpu:
                 self.dataset.add_gpu_array(name, own_copy(source, gpu), are_images)
             else:
                 self.held.append(on_host(source))
-                self.dataset.add_array(name, host_view(self.held[-1]), are_images)
+                self.dataset.add_array(name, host_view(self.held[-1]), are_images or has_alpha(source))
 
     def through(self, pipeline: _core.Pipeline, stacks: bool, seed: int = 0) -> list[list[Any]]:
         """Returns the outputs of each sample, or those of one batch. A bad sample raises InputError."""

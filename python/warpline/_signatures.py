@@ -29,8 +29,12 @@ def annotation_of(field: Field) -> str:
     return (
         one
         + (f" | Sequence[{one}]" if field.is_repeatable else "")
-        + ("" if field.is_required else " | None")
+        + ("" if field.is_required or default_of(field) else " | None")
     )
+
+
+def default_of(field: Field) -> object:
+    return False if field.type == "flag" else "ortho" if field.is_norm else None
 
 
 class Source(str):
@@ -60,7 +64,7 @@ def describe(function: Callable[..., Any], command: Command, fields: Fields, is_
                 parameter.POSITIONAL_OR_KEYWORD
                 if name == positional_field(command)
                 else parameter.KEYWORD_ONLY,
-                default=parameter.empty if field.is_required else False if field.type == "flag" else None,
+                default=parameter.empty if field.is_required else default_of(field),
                 annotation=Source(annotation_of(field)),
             )
         )

@@ -1,9 +1,10 @@
 """Lists and labels the samples of a loader."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import _core
 from ._errors import InputError, UsageError, warn
@@ -11,19 +12,43 @@ from ._fields import is_path, path_bytes
 from ._samples import is_many
 
 NO_LABEL = -1
+ARRAY_EXTENSIONS = ("npy", "npz", "mat", "h5", "hdf5")
 # The name, the start and the size of a member of an archive.
 Member = tuple[str, int, int]
 
 
 def is_picture_name(name: str) -> bool:
-    """Beside pictures, an array usually holds labels or boxes. A hidden file is the system's."""
+    """A format that warpline does not read counts too, so that such a file fails by name.
+
+    Beside pictures, an array usually holds labels or boxes. A hidden file is the system's.
+    """
     stem, _, extension = name.rpartition(".")
-    is_wanted = bool(stem) and not stem.startswith(".") and extension.lower() != "npy"
-    return is_wanted and _core.is_input_extension(os.fsencode(extension))
+    if not stem or stem.startswith(".") or extension.lower() in ARRAY_EXTENSIONS:
+        return False
+    return is_readable_name(name) or _core.is_data_extension(os.fsencode(extension))
+
+
+def is_readable_name(name: str) -> bool:
+    return _core.is_input_extension(os.fsencode(name.rpartition(".")[2]))
+
+
+def shards_named(path: str) -> list[str]:
+    """Expands WebDataset's ranges, as in "train-{000..127}.tar", unless a file has that very name."""
+    found = re.search(r"\{(\d{1,6})\.\.(\d{1,6})\}", path)
+    if found is None or os.path.exists(path):
+        return [path]
+    before, after, width = path[: found.start()], path[found.end() :], len(found[1])
+    numbers = range(int(found[1]), int(found[2]) + 1)
+    return [shard for number in numbers for shard in shards_named(f"{before}{number:0{width}}{after}")]
 
 
 def is_archive(path: Any) -> bool:
-    return is_path(path) and os.fsdecode(path).lower().endswith(".tar") and not os.path.isdir(path)
+    name = os.fsdecode(path).lower() if is_path(path) else ""
+    if name.endswith((".tar.gz", ".tgz", ".tar.zst", ".tar.xz", ".tar.bz2")):
+        raise UsageError(
+            f"{os.fsdecode(path)}: shards are read in any order, so they must be plain tar files"
+        )
+    return name.endswith(".tar") and not os.path.isdir(path)
 
 
 def unreadable(error: OSError) -> InputError:
@@ -71,8 +96,15 @@ def extension_in_sample(name: str) -> str:
     return os.path.basename(name).partition(".")[2]
 
 
-def index_of(archive: str) -> list[tuple[Member, int, list[Member]]]:
-    """Returns the picture, the label and the other members of each sample."""
+class ShardSample(NamedTuple):
+    picture: Member
+    label: int
+    others: list[Member]
+    # This is set if the sample is bad whatever its picture holds.
+    fault: InputError | None = None
+
+
+def index_of(archive: str) -> list[ShardSample]:
     try:
         members = _core.list_archive(path_bytes(archive))
     except InputError as error:
@@ -83,27 +115,32 @@ def index_of(archive: str) -> list[tuple[Member, int, list[Member]]]:
             groups.setdefault(member[0].removesuffix("." + extension_in_sample(member[0])), []).append(member)
     labelled = [member for member in members if extension_in_sample(member[0]) == "cls"]
     texts = dict(zip(labelled, read_members(archive, labelled), strict=True))
-    samples = []
-    for group in groups.values():
-        pictures = [member for member in group if is_picture_name(os.path.basename(member[0]))]
-        if not pictures:
-            continue
-        # A mask such as NAME.seg.png yields to NAME.jpg.
-        picture = min(pictures, key=lambda member: extension_in_sample(member[0]).count("."))
-        labels = [label_in(texts[member], f"{archive}/{member[0]}") for member in group if member in texts]
-        samples.append(
-            (picture, labels[0] if labels else NO_LABEL, [other for other in group if other != picture])
-        )
-    return samples
+    return [sample for group in groups.values() if (sample := sample_of(group, texts))]
 
 
-def label_in(content: bytes, name: str) -> int:
+def sample_of(group: list[Member], label_texts: dict[Member, bytes]) -> ShardSample | None:
+    """Members that have neither a picture nor a label, such as a README, are no sample."""
+    pictures = [member for member in group if is_picture_name(os.path.basename(member[0]))]
+    labelled = next((member for member in group if member in label_texts), None)
+    if not pictures:
+        return labelled and ShardSample(labelled, NO_LABEL, [], InputError("it has no picture", "damaged"))
+    # A mask such as NAME.seg.png yields to NAME.jpg.
+    picture = min(
+        pictures, key=lambda one: (not is_readable_name(one[0]), extension_in_sample(one[0]).count("."))
+    )
+    others = [other for other in group if other != picture]
+    if labelled is None:
+        return ShardSample(picture, NO_LABEL, others)
     try:
-        return int(content.decode("utf-8-sig"))
+        return ShardSample(picture, int(label_texts[labelled].decode("utf-8-sig")), others)
     except ValueError:
-        raise InputError(
-            f"{name}: a label must be a whole number, and this is {content[:20]!r}", "damaged"
-        ) from None
+        fault = f"its label must be a whole number, and is {label_texts[labelled][:20]!r}"
+        return ShardSample(picture, NO_LABEL, others, InputError(fault, "damaged"))
+
+
+def extras_in(archive: str, members: list[Member]) -> dict[str, bytes]:
+    names = [extension_in_sample(name) for name, _, _ in members]
+    return dict(zip(names, read_members(archive, members), strict=True))
 
 
 class Source:
@@ -115,6 +152,8 @@ class Source:
         self.classes: list[str] = []
         # For each sample of an archive, this has that archive and the sample's other members.
         self.others: list[tuple[str, list[Member]]] = []
+        # The dataset has these samples as empty files, so that they fail in their turn.
+        self.faults: dict[int, InputError] = {}
         if is_path(source) and not is_archive(source):
             self.add_folder(os.fsdecode(source))
         elif not is_path(source) and not is_many(source):
@@ -126,7 +165,8 @@ class Source:
             archives = [os.fsdecode(entry) for entry in entries if is_archive(entry)]
             if archives and len(archives) < len(entries):
                 raise UsageError("`source` has archives among other entries; give one kind")
-            self.add_archives(archives) if archives else self.add_entries(entries)
+            shards = [shard for name in archives for shard in shards_named(name)]
+            self.add_archives(shards) if archives else self.add_entries(entries)
         if not self.samples:
             raise UsageError(f"{os.fsdecode(source) if is_path(source) else '`source`'} has no pictures")
 
@@ -151,6 +191,10 @@ class Source:
             path, label = entry if isinstance(entry, tuple | list) and len(entry) == 2 else (entry, NO_LABEL)
             if not is_path(path):
                 raise UsageError(f"`source` takes paths or (path, label) pairs, and not {entry!r:.60}")
+            if not is_readable_name(os.fsdecode(path)) and os.path.isdir(path):
+                raise UsageError(
+                    f"{os.fsdecode(path)} is a folder, and a list takes files; give one folder alone"
+                )
             self.add_file(os.fsdecode(path), label)
         if all(isinstance(label, str) for _, label in self.samples):
             self.classes = sorted({label for _, label in self.samples})
@@ -160,14 +204,11 @@ class Source:
     def add_archives(self, archives: list[str]) -> None:
         with ThreadPoolExecutor() as pool:
             for archive, index in zip(archives, pool.map(index_of, archives), strict=True):
-                for (name, start, size), label, others in index:
-                    self.dataset.add_member(os.fsencode(archive), os.fsencode(name), start, size)
+                for (name, start, size), label, others, fault in index:
+                    if fault:
+                        self.faults[len(self.samples)] = fault
+                    self.dataset.add_member(
+                        os.fsencode(archive), os.fsencode(name), start, 0 if fault else size
+                    )
                     self.samples.append((f"{archive}/{name}", label))
                     self.others.append((archive, others))
-
-    def extras_of(self, item: int) -> dict[str, bytes]:
-        if not self.others:
-            return {}
-        archive, members = self.others[item]
-        names = [extension_in_sample(name) for name, _, _ in members]
-        return dict(zip(names, read_members(archive, members), strict=True))

@@ -62,7 +62,7 @@ def _transform(
     values: torch.Tensor,
     is_inverse: bool,
     kind: int,
-    norm: str | None,
+    norm: str,
     axes: int | Sequence[int] | None,
     basis: str | Sequence[str],
 ) -> torch.Tensor:
@@ -71,7 +71,7 @@ def _transform(
     transform = _Transform(
         is_inverse,
         int(kind),
-        (norm or "backward").lower(),
+        norm and norm.lower(),
         axes,
         bases * len(axes) if len(bases) == 1 else bases,
     )
@@ -82,7 +82,7 @@ def dct(
     values: torch.Tensor,
     type: int = 2,
     *,
-    norm: str | None = "ortho",
+    norm: str = "ortho",
     axes: int | Sequence[int] | None = None,
     basis: str | Sequence[str] = "cos",
 ) -> torch.Tensor:
@@ -94,7 +94,7 @@ def idct(
     values: torch.Tensor,
     type: int = 2,
     *,
-    norm: str | None = "ortho",
+    norm: str = "ortho",
     axes: int | Sequence[int] | None = None,
     basis: str | Sequence[str] = "cos",
 ) -> torch.Tensor:

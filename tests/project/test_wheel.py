@@ -68,7 +68,7 @@ def test_the_wheel_needs_only_numpy_and_has_the_command_and_types(tmp_path):
         assert_same(read(tmp_path / name), pillow_resize(image(), (20, 15)))
     run(command, "resize", "a.tar", "-o", "b.tar", "--size", "20x15")
     with tarfile.open(tmp_path / "b.tar") as archive:
-        assert_same(read(archive.extractfile("a.png")), pillow_resize(image(), (20, 15)))
+        assert archive.extractfile("a.png").read() == (tmp_path / "by-command.png").read_bytes()
     assert "--size" in run(command, "resize", "a.png", "-o", "b.png", code=2).stderr
 
     checked = run(

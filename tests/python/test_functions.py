@@ -2,6 +2,7 @@
 
 import array as buffers
 import inspect
+import io
 import re
 from concurrent.futures import ThreadPoolExecutor
 
@@ -220,6 +221,19 @@ def test_odd_arrays_on_the_host_give_the_same_and_share_nothing():
         assert not np.shares_memory(same, frozen)
 
 
+@pytest.mark.parametrize("mode", ["LA", "RGBA"])
+def test_a_pil_image_with_alpha_is_resized_as_by_pillow(mode):
+    noise = np.random.default_rng(0).integers(0, 256, (20, 30, len(mode)), np.uint8)
+    picture = Image.fromarray(noise)
+    expected = np.asarray(picture.resize((9, 9), Image.LANCZOS))
+    assert_same(wl.resize(picture, size=(9, 9), fit="fill"), expected)
+    assert_same(wl.Pipeline().resize(size=(9, 9), fit="fill")(picture), expected)
+
+
+def test_an_open_file_is_read_whole():
+    assert_same(wl.read(io.BytesIO(wl.encode(image(), "png"))), np.asarray(image()))
+
+
 def test_threads_may_call_one_function_at_once(make):
     inputs = [floats(16 + seed % 3, 24, seed=seed) for seed in range(60)]
     with ThreadPoolExecutor(4) as pool:
@@ -247,6 +261,14 @@ WRONG_CALLS = {
     "mask": lambda: wl.dct(np.ma.array([1.0])),
     "can be written": lambda: wl.sigmoid(floats(2), out=np.broadcast_to(np.float32(0), 2)),
     "no `out`": lambda: wl.nms(floats(0, 4), floats(0), iou=0.5, out=floats(0, 6)),
+    "`norm` takes": lambda: wl.dct(PIXELS, norm=None),
+    "`short_side`": lambda: wl.Pipeline().resize(256),
+    "mode P": lambda: wl.resize(image().quantize(4), scale=2),
+    "mode CMYK": lambda: wl.encode(image().convert("CMYK"), "jpg"),
+    "`matrix` is None": lambda: wl.homography(PIXELS, matrix=None),
+    "share memory": lambda: wl.sigmoid(
+        floats(2), out=np.lib.stride_tricks.as_strided(floats(2), strides=[0])
+    ),
     "as keywords": lambda: wl.dct(PIXELS, 2),
 }
 BAD_DATA = [

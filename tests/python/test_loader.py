@@ -5,6 +5,7 @@ import itertools
 import json
 import math
 import os
+import pickle
 import warnings
 
 import numpy as np
@@ -235,7 +236,8 @@ def test_a_bad_file_warns_once_or_raises(mixed, device):
 
 def test_a_source_with_nothing_good_ends(inputs, device):
     missing = [inputs / f"{number}.jpg" for number in range(1000)]
-    assert list(wl.Loader(missing, TRAIN, 4, device=device)) == []
+    with pytest.raises(wl.InputError, match="every sample is bad"):
+        list(wl.Loader(missing, TRAIN, 4, device=device))
     for source in [missing, missing[:1]]:
         with pytest.raises(wl.InputError, match="no good sample"):
             list(wl.Loader(source, TRAIN, 4, shuffle=True, device=device))
@@ -304,6 +306,26 @@ def test_shards_give_labels_and_extras(good, tmp_path, device):
     shards[0].write_bytes(shards[0].read_bytes()[:3000])
     with pytest.raises(wl.InputError, match=r"0\.tar"):
         wl.Loader(shards[0], TRAIN)
+
+
+def test_a_shards_sample_with_a_bad_label_or_no_readable_picture_fails_alone(good, tmp_path):
+    jpeg = (good / "cat/00.jpg").read_bytes()
+    shards = [
+        [("a.jpg", jpeg), ("a.cls", b"cat"), ("b.cls", b"1"), ("c.jxl", b"\xff\x0a" + bytes(30))],
+        [("d.exr", b"depth"), ("d.jpg", jpeg), ("d.cls", b"4")],
+    ]
+    for number, members in enumerate(shards, 9):
+        (tmp_path / f"s{number:02}.tar").write_bytes(tar_bytes(members))
+    loader = wl.Loader(tmp_path / "s{09..10}.tar", TRAIN, 4)
+    [batch] = pickle.loads(pickle.dumps(list(loader)))
+    assert (batch.labels.tolist(), batch.extras) == ([4], [{"exr": b"depth", "cls": b"4"}])
+    label, missing, foreign = loader.failures
+    assert (label.path[-5:], missing.path[-5:], foreign.code) == ("a.jpg", "b.cls", "unsupported")
+    assert "b'cat'" in label.message
+    assert "no picture" in missing.message
+    for source, words in [(tmp_path / "s.tar.gz", "plain tar"), ([good, good], "is a folder")]:
+        with pytest.raises(wl.UsageError, match=words):
+            wl.Loader(source, TRAIN)
 
 
 def test_a_folder_is_listed_as_by_imagefolder(inputs):

@@ -62,6 +62,15 @@ def test_dreamplaces_transforms_are_their_sums(values):
         assert torch.autograd.gradcheck(ours, values)
 
 
+def test_scipys_none_is_not_taken_for_the_default_norm(values):
+    with pytest.raises(wl.UsageError, match="backward"):
+        transforms.dct(values, norm=None)
+
+
+def test_a_device_may_be_torchs(values, paths):
+    assert_same(host(wl.read(paths[0], device=values.device)), wl.read(paths[0]))
+
+
 def test_a_plain_function_never_drops_a_gradient(values):
     with pytest.raises(wl.UsageError, match=r"warpline\.torch"):
         wl.dct(values)

@@ -12,7 +12,7 @@ kernels::FloatArrays float_arrays(const DeviceCall<A>& call) {
 }
 
 void launch_softmax(Stream& stream, Calls<SoftmaxAction> calls) {
-  using Part = kernels::ColumnSoftmaxJob::Part;
+  using SoftmaxPart = kernels::ColumnSoftmaxJob::Part;
   std::vector<kernels::SlabSoftmaxJob> slabs;
   std::vector<kernels::ColumnSoftmaxJob> first;
   std::vector<kernels::SoftmaxMergeJob> merges;
@@ -27,10 +27,10 @@ void launch_softmax(Stream& stream, Calls<SoftmaxAction> calls) {
         first.emplace_back(kernels::ColumnSoftmaxJob{float_arrays(call), kernels::ColumnTiles::of(shape)});
     if (job.tiles.segments == 1) continue;
     const std::int64_t lines = shape.outers * shape.inners;
-    job.part = Part::measure;
+    job.part = SoftmaxPart::measure;
     job.measures = stream.allocate(2 * size_of(call.outputs[0].layout.type) * lines * job.tiles.segments);
     merges.push_back({job.measures, job.arrays.is_f64(), lines, static_cast<int>(job.tiles.segments)});
-    last.emplace_back(job).part = Part::divide;
+    last.emplace_back(job).part = SoftmaxPart::divide;
   }
   stream.run_by_kind(std::move(slabs));
   stream.run_by_kind(std::move(first));
