@@ -87,8 +87,9 @@ class Kind:
             raise UsageError(f"expected an array, and not {type(array).__name__}{hint}") from None
 
     def from_numpy(self, array: np.ndarray, like: Any) -> Any:
-        """Moves a result to where `like` is, if that takes no work of warpline's."""
-        return array
+        """Moves a result to where `like` is."""
+        gpu = self.gpu_of(like)
+        return array if gpu is None else Array(STREAMS.get(gpu).upload(host_view(array)))
 
     def stream(self, gpu: int) -> _core.Stream:
         return STREAMS.get(gpu)

@@ -19,13 +19,20 @@ CudaBuffer::CudaBuffer(CudaDevice& device, cudaStream_t stream, std::size_t byte
     : device_(device.shared_from_this()),
       ready_(std::move(ready)),
       freeing_(device.freeing_stream()),
-      size_(bytes),
-      data_(device.allocate(bytes, stream)) {}
+      size_(bytes) {
+  device.free_unused();
+  data_ = device.allocate(bytes, stream);
+}
 
 CudaBuffer::~CudaBuffer() {
   const Context::Scope scope(device_->context());
-  check_later(cudaStreamWaitEvent(freeing_, ready_->get(), 0));
-  check_later(cudaFreeAsync(data_, freeing_));
+  if (used_anywhere_) {
+    device_->free_after(std::move(*used_anywhere_), data_);
+    device_->free_unused();
+  } else {
+    check_later(cudaStreamWaitEvent(freeing_, ready_->get(), 0));
+    check_later(cudaFreeAsync(data_, freeing_));
+  }
   ready_.reset();
 }
 
@@ -43,9 +50,9 @@ void CudaBuffer::release(void* stream) const {
 
 void CudaBuffer::release_on_all_streams() const {
   in_context_of(*device_, [&] {
-    const Event used;
+    Event used;
     device_->context().record_all_streams(used.get());
-    used.hold_back(freeing_);
+    used_anywhere_ = std::move(used);
   });
 }
 

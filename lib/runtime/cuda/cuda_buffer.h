@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "runtime/cuda/cuda_device.h"
 
@@ -29,8 +30,8 @@ class CudaBuffer final : public DeviceBuffer {
   std::shared_ptr<const Event> ready_;
   cudaStream_t freeing_;
   std::size_t size_;
-  /// It is allocated last, so that it cannot leak.
-  void* data_;
+  void* data_ = nullptr;
+  mutable std::optional<Event> used_anywhere_;
 };
 
 }  // namespace warpline::gpu

@@ -109,6 +109,11 @@ CudaDevice::CudaDevice(int index, std::size_t staging_bytes)
 
 CudaDevice::~CudaDevice() {
   const Context::Scope scope(context_);
+  for (const HeldMemory& memory : held_) {
+    check_later(cudaStreamWaitEvent(freeing_stream_.get(), memory.used.get(), 0));
+    check_later(cudaFreeAsync(memory.data, freeing_stream_.get()));
+  }
+  held_.clear();
   origin_.reset();
   freeing_stream_.reset();
   pool_.reset();
@@ -142,6 +147,20 @@ cudaStream_t CudaDevice::freeing_stream() {
     freeing_stream_.reset(stream);
   }
   return freeing_stream_.get();
+}
+
+void CudaDevice::free_after(Event used, void* data) {
+  const std::lock_guard lock(freeing_mutex_);
+  held_.push_back({std::move(used), data});
+}
+
+void CudaDevice::free_unused() noexcept {
+  const std::lock_guard lock(freeing_mutex_);
+  for (; !held_.empty(); held_.pop_front()) {
+    if (const cudaError_t status = cudaEventQuery(held_.front().used.get()); status != cudaSuccess)
+      return check_later(status);
+    check_later(cudaFreeAsync(held_.front().data, freeing_stream_.get()));
+  }
 }
 
 std::unique_ptr<Lane> CudaDevice::open_lane(int number, Timeline& timeline) {

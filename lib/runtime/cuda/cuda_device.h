@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <deque>
 #include <memory>
 #include <mutex>
 
@@ -33,6 +34,12 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
   void* allocate(std::size_t bytes, cudaStream_t stream);
   /// Gives the stream on which memory that outlives its lane is freed. The device's context must be current.
   cudaStream_t freeing_stream();
+  /// Holds memory that `allocate` gave until `free_unused` finds that `used` is reached. If a stream waited
+  /// for an event over the whole context instead, the pool would not see the memory come free, and would
+  /// grow.
+  void free_after(Event used, void* data);
+  /// Waits for nothing. The device's context must be current.
+  void free_unused() noexcept;
 
   int multiprocessors() const { return multiprocessors_; }
   /// Tells what a block may have without opting in to more.
@@ -49,6 +56,11 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
   BatchStamp stamp_batch(const Event& start, const Timeline& timeline);
 
  private:
+  struct HeldMemory {
+    Event used;
+    void* data;
+  };
+
   int index_;
   Context context_;
   int multiprocessors_ = 0;
@@ -57,6 +69,7 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
   OwnedPool pool_;
   std::mutex freeing_mutex_;
   OwnedStream freeing_stream_;
+  std::deque<HeldMemory> held_;
   Arena staging_;
   std::unique_ptr<Event> origin_;
   std::chrono::steady_clock::time_point origin_time_;
