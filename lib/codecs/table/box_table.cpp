@@ -19,7 +19,7 @@ bool names_a_picture(std::string_view cell) {
 }
 
 /// A name may begin with `#` or `%`, as a comment does. Such a row is taken, and counts if its file exists.
-bool is_box_row(const TableRow& row) {
+bool is_box_row(const TableRow& row, std::size_t /*width*/) {
   if (row.cells.size() <= 2) return false;
   if (!row.is_comment) return std::ranges::any_of(row.cells, names_a_picture);
   return names_a_picture(row.cells.front()) && row.cells.front().data() == row.text.data() + 1;
@@ -74,16 +74,14 @@ BoxTable::BoxTable(std::string_view text, std::span<const std::string> folders) 
   NumberTable table(text, {.example = "cat.jpg,10,20,110,140", .is_data = is_box_row});
   const Columns edges = edge_columns(table);
   const std::size_t file = file_column(table, edges);
-  DecimalMarks marks;
+  DecimalMarks marks(table.thousands_mark());
   do {
     const TableRow& row = table.row();
     if (file >= row.cells.size() || row.cells[file].empty())
       fail(ErrorCode::damaged, "line {}: it names no file", row.line);
     ListedBox box{{NAN, NAN, NAN, NAN}, row.line};
-    for (std::size_t i = 0; i < edges.size() && table.is_aligned(std::ranges::max(edges)); ++i) {
-      box.edges[i] = number_in(row.cells[edges[i]]).value_or(NAN);
-      if (std::isfinite(box.edges[i])) marks.see(row.cells[edges[i]], box.edges[i], row.line);
-    }
+    for (std::size_t i = 0; i < edges.size() && table.is_aligned(std::ranges::max(edges)); ++i)
+      box.edges[i] = marks.read(row.cells[edges[i]], row.line);
     std::string path =
         plain_path(std::string(row.text.substr(0, row.is_comment ? 1 : 0)) + undoubled(row.cells[file]));
     const auto holds_it = [&](const std::string& folder) { return path.starts_with(folder); };

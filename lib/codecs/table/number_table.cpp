@@ -21,24 +21,41 @@ std::string_view without_end_mark(std::string_view text) {
 
 }  // namespace
 
-NumberTable::Form::Form(std::string_view text, char tried) : separator(tried) {
+bool may_have_hash_id(const TableRow& row) {
+  const std::string_view id = row.cells.front();
+  if (!row.is_comment || id.empty() || *(id.data() - 1) != '#') return false;
+  // A number with decimals is a value, and no id.
+  const bool is_number = number_in(id).has_value();
+  return !(is_number && id.find_first_of(".,") != std::string_view::npos) &&
+         numbers_in(row) >= (is_number ? 5 : 4);
+}
+
+NumberTable::Form::Form(std::string_view text, char tried, bool of_hash_ids) : separator(tried) {
   constexpr std::size_t kEnoughRows = 200;
   std::vector<TableRow> data;
   std::map<std::size_t, std::size_t> widths;
   RowReader reader(text, separator);
   for (TableRow row; data.size() < kEnoughRows && reader.next(row);) {
-    if (row.is_comment || numbers_in(row) < 4) continue;
+    if (of_hash_ids ? !may_have_hash_id(row) : row.is_comment || numbers_in(row) < 4) continue;
     if (++widths[row.cells.size()] >= widths[width]) width = row.cells.size();
     data.push_back(row);
   }
   rows = data.size();
   ends_in_separator = std::ranges::all_of(data, [](const TableRow& row) { return row.cells.back().empty(); });
-  for (std::size_t column = 0; column < width; ++column) {
+  for (std::size_t column = of_hash_ids ? 1 : 0; column < width; ++column) {
     const auto is_numeric = [&](const TableRow& row) {
       return row.cells.size() == width && number_in(row.cells[column]);
     };
     if (2 * static_cast<std::size_t>(std::ranges::count_if(data, is_numeric)) > widths[width])
       numeric_columns.push_back(column);
+  }
+  for (const TableRow& row : data) {
+    for (const std::string_view cell : row.cells) {
+      const std::optional<GroupedNumber> grouped = grouped_number_in(cell);
+      // Without decimals it may be a list or an address, in a column that is not read.
+      if (grouped && grouped->mark != ' ' && grouped->plain.find_first_of(".,") != std::string::npos)
+        thousands_mark = grouped->mark;
+    }
   }
 }
 
@@ -64,9 +81,12 @@ bool NumberTable::Form::starts_data(const TableRow& row) const {
 }
 
 NumberTable::Form NumberTable::Form::of(std::string_view text) {
-  Form best(text, kSeparators.front());
-  for (const char separator : std::span(kSeparators).subspan(1)) {
-    if (Form form(text, separator); form.rows > best.rows) best = std::move(form);
+  Form best({}, ' ', false);
+  for (const bool of_hash_ids : {false, true}) {
+    for (const char separator : kSeparators) {
+      if (Form form(text, separator, of_hash_ids); form.rows > best.rows) best = std::move(form);
+    }
+    if (best.rows > 0) break;
   }
   return best;
 }

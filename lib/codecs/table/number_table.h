@@ -3,9 +3,13 @@
 #include <span>
 #include <string>
 
+#include "codecs/table/cell_number.h"
 #include "codecs/table/table_rows.h"
 
 namespace warpline {
+
+/// Tells whether a row that looks like a comment may be data whose first cell is an id such as #12.
+bool may_have_hash_id(const TableRow& row);
 
 /// A text table whose rows have four numbers or more. It finds the separator and the header, and passes over
 /// titles and comments. It refers to the text.
@@ -17,8 +21,8 @@ class NumberTable {
     /// The header is the line that has one of these names, if any does.
     std::span<const std::string> wanted_names = {};
     /// If it is set, a row that passes it is data, however few numbers it has, and even if it looks like a
-    /// comment.
-    bool (*is_data)(const TableRow& row) = nullptr;
+    /// comment. `width` is that of the table.
+    bool (*is_data)(const TableRow& row, std::size_t width) = nullptr;
   };
 
   /// Throws InputError if there is no row of data.
@@ -27,6 +31,8 @@ class NumberTable {
   /// It has a cell for each column, or none.
   const std::vector<std::string_view>& header() const { return header_; }
   std::size_t width() const { return form_.width; }
+  /// Returns ',' or '.' if a number in the first rows shows that to be the mark for thousands, and else 0.
+  char thousands_mark() const { return form_.thousands_mark; }
   /// The columns that mostly hold numbers, but for one that only numbers the rows.
   std::vector<std::size_t> numeric_columns() const;
 
@@ -47,17 +53,19 @@ class NumberTable {
     std::size_t width = 0;
     std::vector<std::size_t> numeric_columns;
     bool ends_in_separator = false;
+    char thousands_mark = 0;
 
-    Form(std::string_view text, char tried);
+    /// With `of_hash_ids`, the rows that count are those that `may_have_hash_id`.
+    Form(std::string_view text, char tried, bool of_hash_ids);
     static Form of(std::string_view text);
 
     bool counts_up(const TableRow& row) const;
     bool starts_data(const TableRow& row) const;
   };
 
-  bool is_known_data() const { return is_data_ != nullptr && is_data_(row_); }
+  bool is_known_data() const { return is_data_ != nullptr && is_data_(row_, form_.width); }
 
-  bool (*is_data_)(const TableRow& row);
+  bool (*is_data_)(const TableRow& row, std::size_t width);
   Form form_;
   RowReader reader_;
   TableRow row_;

@@ -1,9 +1,6 @@
 #include "codecs/table/table_rows.h"
 
 #include <algorithm>
-#include <string>
-
-#include "core/text.h"
 
 namespace warpline {
 namespace {
@@ -83,18 +80,10 @@ bool RowReader::next(TableRow& row) {
     row.text.remove_suffix(rest_.size());
     rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<std::size_t>(rest_.size(), 1));
     ++line_;
-    if (!std::ranges::all_of(row.cells, &std::string_view::empty)) return true;
+    const bool is_fence = row.text.starts_with("```") || row.text.starts_with("~~~");
+    if (!is_fence && !std::ranges::all_of(row.cells, &std::string_view::empty)) return true;
   }
   return false;
-}
-
-std::optional<double> number_in(std::string_view cell) {
-  constexpr std::string_view kMinusSign = "\xE2\x88\x92";
-  if (const auto plain = parse_number<double>(cell)) return plain;
-  std::string spelled(cell.substr(cell.starts_with('+') && !cell.starts_with("+-") ? 1 : 0));
-  if (spelled.starts_with(kMinusSign)) spelled.replace(0, kMinusSign.size(), "-");
-  std::ranges::replace(spelled, ',', '.');
-  return parse_number<double>(spelled);
 }
 
 }  // namespace warpline

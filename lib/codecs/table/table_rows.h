@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -18,7 +17,7 @@ struct TableRow {
   std::string_view text;
 };
 
-/// Reads the rows that are not blank. Cells are trimmed, and lose their quotes.
+/// Reads the rows that are neither blank nor Markdown's fences. Cells are trimmed, and lose their quotes.
 class RowReader {
  public:
   /// A `separator` of ' ' stands for any run of spaces and tabs.
@@ -35,8 +34,5 @@ class RowReader {
   char separator_;
   std::size_t line_ = 1;
 };
-
-/// The number in a cell, with a decimal point or a decimal comma. NaN and infinities count as numbers.
-std::optional<double> number_in(std::string_view cell);
 
 }  // namespace warpline

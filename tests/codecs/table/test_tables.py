@@ -38,6 +38,21 @@ SAME = {
     "names with units": "dst_pt_x_px,dst_pt_y_px,src_pt_x_px,src_pt_y_px\n" + rows("{2},{3},{0},{1}\n"),
     "ditto marks": rows('{},{},{},{},"\n'),
     "u and v": "index,x,y,u,v,value\n" + rows("{i},{},{},{},{},1\n"),
+    "ids with a hash": "# run 3\n#id,x1,y1,x2,y2\n" + rows("#{i},{},{},{},{}\n") + "# 14,1,2,3,4\n",
+    "ids with a hash and no header": rows("#{i} {} {} {} {}\n"),
+    "some ids with a hash": rows("p{i},{},{},{},{}\n").replace("p0", "#0").replace("p7", "#7"),
+    "a match as a comment": "#1,2,3,4\n" + PLAIN + "#5,6,7,9\n",
+    "a match with a score as a comment": "x1,y1,x2,y2,score\n#1,2,3,4,1\n" + rows("{},{},{},{},1\n"),
+    "a total": "id,x1,y1,x2,y2\n" + rows("{i},{},{},{},{}\n") + "Total,1,2,3,4\n",
+    "a total with gaps": PLAIN + "TOTAL:,,14,\n",
+    "a total in any language": rows("p{i};{};{};{};{}\n")
+    + "Summe;{};{};{};{}\n".format(*TABLE.sum(0).round(1)),
+    "ImageJ's summary": " ,Label,x1,y1,x2,y2\n"
+    + rows("{i},max,{},{},{},{}\n")
+    + "".join(f"15,{label},1,2,3,5\n" for label in ["Mean", "SD", "Min", "Max"]),
+    "the name of a method": rows("median,{},{},{},{}\n").replace("median", "sift", 5),
+    "a fence": f"Here they are:\n```csv\nx1,y1,x2,y2\n{PLAIN}```\n",
+    "Markdown": "~~~\n| x1 | y1 | x2 | y2 |\n|---|--:|---|---|\n" + rows("| {} | {} | {} | {} |\n") + "~~~",
     "byte order mark": ("\ufeff" + PLAIN).encode(),
     "UTF-16": ("x1\ty1\tx2\ty2\r\n" + rows("{}\t{}\t{}\t{}\r\n")).encode("utf-16"),
     "UTF-16, big-endian": ("\ufeff" + PLAIN).encode("utf-16-be"),
@@ -53,6 +68,25 @@ def fit_text(warpline, text, *flags, code=0):
 @pytest.mark.parametrize("name", SAME)
 def test_every_form_gives_the_same_fit(warpline, name):
     assert json.loads(fit_text(warpline, SAME[name]).stdout) == fit(warpline, TABLE)
+
+
+@pytest.mark.parametrize("marks", [",.", ".,", " ,", "\xa0,", "\u202f,", "'.", "\u2019."])
+@pytest.mark.parametrize("form", ["{};{};{};{}\n", '"{}","{}","{}","{}"\n'])
+def test_marks_for_thousands_are_read_where_they_are_certain(warpline, marks, form):
+    table = (TABLE * 10 - 2000).round(1)
+    # Whole numbers such as 1,234 are known only from the other cells.
+    table[::2] = table[::2].round()
+    spelling = str.maketrans(",.", marks)
+    text = "".join(form.format(*(f"{value:,g}".translate(spelling) for value in row)) for row in table)
+    flags = ["--threshold", 30]
+    assert json.loads(fit_text(warpline, text, *flags).stdout) == fit(warpline, table, *flags)
+
+
+def test_a_match_that_is_the_sum_of_a_few_others_stays(warpline):
+    text = "".join(
+        f"{x},{y},{x},{y}\n" for x, y in [(0, 0), (90, 0), (0, 90), (90, 90), (70, 30), (250, 210)]
+    )
+    assert json.loads(fit_text(warpline, text).stdout)["matches"] == 6
 
 
 @pytest.mark.parametrize("columns", ["0,1,3,4", "P,q,3,T"])
@@ -82,6 +116,9 @@ def test_columns_by_number_or_name(warpline, columns):
         (rows("{} {} {} {} 1\n") + "1 2 3 4\n", "--columns 0,1,2,3", "line 15"),
         (rows("{};{};{};{}\n") + "1,234;2;3;4\n", "", "line 15: '1,234'"),
         ("1,234\t20\t30\t40\n" * 5, "", "thousands"),
+        ("1,234.5\t20,5\t30\t40\n" * 5, "", "line 1: '20,5'"),
+        ("1,234,567\t1,234\t2,345\t3,456\n" * 5, "", "thousands"),
+        (rows("p{i},{},{},{},{}\n").replace("p3", "#p3"), "", "line 4: its # may begin an id or a comment"),
         ("a,b,c,d\n" + PLAIN, "--columns a,b,c,e", "the header has a, b, c, d"),
     ],
 )
