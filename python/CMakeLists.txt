@@ -26,8 +26,8 @@ endforeach()
 # The functions are made when the package is imported, so type checkers need them written out.
 set(stubs "${package}/_operations.pyi" "${package}/tensor.pyi")
 add_custom_command(OUTPUT ${stubs}
-  COMMAND "${CMAKE_COMMAND}" -E env "PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR}"
-    "${Python_EXECUTABLE}" -B -m warpline._stubs "${package}"
+  COMMAND "${Python_EXECUTABLE}" -B -m warpline._stubs "${package}"
+  WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}"
   DEPENDS warpline_python ${modules} VERBATIM)
 add_custom_target(warpline_stubs ALL DEPENDS ${stubs})
 

@@ -40,14 +40,15 @@ def test_the_wheel_needs_only_numpy_and_has_the_command_and_types(tmp_path):
         assert done.returncode == code, done.stdout + done.stderr
         return done
 
-    run(ROOT / "scripts/wheel", BINARY.parent, "made", sys.executable)
+    # This Python has no package, so the build gets only what it declares.
+    run(sys.executable, "-m", "venv", "--without-pip", "env")
+    python, command = tmp_path / "env/bin/python", tmp_path / "env/bin/warpline"
+    run(ROOT / "scripts/wheel", BINARY.parent, "made", python)
     [wheel] = (tmp_path / "made").iterdir()
     assert "manylinux" in wheel.name
     # On Debian 12, it asks for no more than the glibc of Ubuntu 22.04.
     assert platform.libc_ver()[1] != "2.36" or "manylinux_2_35" in wheel.name
     assert wheel.stat().st_size < 60e6
-    run(sys.executable, "-m", "venv", "--without-pip", "env")
-    python, command = tmp_path / "env/bin/python", tmp_path / "env/bin/warpline"
     run(sys.executable, "-m", "pip", "--python", python, "install", "--no-compile", wheel)
     assert sorted(path.name.split("-")[0] for path in tmp_path.glob("env/lib/*/*/*.dist-info")) == [
         "numpy",
