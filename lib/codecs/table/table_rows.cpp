@@ -1,6 +1,7 @@
 #include "codecs/table/table_rows.h"
 
 #include <algorithm>
+#include <string>
 
 namespace warpline {
 namespace {
@@ -80,7 +81,7 @@ bool RowReader::next(TableRow& row) {
     row.text.remove_suffix(rest_.size());
     rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<std::size_t>(rest_.size(), 1));
     ++line_;
-    const bool is_fence = row.text.starts_with("```") || row.text.starts_with("~~~");
+    const bool is_fence = row.text.starts_with("~~~") || row.text.starts_with(std::string(3, '`'));
     if (!is_fence && !std::ranges::all_of(row.cells, &std::string_view::empty)) return true;
   }
   return false;
