@@ -13,8 +13,8 @@ using Form = std::tuple<int, Shape>;
 using View = std::tuple<std::uintptr_t, int, Shape>;
 
 inline void* pointer_to(std::uintptr_t address) {
-  return reinterpret_cast<void*>(
-      address);  // NOLINT(performance-no-int-to-ptr): Python holds addresses as integers
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): Python holds addresses as integers
+  return reinterpret_cast<void*>(address);
 }
 /// With `is_image`, an array that has a picture's shape is taken as a decoded file would be.
 Layout layout_from(int type, const Shape& shape, bool is_image = false);
