@@ -1,7 +1,8 @@
 #include "planning/file_program.h"
-#include "ops/convert/convert.h"
 
 #include <algorithm>
+
+#include "ops/convert/convert.h"
 
 namespace warpline {
 namespace {

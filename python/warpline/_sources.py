@@ -25,7 +25,7 @@ def is_picture_name(name: str) -> bool:
     stem, _, extension = name.rpartition(".")
     if not stem or stem.startswith(".") or extension.lower() in ARRAY_EXTENSIONS:
         return False
-    return is_readable_name(name) or _core.is_data_extension(os.fsencode(extension))
+    return _core.is_data_extension(os.fsencode(extension))
 
 
 def is_readable_name(name: str) -> bool:

@@ -23,9 +23,10 @@ class DecimalMarks {
     const double value = number_in(has_groups ? grouped->plain : cell).value_or(NAN);
     if (!std::isfinite(value)) return value;
     if (!has_groups) {
-      see(cell, cell.find(',') != std::string_view::npos, value, line);
+      cell.find(',') != std::string_view::npos ? see_decimal_comma(cell, value, line)
+                                               : see_without_comma(cell, value, line);
     } else if (grouped->mark == '.' || grouped->plain.find(',') != std::string::npos) {
-      see(cell, true, value, line);
+      see_decimal_comma(cell, value, line);
     } else if (grouped->mark == ',' || grouped->plain.find('.') != std::string::npos) {
       std::tie(point_line_, has_sure_point_) = std::pair(line, true);
     }
@@ -53,21 +54,21 @@ class DecimalMarks {
   }
 
  private:
-  void see(std::string_view cell, bool has_decimal_comma, double value, std::size_t line) {
-    const std::size_t comma = cell.find(',');
-    if (!has_decimal_comma) {
-      const std::size_t point = cell.find('.');
-      if (point == std::string_view::npos) {
-        largest_whole_ = std::max(largest_whole_, std::abs(value));
-      } else {
-        point_line_ = line;
-        if (cell.size() - point != 4 || std::abs(value) < 1 || std::abs(value) >= 20) has_sure_point_ = true;
-      }
-      (std::abs(value) < 1000 ? has_small_whole_ : is_decimal_) = true;
+  void see_without_comma(std::string_view cell, double value, std::size_t line) {
+    const std::size_t point = cell.find('.');
+    if (point == std::string_view::npos) {
+      largest_whole_ = std::max(largest_whole_, std::abs(value));
     } else {
-      if (comma_line_ == 0) std::tie(comma_line_, example_) = std::pair(line, cell);
-      if (cell.size() - comma != 4 || std::abs(value) >= 1000 || std::abs(value) < 1) is_decimal_ = true;
+      point_line_ = line;
+      if (cell.size() - point != 4 || std::abs(value) < 1 || std::abs(value) >= 20) has_sure_point_ = true;
     }
+    (std::abs(value) < 1000 ? has_small_whole_ : is_decimal_) = true;
+  }
+
+  void see_decimal_comma(std::string_view cell, double value, std::size_t line) {
+    if (comma_line_ == 0) std::tie(comma_line_, example_) = std::pair(line, cell);
+    if (cell.size() - cell.find(',') != 4 || std::abs(value) >= 1000 || std::abs(value) < 1)
+      is_decimal_ = true;
   }
 
   char thousands_mark_;
