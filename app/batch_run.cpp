@@ -177,7 +177,8 @@ int run_request(const BatchRequest& request, const std::vector<StepOptions>& ste
     const bool records_are_whole = reporter.conclude(summary, process);
     if (summary.device_lost) log_error(summary.device_lost->what());
     if (summary.stack_failure)
-      log_error(fmt::format("no stack is written: {}", summary.stack_failure->what()));
+      log_error(fmt::format("no {} is written: {}", options.stack ? "stack" : "picture",
+                            summary.stack_failure->what()));
     if (deferred_signal() != 0) log_warning("interrupted; the outputs written so far are whole");
     log_note(summary_line(summary, request.options.dry_run, process.wall_seconds));
     if (deferred_signal() != 0) return kSignalled + deferred_signal();

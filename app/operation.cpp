@@ -35,7 +35,7 @@ CLI::App& family_parser(CLI::App& parent, const CommandFamily& family) {
 std::vector<Operation> add_operations(CLI::App& parent, bool only_steps) {
   std::vector<Operation> operations;
   for (const StepCommand& command : step_commands()) {
-    if (command.is_random || (only_steps && command.only_reports)) continue;
+    if (command.is_random || (only_steps && command.stands_alone())) continue;
     const bool is_alone = command.family.name.empty();
     CLI::App& above = is_alone ? parent : family_parser(parent, command.family);
     CLI::App* parser = above.add_subcommand(command.name, command.summary);

@@ -37,10 +37,16 @@ struct Alignment {
   std::int64_t matches;
   /// This is the sign that the homogeneous coordinate w has at the inliers.
   double front;
+  /// This counts the patches that the matrix was refined on.
+  double patches;
+  /// The matrix between the normalised points has this prediction variance.
+  PredictionVariance prediction;
+  PointNormalisation from;
+  PointNormalisation to;
 
   /// Returns the matrix between the fit's normalised points, with w > 0 at the inliers.
-  WARPLINE_PORTABLE Matrix3<double> normalised(const FitState& state) const {
-    return state.to.normalise() * fit.matrix * state.from.restore() * front;
+  WARPLINE_PORTABLE Matrix3<double> normalised() const {
+    return to.normalise() * fit.matrix * from.restore() * front;
   }
 };
 
@@ -54,9 +60,7 @@ struct AlignState {
   alignas(64) double patches[5 * kPatches];
   /// The current model is normalised as the fit is, with w > 0 at the inliers.
   Matrix3<double> model;
-  /// These are the prediction variances of `model`, and of the model that the features alone gave.
   PredictionVariance prediction;
-  PredictionVariance features_prediction;
   /// This is `uncertainty_of` the patches under `model`.
   double uncertainty;
   double patch_weight;
@@ -147,13 +151,16 @@ WARPLINE_PORTABLE void check_alignment(const Team& team, const AlignProblem& pro
       totals[1] += std::copysign(1.0, dot(h.w, {from.x, from.y, 1.0}));
     });
     result.front = std::copysign(1.0, sums[1]);
-    const Matrix3<double> model = result.normalised(fit.state());
-    const PredictionVariance prediction =
-        PredictionVariance::without_lone_matches(team, fit.matches<double>(), model, fit.state().threshold,
-                                                 AlignState::kLeastError * fit.state().to.scale);
+    result.patches = 0;
+    result.from = fit.state().from;
+    result.to = fit.state().to;
+    const Matrix3<double> model = result.normalised();
+    result.prediction = PredictionVariance::without_lone_matches(
+        team, fit.matches<double>(), fit.settings.model, model, fit.state().threshold,
+        AlignState::kLeastError * fit.state().to.scale);
     if (team.is_leader()) {
       state.model = model;
-      state.prediction = state.features_prediction = prediction;
+      state.prediction = result.prediction;
     }
     if (sums[0] < greater(kLeastSupport, static_cast<double>(result.fit.support) / 2)) {
       result.fit.verdict = Verdict::features_disagree;

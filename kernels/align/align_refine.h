@@ -96,7 +96,7 @@ WARPLINE_PORTABLE double prediction_variance_at(const AlignProblem& problem, con
   if (!(source.per_w > 0 && problem.picture.holds(static_cast<float>(source.u / from.scale + from.x),
                                                   static_cast<float>(source.v / from.scale + from.y), 0)))
     return -1;
-  return std::abs(prediction.at(model, source.u, source.v)) / (to.scale * to.scale);
+  return prediction.at(model, source.u, source.v) / (to.scale * to.scale);
 }
 
 /// Tells whether a model can be trusted to the threshold, on average over the reference's features that the
@@ -186,10 +186,12 @@ WARPLINE_PORTABLE void refit_to_patches(const Team& team, const AlignProblem& pr
   if (!state.is_refining) return;
   const double cutoff = 2 * problem.fit->state().threshold;
   Matrix3<double> model = state.model;
-  const Linearisation last = refit_robustly(team, patches_of(problem), model, {cutoff * cutoff, true});
+  const Linearisation last =
+      refit_robustly(team, patches_of(problem), problem.fit->settings.model, model, {cutoff * cutoff, true});
   const double least_error = AlignState::kLeastError * problem.fit->state().to.scale;
-  const PredictionVariance prediction = PredictionVariance::of(
-      team, patches_of(problem), model, 4 * greater(std::sqrt(last.variance), least_error), least_error);
+  const PredictionVariance prediction =
+      PredictionVariance::of(team, patches_of(problem), problem.fit->settings.model, model,
+                             4 * greater(std::sqrt(last.variance), least_error), least_error);
   const bool is_spreading = !covers_picture(team, problem, model, prediction);
   if (!team.is_leader()) return;
   const bool is_sound = last.total_weight >= kLeastPatches;
@@ -219,8 +221,7 @@ WARPLINE_PORTABLE void finish_alignment(const Team& team, const AlignProblem& pr
     sums[0] +=
         Transfer<double>::of(model, matches.at(i)).squared_error <= state.threshold * state.threshold ? 1 : 0;
   })[0];
-  const bool features_cover =
-      covers_picture(team, problem, result.normalised(state), problem.state->features_prediction);
+  const bool features_cover = covers_picture(team, problem, result.normalised(), result.prediction);
   const bool is_surer =
       problem.state->uncertainty < (features_cover ? uncertainty_of(rms * rms, before) : HUGE_VAL);
   if (!(is_surer && kept >= kLeastKept * before &&
@@ -236,6 +237,8 @@ WARPLINE_PORTABLE void finish_alignment(const Team& team, const AlignProblem& pr
   result.fit.matrix = denormalised(model, state.from, state.to, {inlier.x, inlier.y, 1, 0, 1});
   result.front = std::copysign(
       1.0, dot(result.fit.matrix.w, {source.x, source.y, 1.0}) * dot(model.w, {inlier.x, inlier.y, 1.0}));
+  result.patches = problem.state->patch_weight;
+  result.prediction = problem.state->prediction;
   result.fit.inliers = static_cast<std::int64_t>(fits[0]);
   result.fit.rms = std::sqrt(fits[1] / fits[0]) / state.to.scale;
   if (team.is_leader()) *problem.result = result;

@@ -52,6 +52,16 @@ struct Blur {
   int radius;
   /// The weights run from the centre outwards.
   float weights[kMostRadius + 1];
+
+  /// The radius must be one that `visit_radius` has.
+  static Blur of(const Plane& from, float* to, int radius, double variance) {
+    Blur blur{from, to, nullptr, radius, {}};
+    double total = 0;
+    for (int i = -radius; i <= radius; ++i) total += std::exp(-0.5 * i * i / variance);
+    for (int i = 0; i <= radius; ++i)
+      blur.weights[i] = static_cast<float>(std::exp(-0.5 * i * i / variance) / total);
+    return blur;
+  }
 };
 
 /// Calls `visit(Count<radius>{})`, for the radii that ScaleSpace uses.
@@ -152,13 +162,9 @@ struct ScaleSpace {
     const double before = number > 0 ? sigma_of(number - 1) : spacing < 1 ? 1 : 0.5;
     const double variance = sigma_of(number) * sigma_of(number) - before * before;
     constexpr int kRadii[kLevels] = {5, 5, 5, 6, 8, Blur::kMostRadius};
-    Blur blur{number > 0 ? level(octave, number - 1) : unblurred(), level(octave, number).values,
-              number == kSteps && octave + 1 < octaves ? level(octave + 1, 0).values : nullptr,
-              kRadii[number]};
-    double total = 0;
-    for (int i = -blur.radius; i <= blur.radius; ++i) total += std::exp(-0.5 * i * i / variance);
-    for (int i = 0; i <= blur.radius; ++i)
-      blur.weights[i] = static_cast<float>(std::exp(-0.5 * i * i / variance) / total);
+    Blur blur = Blur::of(number > 0 ? level(octave, number - 1) : unblurred(), level(octave, number).values,
+                         kRadii[number], variance);
+    if (number == kSteps && octave + 1 < octaves) blur.halved = level(octave + 1, 0).values;
     return blur;
   }
 };

@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "kernels/common/bits.h"
+#include "kernels/common/stages.h"
+#include "kernels/common/team.h"
 
 namespace warpline::math {
 
@@ -36,6 +38,15 @@ struct SerialTeam {
   template <typename Visit>
   void for_each_warp(int count, Visit visit) const {
     for_each(count, [&](int i) { visit(*this, i); });
+  }
+
+  template <int N, typename Add>
+  Sums<N> sum_floats(int count, Add add) const {
+    float own[N] = {};
+    for (int i = 0; i < count; ++i) add(i, own);
+    Sums<N> sums{};
+    std::ranges::copy(own, sums.values);
+    return sums;
   }
 
   template <typename Test>

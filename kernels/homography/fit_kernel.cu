@@ -2,8 +2,7 @@
 #include "kernels/common/teams.cuh"
 #include "kernels/homography/fit_kernel.h"
 #include "kernels/homography/fit_prepare.h"
-#include "kernels/homography/fit_search.h"
-#include "kernels/homography/fit_verdict.h"
+#include "kernels/homography/fit_rival.h"
 
 namespace warpline::kernels {
 namespace {
@@ -57,9 +56,7 @@ __global__ void __launch_bounds__(kTeamThreads) search(const FitProblem* problem
     // Most samples are unsound. Each thread goes on to a sound one, so that none is idle while the warp
     // scores.
     math::Matrix3<Real> model;
-    while (sample < end &&
-           !math::model_of_sample(problem.matches<Real>(), problem.settings.seed, sample, model))
-      sample += stride;
+    while (sample < end && !math::model_of_sample(problem, sample, model)) sample += stride;
     if (!__any_sync(~0U, sample < end)) break;
     if (sample < end)
       best = max(best, math::candidate_key(math::score_of_sample(ThreadTeam{}, problem, model), sample));
@@ -74,14 +71,17 @@ __global__ void __launch_bounds__(kTeamThreads) conclude(const FitProblem* probl
 }
 
 __global__ void __launch_bounds__(kTeamThreads) finish(const FitProblem* problems) {
-  math::finish_fit(Team{}, problems[blockIdx.x]);
+  const FitProblem& problem = problems[blockIdx.x];
+  math::finish_fit(Team{}, problem);
+  if (problem.settings.stands_alone) math::prepare_rival(Team{}, problem);
 }
 
-}  // namespace
+__global__ void __launch_bounds__(kTeamThreads) finish_rival(const FitProblem* problems) {
+  math::finish_rival(Team{}, problems[blockIdx.x]);
+}
 
-cudaError_t launch(const FitBatch& batch, cudaStream_t stream) {
-  prepare<<<batch.count, kTeamThreads, 0, stream>>>(batch.problems);
-  for (math::Round round; round.first < batch.most_samples; round = round.next()) {
+cudaError_t launch_rounds(const FitBatch& batch, std::uint32_t most_samples, cudaStream_t stream) {
+  for (math::Round round; round.first < most_samples; round = round.next()) {
     if (const cudaError_t status = cudaGetLastError(); status != cudaSuccess) return status;
     // With fewer than four samples, a thread would often have no sound one.
     const std::uint32_t useful = (round.end - round.first) / (4 * kTeamThreads) + 1;
@@ -92,7 +92,21 @@ cudaError_t launch(const FitBatch& batch, cudaStream_t stream) {
     (batch.is_f64 ? conclude<double> : conclude<float>)<<<batch.count, kTeamThreads, 0, stream>>>(
         batch.problems, round);
   }
+  return cudaGetLastError();
+}
+
+}  // namespace
+
+cudaError_t launch(const FitBatch& batch, cudaStream_t stream) {
+  prepare<<<batch.count, kTeamThreads, 0, stream>>>(batch.problems);
+  if (const cudaError_t status = launch_rounds(batch, batch.most_samples, stream); status != cudaSuccess)
+    return status;
   finish<<<batch.count, kTeamThreads, 0, stream>>>(batch.problems);
+  if (!batch.stands_alone) return cudaGetLastError();
+  if (const cudaError_t status = launch_rounds(batch, math::most_rival_samples(batch.most_samples), stream);
+      status != cudaSuccess)
+    return status;
+  finish_rival<<<batch.count, kTeamThreads, 0, stream>>>(batch.problems);
   return cudaGetLastError();
 }
 

@@ -13,6 +13,8 @@ struct FitBatch {
   bool is_f64;
   /// No problem of the batch may draw more samples than this.
   std::uint32_t most_samples;
+  /// This is the setting of all the problems.
+  bool stands_alone;
   /// This many blocks fill the device. The problems' searches share them.
   int plenty_of_blocks;
 };

@@ -26,7 +26,7 @@ WARPLINE_PORTABLE PointNormalisation normalisation_of(const Team& team, const do
       totals[1] += points[4 * i];
       totals[2] += points[4 * i + 1];
     });
-    if (static_cast<int>(sums[0]) == counted || sums[0] < 4) break;
+    if (static_cast<int>(sums[0]) == counted || sums[0] < lesser(count, 4)) break;
     counted = static_cast<int>(sums[0]);
     const PointNormalisation center{sums[1] / counted, sums[2] / counted, 0};
     const double distances = team.template sum<1>(count, [&](int i, double(&totals)[1]) {
@@ -49,9 +49,17 @@ WARPLINE_PORTABLE void prepare_fit(const Team& team, const FitProblem& problem) 
     totals[0] += problem.given[i] * 0;
   })[0] == 0;
   state.verdict = is_finite ? Verdict::too_few : Verdict::not_finite;
-  if (is_finite && problem.count >= 4) {
-    const PointNormalisation from = state.from = normalisation_of(team, problem.given, problem.count);
-    const PointNormalisation to = state.to = normalisation_of(team, problem.given + 2, problem.count);
+  state.method = problem.settings.method;
+  state.most_samples = problem.settings.most_samples;
+  const Model model = problem.settings.model;
+  if (is_finite && problem.count >= sample_size_of(model)) {
+    state.from = normalisation_of(team, problem.given, problem.count);
+    state.to = normalisation_of(team, problem.given + 2, problem.count);
+    // These models keep lengths, so both sides get one scale. A power of two changes no digit.
+    if (model <= Model::rigid)
+      state.from.scale = state.to.scale = std::exp2(std::rint(std::log2(state.to.scale)));
+    const PointNormalisation from = state.from;
+    const PointNormalisation to = state.to;
     const double threshold = state.threshold = lesser(problem.settings.threshold * to.scale, kFarthest / 1e3);
     const Matches<double> matches = problem.matches<double>();
     team.for_each(matches.padded(), [&](int i) {
@@ -65,9 +73,9 @@ WARPLINE_PORTABLE void prepare_fit(const Team& team, const FitProblem& problem) 
     });
     const double distinct = weigh_distinct(team, problem, threshold, [](int /*i*/) { return true; });
     team.for_each(matches.padded(), [&](int i) { problem.matches<float>().set(i, matches.at(i)); });
-    state.verdict = distinct < 3.5 ? Verdict::too_few_distinct : Verdict::reliable;
+    state.verdict = distinct < sample_size_of(model) - 0.5 ? Verdict::too_few_distinct : Verdict::reliable;
 
-    const Matrix3<double> whole = algebraic_fit(team, matches);
+    const Matrix3<double> whole = algebraic_fit(team, matches, model);
     const double misfits = team.template sum_matches<1>(matches, [&](const auto& m, auto& totals) {
       using V = std::decay_t<decltype(m.x)>;
       totals[0] += Transfer<V>::of(whole, m).squared_error <= threshold * threshold ? V{} : m.weight;

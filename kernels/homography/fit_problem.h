@@ -3,18 +3,18 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "kernels/homography/homography.h"
-
 #include "kernels/common/team.h"
+#include "kernels/homography/models/models.h"
 
-// Describes one table of matches while it is fitted. The stages (fit_prepare.h, fit_search.h, fit_verdict.h)
-// are each run by a team.
+// Describes one table of matches while it is fitted. The stages (fit_prepare.h, fit_search.h, fit_verdict.h
+// and fit_rival.h) are each run by a team.
 
 namespace warpline::math {
 
 struct FitSettings {
   enum class Method { msac, ransac, lmeds, lsq };
 
+  Model model;
   Method method;
   /// The threshold is in the units of the targets.
   double threshold;
@@ -23,6 +23,8 @@ struct FitSettings {
   std::uint64_t seed;
   /// This is the precision of the search. The last refit is always in f64.
   bool is_f64;
+  /// No pictures will bear the fit out, so it is judged over the whole table, and a rival is sought.
+  bool stands_alone;
 };
 
 enum class Verdict : std::int64_t {
@@ -37,11 +39,20 @@ enum class Verdict : std::int64_t {
   lost_in_noise,
   folded,
   flattened,
+  extrapolated,
   /// The rest are for matches between images.
   no_features,
   no_reference_features,
-  extrapolated,
-  features_disagree
+  features_disagree,
+  few_stars,
+  few_reference_stars,
+  stars_unmatched,
+  no_correlation,
+  pictures_disagree,
+  ambiguous,
+  overlaid,
+  uncertain,
+  drifted
 };
 
 struct FitResult {
@@ -51,6 +62,11 @@ struct FitResult {
   std::int64_t inliers;
   /// The support is the number of inliers, with those that share a point counted once.
   std::int64_t support;
+  /// This is the expected error at the worst corner of the box around the sources.
+  double error;
+  /// A rival is a second matrix that fits many of the outliers. Without one its inliers are 0.
+  std::int64_t rival_inliers;
+  Matrix3<double> rival;
 };
 
 /// Holds normalised matches as an array for each coordinate, padded to whole SIMD vectors with matches that
@@ -101,8 +117,10 @@ struct FitState {
   Matrix3<double> best;
   /// The score is 0 while there is no model.
   double best_score;
-  /// The search ends with this many samples.
+  /// The search ends with this many samples, which are never more than the most.
   std::uint32_t needed_samples;
+  std::uint32_t most_samples;
+  FitSettings::Method method;
   /// The verdict is other than `reliable` if the matches rule out any model.
   Verdict verdict;
   /// Each group has the `candidate_key` of its best sample, or 0 if it has none.

@@ -5,7 +5,7 @@
 
 #include "kernels/homography/fit_problem.h"
 
-// Fits a homography to many matches: algebraically, and by robust Gauss-Newton steps on the distance in the
+// Fits a model to many matches: algebraically, and by robust Gauss-Newton steps on the distance in the
 // target.
 
 namespace warpline::math {
@@ -34,11 +34,17 @@ struct NormalEquations {
     }
   }
 
+  WARPLINE_PORTABLE static Matrix3<double> block_at(const double* s) {
+    return {{s[0], s[1], s[2]}, {s[1], s[3], s[4]}, {s[2], s[4], s[5]}};
+  }
+
+  /// The sums must have been taken with a = (x, y, 1).
+  WARPLINE_PORTABLE static Scatter<double> scatter_of(const double* sums) {
+    return Scatter<double>::of(block_at(sums), block_at(sums + 6).w, block_at(sums + 12).w);
+  }
+
   WARPLINE_PORTABLE static NormalEquations of(const double* sums) {
-    const auto block = [&](int at) {
-      const double* s = sums + at;
-      return Matrix3<double>{{s[0], s[1], s[2]}, {s[1], s[3], s[4]}, {s[2], s[4], s[5]}};
-    };
+    const auto block = [&](int at) { return block_at(sums + at); };
     const Matrix3<double> inverse = block(0).inverse();
     const Matrix3<double> to_first = inverse * block(6);
     const Matrix3<double> to_second = inverse * block(12);
@@ -51,14 +57,16 @@ struct NormalEquations {
   }
 };
 
-/// Returns the direct linear transform of all the matches, with a third row of length 1.
+/// Returns the closed form or the direct linear transform of all the matches, with a third row of length 1.
 template <typename Team>
-WARPLINE_PORTABLE Matrix3<double> algebraic_fit(const Team& team, const Matches<double>& matches) {
+WARPLINE_PORTABLE Matrix3<double> algebraic_fit(const Team& team, const Matches<double>& matches,
+                                                Model kind) {
   const auto sums =
       team.template sum_matches<NormalEquations::kSums>(matches, [](const auto& m, auto& totals) {
         using V = std::decay_t<decltype(m.x)>;
         NormalEquations::add<V>(totals, {m.x, m.y, V{} + 1}, m.weight, m.u, m.v);
       });
+  if (kind != Model::homography) return closed_form_fit(kind, NormalEquations::scatter_of(sums.values));
   const NormalEquations normal = NormalEquations::of(sums.values);
   // High powers of the adjugate have only the eigenvector of the least eigenvalue left in them.
   Matrix3<double> power = normal.third.adjugate();
@@ -86,7 +94,7 @@ struct Linearisation {
   Matrix3<double> step;
 
   template <typename Real, typename Team>
-  WARPLINE_PORTABLE static Linearisation at(const Team& team, const Matches<Real>& matches,
+  WARPLINE_PORTABLE static Linearisation at(const Team& team, const Matches<Real>& matches, Model kind,
                                             const Matrix3<double>& model, Loss loss) {
     constexpr int kFirst = NormalEquations::kSums;
     const Matrix3<Real> h = model.as<Real>();
@@ -117,31 +125,40 @@ struct Linearisation {
       totals[kFirst + 10] += weight * error;
       totals[kFirst + 11] += weight;
     });
-    const NormalEquations normal = NormalEquations::of(sums.values);
     const auto pull = [&](int i) {
       return Vector3<double>{sums[kFirst + 3 * i], sums[kFirst + 3 * i + 1], sums[kFirst + 3 * i + 2]};
     };
+    const double errors = sums[kFirst + 10];
+    const double weight = sums[kFirst + 11];
+    Linearisation found{loss.is_smooth ? sums[kFirst + 9] : weight * loss.squared_cutoff - errors,
+                        errors / weight,
+                        weight,
+                        {}};
+    if (kind != Model::homography) {
+      const Matrix3<double> sources = NormalEquations::block_at(sums.values);
+      found.step = closed_form_fit(kind, Scatter<double>::of(sources, pull(0) + sources * model.u,
+                                                             pull(1) + sources * model.v)) -
+                   model;
+      return found;
+    }
+    const NormalEquations normal = NormalEquations::of(sums.values);
     const Vector3<double> third =
         normal.tied_to(model).inverse() *
         (pull(2) + normal.to_first.transposed() * pull(0) + normal.to_second.transposed() * pull(1));
-    const double errors = sums[kFirst + 10];
-    const double weight = sums[kFirst + 11];
-    return {loss.is_smooth ? sums[kFirst + 9] : weight * loss.squared_cutoff - errors,
-            errors / weight,
-            weight,
-            {normal.inverse * pull(0) + normal.to_first * third,
-             normal.inverse * pull(1) + normal.to_second * third, third}};
+    found.step = {normal.inverse * pull(0) + normal.to_first * third,
+                  normal.inverse * pull(1) + normal.to_second * third, third};
+    return found;
   }
 };
 
 /// Takes up to `passes` steps, halving one that makes things worse. Returns the pass at the final `model`.
 template <typename Real, typename Team>
-WARPLINE_PORTABLE Linearisation descend(const Team& team, const Matches<Real>& matches,
+WARPLINE_PORTABLE Linearisation descend(const Team& team, const Matches<Real>& matches, Model kind,
                                         Matrix3<double>& model, Loss loss, int passes, double least_step) {
   Linearisation best{};
   Matrix3<double> trial = model;
   for (int pass = 0; pass < passes; ++pass) {
-    const Linearisation found = Linearisation::at(team, matches, trial, loss);
+    const Linearisation found = Linearisation::at(team, matches, kind, trial, loss);
     // At the minimum, rounding alone decides which of two merits is greater.
     if (pass == 0 || found.merit >= best.merit * (1 - 1e-12)) {
       best = found;

@@ -25,14 +25,13 @@ struct Round {
 
 /// A sample depends on the seed and its number alone, so samples can be drawn in any order, by any thread.
 /// Matches are drawn by their weights, so that repeated rows, such as padding, do not crowd out the others.
-template <typename Real>
-WARPLINE_PORTABLE bool model_of_sample(const Matches<Real>& matches, std::uint64_t seed, std::uint32_t sample,
-                                       Matrix3<Real>& model) {
+template <typename Real, int kCount>
+WARPLINE_PORTABLE bool draw_sample(const Matches<Real>& matches, std::uint64_t seed, std::uint32_t sample,
+                                   Match<Real> (&drawn)[kCount]) {
   constexpr int kMostDraws = 4096;
   std::uint64_t bits = splitmix64(splitmix64(seed) + sample);
   int indices[4] = {-1, -1, -1, -1};
-  Match<Real> four[4];
-  for (int i = 0, draws = 0; i < 4; ++i) {
+  for (int i = 0, draws = 0; i < kCount; ++i) {
     for (bool is_taken = false; !is_taken; bits = splitmix64(bits)) {
       if (++draws > kMostDraws) return false;
       const auto index = static_cast<int>((bits >> 32U) * static_cast<unsigned>(matches.count) >> 32U);
@@ -41,9 +40,37 @@ WARPLINE_PORTABLE bool model_of_sample(const Matches<Real>& matches, std::uint64
           (i < 1 || index != indices[0]) && (i < 2 || index != indices[1]) && (i < 3 || index != indices[2]);
       indices[i] = index;
     }
-    four[i] = matches.at(indices[i]);
+    drawn[i] = matches.at(indices[i]);
   }
-  return through_four(four, model);
+  return true;
+}
+
+/// Returns false if the sample fixes no matrix.
+template <typename Real>
+WARPLINE_PORTABLE bool model_of_sample(const FitProblem& problem, std::uint32_t sample,
+                                       Matrix3<Real>& model) {
+  const Matches<Real> matches = problem.matches<Real>();
+  const std::uint64_t seed = problem.settings.seed;
+  if (problem.settings.model == Model::homography) {
+    Match<Real> four[4];
+    return draw_sample(matches, seed, sample, four) && through_four(four, model);
+  }
+  return visit_closed_form(problem.settings.model, [&](auto form) {
+    using Form = decltype(form);
+    Match<Real> drawn[(Form::kFreedom + 1) / 2];
+    if (!draw_sample(matches, seed, sample, drawn)) return false;
+    model = Form::fit(Scatter<Real>::of(drawn));
+    const Real growth = std::fabs(model.determinant());
+    return growth > static_cast<Real>(1e-9) && growth < static_cast<Real>(1e9);
+  });
+}
+
+/// Returns how many samples give a clean one with that confidence, where `share` of the matches are inliers.
+WARPLINE_PORTABLE std::uint32_t samples_for(Model model, double share, double confidence,
+                                            std::uint32_t most) {
+  const double clean = lesser(std::pow(share, static_cast<double>(sample_size_of(model))), 0.99);
+  const double needed = clean > 0 ? std::log1p(-confidence) / std::log1p(-clean) + 1 : HUGE_VAL;
+  return needed < most ? static_cast<std::uint32_t>(needed) : most;
 }
 
 /// Counts the votes of the matches within a distance. With `kFades` a vote falls to 0 with the squared error.
@@ -65,14 +92,14 @@ WARPLINE_PORTABLE float score_of(const Team& team, const FitProblem& problem, co
                                  double threshold) {
   const Matches<Real> matches = problem.matches<Real>();
   const auto squared = static_cast<Real>(threshold * threshold);
-  if (problem.settings.method == FitSettings::Method::msac)
+  if (problem.state().method == FitSettings::Method::msac)
     return static_cast<float>(votes_for<true>(team, matches, model, squared));
-  if (problem.settings.method == FitSettings::Method::ransac)
+  if (problem.state().method == FitSettings::Method::ransac)
     return static_cast<float>(votes_for<false>(team, matches, model, squared));
-  // The sample's own four matches fit any model, so the median is of the others.
+  // The sample's own matches fit any model, so the median is of the others.
   const double half = team.template sum_matches<1>(matches, [](const auto& m, auto& totals) {
     totals[0] += m.weight;
-  })[0] / 2 + 2;
+  })[0] / 2 + sample_size_of(problem.settings.model) / 2.0;
   const auto least = with_same_bits<std::uint32_t>(0x1p-48F);
   std::uint32_t below = 0;
   for (std::uint32_t bit = 1U << 28U; bit >= 1U << 19U; bit /= 2) {
@@ -92,8 +119,7 @@ WARPLINE_PORTABLE float score_of_sample(const Team& team, const FitProblem& prob
   constexpr int kLeastMatches = 512;
   const FitState& state = problem.state();
   const double expected = kWorthOptimising * state.best_score / kPart;
-  if (problem.settings.method != FitSettings::Method::lmeds && problem.count >= kLeastMatches &&
-      expected >= 3) {
+  if (state.method != FitSettings::Method::lmeds && problem.count >= kLeastMatches && expected >= 3) {
     const Matches<Real> part{problem.matches<Real>().values, problem.count, kPart};
     if (votes_for<false>(team, part, model, static_cast<Real>(state.threshold * state.threshold)) <
         expected / 2)
@@ -118,11 +144,10 @@ WARPLINE_PORTABLE void conclude_round(const Team& team, const FitProblem& proble
   double best_score = state.best_score;
   for (const unsigned long long key : state.candidates) {
     Matrix3<Real> sampled{};
-    if (key == 0 || !model_of_sample(matches, settings.seed, ~static_cast<std::uint32_t>(key), sampled))
-      continue;
+    if (key == 0 || !model_of_sample(problem, ~static_cast<std::uint32_t>(key), sampled)) continue;
     Matrix3<double> model = sampled.template as<double>();
     double score = with_same_bits<float>(static_cast<std::uint32_t>(key >> 32U));
-    const bool optimises = settings.method == Method::msac && score > kWorthOptimising * best_score;
+    const bool optimises = state.method == Method::msac && score > kWorthOptimising * best_score;
     double cutoff = kWidestCutoff * threshold;
     for (int stage = 0;; ++stage, cutoff /= 2) {
       if (score > best_score) {
@@ -130,7 +155,7 @@ WARPLINE_PORTABLE void conclude_round(const Team& team, const FitProblem& proble
         best_score = score;
       }
       if (!optimises || stage == kCutoffs) break;
-      descend(team, matches, model, {cutoff * cutoff, true}, 4, 0.01 * threshold);
+      descend(team, matches, settings.model, model, {cutoff * cutoff, true}, 4, 0.01 * threshold);
       score = score_of(team, problem, model.as<Real>(), threshold);
     }
   }
@@ -138,18 +163,15 @@ WARPLINE_PORTABLE void conclude_round(const Team& team, const FitProblem& proble
   const double all =
       team.template sum_matches<1>(matches, [](const auto& m, auto& totals) { totals[0] += m.weight; })[0];
   const double share =
-      settings.method == Method::lmeds ? 0.4
+      state.method == Method::lmeds ? 0.4
       : best_score > 0
           ? votes_for<false>(team, matches, best.as<Real>(), static_cast<Real>(threshold * threshold)) / all
           : 0;
-  const double clean = lesser(share * share * share * share, 0.99);
-  const double needed = clean > 0 ? std::log1p(-settings.confidence) / std::log1p(-clean) + 1 : HUGE_VAL;
   team.sync();
   if (team.is_leader()) {
     state.best = best;
     state.best_score = best_score;
-    state.needed_samples =
-        needed < settings.most_samples ? static_cast<std::uint32_t>(needed) : settings.most_samples;
+    state.needed_samples = samples_for(settings.model, share, settings.confidence, state.most_samples);
     for (unsigned long long& key : state.candidates) key = 0;
   }
   team.sync();

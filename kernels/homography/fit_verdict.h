@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "kernels/homography/fit_refine.h"
+#include "kernels/homography/fit_error.h"
 #include "kernels/homography/fit_support.h"
 
 // Makes the last refit, in f64, and decides whether its result can be trusted.
@@ -11,7 +11,7 @@ namespace warpline::math {
 
 /// Weighs matches by Tukey's biweight, with a cutoff that follows the noise that is found.
 template <typename Team>
-WARPLINE_PORTABLE Linearisation refit_robustly(const Team& team, const Matches<double>& matches,
+WARPLINE_PORTABLE Linearisation refit_robustly(const Team& team, const Matches<double>& matches, Model kind,
                                                Matrix3<double>& model, Loss loss) {
   // The squared cutoff is this many mean squared errors. That is 5 deviations of each coordinate, where the
   // biweight is 95% efficient.
@@ -19,12 +19,15 @@ WARPLINE_PORTABLE Linearisation refit_robustly(const Team& team, const Matches<d
   const double widest = loss.squared_cutoff;
   for (int round = 1;; ++round) {
     const Linearisation last =
-        descend(team, matches, model, loss, 12,
+        descend(team, matches, kind, model, loss, 12,
                 loss.is_smooth ? lesser(1e-3 * std::sqrt(loss.squared_cutoff), 1e-5) : 1e-10);
+    // The search's f32 leaves a matrix slightly outside its model, and one whole step brings it back.
+    if (kind != Model::homography && last.step.squared_norm() < 1e-6) model = model + last.step;
     if (!loss.is_smooth || last.total_weight < 8 || round == 6) return last;
-    // Few matches are fitted more closely than their noise, since the model takes up four of them.
-    const double next = greater(
-        kCutoffPerVariance * last.variance * last.total_weight / (last.total_weight - 6), 0.25e-6 * widest);
+    // Few matches are fitted more closely than their noise, since the model takes up some of them.
+    const double next = greater(kCutoffPerVariance * last.variance * last.total_weight /
+                                    (last.total_weight - 2 - sample_size_of(kind)),
+                                0.25e-6 * widest);
     if (next > 0.7 * loss.squared_cutoff) return last;
     loss.squared_cutoff = next;
   }
@@ -43,7 +46,7 @@ WARPLINE_PORTABLE void refit(const Team& team, const FitProblem& problem, Matrix
       sums[0] += Transfer<double>::of(model, matches.at(i)).squared_error;
     })[0];
   }
-  refit_robustly(team, matches, model, loss);
+  refit_robustly(team, matches, problem.settings.model, model, loss);
 }
 
 /// Sets the mask. Returns the number of inliers, the sum of their squared errors, and how many have w < 0.
@@ -99,7 +102,7 @@ WARPLINE_PORTABLE double chance_of_fitting(const Team& team, const Matches<doubl
 
 /// Returns the number of false alarms of Moisan and Stival (2004), as a logarithm: how many models with this
 /// support a table of unrelated matches would be expected to hold.
-WARPLINE_PORTABLE double log_false_alarms(double matches, double support, double chance) {
+WARPLINE_PORTABLE double log_false_alarms(double matches, double support, double chance, int sample_size) {
   // This is Stirling's series, since lgamma is not thread-safe everywhere.
   const auto log_factorial = [](double n) {
     return (n + 0.5) * std::log(n + 1) - (n + 1) + 0.9189385 + 1 / (12 * (n + 1));
@@ -107,8 +110,24 @@ WARPLINE_PORTABLE double log_false_alarms(double matches, double support, double
   const auto log_choose = [&](double n, double k) {
     return log_factorial(n) - log_factorial(k) - log_factorial(n - k);
   };
-  return std::log(greater(matches - 4, 1.0)) + log_choose(matches, support) + log_choose(support, 4) +
-         (support - 4) * std::log(chance);
+  return std::log(greater(matches - sample_size, 1.0)) + log_choose(matches, support) +
+         log_choose(support, sample_size) + (support - sample_size) * std::log(chance);
+}
+
+/// Normalised points cover about this area.
+inline constexpr double kNormalArea = 16;
+
+/// Tells whether chance explains that much support among so many distinct matches, whose targets cover
+/// `area`. Only inliers may have a weight.
+template <typename Team>
+WARPLINE_PORTABLE bool is_chance(const Team& team, const FitProblem& problem, const Matrix3<double>& model,
+                                 double distinct, double support, double area) {
+  constexpr double kMostFalseAlarms = 0.01;
+  const int sample_size = sample_size_of(problem.settings.model);
+  const double chance =
+      chance_of_fitting(team, problem.matches<double>(), model, problem.state().threshold, area);
+  return support < sample_size + 0.5 || !(log_false_alarms(greater(distinct, support), support, chance,
+                                                           sample_size) < std::log(kMostFalseAlarms));
 }
 
 /// Returns the ratio of the model's greatest to its least stretch at a point, plus its inverse.
@@ -134,14 +153,19 @@ WARPLINE_PORTABLE Matrix3<double> denormalised(const Matrix3<double>& model, con
   return scaled;
 }
 
+/// Refits `model`, which is the best of the search, and gives the verdict on it.
 template <typename Team>
-WARPLINE_PORTABLE FitResult judge(const Team& team, const FitProblem& problem) {
-  constexpr double kMostFalseAlarms = 0.01;
+WARPLINE_PORTABLE FitResult judge(const Team& team, const FitProblem& problem, Matrix3<double>& model) {
   constexpr double kMostFlattening = 100;
   constexpr double kMostBehind = 0.05;
   const FitState& state = problem.state();
-  FitResult result{state.verdict, {}, 0, 0, 0};
+  FitResult result{};
+  result.verdict = state.verdict;
   if (state.verdict != Verdict::reliable) return result;
+  const Model kind = problem.settings.model;
+  const int sample_size = sample_size_of(kind);
+  // The other models are fixed by points on a line.
+  const bool needs_area = kind >= Model::affine;
   const Matches<double> matches = problem.matches<double>();
   const double threshold = state.threshold;
   const double tolerances[2] = {problem.settings.threshold * state.from.scale, threshold};
@@ -151,12 +175,12 @@ WARPLINE_PORTABLE FitResult judge(const Team& team, const FitProblem& problem) {
   bool all_in_line = false;
   for (int side = 0; side < 2; ++side)
     all_in_line |=
-        are_collinear(team, matches, side, state.best_score > 0 ? 0 : 1, tolerances[side], spreads[side]);
+        are_collinear(team, matches, side, state.best_score > 0 ? 0 : 1, tolerances[side], spreads[side]) &&
+        needs_area;
   const Moments all_targets = spreads[1];
   result.verdict = all_in_line ? Verdict::collinear : Verdict::no_model;
   if (!(state.best_score > 0)) return result;
 
-  Matrix3<double> model = state.best;
   refit(team, problem, model);
   const Sums<3> fits = mark_inliers(team, problem, model);
   const double support =
@@ -164,47 +188,61 @@ WARPLINE_PORTABLE FitResult judge(const Team& team, const FitProblem& problem) {
   result.inliers = static_cast<std::int64_t>(fits[0]);
   result.support = static_cast<std::int64_t>(std::floor(support + 0.5));
   result.rms = std::sqrt(fits[1] / fits[0]) / state.to.scale;
-  if (result.support < 4) return result;
+  if (result.support < sample_size) return result;
 
   // Beside a line of inliers, the search can always take in a few outliers.
   const bool all_fit = result.inliers == matches.count;
   const int strays =
-      all_fit ? 1
+      all_fit ? sample_size - 3
               : static_cast<int>(lesser<std::int64_t>(greater<std::int64_t>(result.support / 2 - 2, 1), 4));
   bool in_line = false;
   for (int side = 0; side < 2; ++side)
-    in_line |= are_collinear(team, matches, side, strays, tolerances[side], spreads[side], !all_fit);
-  const auto is_chance = [&] {
-    // Wild targets must neither swell the area beyond that of a normalised table, nor cancel it.
-    const double area = greater(lesser(all_targets.area(), 16.0), spreads[1].area());
-    const double chance = chance_of_fitting(team, matches, model, threshold, area);
-    return result.support <= 4 ||
-           !(log_false_alarms(greater(distinct, support), support, chance) < std::log(kMostFalseAlarms));
-  };
-  // The model must tell more of the targets than their mean does, in every direction.
-  const double noise = fits[0] > 4 ? fits[1] / (2 * (fits[0] - 4)) : 0;
-  const bool is_lost_in_noise = !(spreads[1].determinant() / spreads[1].along() > 6 * noise);
-  // More than four matches that all fit are proof enough of a map that looks odd.
-  const bool is_proved = all_fit && result.support > 4;
-  result.verdict = in_line && (all_fit || all_in_line)                          ? Verdict::collinear
-                   : !all_fit && is_chance()                                    ? Verdict::chance
+    in_line |= are_collinear(team, matches, side, needs_area ? strays : 0, tolerances[side], spreads[side],
+                             !all_fit) &&
+               needs_area;
+  // Wild targets must neither swell the area beyond that of a normalised table, nor cancel it.
+  const double area = greater(lesser(all_targets.area(), kNormalArea), spreads[1].area());
+  // The model must tell more of the targets than their mean does, in every direction that it needs.
+  const double spare = 2 * fits[0] - freedom_of(kind);
+  const double breadth = needs_area ? spreads[1].determinant() / spreads[1].along() : spreads[1].along();
+  const bool is_lost_in_noise = spare > 0 && !(breadth > 6 * fits[1] / spare);
+  // More matches than the model needs, if they all fit, are proof enough of a map that looks odd.
+  const bool is_proved = all_fit && result.support > sample_size;
+  // Matches that are just enough show no error of their own, so the threshold stands in for three deviations.
+  const double least_error = result.support > sample_size ? 0 : threshold / 3;
+  const double cutoff = 1.001 * threshold;
+  const PredictionVariance prediction =
+      all_fit ? PredictionVariance::of(team, matches, kind, model, cutoff, least_error)
+              : PredictionVariance::without_lone_matches(team, matches, kind, model, cutoff, least_error);
+  result.error = error_over_box(team, matches, model, prediction) / state.to.scale;
+  result.matrix = denormalised(model, state.from, state.to, spreads[0]);
+  result.verdict = in_line && (all_fit || all_in_line)                                    ? Verdict::collinear
+                   : !all_fit && is_chance(team, problem, model, distinct, support, area) ? Verdict::chance
                    : in_line                                                    ? Verdict::inliers_collinear
                    : is_lost_in_noise                                           ? Verdict::lost_in_noise
                    : is_proved                                                  ? Verdict::reliable
                    : lesser(fits[2], fits[0] - fits[2]) > kMostBehind * fits[0] ? Verdict::folded
                    : !(flattening_at(model, spreads[0].x, spreads[0].y) < kMostFlattening)
                        ? Verdict::flattened
+                   : problem.settings.stands_alone &&
+                           is_extrapolated(team, problem, model, prediction, spreads[0].x, spreads[0].y)
+                       ? Verdict::extrapolated
                        : Verdict::reliable;
-  result.matrix = denormalised(model, state.from, state.to, spreads[0]);
   return result;
 }
 
 /// Stores the result and the mask, which is all 0 unless the fit is reliable.
 template <typename Team>
 WARPLINE_PORTABLE void finish_fit(const Team& team, const FitProblem& problem) {
-  const FitResult result = judge(team, problem);
+  Matrix3<double> model = problem.state().best;
+  const FitResult result = judge(team, problem, model);
   if (result.verdict != Verdict::reliable) team.for_each(problem.count, [&](int i) { problem.mask[i] = 0; });
-  if (team.is_leader()) *problem.result = result;
+  team.sync();
+  if (team.is_leader()) {
+    *problem.result = result;
+    problem.state().best = model;
+  }
+  team.sync();
 }
 
 }  // namespace warpline::math

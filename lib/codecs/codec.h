@@ -124,6 +124,8 @@ class Decoder {
   /// It must not outlive this one. A frame may be opened many times, and is decoded at most once. Frames may
   /// be opened and decoded on several threads at once, and then come in nearly their own order.
   virtual std::unique_ptr<Decoder> open_frame(std::int64_t /*number*/) const { return nullptr; }
+  /// Keeps something for as long as this lives, such as the decoder that it is a frame of.
+  void keep_alive(std::shared_ptr<const void> owner) { owner_ = std::move(owner); }
   /// This is not called after `decode`.
   virtual Metadata metadata() const { return {}; }
 
@@ -163,6 +165,9 @@ class Decoder {
 
   Header header_;
   std::vector<std::string> warnings_;
+
+ private:
+  std::shared_ptr<const void> owner_;
 };
 
 struct EncodeOptions {

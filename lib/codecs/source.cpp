@@ -96,6 +96,9 @@ std::vector<std::string> readable_format_names() {
   return names;
 }
 
+Source::Source(Payload array)
+    : Source(DecoderOpener([array = std::move(array)] { return std::make_unique<MemoryDecoder>(array); })) {}
+
 Source::Source(InputFile file) : file_(std::move(file)) {
   if (file_.size() == 0) fail(ErrorCode::damaged, "the file is empty");
   std::array<std::uint8_t, 18> first_bytes{};
@@ -123,8 +126,8 @@ Source::Source(InputFile file) : file_(std::move(file)) {
 
 Source::Loaded Source::load(Allocator& memory) && {
   Loaded loaded;
-  if (array_) {
-    loaded.reopen = [array = *array_] { return std::make_unique<MemoryDecoder>(array); };
+  if (open_) {
+    loaded.reopen = open_;
   } else if (open_streamed_ != nullptr) {
     loaded.file = file_;
     loaded.reopen = [open = open_streamed_, file = file_] { return open(file); };

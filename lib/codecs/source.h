@@ -12,12 +12,16 @@ namespace warpline {
 
 std::vector<std::string> readable_format_names();
 
+using DecoderOpener = std::function<std::unique_ptr<Decoder>()>;
+
 /// An input file whose format has been told from its first bytes. Throws InputError.
 class Source {
  public:
   explicit Source(InputFile file);
   /// An array in memory stands in for a file. It cannot be cut into pieces.
-  explicit Source(Payload array) : file_(Buffer()), format_("npy"), array_(std::move(array)) {}
+  explicit Source(Payload array);
+  /// So does whatever these decoders give, such as one page of a file.
+  explicit Source(DecoderOpener open) : file_(Buffer()), format_("npy"), open_(std::move(open)) {}
 
   std::string_view format() const { return format_; }
   /// The memory that `load` takes: the file's size, or none for an array or a large stack of pages, which are
@@ -31,7 +35,7 @@ class Source {
     /// The opening that the decoder reads, where there are no `bytes`.
     std::optional<InputFile> file;
     /// Gives a new decoder of the same content, which shares the `bytes` or the `file`. Tables have none.
-    std::function<std::unique_ptr<Decoder>()> reopen = nullptr;
+    DecoderOpener reopen = nullptr;
 
     /// Of the content that is decoded, whatever has the file's name by now.
     Digest digest() const { return file ? file->digest() : digest_of(bytes.view()); }
@@ -43,7 +47,7 @@ class Source {
  private:
   InputFile file_;
   std::string_view format_;
-  std::optional<Payload> array_;
+  DecoderOpener open_;
   std::unique_ptr<Decoder> (*open_image_)(Buffer file) = nullptr;
   std::unique_ptr<Decoder> (*open_streamed_)(InputFile file) = nullptr;
 };

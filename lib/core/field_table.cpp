@@ -116,6 +116,15 @@ void FieldTable::ignore(std::initializer_list<const void*> members) {
   members_.insert(members_.end(), members);
 }
 
+void FieldTable::withhold(std::initializer_list<std::string_view> names) {
+  for (const std::string_view name : names) {
+    const auto row = std::find_if(rows_.rbegin(), rows_.rend(),
+                                  [name](const Row& one) { return one.field_.name == name; });
+    if (row == rows_.rend()) throw std::logic_error(fmt::format("there is no row '{}' to withhold", name));
+    row->offered_if(false);
+  }
+}
+
 void FieldTable::set(const Arguments& arguments) const {
   for (const Row& row : rows_) {
     if (!row.field_.is_offered) continue;

@@ -156,6 +156,10 @@ class FieldTable {
   /// fingerprint.
   void ignore(std::initializer_list<const void*> members);
 
+  /// Takes back the offer of the latest row with each of these names, as for a member whose options do not
+  /// all apply.
+  void withhold(std::initializer_list<std::string_view> names);
+
   /// Sets each offered field that `arguments` has, and passes over the other arguments. Throws UsageError.
   void set(const Arguments& arguments) const;
 

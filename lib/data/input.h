@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "io/input_file.h"
+#include "codecs/source.h"
 
 namespace warpline {
 
@@ -22,6 +22,8 @@ struct Held {
   std::optional<InputFile> transform_file = std::nullopt;
   /// A caller's array, on the host or on the run's device. It takes the place of `content`.
   std::optional<Payload> array = std::nullopt;
+  /// So does this, for a picture that no file holds by itself.
+  DecoderOpener picture = nullptr;
 };
 
 /// One thing to be read: a file, standard input, or a member of an archive.
@@ -48,6 +50,11 @@ struct Input {
   bool is_member() const { return held && held->is_member; }
   /// Throws InputError.
   InputFile open() const { return held ? held->content : InputFile(path); }
+  /// Opens it as a picture or an array. Throws InputError.
+  Source source() const {
+    if (held && held->picture) return Source(held->picture);
+    return held && held->array ? Source(*held->array) : Source(open());
+  }
 };
 
 /// Places in a list of inputs.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <functional>
 #include <memory>
 #include <stdexcept>
@@ -80,6 +81,8 @@ struct Ending {
   /// It is set if the run describes its results.
   std::optional<Placements> placements;
   std::optional<PictureAudit> audit;
+  /// These are the `HostOutputs::findings` of its first frame.
+  std::any findings;
   /// In a run into memory, this tells what part of the input the first frame's result comes from.
   Placement view;
 };

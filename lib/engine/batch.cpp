@@ -13,6 +13,7 @@
 #include "engine/devices.h"
 #include "engine/resume_check.h"
 #include "engine/sample_workload.h"
+#include "engine/spanning/combination.h"
 #include "planning/format_options.h"
 #include "runtime/resources.h"
 #include "runtime/watchdog.h"
@@ -62,22 +63,6 @@ void skip_kept_out(const Destination& to, const std::vector<Input>& inputs, Indi
     const bool skips = input.error == 0 && !to.outputs.archive_of(input).empty() && to.is_kept_out(input);
     if (skips) to.progress.skip(index);
     return skips;
-  });
-}
-
-void run_samples(const RunPlan& run, Reader& reader, Writer& writer, const ScheduleOptions& schedule,
-                 Progress& progress, Timeline& timeline) {
-  SampleWorkload workload(run, reader, writer);
-  const ScheduleResult result = run_schedule(workload, schedule, timeline);
-  writer.conclude();
-  if (result.device_error && !schedule.required_device)
-    progress.warn(fmt::format("{}; the CPU did the rest", result.device_error->what()));
-  progress.update([&](BatchSummary& summary) {
-    if (!result.device_name.empty()) summary.device = result.device_name;
-    if (result.device_error && schedule.required_device) summary.device_lost = result.device_error;
-    summary.device_batches += result.device_batches;
-    summary.device_items += result.device_items;
-    summary.peak_device_bytes = std::max(summary.peak_device_bytes, result.peak_device_bytes);
   });
 }
 
@@ -136,6 +121,8 @@ BatchSummary run_batch(const BatchOptions& options, const std::vector<StepOption
   Timeline timeline(options.trace);
   const Chain chain(steps, options);
   const Outputs outputs(options, chain);
+  const auto* combine = std::get_if<CombineOptions>(&steps.back());
+  const std::unique_ptr<Survey> survey = Survey::for_step(steps.back(), options);
   const Resources resources = available_resources();
   ScheduleOptions schedule = schedule_on_host(options, resources);
   StartingDevice named =
@@ -192,7 +179,13 @@ BatchSummary run_batch(const BatchOptions& options, const std::vector<StepOption
   const std::size_t samples = has_archive(inputs, left) ? SIZE_MAX : std::max<std::size_t>(left.size(), 1);
   run.resume = resume.get();
   run.threads_per_input = static_cast<int>(std::max<std::size_t>(schedule.threads / samples, 1));
-  run_inputs(run, destination, inputs, left, schedule, timeline);
+  const OuterRun outer{run, schedule, progress, timeline};
+  if (combine != nullptr && !options.dry_run) {
+    combine_inputs(outer, *combine, survey.get(), inputs, destination);
+  } else {
+    if (survey && !options.dry_run) run.arguments_for = survey->align_sequences(outer, inputs);
+    run_inputs(run, destination, inputs, left, schedule, timeline);
+  }
   if (resume) progress.keep_records([&] { resume->close(); });
   watchdog = {};
 

@@ -18,8 +18,8 @@ namespace {
 class TablesJob final : public Job {
  public:
   TablesJob(std::span<const ArrayView> tables, std::size_t first_number, std::span<HomographyFit> fits,
-            const MemoryOperation& operation, FitMethod method, int threads)
-      : tables_(tables), first_number_(first_number), fits_(fits), method_(method) {
+            const MemoryOperation& operation, const math::FitSettings& settings, int threads)
+      : tables_(tables), first_number_(first_number), fits_(fits), settings_(settings) {
     for (const ArrayView& table : tables) starts_.push_back(starts_.back() + table.layout.shape[0]);
     planned_ = operation.plan({ElementType::f64, {starts_.back(), 4}}, std::nullopt, starts_, threads);
   }
@@ -42,7 +42,7 @@ class TablesJob final : public Job {
   }
 
   void encode(std::size_t /*piece*/, std::vector<Payload>& results) override {
-    std::ranges::move(read_fits(planned_.observations.values(results), starts_, method_), fits_.begin());
+    std::ranges::move(read_fits(planned_.observations.values(results), starts_, settings_), fits_.begin());
   }
 
   void write(std::size_t /*piece*/, const std::vector<Payload>& /*results*/) override {}
@@ -52,7 +52,7 @@ class TablesJob final : public Job {
   std::span<const ArrayView> tables_;
   std::size_t first_number_;
   std::span<HomographyFit> fits_;
-  FitMethod method_;
+  math::FitSettings settings_;
   TableStarts starts_ = {0};
   MemoryOperation::Planned planned_;
 };
@@ -60,7 +60,7 @@ class TablesJob final : public Job {
 class TablesWorkload final : public Workload {
  public:
   TablesWorkload(std::span<const ArrayView> tables, const FitOptions& options, int threads)
-      : fits(tables.size()), tables_(tables), operation_(options, false), method_(options.method) {
+      : fits(tables.size()), tables_(tables), operation_(options, false), settings_(fit_settings(options)) {
     // Each copy to a GPU has a cost of its own, so a job is about 2 MiB, as long as every thread gets some.
     constexpr std::int64_t kJobRows = 1 << 16;
     const std::size_t most_tables = std::max<std::size_t>(tables.size() / (std::size_t{4} * threads), 1);
@@ -90,7 +90,7 @@ class TablesWorkload final : public Workload {
     const std::size_t first = starts_[index];
     const std::size_t count = starts_[index + 1] - first;
     return std::make_unique<TablesJob>(tables_.subspan(first, count), first,
-                                       std::span(fits).subspan(first, count), operation_, method_,
+                                       std::span(fits).subspan(first, count), operation_, settings_,
                                        threads_per_job_);
   }
 
@@ -108,7 +108,7 @@ class TablesWorkload final : public Workload {
  private:
   std::span<const ArrayView> tables_;
   MemoryOperation operation_;
-  FitMethod method_;
+  math::FitSettings settings_;
   std::vector<std::size_t> starts_;
   int threads_per_job_;
   std::mutex mutex_;

@@ -9,7 +9,8 @@
 
 namespace warpline {
 
-Frame::Frame(SampleState& sample, LevelChecks& checks, std::unique_ptr<Decoder> decoder, Request request)
+Frame::Frame(SampleState& sample, LevelChecks& checks, std::unique_ptr<Decoder> decoder, Request request,
+             std::int64_t number)
     : sample_(sample),
       run_(sample.run),
       checks_(checks),
@@ -17,7 +18,8 @@ Frame::Frame(SampleState& sample, LevelChecks& checks, std::unique_ptr<Decoder> 
           with_colors(std::move(decoder), run_.options.colors, facts_of(request.formats.front()).names_hdr)) {
   file_.formats = std::move(request.formats);
   file_.threads = request.threads;
-  file_.arguments = sample.arguments;
+  file_.arguments =
+      run_.arguments_for ? std::vector{run_.arguments_for(sample.input, number)} : sample.arguments;
   read_header();
   if (request.may_keep_palette) keep_palette();
   whole_ = plan_file(file_, run_.chain);

@@ -25,8 +25,9 @@ class Frame {
     bool may_keep_palette = true;
   };
 
-  /// Plans the frame. `sample` and `checks` must outlive it.
-  Frame(SampleState& sample, LevelChecks& checks, std::unique_ptr<Decoder> decoder, Request request);
+  /// Plans the file's frame `number`. `sample` and `checks` must outlive it.
+  Frame(SampleState& sample, LevelChecks& checks, std::unique_ptr<Decoder> decoder, Request request,
+        std::int64_t number = 0);
 
   const FileFacts& facts() const { return file_; }
   /// The plan for the frame as a whole, even if it is cut.

@@ -29,6 +29,7 @@ MemoryOperation::MemoryOperation(const StepOptions& options, bool has_second, st
   if (std::holds_alternative<AuditOptions>(options)) refuse("only a batch takes an audit");
   std::unique_ptr<const Step> step = make_step(options, max_pixels);
   if (step->traits().is_random) refuse("a random step is only for a loader or the call of a pipeline");
+  if (step->traits().spans_inputs) refuse("only a run on files takes `sequence`, or combines pictures");
   const std::vector<OperandPort> ports = step->traits().operands;
   if (has_second && ports.empty()) refuse("this operation takes no second array");
   std::vector<std::string_view> given;

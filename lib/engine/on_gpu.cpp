@@ -88,7 +88,8 @@ std::vector<HomographyFit> GpuOperation::fit(const ArrayView& input, const std::
   const Named<Payload> observed =
       planned.observations.values(state_->stream->run(planned.program, input.data, {}));
   if (second) return {read_alignment(observed)};
-  return read_fits(observed, table_starts(input.layout.shape), std::get<FitOptions>(state_->options).method);
+  return read_fits(observed, table_starts(input.layout.shape),
+                   fit_settings(std::get<FitOptions>(state_->options)));
 }
 
 }  // namespace warpline

@@ -103,6 +103,8 @@ Parcel Packer::pack(Frame& frame, std::int64_t number, std::size_t piece, std::s
   HostOutputs made = frame.planned().observations.host_outputs(results);
   if (made.failure) note_failure(number, *made.failure);
   if (made.audit && number == 0) note_audit(std::move(*made.audit));
+  if (made.findings.has_value() && number == 0)
+    sample_.note([&](Ending& ending) { ending.findings = made.findings; });
   if (piece == 0) note_placements(frame, number);
   if (number == 0 && sample_.run.outputs.target() == Outputs::Target::memory)
     sample_.note([&](Ending& ending) { ending.view = frame.planned().view; });

@@ -96,7 +96,7 @@ Pass::Pass(SampleState& sample, std::unique_ptr<Decoder> decoder, Group group, b
       const Layout& layout = page->header().layout;
       if (layout.type != previous.type || layout.shape != previous.shape) {
         previous = layout;
-        frame_bytes = measure(Frame(sample, checks_, std::move(page), request_));
+        frame_bytes = measure(Frame(sample, checks_, std::move(page), request_, number));
       }
     }
     count_pixels(previous);
@@ -128,10 +128,9 @@ Frame& Pass::frame_of(std::size_t piece) {
   if (only_) return *only_;
   const std::lock_guard lock(mutex_);
   if (const auto found = frames_.find(piece); found != frames_.end()) return found->second;
+  const auto number = static_cast<std::int64_t>(piece);
   Frame& frame =
-      frames_
-          .try_emplace(piece, sample_, checks_, file_->open_frame(static_cast<std::int64_t>(piece)), request_)
-          .first->second;
+      frames_.try_emplace(piece, sample_, checks_, file_->open_frame(number), request_, number).first->second;
   packer_.value().offer_encoding(frame);
   return frame;
 }

@@ -24,6 +24,8 @@ struct RunPlan {
   std::uint64_t machine_bytes;
   /// It is set if the last step is an audit.
   const AuditOptions* audit = nullptr;
+  /// If it is set, it gives the first step's arguments for each frame of an input. It may throw InputError.
+  std::function<StepArguments(const Input& input, std::int64_t frame)> arguments_for = nullptr;
 };
 
 }  // namespace warpline

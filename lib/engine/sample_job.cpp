@@ -9,7 +9,7 @@ namespace {
 
 std::variant<Source, MatchSource> open_source(const Input& input, const Link& first) {
   if (first.traits.input.kind == InputKind::table) return MatchSource(input.open(), first.columns);
-  return input.held && input.held->array ? Source(*input.held->array) : Source(input.open());
+  return input.source();
 }
 
 }  // namespace

@@ -23,4 +23,20 @@ void SampleWorkload::finish(std::size_t index, std::unique_ptr<Job> job, const O
   reader_.release(index);
 }
 
+void run_samples(const RunPlan& run, Reader& reader, Writer& writer, const ScheduleOptions& schedule,
+                 Progress& progress, Timeline& timeline) {
+  SampleWorkload workload(run, reader, writer);
+  const ScheduleResult result = run_schedule(workload, schedule, timeline);
+  writer.conclude();
+  if (result.device_error && !schedule.required_device)
+    progress.warn(fmt::format("{}; the CPU did the rest", result.device_error->what()));
+  progress.update([&](BatchSummary& summary) {
+    if (!result.device_name.empty()) summary.device = result.device_name;
+    if (result.device_error && schedule.required_device) summary.device_lost = result.device_error;
+    summary.device_batches += result.device_batches;
+    summary.device_items += result.device_items;
+    summary.peak_device_bytes = std::max(summary.peak_device_bytes, result.peak_device_bytes);
+  });
+}
+
 }  // namespace warpline

@@ -1,9 +1,10 @@
 #pragma once
 
+#include "data/progress.h"
 #include "data/reader.h"
 #include "data/writer.h"
 #include "engine/run_plan.h"
-#include "runtime/workload.h"
+#include "runtime/scheduler.h"
 
 namespace warpline {
 
@@ -26,5 +27,9 @@ class SampleWorkload final : public Workload {
   Reader& reader_;
   Writer& writer_;
 };
+
+/// Runs such a workload to its end, and adds what the devices did to the summary.
+void run_samples(const RunPlan& run, Reader& reader, Writer& writer, const ScheduleOptions& schedule,
+                 Progress& progress, Timeline& timeline);
 
 }  // namespace warpline

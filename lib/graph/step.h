@@ -63,6 +63,8 @@ struct HostOutputs {
   /// If the input fails by what the record tells, none of its arrays is written.
   std::optional<InputError> failure;
   std::optional<PictureAudit> audit;
+  /// This is for the run's writer. A step that gives any names their type in its header.
+  std::any findings;
 };
 
 using HostStage = std::function<HostOutputs(const Named<Payload>& observed)>;

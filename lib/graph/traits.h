@@ -113,6 +113,10 @@ struct StepTraits {
   bool has_variable_length = false;
   /// Each sample must bring `Draws` as its parameters.
   bool is_random = false;
+  /// An input's result depends on the other inputs, so the step must be alone in one whole run on files.
+  bool spans_inputs = false;
+  /// All the inputs together give one result.
+  bool combines = false;
 
   /// The outputs that a program computes, which are all but those that are made on the host.
   std::span<const OutputPort> arrays() const {

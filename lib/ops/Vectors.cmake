@@ -19,7 +19,8 @@ set_source_files_properties(ops/audit/host_survey.cpp ops/audit/near_hashes.cpp 
 
 # These need not give the same bits on both devices, so they may fuse. Their vector functions are all
 # inlined, so GCC's note on how vectors are passed does not apply.
-set(on_vectors ops/align/host_align.cpp ops/align/host_sift.cpp ops/dct/host_lines.cpp ops/fft/host_fft.cpp
+set(aligning ops/align/host_align.cpp ops/align/host_sift.cpp ops/align/host_workbench.cpp)
+set(on_vectors ${aligning} ops/dct/host_lines.cpp ops/fft/host_fft.cpp
   ops/homography/host_fit.cpp ops/polar/host_spectrum.cpp)
 set_source_files_properties(${on_vectors} PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-Wno-psabi")
 if(WARPLINE_SANITIZE OR CMAKE_BUILD_TYPE STREQUAL Debug)
@@ -29,11 +30,10 @@ if(WARPLINE_SANITIZE OR CMAKE_BUILD_TYPE STREQUAL Debug)
 endif()
 if(WARPLINE_SANITIZE)
   # These are small enough to inline, and the tests of aligning then run nearly three times as fast.
-  set(aligning ops/align/host_align.cpp ops/align/host_sift.cpp)
   set_source_files_properties(${aligning} PROPERTIES COMPILE_DEFINITIONS HWY_COMPILE_ONLY_STATIC COMPILE_FLAGS -O2)
 endif()
 
 # Loops with roots and choices vectorise only if they need not set errno or keep the exception flags.
-set_source_files_properties(ops/align/host_sift.cpp ops/polar/host_field.cpp ops/tensor/argmax.cpp
-  ops/tensor/softmax.cpp
+set_source_files_properties(ops/align/host_sift.cpp ops/align/host_workbench.cpp ops/polar/host_field.cpp
+  ops/tensor/argmax.cpp ops/tensor/softmax.cpp
   ops/warp/warp.cpp PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-fno-math-errno;-fno-trapping-math;-Wno-psabi")

@@ -36,10 +36,14 @@ struct StepCommand {
   bool can_print = false;
   /// Its results are the lines of the report. It then has no options for outputs, and is no step of `run`.
   bool only_reports = false;
+  /// It makes one file of all its inputs, so it is no step of `run` either.
+  bool combines = false;
   /// Its step is random, so only a front end with seeds and epochs offers it.
   bool is_random = false;
   /// Chooses the operation and fills its options. Front ends call it through `read_step`. Throws UsageError.
   std::function<StepOptions(const Arguments& arguments, const BatchOptions& batch)> read;
+
+  bool stands_alone() const { return only_reports || combines; }
 };
 
 /// Returns the commands of all operations. Those that belong to a family come last.

@@ -8,7 +8,7 @@
 
 #include <utility>
 
-#include "kernels/common/team.h"
+#include "kernels/common/serial_team.h"
 #include "kernels/homography/fit_problem.h"
 #include "ops/vectors-inl.h"
 
@@ -16,16 +16,8 @@ HWY_BEFORE_NAMESPACE();
 namespace warpline::HWY_NAMESPACE {
 
 /// One thread, as the team that kernels/common/team.h describes.
-struct VectorTeam {
-  bool is_leader() const { return true; }
-  void sync() const {}
+struct VectorTeam : math::SerialTeam<> {
   int claim(int* slot, int value) const { return *slot == 0 ? std::exchange(*slot, value) : *slot; }
-  int increment(int* slot) const { return (*slot)++; }
-
-  template <typename Visit>
-  void for_each(int count, Visit visit) const {
-    for (int i = 0; i < count; ++i) visit(i);
-  }
 
   template <int N, typename Add>
   math::Sums<N> sum(int count, Add add) const {
@@ -50,15 +42,6 @@ struct VectorTeam {
     for (int n = 0; n < N; ++n) {
       for (int lane = 0; lane < kLanes; ++lane) sums.values[n] += lanes[n][lane];
     }
-    return sums;
-  }
-
-  template <int N, typename Add>
-  math::Sums<N> sum_floats(int count, Add add) const {
-    float own[N] = {};
-    for (int i = 0; i < count; ++i) add(i, own);
-    math::Sums<N> sums{};
-    std::ranges::copy(own, sums.values);
     return sums;
   }
 

@@ -78,6 +78,9 @@ Chain::Chain(const std::vector<StepOptions>& steps, const BatchOptions& options,
       add(steps[i], options, has_array ? &in_memory->operands[i].value() : nullptr);
       if (back().traits.is_random && in_memory == nullptr)
         refuse("{} is random, so it is only for a loader or the call of a pipeline", back().traits.name);
+      if (back().traits.spans_inputs && (in_memory != nullptr || steps.size() > 1))
+        refuse("{} must be the only step of a run on files",
+               back().traits.combines ? "combine" : spell_option("sequence"));
       const bool is_last = i + 1 == steps.size();
       check_place(back(), i == 0, is_last);
       outlines = possible_results(graph_.nodes().back(), outlines, shared_arguments(back()), !is_last);
@@ -119,6 +122,7 @@ void Chain::add(const StepOptions& step, const BatchOptions& options, const Payl
       [&](const auto& own) {
         if constexpr (requires { own.columns; }) link.columns = own.columns;
         if constexpr (requires { own.matrix_file; }) link.also_reads = own.matrix_file;
+        if constexpr (requires { own.align.reference; }) link.also_reads = own.align.reference;
       },
       step);
   const bool has_parts = boxes() != nullptr;

@@ -9,10 +9,10 @@
 namespace warpline {
 
 OperandFile::OperandFile(const OperandPort& port, std::string path, const BatchOptions& options,
-                         bool is_for_all_inputs, const Payload* array)
+                         bool is_for_all_inputs, std::optional<Source> source)
     : name_(port.name), path_(std::move(path)), is_for_all_inputs_(is_for_all_inputs) {
   blame([&] {
-    loaded_ = (array != nullptr ? Source(*array) : Source(InputFile(path_))).load(heap());
+    loaded_ = (source ? std::move(*source) : Source(InputFile(path_))).load(heap());
     // One page would silently stand in for all of them. A reference is one picture by its nature.
     if (port.kind != InputKind::picture && options.frames != Frames::first) {
       if (const Sequence pages = loaded_.decoder->sequence(); pages.count > 1)

@@ -13,9 +13,9 @@ namespace warpline {
 /// The file of an operand, whose header has been read. Its errors name it. Threads may share it.
 class OperandFile : public std::enable_shared_from_this<OperandFile> {
  public:
-  /// An `array` is read in place of the file, and `path` then only names it. Throws InputError.
+  /// A `source` is read in place of the file, and `path` then only names it. Throws InputError.
   OperandFile(const OperandPort& port, std::string path, const BatchOptions& options, bool is_for_all_inputs,
-              const Payload* array = nullptr);
+              std::optional<Source> source = std::nullopt);
 
   /// The name of the operand's port.
   std::string_view name() const { return name_; }
@@ -62,7 +62,7 @@ class OperandSource {
       : port_(port),
         path_(name),
         options_(options),
-        file_(std::make_shared<OperandFile>(port, name, options, true, &array)) {}
+        file_(std::make_shared<OperandFile>(port, name, options, true, Source(array))) {}
 
   std::string_view name() const { return port_.name; }
   /// Returns the file that all inputs share, or null for a folder.

@@ -41,7 +41,7 @@ nb::list describe_commands() {
   nb::list described;
   for (const StepCommand& command : step_commands()) {
     described.append(nb::make_tuple(command.name, command.family.name, command.summary,
-                                    describe_fields(command.fields), command.only_reports,
+                                    describe_fields(command.fields), command.stands_alone(),
                                     command.is_random));
   }
   return described;

@@ -47,7 +47,7 @@ class Command(NamedTuple):
     family: str
     summary: str
     fields: Fields
-    only_reports: bool
+    stands_alone: bool
     is_random: bool
 
 
@@ -56,8 +56,8 @@ def by_keyword(fields: Iterable[Field]) -> Fields:
 
 
 COMMANDS = {
-    name: Command(number, name, family, summary, by_keyword(Field(*row) for row in rows), reports, is_random)
-    for number, (name, family, summary, rows, reports, is_random) in enumerate(_core.commands())
+    name: Command(number, name, family, summary, by_keyword(Field(*row) for row in rows), alone, is_random)
+    for number, (name, family, summary, rows, alone, is_random) in enumerate(_core.commands())
 }
 BATCH_FIELDS = by_keyword(Field(*row) for row in _core.batch_fields())
 

@@ -21,6 +21,9 @@ class Fit(SimpleNamespace):
     matches: int
     inliers: int
     rms: float | None
+    model: str
+    error: float | None
+    rival: SimpleNamespace | None
     reason: str | None
 
 
@@ -29,7 +32,10 @@ def fit_from(record: Any) -> Any:
         return [fit_from(one) for one in record]
     types = {"matrix": float, "points": float, "inlier_mask": bool}
     arrays = {key: np.array(record[key], kind) for key, kind in types.items() if record.get(key) is not None}
-    return Fit(**{"reason": None, **record, **arrays})
+    rival = record.get("rival")
+    if rival is not None:
+        rival = SimpleNamespace(matrix=np.array(rival["matrix"], float), inliers=rival["inliers"])
+    return Fit(**{"reason": None, **record, **arrays, "rival": rival})
 
 
 def find_fit(array: Any, options: dict[str, Any]) -> Any:

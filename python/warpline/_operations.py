@@ -81,8 +81,8 @@ def make_method(command: Command) -> Callable[..., Any]:
     return method
 
 
-FUNCTIONS = {name: make_function(c) for name, c in COMMANDS.items() if not (c.only_reports or c.is_random)}
-METHODS = {name: make_method(command) for name, command in COMMANDS.items() if not command.only_reports}
+FUNCTIONS = {name: make_function(c) for name, c in COMMANDS.items() if not (c.stands_alone or c.is_random)}
+METHODS = {name: make_method(command) for name, command in COMMANDS.items() if not command.stands_alone}
 globals().update(FUNCTIONS)
 __all__.extend(FUNCTIONS)
 for name, method in METHODS.items():

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import align_bench
 import array_bench
 import dataset_bench
 import dct_bench
@@ -46,6 +47,8 @@ PARTS: dict[str, Callable[[Harness], list[Table]]] = {
     "polar-cpu": polar_bench.cpu,
     "fits": homography_bench.fits,
     "align-rates": homography_bench.align_rates,
+    "hard-pairs": align_bench.hard_pairs,
+    "stacking": align_bench.stacking,
     "nms": dataset_bench.suppression,
     # From here on no part may fork workers: the kernels' peers start CUDA in this process.
     "resize-kernels": resize_bench.kernels,

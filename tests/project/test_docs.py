@@ -16,11 +16,13 @@ import sys
 import cv2
 import numpy as np
 import pytest
+from alignments import shift, texture
 from archives import tar_bytes
 from conftest import BINARY, ROOT, Warpline
 from matches import synthetic
 from pictures import image
 from PIL import Image
+from scenes import Sky
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These name the options of compilers and scripts too.
@@ -43,6 +45,7 @@ COMMANDS = [
     "crop",
     "rotate",
     "audit",
+    "combine",
     "tensor",
     "run",
     "info",
@@ -109,7 +112,18 @@ def help_options(command):
 @pytest.fixture(scope="module")
 def example_files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("examples")
-    for name in ["photos", "scans", "tables", "raw", "frames", "masks", "imagenet/train/cat"]:
+    for name in [
+        "photos",
+        "scans",
+        "tables",
+        "raw",
+        "frames",
+        "masks",
+        "burst",
+        "lights",
+        "tiles",
+        "imagenet/train/cat",
+    ]:
         (folder / name).mkdir(parents=True)
     for name in [
         "photos/a.jpg",
@@ -124,8 +138,14 @@ def example_files(tmp_path_factory):
     ]:
         image((160, 120)).save(folder / name)
     image().quantize(5).save(folder / "masks/a.png")
-    for name in ["wave.gif", "cells.tif"]:
-        image().save(folder / name, save_all=True, append_images=[image(seed=1)])
+    image().save(folder / "wave.gif", save_all=True, append_images=[image(seed=1)])
+    views = [Image.fromarray(texture(0)[:150, left : left + 200]) for left in (0, 9)]
+    views[0].save(folder / "cells.tif", save_all=True, append_images=views[1:])
+    sky = Sky(np.random.default_rng(0), (150, 200), 40)
+    for number, view in enumerate(views):
+        view.save(folder / f"burst/{number}.jpg")
+        view.save(folder / f"tiles/{number}.jpg")
+        Image.fromarray(sky.frame(shift(3 * number, 0))).save(folder / f"lights/{number}.tif")
     for name in ["shard-000.tar", "shard-001.tar"]:
         (folder / name).write_bytes(tar_bytes([("0.jpg", (folder / "a.jpg").read_bytes()), ("0.cls", b"7")]))
     (folder / "changed").write_text("photos/a.jpg\0")

@@ -24,8 +24,8 @@ void ImagejDescription::erase(std::string_view key) {
     text_.erase(value->data() - text_.data() - key.size() - 1, key.size() + value->size() + 2);
 }
 
-std::int64_t ImagejDescription::images() const {
-  return parse_number<std::int64_t>(find("images").value_or("1")).value_or(1);
+std::int64_t ImagejDescription::count_of(std::string_view key) const {
+  return std::max<std::int64_t>(parse_number<std::int64_t>(find(key).value_or("1")).value_or(1), 1);
 }
 
 double ImagejDescription::units_per_inch() const {

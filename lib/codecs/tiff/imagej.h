@@ -17,8 +17,8 @@ class ImagejDescription {
   std::optional<std::string_view> find(std::string_view key) const;
   void erase(std::string_view key);
 
-  /// How many pages it claims.
-  std::int64_t images() const;
+  /// Returns how many `images`, `channels`, `slices` or `frames` it claims, which is at least 1.
+  std::int64_t count_of(std::string_view key) const;
   /// How many of its unit of length make an inch; 0 if it names none that is known.
   double units_per_inch() const;
 

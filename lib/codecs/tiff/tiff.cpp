@@ -59,7 +59,7 @@ struct Description {
 
 /// Whether an ImageDescription gives the shape of a stack, as ImageJ's, tifffile's and OME's do.
 bool describes_stack(std::string_view text) {
-  return ImagejDescription(text).images() > 1 || text.starts_with(R"({"shape":)") ||
+  return ImagejDescription(text).count_of("images") > 1 || text.starts_with(R"({"shape":)") ||
          text.find("<OME ") != std::string_view::npos;
 }
 
@@ -398,7 +398,8 @@ class TiffDecoder final : public TiffPicture {
   void decode(RowRange range, std::uint8_t* destination) override {
     if (has_more_pages()) {
       warnings_.emplace_back(kSeveralFrames);
-    } else if (const auto claimed = ImagejDescription(tiff().text(TIFFTAG_IMAGEDESCRIPTION)).images();
+    } else if (const auto claimed =
+                   ImagejDescription(tiff().text(TIFFTAG_IMAGEDESCRIPTION)).count_of("images");
                claimed > 1) {
       warnings_.push_back(
           fmt::format("TIFF: ImageJ's description counts {} pages, but the file holds one", claimed));
@@ -437,7 +438,7 @@ bool is_large_tiff_stack(const InputFile& file) {
   const TiffFile unloaded{file, {}};
   const Libtiff tiff(unloaded);
   return TIFFLastDirectory(tiff.get()) == 0 ||
-         ImagejDescription(tiff.text(TIFFTAG_IMAGEDESCRIPTION)).images() > 1;
+         ImagejDescription(tiff.text(TIFFTAG_IMAGEDESCRIPTION)).count_of("images") > 1;
 }
 
 }  // namespace warpline

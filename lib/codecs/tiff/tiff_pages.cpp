@@ -102,11 +102,11 @@ TiffPages::TiffPages(const InputFile& file, const Libtiff& first) {
   const ImagejDescription description(first.text(TIFFTAG_IMAGEDESCRIPTION));
   if (count_ == 1) {
     const std::int64_t claimed =
-        std::max({description.images(), truncated_pages(first),
+        std::max({description.count_of("images"), truncated_pages(first),
                   DirectoryChain(file).at(TIFFCurrentDirOffset(first.get())).metamorph_planes});
     if (claimed > 1) find_contiguous_pages(file, first, claimed);
   }
-  if (count_ == 1 || count_ != description.images()) return;
+  if (count_ == 1 || count_ != description.count_of("images")) return;
   imagej_ = description;
   resolution_ = stack_resolution(first, description);
 }

@@ -66,7 +66,7 @@ class TiffPagesEncoder final : public SequenceEncoder {
       : sequence_(sequence),
         pixel_bytes_(pixel_bytes),
         is_imagej_(!sequence.imagej.empty() &&
-                   ImagejDescription(sequence.imagej).images() == sequence.count) {}
+                   ImagejDescription(sequence.imagej).count_of("images") == sequence.count) {}
 
   Bytes encode(const Payload& picture, const EncodeOptions& options) const override {
     if (!is_imagej_) return encode_tiff(picture, options);

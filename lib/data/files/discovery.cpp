@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstring>
 
 #include "core/paths.h"
 #include "data/files/exclusion.h"
@@ -39,7 +40,10 @@ class Walker {
     };
     if (const int error = list_folder(folder, take); error != 0)
       found_.inputs.push_back({folder, relative_start_, error});
-    std::ranges::sort(entries, {}, &Entry::name);
+    const auto is_before = [this](const std::string& a, const std::string& b) {
+      return rules_.sorts_numbers ? ::strverscmp(a.c_str(), b.c_str()) < 0 : a < b;
+    };
+    std::ranges::sort(entries, is_before, &Entry::name);
     for (const Entry& entry : entries) {
       std::string path = folder + entry.name;
       const unsigned char type = entry.name.starts_with('.') ? static_cast<unsigned char>(DT_UNKNOWN)

@@ -62,7 +62,7 @@ void check_outputs_suit(const Discovery& found, const BatchOptions& options, con
                         const StepTraits& first) {
   using enum Outputs::Target;
   const Input& input = found.inputs[0];
-  const bool has_several = found.walked_a_folder || found.inputs.size() > 1;
+  const bool has_several = !first.combines && (found.walked_a_folder || found.inputs.size() > 1);
   if (input.pages > 1 && (outputs.target() == file || outputs.target() == standard_output))
     refuse("{} has {} boxes, and `output` {} takes one picture; give `output` a folder", input.path,
            input.pages, options.output);
@@ -97,10 +97,21 @@ void check_outputs_suit(const Discovery& found, const BatchOptions& options, con
            *option);
 }
 
+/// A step that spans its inputs needs all of them, and reads each more than once.
+void check_are_whole(const Discovery& found, const BatchOptions& options) {
+  if (options.shard || options.resume)
+    refuse("the result depends on all the inputs together, so there is no {}",
+           spell_option(options.shard ? "shard" : "resume"));
+  if (const auto archive = std::ranges::find(found.inputs, true, &Input::is_archive);
+      archive != found.inputs.end())
+    refuse("{} is an archive, whose pictures cannot be read twice; unpack it first", archive->path);
+}
+
 void check_names(const BatchOptions& options, const Chain& chain, const Outputs& outputs,
                  const std::vector<Input>& inputs, int threads) {
   const bool is_archive = outputs.target() == Outputs::Target::archive;
-  const bool is_shared = is_archive || outputs.target() == Outputs::Target::stack;
+  const bool is_shared =
+      is_archive || outputs.target() == Outputs::Target::stack || chain.front().traits.combines;
   bool has_named = false;
   const auto files_of = [&](const Input& input) {
     return is_shared && std::exchange(has_named, true) ? std::vector<std::string>()
@@ -147,7 +158,7 @@ Discovery find_inputs(const BatchOptions& options, const Chain& chain, const Out
                         [&](std::string_view path) {
                           return is_wanted(file_name_of(path), first) && !outputs.is_earlier_stack(path);
                         },
-                        [&](const std::string& path) { observer.passed_over(path); }};
+                        [&](const std::string& path) { observer.passed_over(path); }, first.spans_inputs};
   Discovery found;
   for (const std::string& argument : options.inputs) {
     if (argument == "-") {
@@ -165,6 +176,7 @@ Discovery find_inputs(const BatchOptions& options, const Chain& chain, const Out
     if (found.inputs.empty()) refuse("no usable input: the table of `boxes` names none of the inputs");
   }
   check_some_are_usable(found, options, first);
+  if (first.spans_inputs) check_are_whole(found, options);
   check_outputs_suit(found, options, outputs, first);
   if (outputs.splits_pages() && first.input.kind != InputKind::table)
     count_pages(found.inputs, options.frames, threads);

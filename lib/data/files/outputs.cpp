@@ -113,6 +113,10 @@ Outputs::Outputs(const BatchOptions& options, const Chain& chain, Target target)
     refuse(
         "`stack` has one row for each input, so it cannot take `boxes`; stack the folder of crops "
         "afterwards");
+  if (step_.combines && target_ != Target::file && target_ != Target::standard_output)
+    refuse(
+        "combine makes one picture, so `output` must name its file, as in `output` mean.tif, with no "
+        "`stack`");
   if (target_ == Target::stack) check_stack(options, step_);
   if (target_ == Target::stack || target_ == Target::file) {
     formats_ = {format_of_single_file(options, step_)};

@@ -8,7 +8,7 @@ namespace warpline {
 
 /// Keeps the results of one sample: an array as it is, and a file as an array of its bytes. It drops the
 /// sample's other outputs.
-class MemorySink final : public Sink {
+class MemorySink : public Sink {
  public:
   void describe_transform(TransformEntry /*entry*/) override {}
   OutputStream& open(Output output, const Layout* array) override;

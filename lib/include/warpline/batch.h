@@ -13,6 +13,7 @@
 #include "warpline/array.h"
 #include "warpline/audit.h"
 #include "warpline/augment.h"
+#include "warpline/combine.h"
 #include "warpline/dct.h"
 #include "warpline/error.h"
 #include "warpline/geometry.h"
@@ -123,7 +124,7 @@ using StepOptions =
     std::variant<ResizeOptions, DctOptions, PolarOptions, UnwrapOptions, SliceOptions, TransposeOptions,
                  ArgmaxOptions, MultiplyOptions, PickOptions, BoxesOptions, FitOptions, PerspectiveOptions,
                  AlignOptions, CropOptions, RotateOptions, SoftmaxOptions, SigmoidOptions, TopkOptions,
-                 NmsOptions, AuditOptions, RandomCropOptions, RandomFlipOptions>;
+                 NmsOptions, AuditOptions, RandomCropOptions, RandomFlipOptions, CombineOptions>;
 
 /// What one output holds.
 struct OutputDetails {
@@ -206,7 +207,7 @@ struct BatchSummary {
   std::string device = "cpu";
   /// Why the device that was asked for stopped. The inputs left over count as skipped.
   std::optional<DeviceError> device_lost;
-  /// Why there is no stack, although inputs were good.
+  /// Why there is no stack, or no combined picture, although inputs were good.
   std::optional<InputError> stack_failure;
   int threads = 0;
   std::size_t device_batches = 0;

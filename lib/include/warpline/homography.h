@@ -8,6 +8,7 @@
 
 #include "warpline/array.h"
 #include "warpline/dct.h"
+#include "warpline/model.h"
 #include "warpline/warp.h"
 
 // Fitting homographies to matches, and warping by them; see docs/homography.md.
@@ -34,7 +35,18 @@ struct FitOptions {
   bool mask = false;
   /// In a batch, these are the columns of x1, y1, x2 and y2, each a number from 0 or a name in the header.
   std::vector<std::string> columns;
+  /// If it is unset, a table gets a homography, and pictures the richest model that their evidence can hold.
+  std::optional<Model> model;
 };
+
+/// A second matrix, which fits many of the matches that the first leaves out.
+struct RivalFit {
+  Homography matrix;
+  std::int64_t inliers = 0;
+};
+
+/// What pictures are aligned by.
+enum class Matching { automatic, features, intensity, stars };
 
 struct HomographyFit {
   /// Set if the fit is reliable. h33 is 1, unless it is near 0: then the norm is 1.
@@ -46,6 +58,15 @@ struct HomographyFit {
   std::int64_t inliers = 0;
   double rms = 0;
   std::vector<std::uint8_t> inlier_mask;
+  Model model = Model::homography;
+  /// The matrix's expected error in pixels, at the worst corner of the box around a table's sources, or of
+  /// what two pictures share.
+  double error = 0;
+  /// Only a table can have one.
+  std::optional<RivalFit> rival;
+  /// These two are set for pictures. The agreement is the share of their detailed overlap that lines up.
+  std::optional<Matching> match;
+  std::optional<double> agreement;
 };
 
 /// Warps by `matrix`, or rectifies the page at `corners`.
@@ -66,8 +87,7 @@ struct PerspectiveOptions {
   WarpOptions warp;
 };
 
-/// Finds the homography from a picture to a reference by their features, and warps it onto the reference's
-/// canvas.
+/// Finds the matrix from a picture to a reference, and warps it onto the reference's canvas.
 struct AlignOptions {
   /// In a batch, this names an image, or a folder with one for each input.
   std::string reference;
@@ -80,6 +100,12 @@ struct AlignOptions {
   bool warps = true;
   /// Adds a picture of the matches.
   bool preview = false;
+  Matching match = Matching::automatic;
+  /// If it is set, only this part of the reference counts: its left, top, width and height.
+  std::optional<std::array<std::int64_t, 4>> region;
+  /// In a batch, this takes the place of `reference`: each picture is aligned to the one before it, and so
+  /// brought onto the first.
+  bool sequence = false;
 };
 
 /// The homography from `picture` to `reference`, on the calling thread. Throws as `warp_perspective` does.

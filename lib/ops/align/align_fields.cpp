@@ -1,17 +1,47 @@
 #include "ops/align/align_fields.h"
 
+#include <fmt/ranges.h>
+
+#include "core/text.h"
 #include "ops/align/align_step.h"
 #include "ops/definition.h"
 #include "ops/homography/homography_fields.h"
 #include "ops/warp/warp_fields.h"
 
 namespace warpline {
+namespace {
+
+std::array<std::int64_t, 4> read_region(const FieldText& given) {
+  const std::vector<std::string_view> parts = split(given.text, ',');
+  std::array<std::int64_t, 4> region{};
+  for (std::size_t i = 0; i < region.size(); ++i) {
+    region[i] = parts.size() == region.size() ? parse_number<std::int64_t>(parts[i]).value_or(-1) : -1;
+    if (region[i] < 0) given.expected("the left, top, width and height in whole pixels, as in 40,30,200,100");
+  }
+  return region;
+}
+
+}  // namespace
 
 template <>
 void declare_fields(FieldTable& table, AlignOptions& options) {
   table.group(kAligningGroup);
   table.path("reference", options.reference, "REF",
              "Align each image to this one, or to its namesake in this folder");
+  table
+      .flag("sequence", options.sequence,
+            "Align each image or page to the one before it, and so to the first")
+      .excludes("reference");
+  table.choice("match", options.match,
+               {{"auto", Matching::automatic},
+                {"features", Matching::features},
+                {"intensity", Matching::intensity},
+                {"stars", Matching::stars}},
+               "What to align by");
+  table.add("region", FieldType::list, "X,Y,W,H", {&options.region},
+            options.region ? fmt::format("{}", fmt::join(*options.region, ",")) : "",
+            "Only this part of the reference counts",
+            [&](const FieldText& given) { options.region = read_region(given); });
   table.flag("no_warp", options.warps, "Write only NAME.json", false);
   table.flag("preview", options.preview, "Also write NAME.preview.png, a picture of the matches")
       .not_in_fingerprint();

@@ -7,7 +7,7 @@
 #include "kernels/homography/fit_kernel.h"
 #include "ops/align/align_action.h"
 #include "ops/align/aligned_warp.h"
-#include "runtime/cuda/stream.h"
+#include "runtime/cuda/stage_runner.h"
 
 namespace warpline::gpu {
 namespace {
@@ -37,42 +37,88 @@ void find_features(Stream& stream, const std::vector<math::SiftProblem>& problem
   check(launch_description(batch, stream.get()), "launching a kernel");
 }
 
-void launch_align(Stream& stream, Calls<AlignAction> calls) {
-  std::vector<Stream::Scratch> work;
-  std::vector<math::SiftProblem> sifts;
-  std::vector<math::FitProblem> fits;
-  std::vector<math::AlignProblem> aligns;
-  for (const auto& call : calls) {
-    const AlignAction& action = call.action;
-    const AlignAction::Problems problems = action.bind(
-        call.input->data, call.second->data, work.emplace_back(stream.scratch(action.scratch_bytes(1))).get(),
-        {call.outputs[0].data, call.outputs[1].data, call.outputs[2].data});
-    sifts.push_back(problems.sift);
-    fits.push_back(problems.fit);
-    aligns.push_back(problems.align);
+class DeviceWorkbench final : public Workbench {
+ public:
+  explicit DeviceWorkbench(Stream& stream) : stream_(stream), runner_(stream) {}
+  DeviceWorkbench(const DeviceWorkbench&) = delete;
+  DeviceWorkbench& operator=(const DeviceWorkbench&) = delete;
+  // After an exception, copies may still be on their way into memory that is about to go.
+  ~DeviceWorkbench() override {
+    if (!landing_.empty()) check_later(cudaStreamSynchronize(stream_.get()));
   }
-  find_features(stream, sifts);
-  // The device fills in each table's count.
-  auto* tables = const_cast<math::FitProblem*>(stream.upload_all<math::FitProblem>(fits));
-  for (std::size_t i = 0; i < aligns.size(); ++i) aligns[i].fit = tables + i;
-  const kernels::AlignBatch batch{stream.upload_all<math::AlignProblem>(aligns),
-                                  static_cast<int>(aligns.size())};
-  check(launch_matching(batch, stream.get()), "launching a kernel");
-  // The items of a batch come from one step, so they have its settings.
-  const math::FitSettings& settings = fits.front().settings;
-  check(launch(kernels::FitBatch{tables, batch.count, settings.is_f64, settings.most_samples,
-                                 plenty_of_blocks(stream)},
-               stream.get()),
-        "launching a kernel");
-  check(launch_refinement(batch, stream.get()), "launching a kernel");
+
+  std::shared_ptr<void> allocate(std::size_t bytes) override { return stream_.scratch(bytes); }
+  void store(void* destination, ByteView bytes) override { stream_.copy_through_staging(destination, bytes); }
+
+  Buffer fetch(const void* source, std::size_t bytes) override {
+    const Buffer& pinned = landing_.emplace_back(stream_.device().staging().allocate(bytes));
+    stream_.download(pinned.data(), source, bytes);
+    return pinned;
+  }
+
+  void wait() override {
+    stream_.wait();
+    landing_.clear();
+  }
+
+  void run(const std::vector<math::LevelJob>& jobs) override {
+    runner_.run(math::Averaging(), jobs);
+    std::vector<kernels::BlurJob> blurs(jobs.size());
+    std::ranges::transform(jobs, blurs.begin(),
+                           [](const math::LevelJob& job) { return kernels::BlurJob{job.blur()}; });
+    stream_.run_by_kind(std::move(blurs));
+  }
+
+  void run(const std::vector<math::TileJob>& jobs) override { runner_.run(math::TileComparison(), jobs); }
+  void run(const math::StarCellJob& job) override { runner_.run(math::StarSearch(), std::vector{job}); }
+  void run(const math::StarCentreJob& job) override { runner_.run(math::StarCentring(), std::vector{job}); }
+
+  void run(const std::vector<FeatureProblems>& jobs) override {
+    std::vector<math::SiftProblem> sifts;
+    std::vector<math::FitProblem> fits;
+    std::vector<math::AlignProblem> aligns;
+    for (const FeatureProblems& job : jobs) {
+      sifts.push_back(job.sift);
+      fits.push_back(job.fit);
+      aligns.push_back(job.align);
+    }
+    find_features(stream_, sifts);
+    // The device fills in each table's count.
+    auto* tables = const_cast<math::FitProblem*>(stream_.upload_all<math::FitProblem>(fits));
+    for (std::size_t i = 0; i < aligns.size(); ++i) aligns[i].fit = tables + i;
+    const kernels::AlignBatch batch{stream_.upload_all<math::AlignProblem>(aligns),
+                                    static_cast<int>(aligns.size())};
+    check(launch_matching(batch, stream_.get()), "launching a kernel");
+    const math::FitSettings& settings = fits.front().settings;
+    check(launch(kernels::FitBatch{tables, batch.count, settings.is_f64, settings.most_samples,
+                                   settings.stands_alone, plenty_of_blocks(stream_)},
+                 stream_.get()),
+          "launching a kernel");
+    check(launch_refinement(batch, stream_.get()), "launching a kernel");
+  }
+
+ private:
+  Stream& stream_;
+  StageRunner runner_;
+  std::vector<Buffer> landing_;
+};
+
+/// The lane waits for the device between the steps, while the other lanes keep that busy. The items of a
+/// batch come from one step, so they have its settings.
+void launch_align(Stream& stream, Calls<AlignAction> calls) {
+  std::vector<AlignTask> tasks;
+  for (const auto& call : calls)
+    tasks.push_back(call.action.bind(call.input->data, call.second->data,
+                                     {call.outputs[0].data, call.outputs[1].data, call.outputs[2].data}));
+  DeviceWorkbench bench(stream);
+  align_all(bench, tasks);
 }
 
-/// The matrix decides which kernel warps, so the lane waits for it here, while the other lanes keep the
-/// device busy.
+/// The matrix decides which kernel warps, so the lane waits for it here.
 void launch_aligned_warp(Stream& stream, Calls<AlignedWarpAction> calls) {
-  auto* alignments = static_cast<math::Alignment*>(stream.landing(calls.size() * sizeof(math::Alignment)));
+  auto* alignments = static_cast<AlignResult*>(stream.landing(calls.size() * sizeof(AlignResult)));
   for (std::size_t i = 0; i < calls.size(); ++i)
-    stream.download(alignments + i, calls[i].second->data, sizeof(math::Alignment));
+    stream.download(alignments + i, calls[i].second->data, sizeof(AlignResult));
   stream.wait();
   std::vector<std::shared_ptr<const Action>> actions;
   std::map<std::type_index, std::vector<DeviceCall<Action>>> groups;

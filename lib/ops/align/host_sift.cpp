@@ -59,6 +59,15 @@ void blur_rows(const math::Blur& blur, int first, int end) {
   }
 }
 
+void blur_plane(const math::Blur& blur, int threads) {
+  parallel_for(blur.from.height, useful_threads(std::int64_t{blur.from.width} * blur.from.height, threads),
+               [&](std::int64_t first, std::int64_t end) {
+                 math::visit_radius(blur.radius, [&](auto radius) {
+                   blur_rows<radius.kValue>(blur, static_cast<int>(first), static_cast<int>(end));
+                 });
+               });
+}
+
 /// Marks the extrema among `count` pixels of the difference between `lower` and the level above it.
 HWY_NOINLINE WARPLINE_FLATTEN void mark_extrema(const float* lower, int pitch, int pixels, int count,
                                                 float least_contrast, float* __restrict__ highs,
@@ -127,10 +136,7 @@ void find_features(const math::SiftProblem& problem, int threads) {
     share(space.height, space.pixels_in(0), [&](int first, int end) { resample_rows(space, first, end); });
   for (int octave = 0; octave < space.octaves; ++octave) {
     for (int level = octave == 0 ? 0 : 1; level < ScaleSpace::kLevels; ++level) {
-      const math::Blur blur = space.blur_for(octave, level);
-      share(blur.from.height, space.pixels_in(octave), [&](int first, int end) {
-        math::visit_radius(blur.radius, [&](auto radius) { blur_rows<radius.kValue>(blur, first, end); });
-      });
+      blur_plane(space.blur_for(octave, level), threads);
     }
   }
   math::begin_detection(VectorTeam{}, problem);
@@ -154,7 +160,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace warpline {
 
+HWY_EXPORT(blur_plane);
 HWY_EXPORT(find_features);
+
+void blur_on_host(const math::Blur& blur, int threads) {
+  HWY_DYNAMIC_DISPATCH(blur_plane)(blur, threads);
+}
 
 void find_features_on_host(const math::SiftProblem& problem, int threads) {
   HWY_DYNAMIC_DISPATCH(find_features)(problem, threads);

@@ -22,12 +22,14 @@ math::FitSettings fit_settings(const FitOptions& options) {
                         : options.method == FitMethod::ransac ? Method::ransac
                         : options.method == FitMethod::lmeds  ? Method::lmeds
                                                               : Method::lsq;
-  return {method,
+  return {options.model.value_or(Model::homography),
+          method,
           options.threshold,
           options.confidence,
           static_cast<std::uint32_t>(options.iterations),
           options.seed,
-          options.precision == Precision::f64};
+          options.precision == Precision::f64,
+          true};
 }
 
 std::optional<std::size_t> first_row_not_finite(std::span<const double> values) {

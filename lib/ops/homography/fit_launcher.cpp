@@ -25,7 +25,10 @@ void launch_fit(Stream& stream, Calls<FitAction> calls) {
     }
     if (problems.empty()) continue;
     const kernels::FitBatch batch{stream.upload_all<math::FitProblem>(problems),
-                                  static_cast<int>(problems.size()), is_f64, most_samples,
+                                  static_cast<int>(problems.size()),
+                                  is_f64,
+                                  most_samples,
+                                  true,
                                   plenty_of_blocks(stream)};
     check(launch(batch, stream.get()), "launching a kernel");
   }

@@ -8,12 +8,15 @@
 
 namespace warpline {
 
+/// Returns the name that the option has for it.
+std::string_view name_of(Model model);
+
 /// Returns the fit without its mask.
-HomographyFit fit_of(const math::FitResult& result, std::int64_t matches);
+HomographyFit fit_of(const math::FitResult& result, std::int64_t matches, Model model);
 
 /// Reads the fits from the values that a FitStep observes. They have masks if the step observes those.
 std::vector<HomographyFit> read_fits(const Named<Payload>& observed, const TableStarts& starts,
-                                     FitMethod method);
+                                     const math::FitSettings& settings);
 
 /// One JSON object, on one line. `rows` are the matches, if it is to list them.
 std::string json_of(const HomographyFit& fit, bool with_mask,

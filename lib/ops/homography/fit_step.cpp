@@ -58,9 +58,9 @@ StepPlan FitStep::add_actions(Program& program, const StepInput& input, const Ou
   const Slot fits = program.add(action, plan_cast(program, input.slot, ElementType::f64), action->outputs());
   StepPlan planned{.observed = {{"fits", fits}}};
   if (options_.mask) planned.observed.set("masks", fits + 1);
-  planned.host_stage = [action, is_list = given != nullptr || result.rank() == 3, method = options_.method,
+  planned.host_stage = [action, is_list = given != nullptr || result.rank() == 3,
                         with_masks = options_.mask](const Named<Payload>& observed) {
-    return fit_outputs(read_fits(observed, action->starts(), method), is_list, with_masks);
+    return fit_outputs(read_fits(observed, action->starts(), action->settings()), is_list, with_masks);
   };
   return planned;
 }

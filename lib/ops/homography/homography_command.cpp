@@ -17,8 +17,10 @@ StepOptions choose_homography(const Arguments& arguments, const BatchOptions& ba
     if (fit.method == FitMethod::lsq && arguments.has(name))
       refuse("{} has no use with `method` lsq, which draws no samples", spell_option(name));
   }
-  if (arguments.has("reference")) {
-    arguments.refuse_group(kGivenMapGroup, "has no use with `reference`, which finds the matrix");
+  if (const bool has_reference = arguments.has("reference"); has_reference || arguments.has("sequence")) {
+    arguments.refuse_group(kGivenMapGroup, has_reference
+                                               ? "has no use with `reference`, which finds the matrix"
+                                               : "has no use with `sequence`, which finds the matrices");
     if (arguments.has("no_warp")) arguments.refuse_group(kWarpingGroup, "has no use with `no_warp`");
     if (perspective.holds_all)
       refuse(
@@ -26,7 +28,7 @@ StepOptions choose_homography(const Arguments& arguments, const BatchOptions& ba
           "`matrix`");
     return read_options(arguments, AlignOptions{.warp = warp});
   }
-  arguments.refuse_group(kAligningGroup, "needs `reference`");
+  arguments.refuse_group(kAligningGroup, "needs `reference` or `sequence`");
   if (arguments.has("matrix") || arguments.has("corners")) {
     arguments.refuse_group(kFittingGroup, "is for fitting, and has no use with `matrix` or `corners`");
     return perspective;
@@ -48,7 +50,8 @@ std::vector<StepCommand> commands_for<FitOptions>() {
       {.name = "homography",
        .summary = "Align images to a reference, fit tables of matches, or warp by a matrix",
        .examples =
-           {"scans/ `reference` form.png `output` aligned/", "matches.csv",
+           {"scans/ `reference` form.png `output` aligned/",
+            "cells.tif `sequence` `model` translation `output` steady.tif", "matches.csv",
             "tables/ `output` fits/ `threshold` 2 `mask`", "a.jpg `output` aligned.jpg `matrix` fits/a.json",
             "page.jpg `output` flat.png `corners` '112,80 930,141 871,1290 40,1203' `aspect` 210:297"},
        .fields = std::move(fields),

@@ -62,6 +62,15 @@ void declare_fields(FieldTable& table, FitOptions& options) {
               for (const std::string_view name : split(given.text, ',')) options.columns.emplace_back(name);
             });
   table
+      .choice("model", options.model,
+              {{"homography", Model::homography},
+               {"affine", Model::affine},
+               {"similarity", Model::similarity},
+               {"rigid", Model::rigid},
+               {"translation", Model::translation}},
+              "What the matrix may do")
+      .default_note("homography, or for pictures the richest that their evidence can hold");
+  table
       .choice("method", options.method,
               {{"msac", FitMethod::msac},
                {"ransac", FitMethod::ransac},

@@ -6,8 +6,7 @@
 
 #include "core/thread_pool.h"
 #include "kernels/homography/fit_prepare.h"
-#include "kernels/homography/fit_search.h"
-#include "kernels/homography/fit_verdict.h"
+#include "kernels/homography/fit_rival.h"
 
 // Highway compiles the rest of this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
@@ -25,31 +24,34 @@ void search(const math::FitProblem& problem, int threads) {
   std::mutex mutex;
   for (math::Round round; round.first < state.needed_samples; round = round.next()) {
     const std::int64_t samples = std::min(round.end, state.needed_samples) - round.first;
-    parallel_for(
-        samples, useful_threads(samples * problem.count / 16, threads),
-        [&](std::int64_t first, std::int64_t end) HWY_ATTR {
-          std::array<unsigned long long, math::kCandidates> best{};
-          for (auto sample = static_cast<std::uint32_t>(round.first + first); sample < round.first + end;
-               ++sample) {
-            math::Matrix3<Real> model{};
-            if (!math::model_of_sample(problem.matches<Real>(), problem.settings.seed, sample, model))
-              continue;
-            unsigned long long& key = best[sample % math::kCandidates];
-            key = std::max(key,
-                           math::candidate_key(math::score_of_sample(VectorTeam{}, problem, model), sample));
-          }
-          const std::lock_guard lock(mutex);
-          for (int i = 0; i < math::kCandidates; ++i)
-            state.candidates[i] = std::max(state.candidates[i], best[i]);
-        });
+    parallel_for(samples, useful_threads(samples * problem.count / 16, threads),
+                 [&](std::int64_t first, std::int64_t end) HWY_ATTR {
+                   std::array<unsigned long long, math::kCandidates> best{};
+                   for (auto sample = static_cast<std::uint32_t>(round.first + first);
+                        sample < round.first + end; ++sample) {
+                     math::Matrix3<Real> model{};
+                     if (!math::model_of_sample(problem, sample, model)) continue;
+                     unsigned long long& key = best[sample % math::kCandidates];
+                     key = std::max(key, math::candidate_key(
+                                             math::score_of_sample(VectorTeam{}, problem, model), sample));
+                   }
+                   const std::lock_guard lock(mutex);
+                   for (int i = 0; i < math::kCandidates; ++i)
+                     state.candidates[i] = std::max(state.candidates[i], best[i]);
+                 });
     math::conclude_round<Real>(VectorTeam{}, problem);
   }
 }
 
 void fit(const math::FitProblem& problem, int threads) {
+  const auto run_rounds = problem.settings.is_f64 ? search<double> : search<float>;
   math::prepare_fit(VectorTeam{}, problem);
-  problem.settings.is_f64 ? search<double>(problem, threads) : search<float>(problem, threads);
+  run_rounds(problem, threads);
   math::finish_fit(VectorTeam{}, problem);
+  if (!problem.settings.stands_alone) return;
+  math::prepare_rival(VectorTeam{}, problem);
+  run_rounds(problem, threads);
+  math::finish_rival(VectorTeam{}, problem);
 }
 
 }  // namespace warpline::HWY_NAMESPACE

@@ -6,23 +6,19 @@
 
 #include "core/error.h"
 #include "core/pixel_map.h"
+#include "ops/align/overlap.h"
 #include "ops/homography/fit_report.h"
 #include "ops/warp/warp.h"
 
 namespace warpline {
 namespace {
 
-using Matrix = math::Matrix3<double>;
 using Corners = std::array<Point, 4>;
 
 Corners corner_pixels(Size size) {
   const auto right = static_cast<double>(size.width - 1);
   const auto bottom = static_cast<double>(size.height - 1);
   return {{{0, 0}, {right, 0}, {right, bottom}, {0, bottom}}};
-}
-
-Matrix translation(double x, double y) {
-  return {{1, 0, x}, {0, 1, y}, {0, 0, 1}};
 }
 
 Matrix checked_matrix(const Homography& given, bool inverse) {

@@ -27,15 +27,20 @@ std::size_t SpectrumAction::scratch_bytes(int threads) const {
 }
 
 void SpectrumAction::run(const HostCall& call) const {
+  run_on(call.input.data.data(), call.input.layout.type == ElementType::u8, call.outputs[0].data.data(),
+         call.scratch, call.threads);
+}
+
+void SpectrumAction::run_on(const void* source, bool reads_bytes, void* destination, Allocator& scratch,
+                            int threads) const {
   math::visit_precision(precision_, [&](auto precision) {
     using Real = typename decltype(precision)::Type;
     auto& cache = std::get<SharedCache<HostFftTables<Real>>>(*caches_);
     const auto across = cache.get(shape_.width);
     const auto down = cache.get(shape_.height);
-    spectra_on_host(
-        {shape_, pictures_, inverse_, call.input.data.data(), call.input.layout.type == ElementType::u8,
-         call.outputs[0].data.data(), useful_threads(shape_.samples(), call.threads), call.scratch},
-        across->bind(), down->bind());
+    spectra_on_host({shape_, pictures_, inverse_, source, reads_bytes, destination,
+                     useful_threads(shape_.samples(), threads), scratch},
+                    across->bind(), down->bind());
   });
 }
 

@@ -33,6 +33,8 @@ class SpectrumAction final : public ActionOf<SpectrumAction> {
 
   void run(const HostCall& call) const override;
   std::size_t scratch_bytes(int threads) const override;
+  /// Does the same outside a program. `reads_bytes` is true if the source is u8.
+  void run_on(const void* source, bool reads_bytes, void* destination, Allocator& scratch, int threads) const;
 
   const math::SpectrumShape& shape() const { return shape_; }
   std::int64_t pictures() const { return pictures_; }

@@ -38,7 +38,7 @@ class StageRunner {
     for (std::size_t i = 0; i < grids.size(); ++i) grids[i].jobs = device_shares + i * jobs.size();
     check(kernels::launch_stages<math::Stages<Stage...>>(stream_.upload_all<Job>(jobs), grids.data(),
                                                          stream_.get()),
-          "launching a codec's kernels");
+          "launching a kernel");
   }
 
  private:

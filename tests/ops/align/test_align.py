@@ -5,6 +5,7 @@ import json
 import cv2
 import numpy as np
 import pytest
+from alignments import fit_of, fit_of_arrays, texture
 from PIL import Image, ImageOps
 
 WARP = np.array([[0.97, 0.06, 11.3], [-0.05, 1.02, -7.6], [1.1e-5, -0.8e-5, 1]])
@@ -30,25 +31,6 @@ def seen_through(reference, matrix, size=None, noise=2.0, seed=0):
         .round()
         .clip(0, 255)
         .astype(np.uint8)
-    )
-
-
-def texture(seed, shape=(300, 400)):
-    rng = np.random.default_rng(seed)
-    layers = (cv2.GaussianBlur(rng.normal(size=(*shape, 3)), (0, 0), sigma) * sigma for sigma in (1.5, 4, 9))
-    return (128 + 90 * sum(layers)).clip(0, 255).astype(np.uint8)
-
-
-def fit_of(warpline, picture, reference, *options):
-    done = warpline.on("homography", picture, "--reference", reference, "--no-warp", *options, code=None)
-    fit = json.loads(done.stdout)
-    assert done.returncode == (0 if fit["reliable"] else 1)
-    return fit
-
-
-def fit_of_arrays(warpline, picture, reference, *options):
-    return fit_of(
-        warpline, warpline.save("picture.npy", picture), warpline.save("reference.npy", reference), *options
     )
 
 
@@ -176,13 +158,13 @@ def form_with_rows(top, filled_by=None):
     return form
 
 
-def fit_of_scan(warpline, top, seed):
+def fit_of_scan(warpline, top, seed, *options):
     """The fit, and its error."""
     rng = np.random.default_rng(seed)
     matrix = np.vstack([cv2.getRotationMatrix2D((850, 1100), rng.uniform(-2, 2), 1), [0, 0, 1]])
     matrix[:2, 2] += rng.uniform(-25, 25, 2)
     scan = seen_through(form_with_rows(top, rng), matrix, noise=4, seed=seed)
-    fit = fit_of_arrays(warpline, scan, form_with_rows(top))
+    fit = fit_of_arrays(warpline, scan, form_with_rows(top), *options)
     return fit, fit["reliable"] and corner_error(fit["matrix"], matrix, scan.shape)
 
 
@@ -197,15 +179,19 @@ def test_a_fit_spreads_from_a_title_over_a_filled_form(on_device, seed):
 @pytest.mark.parametrize("seed", range(2))
 @pytest.mark.slow
 def test_a_title_far_from_the_rest_is_not_trusted_for_it(on_device, seed):
-    fit, _ = fit_of_scan(on_device, 1700, seed)
-    assert "too small a part" in fit["reason"]
+    assert "too small a part" in fit_of_scan(on_device, 1700, seed, "--match", "features")[0]["reason"]
+    fit, error = fit_of_scan(on_device, 1700, seed)
+    assert fit["match"] == "intensity"
+    assert error < 0.3
 
 
 def test_one_wrong_match_far_from_a_title_does_not_vouch_for_the_rest(on_device):
     reference, moved = form_with_rows(1700), form_with_rows(1700)
     for form, y in [(reference, 1500), (moved, 1460)]:
         cv2.ellipse(form, (400, y), (9, 6), 30, 0, 250, 0, -1, cv2.LINE_AA)
-    assert not fit_of_arrays(on_device, seen_through(moved, WARP, noise=3), reference)["reliable"]
+    pictures = seen_through(moved, WARP, noise=3), reference
+    assert not fit_of_arrays(on_device, *pictures, "--match", "features")["reliable"]
+    assert corner_error(fit_of_arrays(on_device, *pictures)["matrix"], WARP, reference.shape) < 0.3
 
 
 def test_an_image_left_from_an_earlier_run_is_named(warpline, pair, out):

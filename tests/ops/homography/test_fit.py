@@ -28,6 +28,8 @@ def test_each_method_is_near_least_squares_on_the_true_inliers(on_device, method
             "matches": 700,
             "inliers": np.sum(distances <= 3),
             "rms": pytest.approx(np.sqrt(np.mean(distances[distances <= 3] ** 2))),
+            "model": "homography",
+            "error": found["error"],
             "inlier_mask": (distances <= 3).astype(int).tolist(),
         }
         assert found["matrix"][2][2] == 1
