@@ -66,7 +66,7 @@ struct Survey {
 };
 
 /// The sums over the finite samples of one channel, in one of `kMomentParts` stretches of a picture.
-struct Moments {
+struct LevelMoments {
   double count;
   double sum;
   double squares;

@@ -103,7 +103,7 @@ __global__ void __launch_bounds__(kBlockThreads) sum_moments(Grid<MomentsJob> gr
   // The channels of one stretch run together, and so share it in the cache.
   const unsigned channel = block % job.channels;
   const unsigned part = block / job.channels;
-  math::Moments own{};
+  math::LevelMoments own{};
   math::visit_sample_type(job.type, [&](auto type) {
     const auto* samples = static_cast<const typename decltype(type)::Type*>(job.source) + channel;
     const std::int64_t end = job.pixels * (part + 1) / math::kMomentParts;
@@ -113,7 +113,7 @@ __global__ void __launch_bounds__(kBlockThreads) sum_moments(Grid<MomentsJob> gr
   });
   const double sums[] = {own.count, own.sum, own.squares};
   const auto total = block_totals<double>(sums);
-  math::Moments& moments = job.moments[channel * math::kMomentParts + part];
+  math::LevelMoments& moments = job.moments[channel * math::kMomentParts + part];
   if (threadIdx.x < 3)
     (threadIdx.x == 0 ? moments.count : threadIdx.x == 1 ? moments.sum : moments.squares) = total;
 }

@@ -29,13 +29,13 @@ struct SummaryJob {
   static std::int64_t blocks() { return 1; }
 };
 
-/// Gives (channels, math::kMomentParts) of math::Moments, for a picture of any sample type.
+/// Gives (channels, math::kMomentParts) of math::LevelMoments, for a picture of any sample type.
 struct MomentsJob {
   ElementType type;
   int channels;
   std::int64_t pixels;
   const void* source;
-  math::Moments* moments;
+  math::LevelMoments* moments;
   unsigned first_block = 0;
 
   std::int64_t blocks() const { return std::int64_t{channels} * math::kMomentParts; }

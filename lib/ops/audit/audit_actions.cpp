@@ -42,10 +42,10 @@ void MomentsAction::run(const HostCall& call) const {
     for (std::int64_t part = 0; part < math::kMomentParts; ++part) {
       const std::int64_t end = picture.pixels() * (part + 1) / math::kMomentParts;
       for (std::int64_t channel = 0; channel < picture.channels; ++channel) {
-        math::Moments moments{};
+        math::LevelMoments moments{};
         for (std::int64_t i = picture.pixels() * part / math::kMomentParts; i < end; ++i)
           moments.add(samples[i * picture.channels + channel]);
-        call.outputs[0].data.as<math::Moments>()[channel * math::kMomentParts + part] = moments;
+        call.outputs[0].data.as<math::LevelMoments>()[channel * math::kMomentParts + part] = moments;
       }
     }
   });

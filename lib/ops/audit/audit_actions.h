@@ -23,7 +23,7 @@ class SummaryAction final : public ActionOf<SummaryAction> {
   void run(const HostCall& call) const override;
 };
 
-/// Takes one picture of a sample type, with any channels. Gives math::Moments of (channels,
+/// Takes one picture of a sample type, with any channels. Gives math::LevelMoments of (channels,
 /// math::kMomentParts).
 class MomentsAction final : public ActionOf<MomentsAction> {
  public:

@@ -31,7 +31,7 @@ void launch_moments(Stream& stream, Calls<MomentsAction> calls) {
   for (const auto& call : calls) {
     const Pictures picture = pictures_of(call.input->layout);
     jobs.push_back({call.input->layout.type, picture.channels, picture.pixels(), call.input->data,
-                    static_cast<math::Moments*>(call.outputs[0].data)});
+                    static_cast<math::LevelMoments*>(call.outputs[0].data)});
   }
   stream.run(jobs);
 }

@@ -46,13 +46,13 @@ PictureAudit audit_of(const Named<Payload>& observed, const Pictures& picture, V
       .phash = survey.hash};
   const Payload* parts = observed.find("moments");
   for (std::ptrdiff_t c = 0; c < picture.channels; ++c) {
-    math::Moments total{};
+    math::LevelMoments total{};
     if (parts == nullptr) {
       total = {pixels, sum(SurveySums::kSamples + static_cast<int>(c)),
                sum(SurveySums::kSquares + static_cast<int>(c))};
     } else {
-      for (const math::Moments& part :
-           std::span(parts->data.as<const math::Moments>() + c * math::kMomentParts, math::kMomentParts))
+      for (const math::LevelMoments& part :
+           std::span(parts->data.as<const math::LevelMoments>() + c * math::kMomentParts, math::kMomentParts))
         total = {total.count + part.count, total.sum + part.sum, total.squares + part.squares};
     }
     audit.mean.push_back((total.sum / total.count - scale.low) / (scale.high - scale.low));

@@ -44,7 +44,7 @@ Triangle triangle_of(Stars stars, std::array<int, 3> corners) {
   const double longest =
       std::max({std::norm(at(1) - at(0)), std::norm(at(2) - at(1)), std::norm(at(0) - at(2))});
   for (int turns = 0; turns < 2 && std::norm(at(1) - at(0)) < longest; ++turns)
-    std::ranges::rotate(corners, corners.begin() + 1);
+    std::rotate(corners.begin(), corners.begin() + 1, corners.end());
   const auto shape = [&] { return (at(2) - at(0)) * std::conj(at(1) - at(0)) / longest; };
   if (shape().imag() < 0) std::swap(corners[0], corners[1]);
   return {shape(), corners, std::sqrt(longest)};
@@ -63,7 +63,8 @@ std::vector<Triangle> triangles_of(Stars stars, const std::vector<std::vector<in
   std::ranges::sort(triangles, {}, [](const Triangle& triangle) {
     return std::pair(triangle.shape.real(), triangle.corners);
   });
-  triangles.erase(std::ranges::unique(triangles, {}, &Triangle::corners).begin(), triangles.end());
+  const auto is_same = [](const Triangle& a, const Triangle& b) { return a.corners == b.corners; };
+  triangles.erase(std::unique(triangles.begin(), triangles.end(), is_same), triangles.end());
   return triangles;
 }
 
