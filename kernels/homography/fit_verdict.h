@@ -225,7 +225,8 @@ WARPLINE_PORTABLE FitResult judge(const Team& team, const FitProblem& problem, M
                    : !(flattening_at(model, spreads[0].x, spreads[0].y) < kMostFlattening)
                        ? Verdict::flattened
                    : problem.settings.stands_alone &&
-                           is_extrapolated(team, problem, model, prediction, spreads[0].x, spreads[0].y)
+                           (prediction.weight < sample_size - 0.5 ||
+                            is_extrapolated(team, problem, model, prediction, spreads[0].x, spreads[0].y))
                        ? Verdict::extrapolated
                        : Verdict::reliable;
   return result;

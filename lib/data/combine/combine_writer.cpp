@@ -70,7 +70,9 @@ void CombineWriter::check_is_alike(FrameId frame, const Layout& canvas) const {
     return !is_float(layout.type) || !layout.is_image || layout.is_in_levels;
   };
   if (canvas.type != canvas_.type || has_levels(canvas) != has_levels(canvas_))
-    fail(ErrorCode::mismatch, "its samples are {}, and those of {} are {}{}; convert it first",
+    fail(ErrorCode::mismatch,
+         "its samples are {}, and those of {} are {}{}; give them one `depth` first, as a resize by `scale` "
+         "1 does",
          name_of(canvas.type), first, name_of(canvas_.type),
          canvas.type == canvas_.type ? " on another scale" : "");
   if (frames_.facts_of(frame.input).profile != frames_.facts_of(first_.input).profile)

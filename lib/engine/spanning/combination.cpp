@@ -50,12 +50,28 @@ class Combination {
                         channels)};
       }
     }
+    // The first picture decides what the others must be like, so that is the reference's right.
+    if (const auto reference = status_of(options_.align.reference)) {
+      std::stable_partition(plan_.frames.begin(), plan_.frames.end(), [&](FrameId frame) {
+        const auto own = status_of(frames_.input(frame.input).path);
+        return own && own->id == reference->id;
+      });
+    }
     if (survey != nullptr) place(survey->align(outer_, frames_, plan_.frames));
     if (is_cut_short()) return;
     CombineWriter writer(frames_, plan_, outer_.progress);
     add_frames(writer);
     if (const std::optional<InputError>& failure = writer.failure()) throw InputError(*failure);
-    if (writer.reduction() != nullptr && !is_cut_short()) write(writer);
+    if (writer.reduction() == nullptr || is_cut_short()) return;
+    write(writer);
+    if (const auto count = std::ranges::count(writer.endings(), true, &Ending::is_committed);
+        2 * count < std::ssize(frames_.all())) {
+      outer_.progress.warn(message(
+          "the result has only {} of {} pictures; if {} is the odd one, {}", count, frames_.all().size(),
+          options_.align.reference.empty() ? frames_.input(writer.first().input).path
+                                           : options_.align.reference,
+          options_.align.reference.empty() ? "leave it out" : message("take another `reference`")));
+    }
   }
 
   void tell() {
@@ -185,10 +201,19 @@ class Combination {
     }
   }
 
+  /// Pictures that are not aligned all cover the canvas, so a sample without a value is missing in all of
+  /// them.
+  Color background_for(const Layout& canvas) const {
+    const Color given = options_.align.warp.background;
+    const bool keeps_nan = !reference_ && is_float(canvas.type) && given == kDefaultBackground &&
+                           !frames_.facts_of(plan_.frames.front().input).nodata;
+    return keeps_nan ? Color{.level = NAN} : given;
+  }
+
   /// The picture goes through the user's own chain and writer, as the only input of a run on the host.
   void write(const CombineWriter& combined) {
     const std::vector inputs{combined_picture(
-        combined, opener_.input_for(combined.first()), to_.options, options_.align.warp.background,
+        combined, opener_.input_for(combined.first()), to_.options, background_for(combined.canvas()),
         reference_ ? &reference_->reference_resolution : nullptr, plan_.threads)};
     ResultKeeper keeper;
     Progress progress(keeper, inputs);

@@ -1,6 +1,7 @@
 #include "engine/spanning/survey.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/error.h"
 #include "core/paths.h"
@@ -29,8 +30,9 @@ AlignOptions without_outputs(AlignOptions options) {
 
 }  // namespace
 
-/// Leads each frame of one sequence to the first. All neighbours are compared at once. Only a frame for which
-/// that gives no path is then compared with earlier ones, as the start of a mosaic's second row must be.
+/// Leads each frame of one sequence to the first. All neighbours are compared at once, and so are a few
+/// frames that lie far apart. Only a frame for which that gives no path is then compared with others, as the
+/// start of a mosaic's second row must be.
 class Survey::Walk {
  public:
   Walk(const Survey& survey, const OuterRun& outer, const FrameList& frames, std::span<const FrameId> chosen)
@@ -44,15 +46,21 @@ class Survey::Walk {
   std::vector<Surveyed> take() && {
     const std::size_t first = find_first();
     if (first == chosen_.size()) return std::move(found_);
-    std::vector<Pair> neighbours;
-    for (std::size_t number = first + 1; number < chosen_.size(); ++number)
-      neighbours.push_back({number, number - 1});
-    const std::vector<Surveyed> pairs = compare(neighbours);
-    SequencePaths paths(chosen_.size(), first, found_[first].alignment.value(),
-                        survey_.options_.fit.threshold);
+    paths_.emplace(chosen_.size(), first, found_[first].alignment.value(), survey_.options_.fit.threshold);
     placed_ = {first};
-    for (std::size_t i = 0; i < pairs.size() && (pairs[i].alignment || pairs[i].error); ++i)
-      place(paths, neighbours[i], pairs[i]);
+    std::vector<Pair> planned = neighbours_after(first);
+    const std::size_t neighbours = planned.size();
+    std::ranges::copy(shortcuts_after(first), std::back_inserter(planned));
+    const std::vector<Surveyed> results = compare(planned);
+    for (std::size_t i = 0, shortcut = neighbours;
+         i < neighbours && (results[i].alignment || results[i].error); ++i) {
+      const std::size_t number = planned[i].picture;
+      offer(planned[i], results[i]);
+      for (; shortcut < planned.size() && planned[shortcut].picture == number; ++shortcut)
+        offer(planned[shortcut], results[shortcut]);
+      try_others(number, earlier_than(number));
+    }
+    join_the_rest();
     if (placed_.size() > 1)
       found_[first].alignment.value().result.match = found_[placed_[1]].alignment.value().result.match;
     return std::move(found_);
@@ -62,7 +70,29 @@ class Survey::Walk {
   struct Pair {
     std::size_t picture;
     std::size_t reference;
+
+    auto operator<=>(const Pair&) const = default;
   };
+
+  std::vector<Pair> neighbours_after(std::size_t first) const {
+    std::vector<Pair> pairs;
+    for (std::size_t number = first + 1; number < chosen_.size(); ++number)
+      pairs.push_back({number, number - 1});
+    return pairs;
+  }
+
+  /// A slow drift gives every pair of neighbours the same small error, which would add up along the whole
+  /// sequence. So every 8th frame is also compared with the one 8 before it, every 64th with the one 64
+  /// before it, and so on.
+  std::vector<Pair> shortcuts_after(std::size_t first) const {
+    constexpr std::size_t kStride = 8;
+    std::vector<Pair> pairs;
+    for (std::size_t way = kStride; first + way < chosen_.size(); way += kStride) {
+      for (std::size_t length = kStride; way % length == 0; length *= kStride)
+        pairs.push_back({first + way, first + way - length});
+    }
+    return pairs;
+  }
 
   Operand reference_for(std::size_t number) {
     const Input input = references_.input_for(chosen_[number]);
@@ -98,46 +128,57 @@ class Survey::Walk {
     return chosen_.size();
   }
 
-  /// Returns the earlier frames to try: the latest ones, then ever fewer, and the first.
-  std::vector<Pair> pairs_for(std::size_t number) const {
+  /// Keeps the path through that pair, if it is the best so far. Of several failures the first is kept.
+  void offer(Pair pair, const Surveyed& of_pair) {
+    if (!paths_.value().has(pair.reference)) return;
+    tried_.insert(pair);
+    Surveyed& best = found_[pair.picture];
+    const Surveyed whole =
+        of_pair.alignment ? Surveyed{paths_->through(pair.reference, *of_pair.alignment)} : of_pair;
+    if (whole.is_reliable() && !best.is_reliable()) placed_.push_back(pair.picture);
+    const bool is_better =
+        whole.is_reliable() &&
+        (!best.is_reliable() || whole.alignment->result.fit.error < best.alignment->result.fit.error);
+    if (is_better) paths_->add(pair.picture, pair.reference, of_pair.alignment.value());
+    if (is_better || (!best.alignment && !best.error)) best = whole;
+  }
+
+  /// Returns the frames to try: the latest ones that have a path, then ever fewer, and the first.
+  Indices earlier_than(std::size_t number) const {
     constexpr std::size_t kLatest = 12;
     // After so many frames in a row have failed with all of those, the rest are given less time.
     constexpr std::size_t kMostMisses = 4;
     const bool is_lost = number - placed_.back() > kMostMisses;
-    std::vector<Pair> pairs;
+    Indices earlier;
     for (std::size_t back = 1; back < placed_.size() && (back == 1 || !is_lost);
          back = back < kLatest ? back + 1 : 2 * back)
-      pairs.push_back({number, placed_[placed_.size() - back]});
-    pairs.push_back({number, placed_.front()});
-    std::erase_if(pairs, [number](Pair pair) { return pair.reference + 1 == number; });
-    return pairs;
+      earlier.push_back(placed_[placed_.size() - back]);
+    earlier.push_back(placed_.front());
+    return earlier;
   }
 
-  void place(SequencePaths& paths, Pair neighbours, const Surveyed& of_neighbours) {
-    const std::size_t number = neighbours.picture;
-    Surveyed& best = found_[number];
-    const auto offer = [&](Pair pair, const Surveyed& of_pair) {
-      const Surveyed whole =
-          of_pair.alignment ? Surveyed{paths.through(pair.reference, *of_pair.alignment)} : of_pair;
-      const bool is_better =
-          whole.is_reliable() &&
-          (!best.is_reliable() || whole.alignment->result.fit.error < best.alignment->result.fit.error);
-      if (is_better) paths.add(number, pair.reference, of_pair.alignment.value());
-      if (is_better || (!best.alignment && !best.error)) best = whole;
-    };
-    std::vector<Pair> others = pairs_for(number);
-    if (paths.has(neighbours.reference)) {
-      offer(neighbours, of_neighbours);
-    } else {
-      // Most often the neighbour alone was bad.
-      offer(others.front(), compare({others.front()}).front());
-      others.erase(others.begin());
+  /// Compares a frame that has no path with those others. The first goes alone, since most often it is
+  /// enough.
+  void try_others(std::size_t number, Indices others) {
+    for (const std::size_t most : {std::size_t{1}, others.size()}) {
+      if (found_[number].is_reliable() || found_[number].error) return;
+      std::vector<Pair> pairs;
+      for (const std::size_t other : others) {
+        if (pairs.size() < most && !tried_.contains({number, other})) pairs.push_back({number, other});
+      }
+      const std::vector<Surveyed> results = compare(pairs);
+      for (std::size_t i = 0; i < pairs.size(); ++i) offer(pairs[i], results[i]);
     }
-    if (best.alignment && !best.is_reliable()) {
-      const std::vector<Surveyed> results = compare(others);
-      for (std::size_t i = 0; i < others.size(); ++i) offer(others[i], results[i]);
+  }
+
+  /// The few pictures of a mosaic may come in any order, so those that are left are tried against later ones
+  /// too.
+  void join_the_rest() {
+    constexpr std::size_t kMostFrames = 40;
+    for (std::size_t known = 0;
+         chosen_.size() <= kMostFrames && std::exchange(known, placed_.size()) < placed_.size();) {
+      for (std::size_t number = 0; number < chosen_.size(); ++number) try_others(number, placed_);
     }
-    if (best.is_reliable()) placed_.push_back(number);
   }
 
   const Survey& survey_;
@@ -148,7 +189,9 @@ class Survey::Walk {
   FrameOpener references_;
   std::vector<Surveyed> found_;
   /// These frames have a path so far.
-  std::vector<std::size_t> placed_;
+  Indices placed_;
+  std::optional<SequencePaths> paths_;
+  std::set<Pair> tried_;
 };
 
 std::unique_ptr<Survey> Survey::for_step(const StepOptions& step, const BatchOptions& options) {

@@ -30,13 +30,15 @@ std::optional<std::string> reason_for(const AlignResult& result) {
     case pictures_disagree:
       return message(
           "under the best matrix only {:.0f}% of the detail lines up; if just a part should, give its "
-          "`region`",
-          100 * result.agreement);
+          "`region`{}",
+          100 * result.agreement,
+          result.model != Model::homography ? message(", or else try a richer `model`") : "");
     case ambiguous:
       return "the pattern repeats, so several matrices fit it about equally well";
     case overlaid:
       return message(
-          "a small part, such as a date stamp, stays in place while the rest moves or changes; give the "
+          "a small part, such as a date stamp or a rim, stays in place while the rest moves or changes; give "
+          "the "
           "`region` that should line up");
     case uncertain:
       return message(

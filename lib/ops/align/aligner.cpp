@@ -65,21 +65,43 @@ class Attempt {
     if (found.is_reliable() && !is_first &&
         intensity_.judge(found.fit.matrix).agreement.share() < kLeastAgreement)
       return;
-    if (is_first || found.is_reliable()) offer(std::move(found), Matching::stars);
+    if (found.is_reliable() && task_.settings.matching == Matching::automatic &&
+        standards_.is_unmoved(found.fit.matrix)) {
+      unmoved_stars_ = std::move(found);
+    } else if (is_first || found.is_reliable()) {
+      offer(std::move(found), Matching::stars);
+    }
+  }
+
+  /// Tests a finding that something fixed may have misled: hot pixels, an overlay, or the ground under a
+  /// night sky.
+  void look_past_what_is_fixed() {
+    constexpr int kLeastStarsOfSky = 15;
+    const Finding& found = best_.value();
+    const bool has_moved = found.is_reliable() && !standards_.is_unmoved(found.fit.matrix);
+    if (unmoved_stars_ && !has_moved && found.verdict != Verdict::pictures_disagree)
+      take(*unmoved_stars_, Matching::stars);
+    if (!found.is_reliable() || is_beyond_doubt_ ||
+        (match_ == Matching::stars && their_stars_.is_star_field) ||
+        task_.settings.matching == Matching::stars)
+      return;
+    const bool is_free = task_.settings.matching == Matching::automatic;
+    if (is_free && !their_stars_.is_star_field && their_stars_.count >= kLeastStarsOfSky &&
+        standards_.is_unmoved(found.fit.matrix)) {
+      Finding sky = match_stars(find_stars(bench_, picture_), their_stars_, standards_);
+      if (sky.is_reliable() && std::ssize(sky.points) >= kLeastStarsOfSky &&
+          !standards_.is_unmoved(sky.fit.matrix))
+        return take(std::move(sky), Matching::stars);
+    }
+    if (std::optional<Finding> other = intensity_.without_overlay(found)) {
+      const Matching way = is_free && other->is_reliable() ? Matching::intensity : match_;
+      take(std::move(*other), way);
+      keeps_features_fit_ = false;
+    }
   }
 
   void try_intensity() {
     if (needs(Matching::intensity)) offer(intensity_.search(), Matching::intensity);
-  }
-
-  void rule_out_overlay() {
-    if (!best_.value().is_reliable() || match_ == Matching::stars || is_borne_out_widely_) return;
-    if (std::optional<Finding> other = intensity_.without_overlay(*best_)) {
-      best_ = std::move(other);
-      if (best_->is_reliable() && task_.settings.matching == Matching::automatic)
-        match_ = Matching::intensity;
-      keeps_features_fit_ = false;
-    }
   }
 
   /// `work` has `feature_bytes`.
@@ -121,22 +143,23 @@ class Attempt {
     Finding found{Verdict::reliable,
                   {task_.settings.fit.model, matrix, error, error},
                   intensity_.judge(matrix, usual).agreement.share()};
-    is_borne_out_widely_ = usual.agreeing > kWideShare * usual.tiles && usual.share() > 0.8;
     check_.reset();
-    found.verdict = found.agreement < kLeastAgreement  ? Verdict::pictures_disagree
-                    : standards_.is_precise(found.fit) ? Verdict::reliable
-                                                       : Verdict::uncertain;
+    found.verdict = standards_.verdict_on(found.fit, found.agreement.value(), kLeastAgreement);
     const bool is_extended = task_.settings.is_extended;
     const bool may_be_too_simple = task_.settings.fit.model != Model::homography;
-    if (is_extended || may_be_too_simple || !found.is_reliable() || features_.patches < kEnoughPatches ||
-        error > kSmallError) {
+    const bool is_vague = features_.patches < kEnoughPatches || error > kSmallError;
+    is_beyond_doubt_ = found.is_reliable() && !is_extended && !may_be_too_simple && !is_vague &&
+                       !standards_.is_unmoved(matrix);
+    if (!is_beyond_doubt_) {
       const Finding polished = intensity_.polish(matrix);
-      const bool is_better =
-          !found.is_reliable() || polished.fit.error < (is_extended ? 2 * error + kSmallError : error);
+      const bool is_better = !found.is_reliable() ||
+                             polished.fit.error < (is_extended ? 2 * error + kSmallError : error) ||
+                             is_held_back(found.fit, polished.fit, standards_);
       const bool shows_misfit = may_be_too_simple && polished.fit.error > standards_.threshold;
       keeps_features_fit_ = !(polished.is_reliable() && is_better) && !shows_misfit;
       if (!keeps_features_fit_) found = {polished.verdict, polished.fit, polished.agreement};
     }
+    is_beyond_doubt_ &= usual.agreeing > kWideShare * usual.tiles && usual.share() > 0.8;
     offer(std::move(found), Matching::features);
   }
 
@@ -171,6 +194,10 @@ class Attempt {
   void offer(Finding found, Matching way) {
     if (best_ && !found.is_reliable() && (is_on_matrix(best_->verdict) || !is_on_matrix(found.verdict)))
       return;
+    take(std::move(found), way);
+  }
+
+  void take(Finding found, Matching way) {
     best_ = std::move(found);
     match_ = way;
   }
@@ -215,8 +242,10 @@ class Attempt {
   std::optional<Comparison> check_;
   /// The matrix of the features was not replaced, so their mask still holds.
   bool keeps_features_fit_ = true;
-  /// Far more lines up than any overlay could explain.
-  bool is_borne_out_widely_ = false;
+  /// Clear features have moved, and far more lines up than any overlay could explain.
+  bool is_beyond_doubt_ = false;
+  /// Bright points that have not moved may be hot pixels, so they count only if nothing else speaks.
+  std::optional<Finding> unmoved_stars_;
   std::optional<Finding> best_;
   Matching match_ = Matching::features;
 };
@@ -268,7 +297,7 @@ void align_all(Workbench& bench, std::span<const AlignTask> tasks) {
   for (; !attempts.empty(); attempts.pop_front()) {
     attempts.front().try_intensity();
     attempts.front().try_stars(false);
-    attempts.front().rule_out_overlay();
+    attempts.front().look_past_what_is_fixed();
     attempts.front().store_result();
   }
 }

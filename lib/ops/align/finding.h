@@ -26,8 +26,20 @@ struct Standards {
   /// This is the greatest error of an inlier.
   double threshold;
 
-  /// True errors are up to about three times the expected one, and must stay near the threshold.
-  bool is_precise(const LineFit& fit) const { return fit.doubt <= threshold * (scope.model ? 1 : 0.5); }
+  /// True errors are up to about three times the expected one, and must stay near the threshold. They are
+  /// greater where less of the pictures agrees.
+  math::Verdict verdict_on(const LineFit& fit, double agreement, double least_agreement) const {
+    if (agreement < least_agreement) return math::Verdict::pictures_disagree;
+    return fit.doubt <= threshold * (scope.model ? 1 : 0.5 * agreement) ? math::Verdict::reliable
+                                                                        : math::Verdict::uncertain;
+  }
+
+  /// Returns how far one matrix puts a corner of the overlap from where another does, which by default is the
+  /// identity.
+  double distance(const Matrix& a, const Matrix& b = translation(0, 0)) const {
+    return Overlap({.size = scope.reference}, scope.picture, a).distance_to(b);
+  }
+  bool is_unmoved(const Matrix& matrix) const { return distance(matrix) < 0.5; }
 };
 
 }  // namespace warpline

@@ -194,6 +194,7 @@ std::optional<LineFit> fit_lines(std::span<const LineMatch> matches, const Matri
   constexpr double kCostOfParameter = 5.5;
   // The weights count as this many matches in estimating the variance, since a few may fit well by luck.
   constexpr double kTrustInWeights = 4;
+  constexpr double kShareOfTilt = 0.5;
   LineFitter fitter(matches, scope.reference);
   const auto richest = robust_fit(fitter, start, static_cast<int>(matches.size()));
   if (!richest || (scope.model && *scope.model > richest->model)) return std::nullopt;
@@ -223,11 +224,15 @@ std::optional<LineFit> fit_lines(std::span<const LineMatch> matches, const Matri
   const double error =
       std::hypot(error_of(chosen), best.model > chosen.model ? overlap.distance_to(best.matrix) : 0);
   if (scope.model) return LineFit{chosen.model, chosen.matrix, error, error};
-  // Where a zoom or a shear would show and does not, the motion is taken to have no tilt either.
-  const auto guard =
-      static_cast<std::size_t>(chosen.model >= Model::affine ? Model::homography : Model::affine);
+  // Where a zoom or a shear would show and does not, a tilt is unlikely too, and so counts for less.
+  const auto doubt_of = [&](Model model) {
+    const auto number = static_cast<std::size_t>(model);
+    return number < solutions.size() ? error_of(solutions[number]) : HUGE_VAL;
+  };
+  const double of_tilt = doubt_of(Model::homography);
+  if (chosen.model >= Model::affine) return LineFit{chosen.model, chosen.matrix, error, of_tilt};
   return LineFit{chosen.model, chosen.matrix, error,
-                 guard < solutions.size() ? error_of(solutions[guard]) : HUGE_VAL};
+                 std::max(doubt_of(Model::affine), std::isfinite(of_tilt) ? kShareOfTilt * of_tilt : 0)};
 }
 
 }  // namespace warpline

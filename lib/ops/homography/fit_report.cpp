@@ -52,8 +52,15 @@ std::string_view name_of(Model model) {
 }
 
 HomographyFit fit_of(const math::FitResult& result, std::int64_t matches, Model model) {
-  if (result.verdict != math::Verdict::reliable)
-    return {.reason = reason_for(result, matches, model), .matches = matches, .model = model};
+  using enum math::Verdict;
+  if (result.verdict != reliable) {
+    const bool may_be_too_simple =
+        model != Model::homography && (result.verdict == no_model || result.verdict == chance);
+    return {.reason = reason_for(result, matches, model) +
+                      (may_be_too_simple ? message("; a richer `model` may fit") : ""),
+            .matches = matches,
+            .model = model};
+  }
   HomographyFit fit{.matrix = std::bit_cast<Homography>(result.matrix),
                     .matches = matches,
                     .inliers = result.inliers,

@@ -112,17 +112,51 @@ def test_a_region_chooses_the_part_that_lines_up(on_device):
     assert "at least 16x16" in on_device.on(*arguments, "0,0,15,50", code=2).stderr
 
 
-def test_a_date_stamp_does_not_hold_a_dim_scene_still(on_device):
+def with_a_date_stamp(light):
+    stamp = cv2.putText(
+        np.zeros(light.shape, np.uint8), "2026-03-14 CAM 02", (20, 450), cv2.FONT_HERSHEY_DUPLEX, 1, 255, 2
+    )
+    return np.maximum(light, stamp)
+
+
+def within_a_rim(light):
+    y, x = np.ogrid[-240:240, -320:320]
+    return (light + 120) * np.clip(230 - np.hypot(x, y), 0, 1)
+
+
+def with_a_sensor_pattern(light):
+    return light + np.random.default_rng(0).normal(0, 4, light.shape)
+
+
+def with_hot_pixels(light):
+    return np.where(np.random.default_rng(0).random(light.shape) < 0.001, 255, light)
+
+
+@pytest.mark.parametrize("seen", [with_a_date_stamp, within_a_rim, with_a_sensor_pattern, with_hot_pixels])
+def test_what_is_fixed_to_the_camera_does_not_hold_a_dim_scene_still(on_device, seen):
     rng = np.random.default_rng(2)
     dim = cv2.GaussianBlur(texture(4, (600, 800))[..., 0], (0, 0), 3) * 0.3
     truth = shift(11, -7)
-    pictures = [
-        scenes.exposed(rng, scenes.view_of(dim, matrix, (480, 640)), 4) for matrix in (truth, np.eye(3))
-    ]
-    for picture in pictures:
-        cv2.putText(picture, "2026-03-14 CAM 02", (20, 450), cv2.FONT_HERSHEY_DUPLEX, 1, 255, 2)
+    pictures = (
+        scenes.exposed(rng, seen(scenes.view_of(dim, matrix, (480, 640))), 4) for matrix in (truth, np.eye(3))
+    )
     scene = scenes.Scene(*pictures, truth)
     assert scene.error_of(fit_of_scene(on_device, scene)["matrix"]) < 0.5
+
+
+def test_a_sky_that_moves_counts_before_the_ground_that_stays(on_device):
+    rng = np.random.default_rng(3)
+    sky = scenes.Sky(rng, (600, 800), 300)
+    truth = scenes.motion(rng, sky.shape, 20, 2)
+    ground = 1000 + 20 * texture(5, (220, 800))[..., 0].astype(float)
+    pictures = (
+        scenes.exposed(rng, np.vstack([sky.light(matrix)[:380], ground]), 40, np.uint16)
+        for matrix in (truth, np.eye(3))
+    )
+    scene = scenes.Scene(*pictures, truth)
+    assert scene.error_of(fit_of_scene(on_device, scene)["matrix"]) < 0.3
+    still = fit_of_scene(on_device, scene, "--region", "0,390,800,210")
+    np.testing.assert_allclose(still["matrix"], np.eye(3), atol=0.1)
 
 
 @pytest.mark.parametrize("match", ["features", "intensity", "stars"])

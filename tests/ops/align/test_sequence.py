@@ -120,12 +120,28 @@ def test_bad_frames_fail_alone_and_the_rest_are_joined_across_them(on_device, in
     assert not (out / "5.png").exists()
 
 
-def test_the_second_row_of_a_grid_is_joined_to_the_first(on_device, inputs, out):
-    places = [(left, top) for top in (0, 120) for left in (0, 160, 320)]
+@pytest.mark.parametrize("order", [range(6), [0, 5, 2, 3, 1, 4]])
+def test_the_tiles_of_a_grid_are_joined_in_any_order(on_device, inputs, out, order):
+    places = [(160 * (number % 3), 120 * (number // 3)) for number in order]
     save_views(inputs, places)
     on_device.on("homography", inputs, "--sequence", "--no-warp", "-o", out)
     for fit, place in zip(fits_in(out, 6), places, strict=True):
         assert_placed(fit, place)
+
+
+@pytest.mark.slow
+def test_the_small_errors_of_a_slow_drift_do_not_add_up(on_device, tmp_path):
+    rng = np.random.default_rng(1)
+    scene = cv2.GaussianBlur(SCENE[..., 0].astype(np.float32), (0, 0), 1.5)
+    pattern = rng.normal(0, 3, (128, 128))
+    motions = [shift(0.15 * number, 0) for number in range(70)]
+    pages = [
+        scenes.exposed(rng, scenes.view_of(scene, motion, pattern.shape) + pattern, 2) for motion in motions
+    ]
+    tifffile.imwrite(tmp_path / "a.tif", np.array(pages))
+    fits = json.loads(on_device.on("homography", "a.tif", "--sequence", "--no-warp").stdout)
+    for fit, page, motion in zip(fits, pages, motions, strict=True):
+        assert scenes.Scene(page, pages[0], motion).error_of(fit["matrix"]) < 0.3
 
 
 def test_a_chain_whose_errors_add_up_is_refused(on_device, inputs, out):

@@ -90,16 +90,7 @@ def test_missing_samples_do_not_count(on_device, inputs, tmp_path, method):
         tifffile.imread(tmp_path / "a.tif"),
         np.nan_to_num(reduced(method, stack, float), nan=9999).round().astype(np.uint16),
     )
-    on_device.on(
-        "combine",
-        on_device.save("floats.npy", stack[..., :1]),
-        "--method",
-        method,
-        "-o",
-        "a.npy",
-        "--background",
-        "nan",
-    )
+    on_device.on("combine", on_device.save("floats.npy", stack[..., :1]), "--method", method, "-o", "a.npy")
     np.testing.assert_allclose(read(tmp_path / "a.npy"), reduced(method, stack[..., :1], float), rtol=1e-15)
 
 
@@ -242,6 +233,17 @@ def test_inputs_that_fail_are_left_out_and_named(on_device, inputs, tmp_path):
     ]
     assert [record["outputs"] for record in records] == [["a.png"]] * 2 + [[]] * 3
     assert np.abs(read(tmp_path / "a.png") - SCENE[:200, :260].astype(int)).max() <= 1
+
+
+def test_an_odd_first_picture_is_told_and_a_reference_overrules_it(on_device, inputs, tmp_path):
+    save_views(inputs, [(0, 0)] * 4)
+    Image.open(inputs / "0.png").convert("L").save(inputs / "0.png")
+    assert "only 1 of 4 pictures" in on_device.on("combine", inputs, "-o", "a.png", code=1).stderr
+    done = on_device.on(
+        "combine", inputs, "--reference", inputs / "2.png", "-o", "a.png", "--report", "-", code=1
+    )
+    assert [record["status"] for record in records_of(done)] == ["failed", "ok", "ok", "ok"]
+    assert_same(read(tmp_path / "a.png"), SCENE[:200, :260])
 
 
 def test_a_page_that_fails_is_named_and_the_others_count(warpline, tmp_path):

@@ -74,6 +74,11 @@ def test_unrelated_matches_fit_no_model(on_device, model):
     )
 
 
+def test_a_model_that_is_too_simple_suggests_a_richer_one(on_device):
+    table = table_of(MOTIONS["rigid"], 40, 0, 1)
+    assert "a richer --model" in fit(on_device, table, "--model", "translation", code=1)["reason"]
+
+
 @pytest.mark.parametrize("spread", [CORNERS[2], 300])
 @pytest.mark.parametrize("model", MOTIONS)
 def test_the_error_is_about_the_true_one(on_device, model, spread):

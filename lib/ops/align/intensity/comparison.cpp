@@ -92,14 +92,22 @@ Point Comparison::middle_of(int tile) const {
 Overlay Comparison::unmoved_tiles(Size size) const {
   constexpr double kLeastDetail = 3;
   constexpr double kLeastCorrelation = 0.85;
-  constexpr double kLongestShift = 0.15;
+  constexpr double kLongestShift = 0.1;
+  const auto has_detail = [&](const TileAxis& axis) {
+    return axis.reference > kLeastDetail * noise_.reference;
+  };
   const auto is_unmoved = [&](const TileAxis& axis) {
-    return axis.reference > kLeastDetail * noise_.reference && correlation_of(axis) > kLeastCorrelation &&
-           std::abs(axis.shift) < kLongestShift;
+    return correlation_of(axis) > kLeastCorrelation && std::abs(axis.shift) < kLongestShift;
+  };
+  // Beside an edge that stays, the scene shows along that edge.
+  const auto stays = [&](const Tile& tile) {
+    const auto& [main, other] = tile.axes;
+    return has_detail(main) && is_unmoved(main) &&
+           (!has_detail(other) || other.reference < main.reference / 5 || is_unmoved(other));
   };
   Overlay overlay(size, Tile::kSide << level_);
   for (int i = 0; i < job_.count(); ++i) {
-    if (std::ranges::all_of(tiles_[i].axes, is_unmoved)) overlay.add(middle_of(i));
+    if (stays(tiles_[i])) overlay.add(middle_of(i));
   }
   return overlay;
 }

@@ -28,6 +28,12 @@ bool rivals(const Agreement& second, const Agreement& first) {
 
 }  // namespace
 
+bool is_held_back(const LineFit& fine, const LineFit& coarse, const Standards& standards) {
+  const double apart = standards.distance(coarse.matrix, fine.matrix);
+  return apart > 3 * coarse.error + 0.05 &&
+         standards.distance(fine.matrix) < standards.distance(coarse.matrix) - apart / 2;
+}
+
 Thumbnail IntensityMatcher::thumbnail_of(Pyramid& pyramid, int level, int side) {
   const math::Plane whole = pyramid.level(bench_, level);
   Thumbnail middle{std::min(whole.width, side), std::min(whole.height, side)};
@@ -90,6 +96,7 @@ std::optional<Finding> IntensityMatcher::refine(Matrix matrix, int first_level) 
   // What interpolation does to a shift of the whole picture is the same in every tile.
   constexpr double kBiasInPixels = 0.004;
   std::optional<Finding> best;
+  std::optional<Finding> coarser;
   for (int level = first_level; level >= 0; --level) {
     const double spacing = 1 << level;
     std::optional<Finding> found;
@@ -106,11 +113,19 @@ std::optional<Finding> IntensityMatcher::refine(Matrix matrix, int first_level) 
       matrix = fit->matrix;
       if (moved < std::max(0.03 * spacing, std::min(fit->error / 2, 0.2 * spacing))) break;
     }
+    if (best && found && is_held_back(found->fit, best->fit, standards_)) {
+      // The level before has some of that pattern too, so a still coarser one is better if it is precise
+      // enough.
+      if (coarser && standards_.verdict_on(coarser->fit, 1, 0) == Verdict::reliable) return coarser;
+      best->fit.error =
+          std::hypot(best->fit.error, standards_.distance(best->fit.matrix, found->fit.matrix) / 2);
+      break;
+    }
     if (best && !(found && (found->fit.doubt < best->fit.doubt || !std::isfinite(best->fit.doubt)))) {
       if (std::isfinite(best->fit.doubt)) break;
       continue;
     }
-    best = std::move(found);
+    coarser = std::exchange(best, std::move(found));
     if (best && best->fit.doubt < kPreciseEnough) break;
   }
   return best;
@@ -127,9 +142,7 @@ std::optional<IntensityMatcher::Candidate> IntensityMatcher::try_start(const Mat
   if (!found) return std::nullopt;
   const Judgement judgement = judge(found->fit.matrix);
   found->agreement = judgement.agreement.share();
-  found->verdict = *found->agreement < kLeastAgreement ? Verdict::pictures_disagree
-                   : standards_.is_precise(found->fit) ? Verdict::reliable
-                                                       : Verdict::uncertain;
+  found->verdict = standards_.verdict_on(found->fit, *found->agreement, kLeastAgreement);
   return Candidate{std::move(*found), judgement};
 }
 
@@ -244,38 +257,38 @@ Finding IntensityMatcher::search() {
 // An overlay has far more contrast than a dim or smooth scene. So it may draw a matrix to itself, or bend
 // one, and make the scene's own detail count as noise.
 std::optional<Finding> IntensityMatcher::without_overlay(const Finding& found) {
-  constexpr double kMostShareOfPicture = 0.12;
   constexpr double kLeastTiles = 3;
-  constexpr double kLeastGain = 3;
   const Size size = pictures_.reference.size();
   const Matrix identity = translation(0, 0);
   const Comparison::Levels levels = Comparison::levels_for(pictures_, identity);
   if (size != pictures_.picture.size() || levels.finest > levels.coarsest) return std::nullopt;
   const Overlay overlay = compare(identity, levels.usual).unmoved_tiles(size);
-  if (overlay.area() < Judgement{.level = levels.usual}.area_of(kLeastTiles) ||
-      overlay.area() > kMostShareOfPicture * static_cast<double>(size.width * size.height))
+  // A greater part that stays is the scene itself, as the land under drifting clouds is.
+  const bool is_rim = overlay.surrounds(size);
+  const double most_area = (is_rim ? 0.35 : 0.12) * static_cast<double>(size.width * size.height);
+  if (overlay.area() < Judgement{.level = levels.usual}.area_of(kLeastTiles) || overlay.area() > most_area)
     return std::nullopt;
 
   IntensityMatcher rest(bench_, {pictures_.reference, pictures_.picture, &overlay}, standards_);
-  const Overlap overlap({.size = size}, size, found.fit.matrix);
-  const bool has_stayed = overlap.distance_to(identity) < 0.5;
   const Judgement under_found = rest.judge(found.fit.matrix);
   const Agreement& agreement = under_found.agreement;
-  if (has_stayed && (agreement.agreeing + agreement.differing < 1 || agreement.share() >= kLeastShareAlone))
-    return std::nullopt;
+  const bool has_stayed = standards_.is_unmoved(found.fit.matrix);
+  if (has_stayed && agreement.agreeing + agreement.differing + agreement.one_sided < 1) return std::nullopt;
   Finding moved = rest.polish(found.fit.matrix);
-  if (!moved.is_reliable() || moved.agreement < kLeastShareAlone) moved = rest.search();
-  const bool has_matrix = moved.is_reliable() || moved.verdict == Verdict::uncertain;
-  if (has_matrix &&
-      overlap.distance_to(moved.fit.matrix) < std::min(3 * moved.fit.doubt + 0.5, standards_.threshold))
-    return std::nullopt;
-  if (moved.is_reliable()) {
-    const Judgement judgement = rest.judge(moved.fit.matrix);
-    if (judgement.area_of(judgement.agreement.agreeing) >= kLeastGain * overlay.area()) return moved;
+  if (!moved.is_reliable() || moved.agreement < kLeastShareAlone) {
+    if (Finding searched = rest.search(); searched.verdict != Verdict::no_correlation)
+      moved = std::move(searched);
   }
-  if (has_stayed && !has_matrix && under_found.area_of(agreement.differing) < overlay.area())
-    return std::nullopt;
-  return Finding{Verdict::overlaid, found.fit, agreement.share()};
+  const Finding refusal{Verdict::overlaid, found.fit, agreement.share()};
+  if (!moved.is_reliable() && moved.verdict != Verdict::uncertain)
+    return has_stayed && under_found.area_of(agreement.differing) < overlay.area() ? std::nullopt
+                                                                                   : std::optional(refusal);
+  const double apart = standards_.distance(found.fit.matrix, moved.fit.matrix);
+  if (apart < std::min(3 * moved.fit.error + 0.1, standards_.threshold)) return std::nullopt;
+  const Judgement judgement = rest.judge(moved.fit.matrix);
+  const double gain = judgement.area_of(judgement.agreement.agreeing) / overlay.area();
+  if (moved.is_reliable() && gain >= (is_rim ? 0.25 : 3)) return moved;
+  return apart < 0.5 ? std::nullopt : std::optional(refusal);
 }
 
 }  // namespace warpline

@@ -56,6 +56,10 @@ class IntensityMatcher {
   const Standards& standards_;
 };
 
+/// A sensor's own pattern is fine detail that never moves. This tells whether it has drawn a fit of fine
+/// detail away from one of coarse detail, and towards no motion.
+bool is_held_back(const LineFit& fine, const LineFit& coarse, const Standards& standards);
+
 /// Pictures whose agreement is less than this do not bear a matrix out.
 inline constexpr double kLeastAgreement = 0.5;
 

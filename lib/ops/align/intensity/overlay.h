@@ -9,7 +9,7 @@
 namespace warpline {
 
 /// The squares in which two pictures of one size show the same thing at the very same place, as they do a
-/// date stamp, a scale bar or dust on the sensor.
+/// date stamp, a scale bar, dust or the rim of a microscope's field.
 class Overlay {
  public:
   Overlay(Size size, double side)
@@ -29,6 +29,16 @@ class Overlay {
   }
 
   double area() const { return area_; }
+  /// Tells whether it reaches towards all four corners, as the rim of a microscope's field or a frame does.
+  bool surrounds(Size size) const {
+    const auto width = static_cast<double>(size.width);
+    const auto height = static_cast<double>(size.height);
+    const auto is_towards = [&](Point corner) {
+      return is_near(corner, 0.35 * std::min(width, height) + std::abs(width - height) / 2);
+    };
+    return is_towards({0, 0}) && is_towards({width, 0}) && is_towards({0, height}) &&
+           is_towards({width, height});
+  }
   /// Tells whether it lies within `reach` of the point along both axes.
   bool is_near(Point point, double reach) const {
     return any_cell(point, reach, [this](std::int64_t cell) -> bool { return marks_[cell]; });

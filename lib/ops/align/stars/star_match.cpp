@@ -200,10 +200,7 @@ Finding match_stars(const StarList& own, const StarList& theirs, const Standards
   const StarMatcher of_all(own.all(), theirs.all(), scope);
   const StarMatcher of_moving(own_moving, their_moving, scope);
   Finding found = has_fixed ? of_moving.search() : Finding{Verdict::stars_unmatched};
-  const auto is_unmoved = [&] {
-    return Overlap({.size = scope.reference}, scope.picture, found.fit.matrix)
-               .distance_to(translation(0, 0)) < 0.5;
-  };
+  const auto is_unmoved = [&] { return standards.is_unmoved(found.fit.matrix); };
   const bool takes_all = !found.is_reliable() || is_unmoved();
   if (takes_all) found = of_all.search();
   if (!found.is_reliable()) return found;
@@ -212,10 +209,8 @@ Finding match_stars(const StarList& own, const StarList& theirs, const Standards
     if (!asked) return {Verdict::stars_unmatched};
     found = *asked;
   }
-  found.verdict = found.agreement < (is_unmoved() ? kLeastShareUnmoved : kLeastShare)
-                      ? Verdict::pictures_disagree
-                  : standards.is_precise(found.fit) ? Verdict::reliable
-                                                    : Verdict::uncertain;
+  found.verdict = standards.verdict_on(found.fit, found.agreement.value(),
+                                       is_unmoved() ? kLeastShareUnmoved : kLeastShare);
   return found;
 }
 
