@@ -143,13 +143,15 @@ class Attempt {
     Finding found{Verdict::reliable,
                   {task_.settings.fit.model, matrix, error, error},
                   intensity_.judge(matrix, usual).agreement.share()};
+    // A homography can bend so as to fit both an overlay and the scene beyond it.
+    const bool may_be_bent = check_->has_unmoved_part();
     check_.reset();
     found.verdict = standards_.verdict_on(found.fit, found.agreement.value(), kLeastAgreement);
     const bool is_extended = task_.settings.is_extended;
     const bool may_be_too_simple = task_.settings.fit.model != Model::homography;
     const bool is_vague = features_.patches < kEnoughPatches || error > kSmallError;
     is_beyond_doubt_ = found.is_reliable() && !is_extended && !may_be_too_simple && !is_vague &&
-                       !standards_.is_unmoved(matrix);
+                       !may_be_bent && !standards_.is_unmoved(matrix);
     if (!is_beyond_doubt_) {
       const Finding polished = intensity_.polish(matrix);
       const bool is_better = !found.is_reliable() ||

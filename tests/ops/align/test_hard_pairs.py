@@ -74,6 +74,19 @@ def test_a_hard_pair_is_right_or_refused(on_device, photos, tmp_path, kind):
 
 
 @pytest.mark.slow
+def test_a_homography_does_not_bend_to_fit_both_a_stamp_and_the_scene(on_device):
+    detail = texture(6, (600, 800))[..., 0] * np.clip((260 - np.arange(600)) / 40, 0, 1)[:, None]
+    rng, truth = np.random.default_rng(0), shift(0.5, -11)
+    pictures = (
+        scenes.exposed(rng, with_a_date_stamp(20 + 0.4 * scenes.view_of(detail, matrix, (480, 640))), 3)
+        for matrix in (truth, np.eye(3))
+    )
+    scene = scenes.Scene(*pictures, truth)
+    fit = fit_of_scene(on_device, scene)
+    assert not fit["reliable"] or scene.error_of(fit["matrix"]) < 1
+
+
+@pytest.mark.slow
 def test_a_focus_stack_is_refused_far_apart_and_followed_step_by_step(on_device, data):
     folder = data / "homography/focus"
     frames = [folder / f"pcb_00{number}.jpg" for number in (5, 6, 7, 8)]

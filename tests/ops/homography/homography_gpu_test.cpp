@@ -2,9 +2,34 @@
 #include "ops/homography/perspective_step.h"
 #include "tests/support/batches.h"
 #include "tests/support/matches.h"
+#include "tests/support/spots.h"
 #include "warpline/fitter.h"
 
 namespace warpline::test {
+namespace {
+
+void check_first_two_align(const Payload& reference, const std::vector<Payload>& inputs) {
+  const AlignStep step({.warp = {.border = Border::replicate}}, UINT64_MAX);
+  const Operand operand{reference.layout, [&](Allocator& /*memory*/) {
+                          return Operand::Value{reference.data, {}};
+                        }};
+  std::vector<Task> tasks(inputs.size());
+  for (std::size_t i = 0; i < tasks.size(); ++i) {
+    Program& program = tasks[i].program = Program((tasks[i].input = inputs[i]).layout);
+    const StepArguments arguments{{{"reference", operand}}};
+    const StepPlan plan = step.plan(program, {.arguments = &arguments});
+    program.keep(plan.outputs.front());
+    program.keep(plan.observed.at("alignment"));
+    program.read_operands(heap());
+  }
+  Batches().process(tasks);
+  for (std::size_t i = 0; i < tasks.size(); ++i) {
+    CHECK(nearly_same(tasks[i].results[0], tasks[i].program.run(tasks[i].input, heap())[0]));
+    CHECK(read_alignment({{"alignment", tasks[i].results[1]}}).matrix.has_value() == (i < 2));
+  }
+}
+
+}  // namespace
 
 TEST_CASE("fits of many sizes in one launch are true, and repeat") {
   gpu();
@@ -41,26 +66,21 @@ TEST_CASE("pictures of many sizes align in one batch as they do on the host") {
     return Payload{array.layout, Buffer(array.data)};
   };
   const Payload reference = view(0, 250, 190);
-  const AlignStep step({.warp = {.border = Border::replicate}}, UINT64_MAX);
-  const Operand operand{reference.layout, [&](Allocator& /*memory*/) {
-                          return Operand::Value{reference.data, {}};
-                        }};
-  const std::vector<Payload> inputs = {view(-3.5, 201, 147), view(-9, 130, 175), view(0, 7, 9),
-                                       noise(random, {ElementType::u8, {90, 70}})};
-  std::vector<Task> tasks(inputs.size());
-  for (std::size_t i = 0; i < tasks.size(); ++i) {
-    Program& program = tasks[i].program = Program((tasks[i].input = inputs[i]).layout);
-    const StepArguments arguments{{{"reference", operand}}};
-    const StepPlan plan = step.plan(program, {.arguments = &arguments});
-    program.keep(plan.outputs.front());
-    program.keep(plan.observed.at("alignment"));
-    program.read_operands(heap());
-  }
-  Batches().process(tasks);
-  for (std::size_t i = 0; i < tasks.size(); ++i) {
-    CHECK(nearly_same(tasks[i].results[0], tasks[i].program.run(tasks[i].input, heap())[0]));
-    CHECK(read_alignment({{"alignment", tasks[i].results[1]}}).matrix.has_value() == (i < 2));
-  }
+  check_first_two_align(reference, {view(-3.5, 201, 147), view(-9, 130, 175), view(0, 7, 9),
+                                    noise(random, {ElementType::u8, {90, 70}})});
+}
+
+TEST_CASE("stars and dim spots align in one batch as they do on the host") {
+  const Spots spots = spots_for(GENERATE(Matching::stars, Matching::intensity));
+  const auto view = [&](Size size, double left, double top) {
+    const Payload light = spots.view(size, left, top);
+    Bytes levels(size.width * size.height);
+    std::transform(light.data.as<float>(), light.data.as<float>() + levels.size(), levels.begin(),
+                   [](float value) { return static_cast<std::uint8_t>(std::clamp(value, 0.0F, 255.0F)); });
+    return Payload{{ElementType::u8, light.layout.shape}, Buffer(std::move(levels))};
+  };
+  check_first_two_align(view({320, 240}, 0, 0),
+                        {view({317, 236}, 6.4, -3.1), view({281, 203}, 20.25, 31.5), view({90, 70}, 900, 0)});
 }
 
 TEST_CASE("plain warps of RGB agree with the host's, inside the picture and at its edges") {

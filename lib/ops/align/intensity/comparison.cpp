@@ -171,6 +171,14 @@ Agreement Comparison::agreement(double tolerance) const {
   return found;
 }
 
+bool Comparison::has_unmoved_part() const {
+  constexpr int kLeastMatches = 4;
+  const double longest = std::max(0.3, std::ldexp(0.1, level_));
+  return std::ranges::count_if(line_matches(), [&](const LineMatch& match) {
+           return std::hypot(match.to.x - match.from.x, match.to.y - match.from.y) < longest;
+         }) >= kLeastMatches;
+}
+
 std::vector<LineMatch> Comparison::line_matches() const {
   constexpr double kLeastDetail = 1.3;
   constexpr double kLeastCorrelation = 0.2;

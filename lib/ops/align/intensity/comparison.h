@@ -53,6 +53,8 @@ class Comparison {
   std::vector<LineMatch> line_matches() const;
   /// For a comparison under the identity, returns the tiles whose detail has not moved in any direction.
   Overlay unmoved_tiles(Size size) const;
+  /// Tells whether a few of the tiles that line up are at the same place in both pictures.
+  bool has_unmoved_part() const;
 
  private:
   /// These are the variances of the gradient that noise alone gives each picture, about.
