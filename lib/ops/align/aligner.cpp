@@ -133,6 +133,7 @@ class Attempt {
     constexpr double kEnoughPatches = 150;
     constexpr double kSmallError = 0.25;
     constexpr double kWideShare = 0.2;
+    constexpr double kCloseShare = 0.9;
     if (!check_) {
       const Verdict verdict = features_.fit.verdict;
       return offer({verdict == Verdict::reliable ? Verdict::extrapolated : verdict}, Matching::features);
@@ -159,7 +160,12 @@ class Attempt {
                              is_held_back(found.fit, polished.fit, standards_);
       const bool shows_misfit = may_be_too_simple && polished.fit.error > standards_.threshold;
       keeps_features_fit_ = !(polished.is_reliable() && is_better) && !shows_misfit;
-      if (!keeps_features_fit_) found = {polished.verdict, polished.fit, polished.agreement};
+      if (!keeps_features_fit_) {
+        found = {polished.verdict, polished.fit, polished.agreement};
+      } else if (is_vague && found.is_reliable() && polished.agreement >= kCloseShare * *found.agreement) {
+        standards_.cross_check(found.fit, polished.fit);
+        found.verdict = standards_.verdict_on(found.fit, *found.agreement, kLeastAgreement);
+      }
     }
     is_beyond_doubt_ &= usual.agreeing > kWideShare * usual.tiles && usual.share() > 0.8;
     offer(std::move(found), Matching::features);
@@ -181,7 +187,7 @@ class Attempt {
       store_matches(found, result);
     result.fit.verdict = found.verdict;
     result.fit.error = found.fit.error;
-    if (found.verdict == Verdict::uncertain) result.fit.error = found.fit.doubt;
+    if (found.verdict == Verdict::uncertain) result.fit.error = found.fit.worst_error();
     if (found.is_reliable()) {
       const Box& region = task_.form.region;
       result.model = found.fit.model;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <optional>
 #include <vector>
 
@@ -30,14 +32,22 @@ struct Standards {
   /// greater where less of the pictures agrees.
   math::Verdict verdict_on(const LineFit& fit, double agreement, double least_agreement) const {
     if (agreement < least_agreement) return math::Verdict::pictures_disagree;
-    return fit.doubt <= threshold * (scope.model ? 1 : 0.5 * agreement) ? math::Verdict::reliable
-                                                                        : math::Verdict::uncertain;
+    return fit.worst_error() <= threshold * (scope.model ? 1 : 0.5 * agreement) ? math::Verdict::reliable
+                                                                                : math::Verdict::uncertain;
   }
 
   /// Returns how far one matrix puts a corner of the overlap from where another does, which by default is the
   /// identity.
   double distance(const Matrix& a, const Matrix& b = translation(0, 0)) const {
     return Overlap({.size = scope.reference}, scope.picture, a).distance_to(b);
+  }
+  /// Lets another fit of the same pictures count against `fit`, as far as the other's own error does not
+  /// explain the distance between them. Either may be the wrong one, so each bears half.
+  void cross_check(LineFit& fit, const LineFit& other) const {
+    const double explained = 3 * std::max(other.error, other.doubt);
+    const double apart = distance(fit.matrix, other.matrix);
+    if (apart > explained)
+      fit.conflict = std::max(fit.conflict, std::sqrt(apart * apart - explained * explained) / 2);
   }
   bool is_unmoved(const Matrix& matrix) const { return distance(matrix) < 0.5; }
 };

@@ -158,6 +158,33 @@ class LineFitter {
     return std::sqrt(worst);
   }
 
+  /// Returns the jackknife's estimate of the error at the worst corner, leaving out one block of the overlap
+  /// at a time. Unlike `deviation`, it sees errors that neighbouring matches share, as they do where only one
+  /// picture is in focus.
+  double jackknife(const Solution& solution, const Overlap& overlap) const {
+    constexpr int kBlocks = 4;
+    if (overlap.corners().empty()) return HUGE_VAL;
+    const Box bounds = overlap.bounds();
+    const auto block_of = [](double at, std::int64_t first, std::int64_t length) {
+      const double share = (at - static_cast<double>(first)) / static_cast<double>(length);
+      return static_cast<int>(std::clamp(share * kBlocks, 0.0, kBlocks - 1.0));
+    };
+    double squares = 0;
+    for (int block = 0; block < kBlocks * kBlocks; ++block) {
+      LineFitter rest = *this;
+      for (std::size_t n = 0; n < matches_.size(); ++n) {
+        const Point at = matches_[n].to;
+        if (block_of(at.y, bounds.top, bounds.size.height) * kBlocks +
+                block_of(at.x, bounds.left, bounds.size.width) ==
+            block)
+          rest.shares_[n] = 0;
+      }
+      const std::optional<Solution> without = rest.step(solution.model, solution.matrix);
+      squares += without ? std::pow(overlap.distance_to(without->matrix), 2) : HUGE_VAL;
+    }
+    return std::sqrt(squares);
+  }
+
  private:
   Parameters motions_in_frame(Point at, Point normal) const {
     return motions_at((at.x - frame_.x) * frame_.scale, (at.y - frame_.y) * frame_.scale, normal);
@@ -195,6 +222,8 @@ std::optional<LineFit> fit_lines(std::span<const LineMatch> matches, const Matri
   // The weights count as this many matches in estimating the variance, since a few may fit well by luck.
   constexpr double kTrustInWeights = 4;
   constexpr double kShareOfTilt = 0.5;
+  // The jackknife overstates the error where one block holds most of what fixes a corner.
+  constexpr double kShareOfJackknife = 0.6;
   LineFitter fitter(matches, scope.reference);
   const auto richest = robust_fit(fitter, start, static_cast<int>(matches.size()));
   if (!richest || (scope.model && *scope.model > richest->model)) return std::nullopt;
@@ -230,9 +259,16 @@ std::optional<LineFit> fit_lines(std::span<const LineMatch> matches, const Matri
     return number < solutions.size() ? error_of(solutions[number]) : HUGE_VAL;
   };
   const double of_tilt = doubt_of(Model::homography);
-  if (chosen.model >= Model::affine) return LineFit{chosen.model, chosen.matrix, error, of_tilt};
+  // A tilt that is too faint to be chosen may still move a far corner by more than noise would.
+  const double to_tilted = std::isfinite(of_tilt) ? overlap.distance_to(richest->matrix) : 0;
+  const double conflict = std::sqrt(std::max(to_tilted * to_tilted - 2 * of_tilt * of_tilt, 0.0)) / 2;
+  if (chosen.model >= Model::affine) {
+    const double of_parts = kShareOfJackknife * fitter.jackknife(chosen, overlap);
+    return LineFit{chosen.model, chosen.matrix, std::max(error, of_parts), of_tilt, conflict};
+  }
   return LineFit{chosen.model, chosen.matrix, error,
-                 std::max(doubt_of(Model::affine), std::isfinite(of_tilt) ? kShareOfTilt * of_tilt : 0)};
+                 std::max(doubt_of(Model::affine), std::isfinite(of_tilt) ? kShareOfTilt * of_tilt : 0),
+                 conflict};
 }
 
 }  // namespace warpline

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 
@@ -30,6 +31,11 @@ struct LineFit {
   /// This is how far off the fit could be without the matches showing it, if the true motion is of a richer
   /// model.
   double doubt;
+  /// This is how far off the fit seems from what contradicts it: a richer model, a part of the matches, or
+  /// another fit. Such signs are too noisy to choose between fits, but they count against the chosen one.
+  double conflict = 0;
+
+  double worst_error() const { return std::max({error, doubt, conflict}); }
 };
 
 struct LineFitScope {

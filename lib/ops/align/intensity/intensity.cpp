@@ -125,6 +125,7 @@ std::optional<Finding> IntensityMatcher::refine(Matrix matrix, int first_level) 
       if (std::isfinite(best->fit.doubt)) break;
       continue;
     }
+    if (best && found) standards_.cross_check(found->fit, best->fit);
     coarser = std::exchange(best, std::move(found));
     if (best && best->fit.doubt < kPreciseEnough) break;
   }
