@@ -56,10 +56,16 @@ def ecc_error(scene: Scene) -> float:
     return scene.error_of(np.linalg.inv(np.vstack([back, [0, 0, 1]])))
 
 
+def gray_photo(path: Path) -> Array:
+    return cv2.cvtColor(folders.load(path), cv2.COLOR_RGB2GRAY)
+
+
+def seeded_pair(photos: list[Array], kind: str, series: int, seed: int) -> Scene:
+    return scenes.kinds(photos)[kind](np.random.default_rng([zlib.crc32(kind.encode()), series, seed]))
+
+
 def hard_pairs(harness: Harness) -> list[Table]:
-    photos = [
-        cv2.cvtColor(folders.load(path), cv2.COLOR_RGB2GRAY) for path in folders.photos(harness, "*_3mp.jpg")
-    ]
+    photos = [gray_photo(path) for path in folders.photos(harness, "*_3mp.jpg")]
     peers = {"Dim blobs": ("scikit-image", phase_correlation_error), "Dark bursts": ("ECC", ecc_error)}
     rows = [
         [
@@ -73,11 +79,8 @@ def hard_pairs(harness: Harness) -> list[Table]:
             "Peer's median",
         ]
     ]
-    for kind, make in scenes.kinds(photos).items():
-        pairs = [
-            make(np.random.default_rng([zlib.crc32(kind.encode()), 2, seed]))
-            for seed in range(harness.scaled(125))
-        ]
+    for kind in scenes.kinds(photos):
+        pairs = [seeded_pair(photos, kind, 2, seed) for seed in range(harness.scaled(125))]
         found = judge(harness.build / "warpline", harness.devices[0], pairs, harness.emptied(harness.out))
         true, expected = np.reshape(found, (-1, 2)).T
         row = [kind, str(len(pairs)), str(len(found)), str((true > 5).sum()), "", "", "", ""]

@@ -150,7 +150,8 @@ class Attempt {
     found.verdict = standards_.verdict_on(found.fit, found.agreement.value(), kLeastAgreement);
     const bool is_extended = task_.settings.is_extended;
     const bool may_be_too_simple = task_.settings.fit.model != Model::homography;
-    const bool is_vague = features_.patches < kEnoughPatches || error > kSmallError;
+    const bool has_few_patches = features_.patches < kEnoughPatches;
+    const bool is_vague = has_few_patches || error > kSmallError;
     is_beyond_doubt_ = found.is_reliable() && !is_extended && !may_be_too_simple && !is_vague &&
                        !may_be_bent && !standards_.is_unmoved(matrix);
     if (!is_beyond_doubt_) {
@@ -162,7 +163,8 @@ class Attempt {
       keeps_features_fit_ = !(polished.is_reliable() && is_better) && !shows_misfit;
       if (!keeps_features_fit_) {
         found = {polished.verdict, polished.fit, polished.agreement};
-      } else if (is_vague && found.is_reliable() && polished.agreement >= kCloseShare * *found.agreement) {
+      } else if (has_few_patches && found.is_reliable() &&
+                 polished.agreement >= kCloseShare * *found.agreement) {
         standards_.cross_check(found.fit, polished.fit);
         found.verdict = standards_.verdict_on(found.fit, *found.agreement, kLeastAgreement);
       }

@@ -44,7 +44,7 @@ struct Standards {
   /// Lets another fit of the same pictures count against `fit`, as far as the other's own error does not
   /// explain the distance between them. Either may be the wrong one, so each bears half.
   void cross_check(LineFit& fit, const LineFit& other) const {
-    const double explained = 3 * std::max(other.error, other.doubt);
+    const double explained = 3 * other.uncertainty();
     const double apart = distance(fit.matrix, other.matrix);
     if (apart > explained)
       fit.conflict = std::max(fit.conflict, std::sqrt(apart * apart - explained * explained) / 2);

@@ -222,8 +222,9 @@ std::optional<LineFit> fit_lines(std::span<const LineMatch> matches, const Matri
   // The weights count as this many matches in estimating the variance, since a few may fit well by luck.
   constexpr double kTrustInWeights = 4;
   constexpr double kShareOfTilt = 0.5;
+  constexpr double kShareOfExcess = 0.6;
   // The jackknife overstates the error where one block holds most of what fixes a corner.
-  constexpr double kShareOfJackknife = 0.6;
+  constexpr double kShareOfJackknife = 0.75;
   LineFitter fitter(matches, scope.reference);
   const auto richest = robust_fit(fitter, start, static_cast<int>(matches.size()));
   if (!richest || (scope.model && *scope.model > richest->model)) return std::nullopt;
@@ -261,7 +262,8 @@ std::optional<LineFit> fit_lines(std::span<const LineMatch> matches, const Matri
   const double of_tilt = doubt_of(Model::homography);
   // A tilt that is too faint to be chosen may still move a far corner by more than noise would.
   const double to_tilted = std::isfinite(of_tilt) ? overlap.distance_to(richest->matrix) : 0;
-  const double conflict = std::sqrt(std::max(to_tilted * to_tilted - 2 * of_tilt * of_tilt, 0.0)) / 2;
+  const double conflict =
+      kShareOfExcess * std::sqrt(std::max(to_tilted * to_tilted - 2 * of_tilt * of_tilt, 0.0));
   if (chosen.model >= Model::affine) {
     const double of_parts = kShareOfJackknife * fitter.jackknife(chosen, overlap);
     return LineFit{chosen.model, chosen.matrix, std::max(error, of_parts), of_tilt, conflict};

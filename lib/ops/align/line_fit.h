@@ -35,7 +35,8 @@ struct LineFit {
   /// another fit. Such signs are too noisy to choose between fits, but they count against the chosen one.
   double conflict = 0;
 
-  double worst_error() const { return std::max({error, doubt, conflict}); }
+  double uncertainty() const { return std::max(error, doubt); }
+  double worst_error() const { return std::max(uncertainty(), conflict); }
 };
 
 struct LineFitScope {

@@ -1,13 +1,12 @@
 """Stars, cells, dim frames and misleading pairs under default options, against the truth and the peers."""
 
-import zlib
 from itertools import pairwise
 
 import cv2
 import numpy as np
 import pytest
 import scenes
-from align_bench import ecc_error, judge, phase_correlation_error
+from align_bench import ecc_error, gray_photo, judge, phase_correlation_error, seeded_pair
 from alignments import fit_of, fit_of_arrays, fit_of_scene, shift, texture
 
 KINDS = list(scenes.kinds([]))
@@ -19,6 +18,12 @@ def photos(data):
         cv2.imread(str(data / "photos" / name), cv2.IMREAD_GRAYSCALE)
         for name in ("van_3mp.jpg", "palms_3mp.jpg", "lamps_3mp.jpg", "lake_3mp.jpg")
     ]
+
+
+def greatest_error(on_device, pairs, folder):
+    """Returns the greatest true error of a pair that is called reliable."""
+    found = judge(on_device.command()[0], on_device.device, pairs, folder / "pairs")
+    return max((error for error, _ in found), default=0)
 
 
 @pytest.mark.parametrize("hot", [0, 500])
@@ -65,12 +70,23 @@ def test_dark_bursts_align_about_as_well_as_by_ecc(on_device, photos):
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_hard_pair_is_right_or_refused(on_device, photos, tmp_path, kind):
-    make = scenes.kinds(photos)[kind]
-    pairs = [make(np.random.default_rng([zlib.crc32(kind.encode()), 1, seed])) for seed in range(5)]
-    errors = [
-        error for error, _ in judge(on_device.command()[0], on_device.device, pairs, tmp_path / "pairs")
-    ]
-    assert max(errors, default=0) < 5
+    pairs = [seeded_pair(photos, kind, 1, seed) for seed in range(5)]
+    assert greatest_error(on_device, pairs, tmp_path) < 5
+
+
+@pytest.mark.slow
+def test_a_fit_that_other_evidence_contradicts_is_right_or_refused(on_device, data, tmp_path):
+    seeds = {
+        # A faint tilt, or features that agree in one part alone.
+        "Tilted in the dark": [(3, 18), (3, 60), (3, 211), (3, 546), (4, 534), (4, 602)],
+        # Blur moves neighbouring matches alike, and differently on each level.
+        "Out of focus": [(3, 111), (3, 361), (3, 569)],
+        # A fit along stripes leads out of the picture.
+        "Repeating patterns": [(4, 120), (4, 122)],
+    }
+    photos = [gray_photo(path) for path in sorted((data / "photos").glob("*_3mp.jpg"))]
+    pairs = [seeded_pair(photos, kind, *seed) for kind in seeds for seed in seeds[kind]]
+    assert greatest_error(on_device, pairs, tmp_path) < 5
 
 
 @pytest.mark.slow

@@ -26,6 +26,15 @@ bool rivals(const Agreement& second, const Agreement& first) {
   return second.share() >= 0.8 * first.share() && second.agreeing >= 0.5 * first.agreeing;
 }
 
+/// Tells whether a finer level's fit is the better one. The detail of a picture with little depth of field
+/// lies in one band, which can feign a tilt. So a richer model that is far from the coarse fit must also be
+/// the more precise.
+bool improves_on(const LineFit& fine, const LineFit& coarse, const Standards& standards) {
+  const bool is_feigned = fine.model > coarse.model && fine.error > coarse.uncertainty() &&
+                          standards.distance(fine.matrix, coarse.matrix) > standards.threshold;
+  return fine.doubt < coarse.doubt && !is_feigned;
+}
+
 }  // namespace
 
 bool is_held_back(const LineFit& fine, const LineFit& coarse, const Standards& standards) {
@@ -121,15 +130,25 @@ std::optional<Finding> IntensityMatcher::refine(Matrix matrix, int first_level) 
           std::hypot(best->fit.error, standards_.distance(best->fit.matrix, found->fit.matrix) / 2);
       break;
     }
-    if (best && !(found && (found->fit.doubt < best->fit.doubt || !std::isfinite(best->fit.doubt)))) {
+    if (best &&
+        !(found && (improves_on(found->fit, best->fit, standards_) || !std::isfinite(best->fit.doubt)))) {
       if (std::isfinite(best->fit.doubt)) break;
       continue;
     }
     if (best && found) standards_.cross_check(found->fit, best->fit);
+    if (!best && found && level < first_level) cross_check_on(first_level, found->fit);
     coarser = std::exchange(best, std::move(found));
     if (best && best->fit.doubt < kPreciseEnough) break;
   }
   return best;
+}
+
+void IntensityMatcher::cross_check_on(int level, LineFit& fit) {
+  const Comparison::Levels levels = Comparison::levels_for(pictures_, fit.matrix);
+  level = std::min(level, levels.coarsest);
+  if (level < levels.finest) return;
+  if (const auto other = fit_lines(compare(fit.matrix, level).line_matches(), fit.matrix, standards_.scope))
+    standards_.cross_check(fit, *other);
 }
 
 Finding IntensityMatcher::polish(const Matrix& start) {

@@ -46,6 +46,9 @@ class IntensityMatcher {
   Thumbnail thumbnail_of(Pyramid& pyramid, int level, int side = INT_MAX);
   Comparison compare(const Matrix& matrix, int level);
   std::optional<Finding> refine(Matrix matrix, int first_level);
+  /// From a start that is far off, fine detail lines up in one part of the pictures alone. This lets a coarse
+  /// level speak against a fit that no such level led to.
+  void cross_check_on(int level, LineFit& fit);
   std::optional<Candidate> try_start(const Matrix& start, int level);
   Finding best_of(const std::vector<Matrix>& starts, int level);
   bool repeats(const Candidate& candidate);
