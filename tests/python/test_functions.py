@@ -309,7 +309,7 @@ def test_every_flag_of_every_operation_is_a_keyword(warpline):
 
     shared = flags("run")
     for command in commands() + commands("tensor"):
-        if command not in [("tensor",), ("run",), ("info",), ("audit",)]:
+        if command not in [("tensor",), ("run",), ("info",), ("audit",), ("combine",)]:
             keywords = {name.replace("-", "_").replace("with", "with_") for name in flags(*command) - shared}
             for function in [getattr(wl, command[-1]), getattr(wl.Pipeline, command[-1])]:
                 assert keywords <= set(inspect.signature(function).parameters), command
