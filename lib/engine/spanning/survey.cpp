@@ -159,7 +159,7 @@ class Survey::Walk {
 
   /// Compares a frame that has no path with those others. The first goes alone, since most often it is
   /// enough.
-  void try_others(std::size_t number, Indices others) {
+  void try_others(std::size_t number, const Indices& others) {
     for (const std::size_t most : {std::size_t{1}, others.size()}) {
       if (found_[number].is_reliable() || found_[number].error) return;
       std::vector<Pair> pairs;

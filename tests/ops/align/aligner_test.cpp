@@ -43,7 +43,7 @@ class RemoteWorkbench final : public Workbench {
   }
 
   Buffer fetch(const void* source, std::size_t bytes) override {
-    const Buffer landing = dirty_memory().allocate(bytes);
+    Buffer landing = dirty_memory().allocate(bytes);
     queue_.emplace_back([=] { std::memcpy(landing.data(), source, bytes); });
     return landing;
   }
