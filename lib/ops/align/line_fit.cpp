@@ -169,15 +169,16 @@ class LineFitter {
       const double share = (at - static_cast<double>(first)) / static_cast<double>(length);
       return static_cast<int>(std::clamp(share * kBlocks, 0.0, kBlocks - 1.0));
     };
+    std::vector<int> blocks;
+    blocks.reserve(matches_.size());
+    for (const LineMatch& match : matches_)
+      blocks.push_back(block_of(match.to.y, bounds.top, bounds.size.height) * kBlocks +
+                       block_of(match.to.x, bounds.left, bounds.size.width));
     double squares = 0;
     for (int block = 0; block < kBlocks * kBlocks; ++block) {
       LineFitter rest = *this;
       for (std::size_t n = 0; n < matches_.size(); ++n) {
-        const Point at = matches_[n].to;
-        if (block_of(at.y, bounds.top, bounds.size.height) * kBlocks +
-                block_of(at.x, bounds.left, bounds.size.width) ==
-            block)
-          rest.shares_[n] = 0;
+        if (blocks[n] == block) rest.shares_[n] = 0;
       }
       const std::optional<Solution> without = rest.step(solution.model, solution.matrix);
       squares += without ? std::pow(overlap.distance_to(without->matrix), 2) : HUGE_VAL;

@@ -31,8 +31,8 @@ struct LineFit {
   /// This is how far off the fit could be without the matches showing it, if the true motion is of a richer
   /// model.
   double doubt;
-  /// This is how far off the fit seems from what contradicts it: a richer model, a part of the matches, or
-  /// another fit. Such signs are too noisy to choose between fits, but they count against the chosen one.
+  /// This is how far off the fit seems from what contradicts it: a richer model, or another fit.
+  /// Such signs are too noisy to choose between fits, but they count against the chosen one.
   double conflict = 0;
 
   double uncertainty() const { return std::max(error, doubt); }

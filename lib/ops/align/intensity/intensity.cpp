@@ -130,15 +130,16 @@ std::optional<Finding> IntensityMatcher::refine(Matrix matrix, int first_level) 
           std::hypot(best->fit.error, standards_.distance(best->fit.matrix, found->fit.matrix) / 2);
       break;
     }
-    if (best &&
-        !(found && (improves_on(found->fit, best->fit, standards_) || !std::isfinite(best->fit.doubt)))) {
-      if (std::isfinite(best->fit.doubt)) break;
-      continue;
+    const bool has_usable_fit = best && std::isfinite(best->fit.doubt);
+    if (has_usable_fit && !(found && improves_on(found->fit, best->fit, standards_))) break;
+    if (!found) continue;
+    if (best) {
+      standards_.cross_check(found->fit, best->fit);
+    } else if (level < first_level) {
+      cross_check_on(first_level, found->fit);
     }
-    if (best && found) standards_.cross_check(found->fit, best->fit);
-    if (!best && found && level < first_level) cross_check_on(first_level, found->fit);
     coarser = std::exchange(best, std::move(found));
-    if (best && best->fit.doubt < kPreciseEnough) break;
+    if (best->fit.doubt < kPreciseEnough) break;
   }
   return best;
 }
