@@ -24,13 +24,13 @@ void add_reporting_flags(CLI::App& command, BatchRequest& request, bool is_repor
   };
   if (is_report_the_output) {
     add_record("-o,--output,--report", request.report,
-               "Write the lines to NAME.jsonl, and not to standard output");
+               "Write the JSON lines to this .jsonl file instead of standard output");
   } else {
-    add_record("--report", request.report, "A JSON line for each input");
+    add_record("--report", request.report, "Write a line of JSON for each input to this file");
   }
   command.add_flag("--bench", request.bench, "Print the time spent in each stage");
-  add_record("--bench-json", request.bench_json, "The same as JSON");
-  add_record("--trace", request.trace, "A timeline for Perfetto or chrome://tracing");
+  add_record("--bench-json", request.bench_json, "Write the timings of --bench to this file, as JSON");
+  add_record("--trace", request.trace, "Write a timeline of the run, for Perfetto or chrome://tracing");
   command.set_version_flag("--version", "warpline " + version());
   auto* quiet = command.add_flag_callback(
       "-q,--quiet", [&] { request.verbosity = Verbosity::quiet; }, "Show errors only");

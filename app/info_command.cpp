@@ -121,14 +121,15 @@ int describe_files(const std::vector<std::string>& arguments, bool as_json) {
 }  // namespace
 
 Command add_info_command(CLI::App& program) {
-  CLI::App* command = program.add_subcommand("info", "Describe the build and the devices, or files");
+  CLI::App* command =
+      program.add_subcommand("info", "Describe this build and its devices, or the files that you name");
   command->footer("Examples:\n  warpline info\n  warpline info photos/ --json");
   const auto paths = std::make_shared<std::vector<std::string>>();
   add_paths(
       *command, "FILE", [paths](const std::string& path) { paths->push_back(path); },
-      "Files whose headers to read, or folders to walk");
+      "Files to describe from their headers, or folders to search for them");
   const CLI::Option* json =
-      command->add_flag("--json")->description("A JSON line for the system, or for each file");
+      command->add_flag("--json")->description("Print a line of JSON for the system, or for each file");
   return {command, [paths, json]() -> int {
             if (!paths->empty()) return describe_files(*paths, json->count() > 0);
             print((json->count() > 0 ? system_json : system_text)(describe_system()));

@@ -12,7 +12,7 @@ namespace warpline::app {
 
 Command add_run_command(CLI::App& program) {
   CLI::App* command =
-      program.add_subcommand("run", "Several operations in a row, with the data staying on the device");
+      program.add_subcommand("run", "Run several operations in a row, with no files in between");
   command->footer(
       "Example:\n  warpline run photos/ -o out/ --step 'resize --size 512x512' --step 'dct --keep 64x64' "
       "--step idct --bench");
@@ -22,7 +22,7 @@ Command add_run_command(CLI::App& program) {
   command->option_defaults()->group("Steps");
   add_values(
       *command, "--step", [texts](const std::string& text) { texts->push_back(text); },
-      "An operation with its own options; repeat for each")
+      "A command with its own options, in quotes; repeat it for each step")
       ->type_name("'COMMAND OPTIONS'")
       ->required();
   add_batch_flags(*command, *arguments, *request);

@@ -18,21 +18,21 @@ void declare_fields(FieldTable& table, ArrayOptions& options) {
   using enum ElementType;
   table
       .choice("dtype", options.type, {{"u8", u8}, {"f16", f16}, {"f32", f32}},
-              "The type of pictures in .npy; as floats, white is 1")
+              "The type of a picture's samples in .npy; floats are scaled so that white is 1")
       .only_for({Format::npy});
   table
       .add("mean", FieldType::list, "A,B,C", {&options.mean}, value_text(options.mean),
-           "Subtract this from those floats: one value, or one for each channel",
+           "Subtract this from a picture's floats; give one value, or one for each channel",
            [&](const FieldText& given) { options.mean = read_channel_values(given); })
       .only_for({Format::npy});
   table
       .add("std", FieldType::list, "A,B,C", {&options.deviation}, value_text(options.deviation),
-           "Then divide by this",
+           "Divide by this after subtracting `mean`; give one value, or one for each channel",
            [&](const FieldText& given) { options.deviation = read_channel_values(given); })
       .only_for({Format::npy});
   table
       .choice("layout", options.order, {{"hwc", AxisOrder::hwc}, {"chw", AxisOrder::chw}},
-              "The order of a picture's axes in .npy")
+              "The order of a picture's axes in .npy; chw puts the channels first")
       .default_note("hwc")
       .in_fingerprint_as({FingerprintText::of(options.order == AxisOrder::chw)})
       .only_for({Format::npy});
@@ -44,26 +44,28 @@ void declare_input_fields(FieldTable& table, BatchOptions& options) {
   table.group("Input");
   table
       .add("inputs", FieldType::path, "INPUT", {}, "",
-           "Files, folders to walk, tar archives, or - for standard input",
+           "Files, folders to search, tar archives, or - for standard input",
            [&](const FieldText& given) { options.inputs.emplace_back(given.text); })
       .positional()
       .repeatable();
   table.path("files_from", options.files_from, "LIST",
-             "More files, one a line or NUL-separated; - is standard input");
-  table.path("root", options.root, "DIR", "The folder whose tree the list's files mirror")
+             "Also take the files in this list, one per line or NUL-separated; - is standard input");
+  table
+      .path("root", options.root, "DIR",
+            "Name the outputs of `files_from` by their inputs' paths below this folder")
       .default_note("the working folder");
   table
       .add("exclude", FieldType::text, "GLOB", {&options.exclude},
            fmt::format("{}", fmt::join(options.exclude, " ")),
-           "Leave files and folders out of a walk, by name or relative path; repeat for several",
+           "Skip the files and folders whose name or relative path matches; repeat it for several",
            [&](const FieldText& given) { options.exclude.emplace_back(given.text); })
       .repeatable()
       .not_in_fingerprint();
   table.choice("frames", options.frames, {{"all", Frames::all}, {"first", Frames::first}},
-               "The frames of an animation, or the pages of a TIFF, to take");
+               "Which frames of an animation, or pages of a TIFF, to take");
   table.add("shard", FieldType::text, "I/N", {},
             options.shard ? fmt::format("{}/{}", options.shard->index, options.shard->count) : "",
-            "Take part I, from 0, of N parts of the inputs",
+            "Split the inputs into N parts, and take only part I, counted from 0",
             [&](const FieldText& given) { options.shard = read_shard(given); });
 }
 
@@ -82,10 +84,10 @@ void declare_format_field(FieldTable& table, BatchOptions& options) {
   // The fingerprint of an output names its own format, and none of the others.
   table
       .add("format", FieldType::choice, "", {&options.format, &options.more_formats}, value,
-           "Output format, or several with commas", add_formats)
+           "The format of the outputs, or several formats separated by commas", add_formats)
       .choices(names)
       .repeatable()
-      .default_note("npy for numbers; for pictures the input's, or else PNG")
+      .default_note("npy for arrays; for pictures the input's format, or else PNG")
       .not_in_fingerprint();
 }
 
@@ -96,49 +98,50 @@ void declare_output_fields(FieldTable& table, BatchOptions& options) {
   const std::array subsamplings = {"420", "422", "444"};
   table.group(kOutputGroup);
   table.path("output", options.output, "OUT",
-             "A folder, a .tar, a file for a single input, or - for standard output");
+             "Where to write: a folder, a .tar, a file for a single input, or - for standard output");
   table
       .add("name", FieldType::text, "TEMPLATE", {&options.name_template}, options.name_template.value_or(""),
-           "Output names, from {stem}, {name}, {size} and {n}",
+           "The pattern for the outputs' names, which may use {stem}, {name}, {size} and {n}",
            [&](const FieldText& given) { options.name_template = given.text; })
       .default_note("{stem}")
       .not_in_fingerprint();
   declare_format_field(table, options);
-  table.integer("quality", options.quality, "1..100", {1, 100}, "JPEG, WebP and AVIF quality")
+  table.integer("quality", options.quality, "1..100", {1, 100}, "The quality of JPEG, WebP and AVIF outputs")
       .default_note(fmt::format("{}; for AVIF {}", encoding.quality, kAvifQuality))
       .only_for({jpg, webp, avif});
   table
       .choice("subsampling", options.subsampling,
               {{"420", Subsampling::s420}, {"422", Subsampling::s422}, {"444", Subsampling::s444}},
-              "JPEG and AVIF chroma subsampling")
+              "The chroma subsampling of JPEG and AVIF outputs")
       .default_note(subsamplings.at(static_cast<std::size_t>(encoding.subsampling)))
       .only_for({jpg, avif});
-  table.flag("optimize", options.optimize, "Smaller JPEG, PNG, WebP and AVIF files, written more slowly")
+  table.flag("optimize", options.optimize, "Take more time to write smaller JPEG, PNG, WebP and AVIF files")
       .only_for({jpg, png, webp, avif});
-  table.flag("progressive", options.progressive, "Progressive JPEG").only_for({jpg});
-  table.flag("lossless", options.lossless, "Lossless WebP").only_for({webp});
+  table.flag("progressive", options.progressive, "Write JPEG files as progressive").only_for({jpg});
+  table.flag("lossless", options.lossless, "Write WebP files without loss").only_for({webp});
   table
       .choice("compression", options.compression,
               {{"none", Compression::none}, {"deflate", Compression::deflate}, {"lzw", Compression::lzw}},
-              "Of TIFF")
+              "The compression of TIFF outputs")
       .default_note("compressed if the input is a compressed TIFF")
       .only_for({tiff});
   table
       .add("dpi", FieldType::real, "N|none", {&options.dpi}, options.dpi ? value_text(*options.dpi) : "",
-           "The resolution to write", [&](const FieldText& given) { options.dpi = read_dpi(given); })
+           "The resolution to write, in pixels per inch",
+           [&](const FieldText& given) { options.dpi = read_dpi(given); })
       .default_note("the input's, scaled with the picture")
       .only_for({jpg, png, tiff, bmp});
   table.choice("metadata", options.keep_metadata, {{"strip", false}, {"keep", true}},
-               "Drop or carry EXIF, GPS and XMP");
-  table.choice("depth", options.depth, {{"8", 8}, {"16", 16}}, "Bits per sample")
+               "Whether to drop or keep the input's EXIF, GPS and XMP data");
+  table.choice("depth", options.depth, {{"8", 8}, {"16", 16}}, "The bits per sample of the outputs")
       .default_note("the input's, where the format holds them");
-  table.flag("overwrite", options.overwrite_any, "Replace files that warpline did not write, too")
+  table.flag("overwrite", options.overwrite_any, "Also replace files that warpline did not write")
       .not_in_fingerprint();
   table.flag("no_clobber", options.overwrite, "Skip an input whose output exists", false)
       .not_in_fingerprint();
   table
       .flag("resume", options.resume,
-            "Skip inputs that an earlier `resume` run did with the same content and options")
+            "Skip the inputs that an earlier run with `resume` finished, if nothing has changed")
       .not_in_fingerprint();
 }
 
@@ -150,33 +153,36 @@ void declare_pixel_fields(FieldTable& table, BatchOptions& options) {
                 {"rgb", Channels::rgb},
                 {"rgba", Channels::rgba},
                 {"index", Channels::index}},
-               "Convert on load; index reads a palette's indices as gray");
+               "Convert each input to these channels; index reads a palette's indices as gray");
   table.choice("color", options.colors, {{"keep", Colors::keep}, {"srgb", Colors::srgb}},
-               "Carry the colour profile, or convert to sRGB");
+               "Whether to keep the input's colour profile or convert its colours to sRGB");
   table
       .add("background", FieldType::color, "COLOR|LEVEL", {&options.background},
-           value_text(options.background), "Under dropped alpha, and for padding",
+           value_text(options.background),
+           "The colour that fills padding, and that replaces transparency when alpha is dropped",
            [&](const FieldText& given) { options.background = read_color(given); })
-      .default_note("white; padding is 0 beyond 8 bits");
+      .default_note("white, but padding is 0 unless the picture has 8 bits");
   table.flag("no_orient", options.orient, "Ignore the EXIF orientation", false);
 }
 
 void declare_running_fields(FieldTable& table, BatchOptions& options) {
   table.group("Running");
   table.add("device", FieldType::text, "auto|cpu|cuda|cuda:N", {}, value_text(options.device),
-            "Where to compute; cuda never falls back",
+            "Where to compute; cuda fails if there is no GPU, instead of using the CPU",
             [&](const FieldText& given) { options.device = read_device(given); });
-  table.integer("threads", options.threads, "N", {1, 4096}, "Worker threads")
-      .default_note("all that are allowed")
+  table.integer("threads", options.threads, "N", {1, 4096}, "The number of worker threads")
+      .default_note("one for each CPU that the process may use")
       .not_in_fingerprint();
   table
       .add("memory", FieldType::text, "SIZE", {&options.memory},
            options.memory > 0 ? std::to_string(options.memory) : "",
-           "Bound on the data in flight, such as 512M",
+           "Limit the memory for the data being processed, as in 512M or 4G",
            [&](const FieldText& given) { options.memory = read_bytes(given); })
-      .default_note("half of what is allowed")
+      .default_note("half of what the process may use")
       .not_in_fingerprint();
-  table.integer("max_pixels", options.max_pixels, "N", {1, INT64_MAX}, "Fail larger inputs and outputs")
+  table
+      .integer("max_pixels", options.max_pixels, "N", {1, INT64_MAX},
+               "Fail any input or output that has more pixels than this")
       .not_in_fingerprint();
   table.flag("dry_run", options.dry_run, "Print the planned outputs, and write none").not_in_fingerprint();
   table.flag("fail_fast", options.fail_fast, "Stop at the first input that fails").not_in_fingerprint();
@@ -190,7 +196,10 @@ void declare_fields(FieldTable& table, BatchOptions& options) {
   declare_output_fields(table, options);
   declare_pixel_fields(table, options);
   table.group(kArraysGroup);
-  table.flag("stack", options.stack, "One .npy with a row for each input, and an index").not_in_fingerprint();
+  table
+      .flag("stack", options.stack,
+            "Write one .npy with a row for each input, and an index that names the rows")
+      .not_in_fingerprint();
   table.include(options.array);
   declare_running_fields(table, options);
   table.ignore({&options.inputs, &options.shard, &options.device});

@@ -27,7 +27,7 @@ template <>
 void declare_fields(FieldTable& table, AlignOptions& options) {
   table.group(kAligningGroup);
   table.path("reference", options.reference, "REF",
-             "Align each image to this one, or to its namesake in this folder");
+             "Align each image to this image, or to the one of the same name in this folder");
   table
       .flag("sequence", options.sequence,
             "Align each image or page to the one before it, and so to the first")
@@ -37,18 +37,18 @@ void declare_fields(FieldTable& table, AlignOptions& options) {
                 {"features", Matching::features},
                 {"intensity", Matching::intensity},
                 {"stars", Matching::stars}},
-               "What to align by");
+               "The method that finds the alignment; auto tries each until one works");
   table.add("region", FieldType::list, "X,Y,W,H", {&options.region},
             options.region ? fmt::format("{}", fmt::join(*options.region, ",")) : "",
-            "Only this part of the reference counts",
+            "Align by only this box of the reference: its left, top, width and height",
             [&](const FieldText& given) { options.region = read_region(given); });
-  table.flag("no_warp", options.warps, "Write only NAME.json", false);
+  table.flag("no_warp", options.warps, "Write only the matrix, in NAME.json, and no aligned picture", false);
   table.flag("preview", options.preview, "Also write NAME.preview.png, a picture of the matches")
       .not_in_fingerprint();
   table.include(options.fit);
 
   table.group(kWarpingGroup);
-  table.size("size", options.width, options.height, "Of the output").default_note("the reference's");
+  table.size("size", options.width, options.height, "The size of the output").default_note("the reference's");
   table.include(options.warp);
 }
 

@@ -8,7 +8,7 @@ template <>
 void declare_fields(FieldTable& table, AuditOptions& options) {
   table.group("Audit");
   table.integer("duplicates", options.duplicates, "BITS", {0, 64},
-                "Name the first earlier input whose hash is within this many bits");
+                "Find duplicates: pictures whose 64-bit hashes differ in at most this many bits");
 }
 
 template <>
@@ -20,7 +20,7 @@ std::unique_ptr<const Step> make_step_for(const AuditOptions& options, std::uint
 template <>
 std::vector<StepCommand> commands_for<AuditOptions>() {
   StepCommand command = plain_command<AuditOptions>(
-      "audit", "Find corrupt, blank, blurred and repeated pictures, and a set's mean",
+      "audit", "Find corrupt, blank, blurred and repeated pictures, and measure a set's mean",
       {"photos/", "photos/ `output` audit.jsonl `duplicates` 6"});
   command.only_reports = true;
   return {command};

@@ -30,8 +30,10 @@ std::vector<StepCommand> random_command(const std::string& name, const std::stri
 template <>
 void declare_fields(FieldTable& table, RandomCropOptions& options) {
   table.size("size", options.width, options.height, "The size of the result").required();
-  declare_range(table, "scale", options.scale, "The least and the greatest share of the picture's area");
-  declare_range(table, "ratio", options.ratio, "The least and the greatest width of the box over its height");
+  declare_range(table, "scale", options.scale,
+                "The least and the greatest share of the picture's area that the box covers");
+  declare_range(table, "ratio", options.ratio,
+                "The least and the greatest ratio of the box's width to its height");
   declare_filter(table, options.filter);
 }
 
@@ -43,12 +45,12 @@ std::unique_ptr<const Step> make_step_for(const RandomCropOptions& options, std:
 template <>
 std::vector<StepCommand> commands_for<RandomCropOptions>() {
   return random_command<RandomCropOptions>(
-      "random_resized_crop", "Cut out a random box and resize it, as torchvision's RandomResizedCrop");
+      "random_resized_crop", "Cut out a random box and resize it, like torchvision's RandomResizedCrop");
 }
 
 template <>
 void declare_fields(FieldTable& table, RandomFlipOptions& options) {
-  table.real("p", options.probability, "P", "The chance of a flip");
+  table.real("p", options.probability, "P", "The probability that a picture is flipped");
 }
 
 template <>
@@ -58,7 +60,7 @@ std::unique_ptr<const Step> make_step_for(const RandomFlipOptions& options, std:
 
 template <>
 std::vector<StepCommand> commands_for<RandomFlipOptions>() {
-  return random_command<RandomFlipOptions>("random_flip", "Exchange left and right by chance");
+  return random_command<RandomFlipOptions>("random_flip", "Mirror pictures from left to right at random");
 }
 
 }  // namespace warpline

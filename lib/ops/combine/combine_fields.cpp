@@ -14,12 +14,12 @@ void declare_fields(FieldTable& table, CombineOptions& options) {
   table.choice(
       "method", options.method,
       {{"mean", CombineMethod::mean}, {"median", CombineMethod::median}, {"max", CombineMethod::max}},
-      "What to take of the pictures at each pixel");
+      "How to combine the pictures' values at each pixel");
   table.choice("canvas", options.canvas,
                {{"reference", CombineCanvas::reference},
                 {"common", CombineCanvas::common},
                 {"all", CombineCanvas::all}},
-               "The reference's, the largest box that all the pictures cover, or a mosaic of everything");
+               "The area of the result: the reference's, the part common to all, or a mosaic of all");
   table.include(options.align);
   table.withhold({"no_warp", "preview", "columns", "method", "mask", "size", "border"});
 }

@@ -7,10 +7,12 @@ template <>
 void declare_fields(FieldTable& table, CropOptions& options) {
   table.group("Crop");
   table.size("size", options.width, options.height, "The size of the box");
-  table.point("at", options.at, "Its top left pixel").default_note("the box is centred").needs("size");
+  table.point("at", options.at, "The top left pixel of the box, counted from 0")
+      .default_note("the box is centred")
+      .needs("size");
   table
       .path("boxes", options.boxes, "TABLE",
-            "Or a table with rows of file, x1, y1, x2 and y2, for an output each")
+            "Cut out a box for each row of this table, whose columns are file, x1, y1, x2 and y2")
       .excludes("size");
   table.derived("background", options.background);
 }

@@ -40,25 +40,30 @@ template <>
 void declare_fields(FieldTable& table, DctOptions& options) {
   table.group("Transform");
   table.derived("inverse", options.inverse);
-  table.choice("type", options.type, {{"1", 1}, {"2", 2}, {"3", 3}, {"4", 4}}, "SciPy's type");
+  table.choice("type", options.type, {{"1", 1}, {"2", 2}, {"3", 3}, {"4", 4}},
+               "The type of the transform, as SciPy numbers them");
   table
       .choice("norm", options.norm,
               {{"ortho", Norm::ortho}, {"backward", Norm::backward}, {"forward", Norm::forward}},
-              "SciPy's norm")
-      .default_note("as cv2.dct");
+              "How the result is scaled, as in SciPy")
+      .default_note("as in cv2.dct");
   table.add("basis", FieldType::list, "cos|sin[,...]", {&options.bases}, bases_text(options.bases),
-            "For all axes, or for each", [&](const FieldText& given) { options.bases = read_bases(given); });
-  table.axes("axes", options.axes, "A[,B...]", "The axes to transform").default_note("a picture's H and W");
+            "Use a cosine or a sine transform; give one for all axes, or one for each",
+            [&](const FieldText& given) { options.bases = read_bases(given); });
+  table.axes("axes", options.axes, "A[,B...]", "The axes to transform")
+      .default_note("a picture's height and width");
   table
       .choice("precision", options.precision, {{"f32", Precision::f32}, {"f64", Precision::f64}},
-              "Of the work and the result")
+              "The type of float to compute in and to write")
       .default_note("f64 for f64 input, else f32");
   table.integer("block", options.block, "N", {1, INT32_MAX}, "Transform each N x N tile on its own");
   table
       .size("keep", options.keep_width, options.keep_height,
-            "Zero all but the lowest coefficients, of each tile")
+            "Set all but the lowest WxH coefficients to zero; with `block`, do so in each tile")
       .offered_if(!options.inverse);
-  table.flag("preview", options.preview, "Also write NAME.preview.png, the log magnitude")
+  table
+      .flag("preview", options.preview,
+            "Also write NAME.preview.png, which shows the coefficients on a log scale")
       .offered_if(!options.inverse)
       .not_in_fingerprint();
   table.include(options.given);
@@ -71,14 +76,15 @@ std::unique_ptr<const Step> make_step_for(const DctOptions& options, std::uint64
 
 template <>
 std::vector<StepCommand> commands_for<DctOptions>() {
-  return {plain_command<DctOptions>("dct", "Cosine and sine transforms of any size, as scipy.fft.dctn",
-                                    {"photos/ `output` coef/ `keep` 256x256 `preview`",
-                                     "signal.npy `output` spectrum.npy `type` 4"}),
-          {.name = "idct",
-           .summary = "The inverse of dct, to pictures or floats",
-           .examples = {"coef/ `output` back/", "spectrum.npy `output` signal.npy `type` 4"},
-           .fields = offered_fields(DctOptions{.inverse = true}),
-           .read = read_idct}};
+  return {
+      plain_command<DctOptions>(
+          "dct", "Compute cosine and sine transforms of any size, like scipy.fft.dctn",
+          {"photos/ `output` coef/ `keep` 256x256 `preview`", "signal.npy `output` spectrum.npy `type` 4"}),
+      {.name = "idct",
+       .summary = "Turn the coefficients of dct back into pictures or floats",
+       .examples = {"coef/ `output` back/", "spectrum.npy `output` signal.npy `type` 4"},
+       .fields = offered_fields(DctOptions{.inverse = true}),
+       .read = read_idct}};
 }
 
 }  // namespace warpline

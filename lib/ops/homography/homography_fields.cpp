@@ -58,7 +58,8 @@ void declare_fields(FieldTable& table, FitOptions& options) {
   table.group(kFittingGroup);
   table.add("columns", FieldType::list, "A,B,C,D", {&options.columns},
             fmt::format("{}", fmt::join(options.columns, ",")),
-            "Those of x1, y1, x2 and y2, by number from 0 or by name", [&](const FieldText& given) {
+            "The table's columns that hold x1, y1, x2 and y2, by name or by number from 0",
+            [&](const FieldText& given) {
               for (const std::string_view name : split(given.text, ',')) options.columns.emplace_back(name);
             });
   table
@@ -68,24 +69,27 @@ void declare_fields(FieldTable& table, FitOptions& options) {
                {"similarity", Model::similarity},
                {"rigid", Model::rigid},
                {"translation", Model::translation}},
-              "What the matrix may do")
-      .default_note("homography, or for pictures the richest that their evidence can hold");
+              "The kind of motion that the matrix may describe")
+      .default_note("homography; for pictures without clear features, the simplest that fits");
   table
       .choice("method", options.method,
               {{"msac", FitMethod::msac},
                {"ransac", FitMethod::ransac},
                {"lmeds", FitMethod::lmeds},
                {"lsq", FitMethod::lsq}},
-              "How to fit")
-      .default_note("locally optimised and refined");
-  table.real("threshold", options.threshold, "PX", "The greatest error of an inlier");
-  table.integer("iterations", options.iterations, "MAX", {1, INT32_MAX}, "The most samples to try");
+              "How to fit the matrix; all but lsq tolerate wrong matches")
+      .default_note("with local optimisation and a robust refit");
+  table.real("threshold", options.threshold, "PX",
+             "A match is an inlier if its error is at most this many pixels");
+  table.integer("iterations", options.iterations, "MAX", {1, INT32_MAX},
+                "Try at most this many random samples of matches");
   table.real("confidence", options.confidence, "P",
-             "Stop once a clean sample is this likely to have been tried");
-  table.integer("seed", options.seed, "N", {0, INT64_MAX}, "Of the samples");
+             "Stop once a sample with no wrong match has been drawn with this probability");
+  table.integer("seed", options.seed, "N", {0, INT64_MAX}, "The seed for the random choice of samples");
   table.choice("precision", options.precision, {{"f32", Precision::f32}, {"f64", Precision::f64}},
-               "Of the search; the last refit is in f64");
-  table.flag("mask", options.mask, "Add inlier_mask, 0 or 1 for each match");
+               "The type of float that the search uses; the last refit is always in f64");
+  table.flag("mask", options.mask,
+             "Add inlier_mask to the JSON, with 1 for each inlier and 0 for each other match");
 }
 
 template <>
@@ -93,22 +97,24 @@ void declare_fields(FieldTable& table, PerspectiveOptions& options) {
   table.group(kGivenMapGroup);
   table.add("matrix", FieldType::list, "H", {&options.matrix},
             options.matrix ? fmt::format("{}", fmt::join(*options.matrix, ",")) : "",
-            "Nine numbers, or a file: text, .npy, or a fit's JSON",
+            "Warp by this matrix: nine numbers row by row, or a text, .npy or JSON file",
             [&](const FieldText& given) { set_matrix(given, options); });
   table.ignore({&options.matrix_file});
   table.flag("inverse", options.inverse, "Warp by the inverse of `matrix`");
   table.add("corners", FieldType::points, "'X,Y X,Y X,Y X,Y'", {&options.corners},
             options.corners ? corners_text(*options.corners) : "",
-            "Rectify a page: its top left, top right, bottom right and bottom left",
+            "Straighten the page with these corners: top left, top right, bottom right, bottom left",
             [&](const FieldText& given) { options.corners = read_corners(given); });
   table.add("aspect", FieldType::ratio, "W:H", {&options.aspect},
-            options.aspect ? value_text(*options.aspect) + ":1" : "", "Of that page",
+            options.aspect ? value_text(*options.aspect) + ":1" : "",
+            "The proportions of the page that `corners` marks, such as 210:297 for A4",
             [&](const FieldText& given) { options.aspect = read_aspect(given); });
 
   table.group(kWarpingGroup);
   table.add("size", FieldType::size, "WxH|auto", {&options.width, &options.height, &options.holds_all},
             (options.holds_all ? "auto" : "") + value_text(Size{options.width, options.height}),
-            "Of the output (the reference's, input's or page's); auto holds it all, and writes NAME.json",
+            "The size of the output, or auto to hold the whole warped picture and write NAME.json "
+            "(the size of the reference, the input or the page)",
             [&](const FieldText& given) { set_canvas(given, options); });
   table.include(options.warp);
 }

@@ -9,14 +9,14 @@ namespace {
 constexpr const char* kPolarGroup = "Polar";
 constexpr const char* kNumbersGroup = "Values, gradient and spectrum";
 constexpr const char* kUnwrapGroup = "Unwrap";
-constexpr const char* kPolarInverseHelp = "Go back to x and y, or to the picture";
+constexpr const char* kPolarInverseHelp = "Convert from polar form back to x and y, or back to the picture";
 
 }  // namespace
 
 template <>
 void declare_fields(FieldTable& table, AngleFormat& options) {
-  table.flag("degrees", options.in_degrees, "Angles in degrees");
-  table.flag("signed", options.is_signed, "Angles in (-pi, pi], not [0, 2 pi)");
+  table.flag("degrees", options.in_degrees, "Write or read angles in degrees instead of radians");
+  table.flag("signed", options.is_signed, "Write angles in the range (-pi, pi] instead of [0, 2 pi)");
 }
 
 template <>
@@ -29,20 +29,21 @@ void declare_fields(FieldTable& table, PolarOptions& options) {
                {"gradient", PolarMode::gradient},
                {"spectrum", PolarMode::spectrum},
                {"unwrap", std::nullopt}},
-              "What to compute")
+              "What to convert: pairs of x and y, a picture's gradient, its spectrum, or a disc in it")
       .default_note("values for arrays, gradient for images");
   table.flag("inverse", options.inverse, kPolarInverseHelp);
 
   table.group(kNumbersGroup);
   table.include(options.angles);
-  table.with(options.with, "y, or with `inverse` the angles")
+  table.with(options.with, "The y values, or with `inverse` the angles")
       .in_fingerprint_as({FingerprintText::of(options.with.empty())});
-  table.flag("unit", options.unit, "With `inverse`: the input is angles alone");
+  table.flag("unit", options.unit, "With `inverse`, take the input to be angles whose magnitudes are all 1");
   table.flag("planar", options.planar,
-             "Write NAME.magnitude.npy and NAME.angle.npy, or NAME.x.npy and NAME.y.npy");
+             "Write NAME.magnitude.npy and NAME.angle.npy, or with `inverse` NAME.x.npy and NAME.y.npy");
   table.choice("only", options.only, {{"magnitude", PolarPart::magnitude}, {"angle", PolarPart::angle}},
-               "Write just that one");
-  table.flag("preview", options.preview, "Also write NAME.preview.png").not_in_fingerprint();
+               "Write only the magnitudes or only the angles");
+  table.flag("preview", options.preview, "Also write NAME.preview.png, a picture of the result")
+      .not_in_fingerprint();
   table.derived("background", options.background);
 }
 
@@ -52,11 +53,11 @@ void declare_fields(FieldTable& table, UnwrapOptions& options) {
   table.flag("inverse", options.inverse, kPolarInverseHelp);
 
   table.group(kUnwrapGroup);
-  table.point("center", options.center, "Of the disc").default_note("the middle");
-  table.real("radius", options.radius, "R", "Of the disc").default_note("half the shorter side");
-  table.size("size", options.width, options.height, "Of the output")
-      .default_note("R by pi R; with `inverse` 2R by 2R");
-  table.flag("log", options.log, "A logarithmic radius");
+  table.point("center", options.center, "The centre of the disc").default_note("the middle of the picture");
+  table.real("radius", options.radius, "R", "The radius of the disc").default_note("half the shorter side");
+  table.size("size", options.width, options.height, "The size of the output")
+      .default_note("R by pi R for the radius R; with `inverse`, 2R by 2R");
+  table.flag("log", options.log, "Space the radii logarithmically");
   table.include(options.warp);
 }
 
@@ -91,7 +92,7 @@ std::vector<StepCommand> commands_for<PolarOptions>() {
   const OptionFields unwrapping = fields_without(offered_fields<UnwrapOptions>(), fields);
   fields.insert(fields.end(), unwrapping.begin(), unwrapping.end());
   return {{.name = "polar",
-           .summary = "Magnitudes and angles of fields, gradients and spectra; unwrapped discs",
+           .summary = "Find the magnitudes and angles of fields, gradients and spectra, or unwrap discs",
            .examples = {"photos/ `output` edges/ `preview`",
                         "x.npy `with` y.npy `output` flow.npy `planar` `degrees`",
                         "photos/ `output` spectra/ `mode` spectrum `preview`",

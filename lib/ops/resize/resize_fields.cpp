@@ -30,18 +30,19 @@ void declare_fields(FieldTable& table, ResizeOptions& options) {
   // The row of `size` stands for the other targets, and for `draft`, in the fingerprint.
   table.ignore({&options.targets});
   table
-      .add("size", FieldType::size, "WxH|Wx|xH", {}, "", "Output size; repeat for several",
+      .add("size", FieldType::size, "WxH|Wx|xH", {}, "",
+           "Scale to this box, width or height; repeat it for several sizes",
            [&](const FieldText& given) { options.targets.push_back(ResizeTarget::parse_size(given.text)); })
       .repeatable()
       .in_fingerprint_as(target_fingerprints(options));
   table
-      .add("scale", FieldType::real, "F", {}, "", "Or a factor; repeat for several",
+      .add("scale", FieldType::real, "F", {}, "", "Scale by this factor; repeat it for several sizes",
            [&](const FieldText& given) { options.targets.push_back(ResizeTarget::parse_scale(given.text)); })
       .repeatable()
       .excludes("size");
   table
       .add("short_side", FieldType::integer, "N", {}, "",
-           "Or the shorter side, as torchvision's Resize(N); repeat for several",
+           "Scale the shorter side to N, like torchvision's Resize(N); repeat it for several sizes",
            [&](const FieldText& given) {
              options.targets.push_back(
                  {.label = std::string(given.text), .short_side = given.integer({1, kMaxSide})});
@@ -63,7 +64,7 @@ void declare_fields(FieldTable& table, ResizeOptions& options) {
         .excludes("short_side");
   };
   add_area_rule("multiple_of", &ResizeTarget::multiple_of, "M", kMaxSide,
-                "Or round each side to a multiple of M, as Qwen2-VL does");
+                "Round each side to a multiple of M, as Qwen2-VL does");
   add_area_rule("min_area", &ResizeTarget::min_area, "PIXELS", kMaxSide * kMaxSide,
                 "Scale a smaller picture up to this area");
   add_area_rule("max_area", &ResizeTarget::max_area, "PIXELS", kMaxSide * kMaxSide,
@@ -75,14 +76,16 @@ void declare_fields(FieldTable& table, ResizeOptions& options) {
                {"fill", Fit::fill},
                {"cover", Fit::cover},
                {"contain", Fit::contain}},
-              "How the picture meets WxH: cover crops, contain pads")
+              "How to fit the picture to the box of `size`; fill stretches, cover crops and contain pads")
       .needs("size");
   declare_filter(table, options.filter);
-  table.flag("no_enlarge", options.enlarge, "Never scale up", false);
+  table.flag("no_enlarge", options.enlarge, "Never make a picture larger", false);
   table.flag("no_antialias", options.antialias, "Do not widen the filter when shrinking, as in OpenCV",
              false);
-  table.flag("linear", options.linear, "Filter in linear light");
-  table.flag("draft", options.draft, "Decode JPEG at a reduced size first: faster, but not Pillow's pixels")
+  table.flag("linear", options.linear, "Filter in linear light, taking 8- and 16-bit samples to be sRGB");
+  table
+      .flag("draft", options.draft,
+            "Decode a JPEG at a reduced size, which is faster but does not give Pillow's pixels")
       .not_in_fingerprint();
   table.derived("background", options.background);
 }
@@ -95,7 +98,7 @@ std::unique_ptr<const Step> make_step_for(const ResizeOptions& options, std::uin
 template <>
 std::vector<StepCommand> commands_for<ResizeOptions>() {
   return {{.name = "resize",
-           .summary = "Resize images and arrays, to Pillow's exact pixels",
+           .summary = "Resize images and arrays, with exactly the same pixels as Pillow",
            .examples =
                {"photos/ `output` thumbs/ `size` 640x640",
                 "photos/ `output` web/ `size` 400x `size` 1200x `format` jpg",

@@ -8,9 +8,10 @@ namespace warpline {
 template <>
 void declare_fields(FieldTable& table, RotateOptions& options) {
   table.group("Rotate");
-  table.real("angle", options.angle, "DEGREES", "Turn anticlockwise; multiples of 90 are exact");
+  table.real("angle", options.angle, "DEGREES",
+             "Turn anticlockwise by this angle; multiples of 90 keep every value");
   table.choice("flip", options.flip, {{"horizontal", Flip::horizontal}, {"vertical", Flip::vertical}},
-               "Then mirror: horizontal exchanges left and right");
+               "Mirror the picture after any turn; horizontal exchanges left and right");
   table.group("Other angles");
   table.include(options.warp);
 }

@@ -24,9 +24,9 @@ void declare_fields(FieldTable& table, SliceOptions& options) {
   table.integer("axis", options.axis, "A", kAxisLimits, "The axis to cut").required();
   table
       .integer("start", options.start, "S", {-kFarthest, kFarthest},
-               "The first index; a negative one counts from the end")
+               "The first index to take; a negative one counts from the end")
       .required();
-  table.integer("length", options.length, "L", {0, kFarthest}, "How many to take").required();
+  table.integer("length", options.length, "L", {0, kFarthest}, "The number of elements to take").required();
 }
 
 template <>
@@ -36,14 +36,16 @@ std::unique_ptr<const Step> make_step_for(const SliceOptions& options, std::uint
 
 template <>
 std::vector<StepCommand> commands_for<SliceOptions>() {
-  return {tensor_command<SliceOptions>("slice", "A range along one axis",
+  return {tensor_command<SliceOptions>("slice", "Take a range of elements along one axis",
                                        "out.npy `output` deltas.npy `axis` -1 `start` 0 `length` 4")};
 }
 
 template <>
 void declare_fields(FieldTable& table, TransposeOptions& options) {
   table.group(kTensorGroup);
-  table.axes("axes", options.axes, "A,B...", "The input's axis for each of the output's").required();
+  table
+      .axes("axes", options.axes, "A,B...", "The input's axes, in the order that the output should have them")
+      .required();
 }
 
 template <>
@@ -53,7 +55,7 @@ std::unique_ptr<const Step> make_step_for(const TransposeOptions& options, std::
 
 template <>
 std::vector<StepCommand> commands_for<TransposeOptions>() {
-  return {tensor_command<TransposeOptions>("transpose", "Reorder the axes, as numpy.transpose",
+  return {tensor_command<TransposeOptions>("transpose", "Reorder the axes, like numpy.transpose",
                                            "batch.npy `output` nchw.npy `axes` 0,3,1,2")};
 }
 
@@ -71,14 +73,15 @@ std::unique_ptr<const Step> make_step_for(const ArgmaxOptions& options, std::uin
 
 template <>
 std::vector<StepCommand> commands_for<ArgmaxOptions>() {
-  return {tensor_command<ArgmaxOptions>("argmax", "The index of the maximum, as numpy.argmax",
+  return {tensor_command<ArgmaxOptions>("argmax",
+                                        "Find the index of the maximum along an axis, like numpy.argmax",
                                         "scores.npy `output` classes.npy `axis` -1 `values`")};
 }
 
 template <>
 void declare_fields(FieldTable& table, MultiplyOptions& options) {
   table.group(kTensorGroup);
-  table.with(options.with, "The factors").required();
+  table.with(options.with, "The array to multiply by").required();
 }
 
 template <>
@@ -88,14 +91,15 @@ std::unique_ptr<const Step> make_step_for(const MultiplyOptions& options, std::u
 
 template <>
 std::vector<StepCommand> commands_for<MultiplyOptions>() {
-  return {tensor_command<MultiplyOptions>("multiply", "Multiply with broadcasting; integers become floats",
-                                          "frames/ `output` weighted/ `with` window.npy")};
+  return {tensor_command<MultiplyOptions>(
+      "multiply", "Multiply by a second array, with broadcasting; integers become floats",
+      "frames/ `output` weighted/ `with` window.npy")};
 }
 
 template <>
 void declare_fields(FieldTable& table, PickOptions& options) {
   table.group(kTensorGroup);
-  table.with(options.with, "The indices").required();
+  table.with(options.with, "The indices of the elements to take").required();
   table.integer("axis", options.axis, "A", kAxisLimits, "The axis to pick along");
 }
 
@@ -106,17 +110,20 @@ std::unique_ptr<const Step> make_step_for(const PickOptions& options, std::uint6
 
 template <>
 std::vector<StepCommand> commands_for<PickOptions>() {
-  return {tensor_command<PickOptions>("pick", "Elements by their indices, as numpy.take",
+  return {tensor_command<PickOptions>("pick", "Take elements by their indices, like numpy.take",
                                       "boxes.npy `output` best.npy `with` indices.npy")};
 }
 
 template <>
 void declare_fields(FieldTable& table, BoxesOptions& options) {
   table.group(kTensorGroup);
-  table.with(options.with, "The anchors, (K, 4) as centre x, centre y, width and height").required();
-  table.size("net_size", options.net_width, options.net_height, "The size that the network saw").required();
-  table.size("image_size", options.image_width, options.image_height, "The size of the image").required();
-  table.point("shift", options.shift, "Added to the centres, in the image's pixels");
+  table.with(options.with, "The anchors, as K rows of centre x, centre y, width and height").required();
+  table.size("net_size", options.net_width, options.net_height, "The size of the network's input").required();
+  table
+      .size("image_size", options.image_width, options.image_height,
+            "The size of the image that the boxes are for")
+      .required();
+  table.point("shift", options.shift, "Move every box by this many of the image's pixels");
 }
 
 template <>
@@ -127,14 +134,15 @@ std::unique_ptr<const Step> make_step_for(const BoxesOptions& options, std::uint
 template <>
 std::vector<StepCommand> commands_for<BoxesOptions>() {
   return {tensor_command<BoxesOptions>(
-      "boxes", "A detector's deltas to the corners of boxes, as SqueezeDet",
+      "boxes", "Turn a detector's deltas into the corners of boxes, as SqueezeDet does",
       "deltas.npy `output` boxes.npy `with` anchors.npy `net_size` 1248x384 `image_size` 1242x375")};
 }
 
 template <>
 void declare_fields(FieldTable& table, SoftmaxOptions& options) {
   table.group(kTensorGroup);
-  table.integer("axis", options.axis, "A", kAxisLimits, "The axis whose values add up to 1").required();
+  table.integer("axis", options.axis, "A", kAxisLimits, "The axis along which the probabilities add up to 1")
+      .required();
 }
 
 template <>
@@ -144,7 +152,8 @@ std::unique_ptr<const Step> make_step_for(const SoftmaxOptions& options, std::ui
 
 template <>
 std::vector<StepCommand> commands_for<SoftmaxOptions>() {
-  return {tensor_command<SoftmaxOptions>("softmax", "Logits to probabilities, as scipy.special.softmax",
+  return {tensor_command<SoftmaxOptions>("softmax",
+                                         "Turn logits into probabilities, like scipy.special.softmax",
                                          "scores.npy `output` probabilities.npy `axis` -1")};
 }
 
@@ -160,16 +169,17 @@ std::unique_ptr<const Step> make_step_for(const SigmoidOptions& options, std::ui
 
 template <>
 std::vector<StepCommand> commands_for<SigmoidOptions>() {
-  return {tensor_command<SigmoidOptions>("sigmoid", "The logistic function, as scipy.special.expit",
+  return {tensor_command<SigmoidOptions>("sigmoid", "Apply the logistic function, like scipy.special.expit",
                                          "scores.npy `output` probabilities.npy")};
 }
 
 template <>
 void declare_fields(FieldTable& table, TopkOptions& options) {
   table.group(kTensorGroup);
-  table.integer("k", options.k, "K", {1, std::int64_t{1} << 56}, "How many to take").required();
+  table.integer("k", options.k, "K", {1, std::int64_t{1} << 56}, "The number of largest values to find")
+      .required();
   table.integer("axis", options.axis, "A", kAxisLimits, "The axis to search").required();
-  table.flag("values", options.values, "Also write their values, as NAME.max.npy");
+  table.flag("values", options.values, "Also write the values themselves, as NAME.max.npy");
 }
 
 template <>
@@ -179,17 +189,20 @@ std::unique_ptr<const Step> make_step_for(const TopkOptions& options, std::uint6
 
 template <>
 std::vector<StepCommand> commands_for<TopkOptions>() {
-  return {tensor_command<TopkOptions>("topk", "The indices of the K largest values, from the largest down",
+  return {tensor_command<TopkOptions>("topk",
+                                      "Find the indices of the K largest values, from the largest down",
                                       "scores.npy `output` best.npy `k` 2 `axis` -1 `values`")};
 }
 
 template <>
 void declare_fields(FieldTable& table, NmsOptions& options) {
   table.group(kTensorGroup);
-  table.with(options.with, "The scores, (K,) or (K, C) for C classes").required();
-  table.real("iou", options.iou, "T", "Drop a box that overlaps a better one of its class by more than this")
+  table.with(options.with, "The boxes' scores, of the shape (K,), or (K, C) for C classes").required();
+  table
+      .real("iou", options.iou, "T",
+            "Drop a box whose intersection over union with a better one of its class exceeds this")
       .required();
-  table.real("min_score", options.min_score, "S", "First drop the boxes with a lower score");
+  table.real("min_score", options.min_score, "S", "First drop the boxes whose score is below this");
 }
 
 template <>
@@ -200,7 +213,7 @@ std::unique_ptr<const Step> make_step_for(const NmsOptions& options, std::uint64
 template <>
 std::vector<StepCommand> commands_for<NmsOptions>() {
   return {tensor_command<NmsOptions>("nms",
-                                     "Non-maximum suppression of boxes, as torchvision.ops.batched_nms",
+                                     "Drop boxes that overlap better ones, like torchvision.ops.batched_nms",
                                      "corners.npy `output` found.npy `with` class-scores.npy `iou` 0.4")};
 }
 

@@ -9,14 +9,14 @@ void declare_fields(FieldTable& table, WarpOptions& options) {
                 {"bicubic", Filter::bicubic},
                 {"lanczos", Filter::lanczos},
                 {"nearest", Filter::nearest}},
-               "How to sample");
-  table.flag("no_antialias", options.antialias, "Do not widen the filter where the map shrinks", false);
+               "The filter that interpolates between pixels");
+  table.flag("no_antialias", options.antialias, "Do not widen the filter where the picture shrinks", false);
   table
       .choice(
           "border", options.border,
           {{"constant", Border::constant}, {"replicate", Border::replicate}, {"reflect", Border::reflect}},
-          "What lies beyond the edge")
-      .default_note(": `background`");
+          "How to fill what lies beyond the picture's edge")
+      .default_note("which uses `background`");
   table.derived("background", options.background);
 }
 
