@@ -166,6 +166,7 @@ def example_files(tmp_path_factory):
     }
     for name, shape in shapes.items():
         np.save(folder / name, rng.random(shape, np.float32))
+    np.save(folder / "lowpass", np.ones((512, 512, 1), np.float32))
     np.save(folder / "indices", [2, 0])
     np.save(folder / "corners", np.sort(rng.random((9, 4), np.float32)))
     np.save(folder / "class-scores", rng.random((9, 3), np.float32))
