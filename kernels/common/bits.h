@@ -135,24 +135,33 @@ WARPLINE_PORTABLE std::uint64_t load_unaligned(const std::uint8_t* bytes) {
 #endif
 }
 
-/// Stores the first `bytes` of the parts, in pieces as wide as the address allows.
+/// Stores the parts' bytes from `first` up to `end`, in pieces as wide as the address allows.
 template <int N>
-WARPLINE_PORTABLE void store_unaligned(const Packed<8> (&parts)[N], std::uint8_t* destination, int bytes) {
+WARPLINE_PORTABLE void store_unaligned(const Packed<8> (&parts)[N], std::uint8_t* destination, int end,
+                                       int first = 0) {
   const auto address = reinterpret_cast<std::uintptr_t>(destination);
-  if (bytes == 8 * N && address % 8 == 0) {
+  const auto store_byte = [&](int i) {
+    destination[i - first] = static_cast<std::uint8_t>(parts[i / 8][i % 8]);
+  };
+  if (end - first < 8 * N) {
     WARPLINE_UNROLL
-    for (int i = 0; i < N; ++i, destination += 8) parts[i].store(destination);
-    return;
-  }
-  if (bytes == 8 * N && address % 4 == 0) {
+    for (int i = 0; i < 8 * N; ++i) {
+      if (i >= first && i < end) store_byte(i);
+    }
+  } else if (address % 8 == 0) {
     WARPLINE_UNROLL
-    for (int i = 0; i < 2 * N; ++i, destination += 4)
-      Packed<4>{{parts[i / 2].words[i % 2]}}.store(destination);
-    return;
-  }
-  WARPLINE_UNROLL
-  for (int i = 0; i < 8 * N; ++i) {
-    if (i < bytes) destination[i] = static_cast<std::uint8_t>(parts[i / 8][i % 8]);
+    for (int i = 0; i < N; ++i) parts[i].store(destination + 8 * i);
+  } else {
+    const auto lead = static_cast<int>(-address % 4);
+    const auto word = [&](int i) { return parts[i / 2].words[i % 2]; };
+    WARPLINE_UNROLL
+    for (int i = 0; i + 1 < 2 * N; ++i)
+      Packed<4>{{funnel_right(word(i + 1), word(i), 8 * lead)}}.store(destination + lead + 4 * i);
+    WARPLINE_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      if (i < lead) store_byte(i);
+      if (i >= lead) store_byte(8 * N - 4 + i);
+    }
   }
 }
 

@@ -80,4 +80,29 @@ struct Divisor {
   }
 };
 
+/// Does the same in three instructions, where both numbers are below 2^31.
+struct SmallDivisor {
+  unsigned value;
+  unsigned multiplier;
+  unsigned shift;
+
+  static SmallDivisor of(std::int64_t value) {
+    const auto divisor = static_cast<std::uint64_t>(greater<std::int64_t>(value, 1));
+    unsigned shift = 0;
+    while (std::uint64_t{1} << shift < divisor) ++shift;
+    return {static_cast<unsigned>(value),
+            static_cast<unsigned>(((std::uint64_t{1} << (31 + shift)) - 1) / divisor + 1), shift};
+  }
+
+  struct Result {
+    unsigned quotient;
+    unsigned remainder;
+  };
+
+  WARPLINE_PORTABLE Result divide(unsigned number) const {
+    const unsigned quotient = static_cast<unsigned>(std::uint64_t{number << 1U} * multiplier >> 32U) >> shift;
+    return {quotient, number - quotient * value};
+  }
+};
+
 }  // namespace warpline::math

@@ -21,6 +21,12 @@ inline constexpr int kBlockThreads = 256;
 #ifdef __CUDACC__
 template <typename Job>
 __device__ __forceinline__ const Job& job_of_block(const Grid<Job>& grid) {
+  // Each step of a search waits for memory, and jobs are often of one size.
+  const int guess = min(static_cast<int>(__fdividef((blockIdx.x + 0.5F) * grid.job_count, grid.blocks)),
+                        grid.job_count - 1);
+  const unsigned first = grid.jobs[guess].first_block;
+  const unsigned end = guess + 1 < grid.job_count ? grid.jobs[guess + 1].first_block : grid.blocks;
+  if (first <= blockIdx.x && blockIdx.x < end) return grid.jobs[guess];
   int low = 0;
   for (int count = grid.job_count; count > 1;) {
     const int half = count / 2;
@@ -28,6 +34,15 @@ __device__ __forceinline__ const Job& job_of_block(const Grid<Job>& grid) {
     count -= half;
   }
   return grid.jobs[low];
+}
+
+/// Copies a job to shared memory, where its members are quick to read again. One warp calls it.
+template <typename Job>
+__device__ __forceinline__ void share_job(const Job& job, Job& shared) {
+  static_assert(sizeof(Job) % 8 == 0);
+  for (unsigned i = threadIdx.x % 32; i < sizeof(Job) / 8; i += 32)
+    reinterpret_cast<std::uint64_t*>(&shared)[i] = reinterpret_cast<const std::uint64_t*>(&job)[i];
+  __syncwarp();
 }
 #endif
 

@@ -15,6 +15,14 @@
 #define WARPLINE_ANY_VISITOR
 #endif
 
+#ifdef __CUDA_ARCH__
+#define WARPLINE_UNROLL _Pragma("unroll")
+#define WARPLINE_NO_UNROLL _Pragma("unroll 1")
+#else
+#define WARPLINE_UNROLL
+#define WARPLINE_NO_UNROLL
+#endif
+
 namespace warpline::math {
 
 inline constexpr double kPi = 3.14159265358979323846;

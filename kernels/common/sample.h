@@ -15,15 +15,57 @@ template <typename T>
 inline constexpr T kFullScale = static_cast<T>(~std::uint64_t{0});
 
 /// Converts a value to a sample. For an integer type it is rounded (ties to even) and clamped, with NaN as 0.
-template <typename T>
-WARPLINE_PORTABLE T to_sample(double value) {
+template <typename T, typename Real>
+WARPLINE_PORTABLE T to_sample(Real value) {
+  // Adding 2^23 to a float, or 2^52 to a double, pushes the fraction out, which rounds it. Unlike rint, this
+  // vectorises on any CPU.
   if constexpr (std::is_floating_point_v<T>) {
     return static_cast<T>(value);
+  } else if constexpr (std::is_same_v<Real, float> && sizeof(T) < 4) {
+    constexpr float kTop = kFullScale<T>;
+    return static_cast<T>(with_same_bits<std::uint32_t>((value > 0 ? lesser(value, kTop) : 0.0F) + 0x1p23F));
   } else {
     constexpr double kTop = kFullScale<T>;
-    // Adding 2^52 pushes the fraction out, which rounds it; unlike rint, this vectorises on any CPU.
-    constexpr double kNoFraction = 4503599627370496.0;
-    return static_cast<T>(((value > 0 ? lesser(value, kTop) : 0.0) + kNoFraction) - kNoFraction);
+    return static_cast<T>(((value > 0 ? lesser(static_cast<double>(value), kTop) : 0.0) + 0x1p52) - 0x1p52);
+  }
+}
+
+/// Converts a sample exactly. A GPU converts narrow integers at an eighth of its rate of arithmetic, so there
+/// the sample becomes the low bits of 2^23, which is then taken away.
+template <typename Real, typename T>
+WARPLINE_PORTABLE Real real_of(T sample) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<Real, float> && sizeof(T) < 4)
+    return __uint_as_float(0x4B000000U | sample) - 0x1p23F;
+#endif
+  return static_cast<Real>(sample);
+}
+
+/// Reads neighbouring samples as floats. A GPU takes narrow ones from whole words, and so may read up to 7
+/// bytes beyond them.
+template <typename T, int kCount>
+WARPLINE_PORTABLE void load_samples(const T* first, float (&values)[kCount]) {
+#ifdef __CUDA_ARCH__
+  constexpr int kPerWord = 4 / sizeof(T);
+  constexpr int kWords = (kCount + 2 * kPerWord - 2) / kPerWord;
+  if constexpr (kWords < kCount) {
+    const auto address = reinterpret_cast<std::uintptr_t>(first);
+    std::uint32_t words[kWords + 1] = {};
+    WARPLINE_UNROLL
+    for (int i = 0; i < kWords; ++i)
+      words[i] = __ldg(reinterpret_cast<const std::uint32_t*>(address / 4 * 4) + i);
+    WARPLINE_UNROLL
+    for (int i = 0; i < kCount; ++i) {
+      const std::uint32_t word = __funnelshift_r(words[i / kPerWord], words[i / kPerWord + 1], 8 * address);
+      // This is `real_of`, with the sample picked in the same step.
+      const int bytes = sizeof(T) == 1 ? 0x7440 + i % 4 : 0x7410 + i % 2 * 0x22;
+      values[i] = __uint_as_float(__byte_perm(word, 0x4B000000U, bytes)) - 0x1p23F;
+    }
+  } else
+#endif
+  {
+    WARPLINE_UNROLL
+    for (int i = 0; i < kCount; ++i) values[i] = real_of<float>(first[i]);
   }
 }
 

@@ -10,12 +10,6 @@
 //   run(team, shared, job, group)
 // What decides whether a group reaches a sync must have been stored by an earlier stage.
 
-#ifdef __CUDA_ARCH__
-#define WARPLINE_UNROLL _Pragma("unroll")
-#else
-#define WARPLINE_UNROLL
-#endif
-
 namespace warpline::math {
 
 /// Lists stages that run one after another.

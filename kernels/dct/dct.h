@@ -33,111 +33,138 @@ struct Lines {
   }
 };
 
-/// Holds the values at a frequency k, and at its mirror, N - k.
-template <typename V>
-struct Mirrored {
-  Complex<V> low;
-  Complex<V> high;
+/// Names the slots of a frequency and of its mirror.
+struct alignas(8) MirrorSlots {
+  int low;
+  int high;
 };
 
-/// Returns two lines' type 2 coefficients, from the spectrum of their reordered samples as one complex line.
-template <typename V, typename Real>
-WARPLINE_PORTABLE Mirrored<V> coefficients_of(const Complex<V>& low, const Complex<V>& high,
-                                              const Complex<Real>& turn) {
-  const Complex<V> a = (low + conjugate(high)) * turn;
-  const Complex<V> b = times_minus_i(low - conjugate(high)) * turn;
-  return {{a.re, b.re}, {-a.im, -b.im}};
-}
+template <typename Real>
+struct alignas(16) MirrorFactors {
+  Complex<Real> low;
+  Complex<Real> high;
+};
 
-/// Undoes `coefficients_of`, and returns the conjugate of that spectrum.
-template <typename V, typename Real>
-WARPLINE_PORTABLE Mirrored<V> spectrum_of(const Complex<V>& low, const Complex<V>& high,
-                                          const Complex<Real>& turn) {
-  const Complex<V> a = Complex<V>{low.re, high.re} * turn;
-  const Complex<V> b = Complex<V>{low.im, high.im} * turn;
-  return {a + times_minus_i(b), conjugate(a) + times_minus_i(conjugate(b))};
-}
-
-/// Computes types 2 and 3 through an FFT of the same length (Makhoul, "A fast cosine transform in one and two
-/// dimensions", 1980), with two real lines as the parts of one complex line. A sine transform is the cosine
-/// transform with every other sample negated and the coefficients reversed.
+/// Computes a real transform of two lines, which go through one FFT as the parts of a complex line. Each
+/// sample goes to a slot, with a factor. The spectrum of a real line is symmetric, so a frequency and its
+/// mirror are enough to tell the lines apart, and give up to two coefficients of each. Type 3 is the
+/// transpose of all that. The tables (ops/dct/line_transform.cpp) alone decide the type, the basis and the
+/// scale.
 template <typename Real>
 struct PairedDct {
   Fft<Real> fft;
-  /// These are exp(-i pi k / 2N) times the scale, for k up to N / 2.
-  const Complex<Real>* turns;
-  bool is_type_3;
-  bool is_sine;
+  int length;
+  const int* sample_slots;
+  /// This is null if all the factors are 1.
+  const Complex<Real>* sample_factors;
+  int mirrors;
+  const MirrorSlots* mirror_slots;
+  const MirrorFactors<Real>* mirror_factors;
+  /// Mirror k gives coefficient k, and also coefficient `mirror_sum - k` if the line has that beyond k.
+  int mirror_sum;
+  /// The second of those coefficients is multiplied by this, which is 1 or -1.
+  Real high_sign;
+  /// The coefficients are counted from the line's end.
+  bool is_reversed;
+  bool is_transposed;
 
-  /// `read(n)` gives element n of both lines, and `check` may change it once it has arrived.
+  /// Comes first, since the FFT may have more points than the line.
+  template <typename V, typename Team>
+  WARPLINE_PORTABLE void pad(const Team& team, Complex<V>* slots) const {
+    if (fft.points == length) return;
+    for (int at = team.first; at < fft.slots; at += team.step) slots[at] = Complex<V>{};
+    team.sync();
+  }
+
+  /// Fills in the FFT's inputs. `read(n)` gives element n of both lines, and `check` may change it once it
+  /// has arrived.
   template <typename V, typename Team, typename Read, typename Check>
-  WARPLINE_PORTABLE void put(const FftRun<Real, V, Team>& run, Read&& read, Check&& check) const {
-    run.visit_kind([&](auto kind) {
-      is_type_3 ? put_coefficients(run, kind, read, check) : put_samples(run, kind, read, check);
-    });
+  WARPLINE_PORTABLE void put(const Team& team, Complex<V>* slots, Read&& read, Check&& check) const {
+    if (is_transposed) return put_coefficients(team, slots, read, check);
+    if (sample_factors == nullptr) {
+      return in_batches<10>(
+          team, length,
+          [&](int n) {
+            return Sample<Complex<V>>{read(n), entry(sample_slots, n)};
+          },
+          [&](int /*n*/, const auto& sample) { slots[sample.slot] = check(sample.value); });
+    }
+    in_batches<6>(
+        team, length,
+        [&](int n) {
+          return Sample<Complex<V>>{read(n), entry(sample_slots, n), entry(sample_factors, n)};
+        },
+        [&](int /*n*/, const auto& sample) { slots[sample.slot] = check(sample.value) * sample.factor; });
   }
 
   /// `write(n, value)` takes element n of both results.
   template <typename V, typename Team, typename Write>
-  WARPLINE_PORTABLE void get(const FftRun<Real, V, Team>& run, Write&& write) const {
-    run.visit_kind(
-        [&](auto kind) { is_type_3 ? get_samples(run, kind, write) : get_coefficients(run, kind, write); });
+  WARPLINE_PORTABLE void get(const Team& team, const Complex<V>* slots, Write&& write) const {
+    if (!is_transposed) return get_coefficients(team, slots, write);
+    if (sample_factors == nullptr) {
+      return in_batches<10>(
+          team, length, [&](int n) { return entry(sample_slots, n); },
+          [&](int n, int slot) { write(n, slots[slot]); });
+    }
+    in_batches<6>(
+        team, length,
+        [&](int n) {
+          return Sample<bool>{{}, entry(sample_slots, n), entry(sample_factors, n)};
+        },
+        [&](int n, const auto& sample) { write(n, slots[sample.slot] * sample.factor); });
   }
 
  private:
-  /// Even samples go up from the front, odd ones down from the back.
-  WARPLINE_PORTABLE int reordered(unsigned n) const { return n % 2 == 0 ? n / 2 : fft.length - 1 - n / 2; }
-  WARPLINE_PORTABLE Real sign_of(unsigned n) const { return is_sine && n % 2 != 0 ? -1 : 1; }
-  WARPLINE_PORTABLE int coefficient(int k) const { return is_sine ? fft.length - 1 - k : k; }
-  WARPLINE_PORTABLE int mirrored(int k) const { return k == 0 ? 0 : fft.length - k; }
+  template <typename Value>
+  struct Sample {
+    Value value;
+    int slot;
+    Complex<Real> factor;
+  };
 
-  template <typename V, typename Team, typename Kind, typename Read, typename Check>
-  WARPLINE_PORTABLE void put_samples(const FftRun<Real, V, Team>& run, Kind kind, Read& read,
-                                     Check& check) const {
-    in_batches<8>(run.team, fft.length, read, [&](int n, const Complex<V>& unchecked) {
-      const Complex<V> samples = check(unchecked);
-      run.put(kind, reordered(n), {samples.re * sign_of(n), samples.im * sign_of(n)});
-    });
-  }
+  template <typename Value>
+  struct Mirror {
+    Value low;
+    Value high;
+    MirrorSlots slots;
+    MirrorFactors<Real> factors;
+  };
 
-  template <typename V, typename Team, typename Kind, typename Write>
-  WARPLINE_PORTABLE void get_coefficients(const FftRun<Real, V, Team>& run, Kind kind, Write& write) const {
+  WARPLINE_PORTABLE int coefficient(int k) const { return is_reversed ? length - 1 - k : k; }
+
+  template <typename V, typename Team, typename Write>
+  WARPLINE_PORTABLE void get_coefficients(const Team& team, const Complex<V>* slots, Write& write) const {
     const auto fetch = [&](int k) {
-      return coefficients_of(run.get(kind, k), run.get(kind, mirrored(k)), entry(turns, k));
+      return Mirror<bool>{{}, {}, entry(mirror_slots, k), entry(mirror_factors, k)};
     };
-    in_batches<4>(run.team, fft.length / 2 + 1, fetch, [&](int k, const Mirrored<V>& values) {
-      write(coefficient(k), values.low);
-      if (mirrored(k) != k) write(coefficient(fft.length - k), values.high);
+    in_batches<5>(team, mirrors, fetch, [&](int k, const Mirror<bool>& mirror) {
+      const Complex<V> low = slots[mirror.slots.low] * mirror.factors.low;
+      const Complex<V> high = slots[mirror.slots.high] * mirror.factors.high;
+      write(coefficient(k), low + high);
+      const int other = mirror_sum - k;
+      if (other > k && other < length)
+        write(coefficient(other), Complex<V>{(high.im - low.im) * high_sign, (low.re - high.re) * high_sign});
     });
   }
 
-  template <typename V, typename Team, typename Kind, typename Read, typename Check>
-  WARPLINE_PORTABLE void put_coefficients(const FftRun<Real, V, Team>& run, Kind kind, Read& read,
+  template <typename V, typename Team, typename Read, typename Check>
+  WARPLINE_PORTABLE void put_coefficients(const Team& team, Complex<V>* slots, Read& read,
                                           Check& check) const {
     const auto fetch = [&](int k) {
-      return Mirrored<V>{read(coefficient(k)), read(coefficient(mirrored(k)))};
+      return Mirror<Complex<V>>{read(coefficient(k)), k == 0 ? Complex<V>{} : read(coefficient(length - k)),
+                                entry(mirror_slots, k), entry(mirror_factors, k)};
     };
-    in_batches<4>(run.team, fft.length / 2 + 1, fetch, [&](int k, const Mirrored<V>& values) {
-      const Complex<V> low = check(values.low);
-      const Complex<V> high = k == 0 ? Complex<V>{} : check(values.high);
-      const Mirrored<V> spectrum = spectrum_of(low, high, entry(turns, k));
-      run.put(kind, k, spectrum.low);
-      if (mirrored(k) != k) run.put(kind, fft.length - k, spectrum.high);
+    in_batches<4>(team, mirrors, fetch, [&](int /*k*/, const Mirror<Complex<V>>& mirror) {
+      const Complex<V> low = check(mirror.low);
+      const Complex<V> turned = times_minus_i(check(mirror.high));
+      slots[mirror.slots.low] = (low - turned) * mirror.factors.low;
+      slots[mirror.slots.high] = (low + turned) * mirror.factors.high;
     });
-  }
-
-  template <typename V, typename Team, typename Kind, typename Write>
-  WARPLINE_PORTABLE void get_samples(const FftRun<Real, V, Team>& run, Kind kind, Write& write) const {
-    in_batches<8>(
-        run.team, fft.length, [&](int n) { return run.get(kind, reordered(n)); },
-        [&](int n, const Complex<V>& value) {
-          write(n, Complex<V>{value.re * sign_of(n), value.im * -sign_of(n)});
-        });
   }
 };
 
 /// Computes any type as y[k] = Re(after[k] * FFT(before[n] * x[n])[k]), with zeros from the line's end up to
-/// `period`.
+/// `period`. That is about four times the work of PairedDct, but suits any library's FFT.
 struct GeneralDct {
   const Complex<double>* before;
   const Complex<double>* after;

@@ -21,26 +21,10 @@ struct FixedTeam {
   __device__ void sync() const { __syncthreads(); }
 };
 
-__device__ PairPlace<int> place_of(const FixedDctJob& job, unsigned pair) {
-  const auto inners = static_cast<unsigned>(job.lines.inners);
-  const auto outers = static_cast<unsigned>(job.lines.outers);
-  const unsigned pitch = static_cast<unsigned>(job.lines.axis_length) * inners;
-  const math::Divisor::Result across = job.across.divide(pair);
-  const auto down = static_cast<unsigned>(across.quotient);
-  const auto column = static_cast<unsigned>(across.remainder);
-  if (!job.pairs_rows())
-    return {job.lines.first + std::int64_t{down} * pitch + 2 * column, 2 * column + 1 < inners ? 1 : 0};
-  const math::Divisor::Result group = job.down.divide(down);
-  const unsigned row = 2 * static_cast<unsigned>(group.remainder);
-  return {
-      job.lines.first + std::int64_t{static_cast<unsigned>(group.quotient) * outers + row} * pitch + column,
-      row + 1 < outers ? static_cast<int>(pitch) : 0};
-}
-
 template <FixedKernel::Form kForm>
 struct GlobalPair {
   const FixedDctJob& job;
-  PairPlace<int> place;
+  PairPlace place;
   Point& taint;
   bool is_real;
 
@@ -118,13 +102,12 @@ struct GlobalPair {
   }
 };
 
-/// Shared memory is [pair][slot], and neighbouring threads have neighbouring pairs.
 template <typename Plan, FixedKernel::Form kForm>
 __global__ void __launch_bounds__(Plan::kMostThreads) fixed_dct(Grid<FixedDctJob> grid) {
   extern __shared__ double2 shared_memory[];
   const FixedDctJob& job = job_of_block(grid);
   const unsigned pairs = job.pairs_per_block;
-  const auto member = static_cast<int>(job.in_block.divide(threadIdx.x).quotient);
+  const auto member = static_cast<int>(job.in_turn.divide(threadIdx.x).quotient);
   __builtin_assume(member >= 0 && member < Plan::kTeamSize);
   const int own = threadIdx.x - member * pairs;
   const unsigned pair = (blockIdx.x - job.first_block) * pairs + own;

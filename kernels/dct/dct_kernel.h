@@ -17,45 +17,60 @@ struct DctData {
   math::RoundingStats* stats;
 };
 
-/// Describes lines of type 2 or 3 that are transformed wholly in shared memory. A block takes
+/// Describes lines that are transformed wholly in shared memory, which is [pair][slot]. A block takes
 /// `pairs_per_block` pairs of lines.
 struct LinePairs {
   /// Up to this many interleaved lines are a pixel's channels. A line is then paired with the same channel
   /// of the next row, and else with its neighbour; either way a block's accesses are contiguous.
   static constexpr int kMostChannels = 4;
 
+  /// These hold the mark of lines that are not finite, and where the lines start.
+  static constexpr int kNoteSlots = 3;
+
+  /// There must be fewer than 2^31 lines, and a line's elements must be under 2^31 bytes apart.
+  LinePairs(const math::Lines& all, const DctData& arrays)
+      : lines(all),
+        data(arrays),
+        across(math::SmallDivisor::of(pairs_rows() ? lines.inners : (lines.inners + 1) / 2)),
+        down(
+            math::SmallDivisor::of(pairs_rows() ? (lines.rows_per_group() + 1) / 2 : lines.rows_per_group())),
+        segments(math::SmallDivisor::of(lines.segments)),
+        count(static_cast<unsigned>(lines.groups * down.value * across.value)) {}
+
   math::Lines lines;
   DctData data;
+  /// A group has `down` times `across` pairs. A thread has too few points to pay for a true division.
+  math::SmallDivisor across;
+  math::SmallDivisor down;
+  math::SmallDivisor segments;
+  unsigned count;
   int pairs_per_block = 1;
+  /// Neighbouring threads take this many neighbouring pairs in turn, since their elements lie side by side.
+  math::SmallDivisor in_turn{};
+  /// The slots of neighbouring pairs lie this far apart, which leaves at least kNoteSlots after those of the
+  /// FFT.
+  int pair_pitch = 0;
   unsigned first_block = 0;
 
   WARPLINE_PORTABLE bool pairs_rows() const { return lines.inners <= kMostChannels; }
   /// Tells whether the two lines' elements are aligned neighbours throughout.
   WARPLINE_PORTABLE bool pairs_neighbours() const { return !pairs_rows() && lines.inners % 2 == 0; }
-  WARPLINE_PORTABLE std::int64_t pairs_across() const {
-    return pairs_rows() ? lines.inners : (lines.inners + 1) / 2;
-  }
-  WARPLINE_PORTABLE std::int64_t pairs_down() const {
-    return pairs_rows() ? (lines.rows_per_group() + 1) / 2 : lines.rows_per_group();
-  }
-  /// Returns the number of pairs, which must be below 2^31.
-  WARPLINE_PORTABLE std::int64_t pairs() const { return lines.groups * pairs_down() * pairs_across(); }
-  std::int64_t blocks() const { return (pairs() + pairs_per_block - 1) / pairs_per_block; }
+  std::int64_t blocks() const { return (std::int64_t{count} + pairs_per_block - 1) / pairs_per_block; }
 };
 
 template <typename Real>
 struct PairedDctJob : LinePairs {
   math::PairedDct<Real> dct;
-
-  /// A pair needs its slots, and one more that marks its lines as not finite.
-  std::int64_t bytes_per_pair() const {
-    return (std::int64_t{dct.fft.slots} + 1) * sizeof(math::Complex<Real>);
-  }
+  /// This many threads share a pair.
+  math::SmallDivisor team{};
 };
 
-/// This block size leaves a thread 64 registers in f32, and all it can have in f64.
+/// A block keeps its PairedDctJob in this many bytes of shared memory, before the pairs.
+inline constexpr int kPairedJobBytes = 384;
+
+/// This block size leaves a thread 64 registers in f32, and 128 in f64.
 template <typename Real>
-inline constexpr int kMostPairedThreads = sizeof(Real) == 4 ? 1024 : 256;
+inline constexpr int kMostPairedThreads = sizeof(Real) == 4 ? 1024 : 512;
 
 struct PairedShape {
   int threads;
@@ -67,19 +82,10 @@ struct PairedShape {
 cudaError_t launch(const Grid<PairedDctJob<float>>& grid, const PairedShape& shape, cudaStream_t stream);
 cudaError_t launch(const Grid<PairedDctJob<double>>& grid, const PairedShape& shape, cudaStream_t stream);
 
-/// Transforms pairs in f32, for lines of one segment that span under 2^31 elements and have a
-/// math::FixedPlan.
+/// Transforms pairs in f32, for lines that span under 2^31 elements and have a math::FixedPlan. All the pairs
+/// of a block are taken in turn.
 struct FixedDctJob : LinePairs {
   math::FixedDct dct;
-  /// The slots of neighbouring pairs lie this far apart. That is more than the plan needs, to leave room for
-  /// the mark of lines that are not finite.
-  int pair_pitch;
-  /// These are `pairs()`, `pairs_per_block`, `pairs_across()` and `pairs_down()`, ready for use: a thread has
-  /// too few points to pay for working them out.
-  unsigned count;
-  math::Divisor in_block;
-  math::Divisor across;
-  math::Divisor down;
 };
 
 struct FixedKernel {

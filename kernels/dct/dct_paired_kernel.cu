@@ -5,118 +5,141 @@ namespace {
 
 using math::Complex;
 
-/// This team is the threads of one pair. Shared memory is [slot][pair], and neighbouring threads have
-/// neighbouring pairs.
+/// This team is the threads of one pair.
 struct PairTeam {
   static constexpr bool kOnGpu = true;
   int first;
   int step;
-  int spacing;
 
   __device__ void sync() const { __syncthreads(); }
 };
 
-__device__ PairPlace<std::int64_t> place_of(const LinePairs& job, unsigned pair) {
-  const math::Lines& lines = job.lines;
-  const auto across = static_cast<unsigned>(job.pairs_across());
-  const auto down = static_cast<unsigned>(job.pairs_down());
-  const unsigned column = pair % across;
-  const unsigned row = pair / across % down;
-  const unsigned group = pair / across / down;
-  if (!job.pairs_rows())
-    return {lines.start_of_row(group, row) + 2 * column, 2 * column + 1 < lines.inners ? 1 : 0};
-  const std::int64_t start = lines.start_of_row(group, 2 * row);
-  return {start + column,
-          2 * row + 1 < lines.rows_per_group() ? lines.start_of_row(group, 2 * row + 1) - start : 0};
-}
+/// Reaches the elements of a line with one instruction each.
+template <typename T>
+struct Line {
+  T* start;
+  unsigned stride_bytes;
 
-/// Does one thread's work on its pair. Each phase reads what it needs from the job, so that the FFT has the
-/// registers to itself. Floats bypass L1, which the tables need.
+  __device__ Line(T* first, const math::Lines& lines)
+      : start(first), stride_bytes(static_cast<unsigned>(lines.inners) * sizeof(T)) {}
+
+  __device__ T* at(unsigned n) const {
+    return reinterpret_cast<T*>(reinterpret_cast<std::uintptr_t>(start) + std::uint64_t{n} * stride_bytes);
+  }
+};
+
+/// This follows a pair's slots.
+template <typename Real>
+struct PairNotes {
+  Complex<Real> taint;
+  PairPlace place;
+};
+
+/// Does one thread's work on its pair. Each phase reads what it needs from shared memory, so that the FFT has
+/// the registers to itself. Floats bypass L1, which the tables need.
 template <typename Real>
 struct PairWork {
-  using Run = math::FftRun<Real, Real, PairTeam>;
+  using Point = Complex<Real>;
 
   const PairedDctJob<Real>& job;
-  PairPlace<std::int64_t> place;
-  Complex<Real>* slots;
+  Point* slots;
   PairTeam team;
 
-  __device__ void load(Complex<Real>& taint) const {
+  __device__ PairNotes<Real>& notes() const {
+    static_assert(sizeof(PairNotes<Real>) <= LinePairs::kNoteSlots * sizeof(Point));
+    return *reinterpret_cast<PairNotes<Real>*>(slots + job.dct.fft.slots);
+  }
+
+  __device__ void load() const {
+    job.dct.pad(team, slots);
     const math::PairedDct<Real> dct = job.dct;
-    const Run run{dct.fft, slots, team};
-    const std::uint64_t stride = static_cast<unsigned>(job.lines.inners);
+    const PairPlace place = notes().place;
     visit_source<Real>(job.data, [&](const auto* source) {
-      const auto* first = source + place.start;
-      const auto* second = first + place.partner;
+      const Line first(source + place.start, job.lines);
+      const Line second(first.start + place.partner, job.lines);
       if constexpr (sizeof(*source) == 1) {
-        dct.put(
-            run,
-            [&](unsigned n) {
-              return Complex<Real>{static_cast<Real>(first[n * stride]),
-                                   static_cast<Real>(second[n * stride])};
-            },
-            [](Complex<Real> value) { return value; });
+        const auto read = [&](unsigned n) {
+          return Point{math::real_of<Real>(__ldg(first.at(n))), math::real_of<Real>(__ldg(second.at(n)))};
+        };
+        dct.put(team, slots, read, [](Point value) { return value; });
       } else {
-        FiniteFilter<Real> filter;
         const auto read_vector = [&](unsigned n) {
-          const Vector2<Real> both = __ldcg(reinterpret_cast<const Vector2<Real>*>(first + n * stride));
-          return Complex<Real>{both.x, both.y};
+          const Vector2<Real> both = __ldcg(reinterpret_cast<const Vector2<Real>*>(first.at(n)));
+          return Point{both.x, both.y};
         };
-        const auto read_apart = [&](unsigned n) {
-          return Complex<Real>{__ldcg(first + n * stride), __ldcg(second + n * stride)};
+        const auto read_apart = [&](unsigned n) { return Point{__ldcg(first.at(n)), __ldcg(second.at(n))}; };
+        Point sum{};
+        const auto add_up = [&](Point value) {
+          sum = sum + value;
+          return value;
         };
-        job.pairs_neighbours() ? dct.put(run, read_vector, filter) : dct.put(run, read_apart, filter);
-        filter.note_in(taint);
+        job.pairs_neighbours() ? dct.put(team, slots, read_vector, add_up)
+                               : dct.put(team, slots, read_apart, add_up);
+        if (isfinite(sum.re + sum.im)) return;
+        FiniteFilter<Real> filter;
+        dct.put(OneAtATime{team}, slots, read_apart, filter);
+        filter.note_in(notes().taint);
       }
     });
   }
 
-  __device__ void store(const Complex<Real> taint) const {
+  __device__ void store() const {
+    const Point taint = notes().taint;
+    const PairPlace place = notes().place;
     const math::PairedDct<Real> dct = job.dct;
-    const Run run{dct.fft, slots, team};
-    const std::uint64_t stride = static_cast<unsigned>(job.lines.inners);
     visit_destination<Real>(job.data, [&](auto* destination, auto convert) {
-      auto* first = destination + place.start;
-      auto* second = first + place.partner;
+      const Line first(destination + place.start, job.lines);
+      const Line second(first.start + place.partner, job.lines);
       if constexpr (sizeof(*destination) > 1) {
         if (job.pairs_neighbours()) {
-          return dct.get(run, [&](unsigned n, const Complex<Real>& value) {
-            __stcg(reinterpret_cast<Vector2<Real>*>(first + n * stride),
+          return dct.get(team, slots, [&](unsigned n, const Point& value) {
+            __stcg(reinterpret_cast<Vector2<Real>*>(first.at(n)),
                    Vector2<Real>{value.re + taint.re, value.im + taint.im});
           });
         }
       }
-      dct.get(run, [&](unsigned n, const Complex<Real>& value) {
-        __stcg(first + n * stride, convert(value.re + taint.re));
-        if (place.partner != 0) __stcg(second + n * stride, convert(value.im + taint.im));
+      const bool has_partner = place.partner != 0;
+      dct.get(team, slots, [&](unsigned n, const Point& value) {
+        __stcg(first.at(n), convert(value.re + taint.re));
+        if (has_partner) __stcg(second.at(n), convert(value.im + taint.im));
       });
     });
   }
+
+ private:
+  /// A rare path takes this team, since it needs less code.
+  struct OneAtATime : PairTeam {
+    static constexpr bool kOnGpu = false;
+  };
 };
 
 template <typename Real>
 __global__ void __launch_bounds__(kMostPairedThreads<Real>) paired_dct(Grid<PairedDctJob<Real>> grid) {
   extern __shared__ double2 shared_memory[];
-  const PairedDctJob<Real>& job = job_of_block(grid);
-  const unsigned pairs = job.pairs_per_block;
-  const int member = threadIdx.x / pairs;
-  const int own = threadIdx.x - member * pairs;
-  const int members = blockDim.x / pairs;
-  const unsigned pair = (blockIdx.x - job.first_block) * pairs + own;
-  const bool is_real = pair < job.pairs();
-
-  Complex<Real>& taint = reinterpret_cast<Complex<Real>*>(shared_memory)[own];
-  // Spare threads still meet the barriers: one beyond the teams gets a share beyond every range, and a team
-  // beyond the pairs works on the first pair and stores nothing.
-  const PairWork<Real> work{job,
-                            place_of(job, is_real ? pair : 0),
-                            &taint + pairs,
-                            {member < members ? member : 1 << 30, members, static_cast<int>(pairs)}};
-  if (member == 0) taint = {};
+  static_assert(sizeof(PairedDctJob<Real>) <= kPairedJobBytes);
+  auto& job = *reinterpret_cast<PairedDctJob<Real>*>(shared_memory);
+  auto* const slots = reinterpret_cast<Complex<Real>*>(shared_memory + kPairedJobBytes / sizeof(double2));
+  if (threadIdx.x < 32) {
+    share_job(job_of_block(grid), job);
+    const unsigned first = (blockIdx.x - job.first_block) * job.pairs_per_block;
+#pragma unroll 1
+    for (int own = threadIdx.x; own < job.pairs_per_block; own += 32)
+      PairWork<Real>{job, slots + own * job.pair_pitch}.notes() = {
+          {}, place_of(job, min(first + own, job.count - 1))};
+  }
   __syncthreads();
-  work.load(taint);
-  typename PairWork<Real>::Run{job.dct.fft, work.slots, work.team}.run();
-  if (is_real) work.store(taint);
+  const auto [turn, in_turn] = job.in_turn.divide(threadIdx.x);
+  const auto [stacked, member] = job.team.divide(turn);
+  const unsigned own = stacked * job.in_turn.value + in_turn;
+  // A spare thread still meets the barriers, with a share beyond every range.
+  const bool is_real =
+      own < job.pairs_per_block && (blockIdx.x - job.first_block) * job.pairs_per_block + own < job.count;
+  const PairWork<Real> work{job,
+                            slots + (is_real ? own : 0) * job.pair_pitch,
+                            {is_real ? static_cast<int>(member) : 1 << 30, static_cast<int>(job.team.value)}};
+  work.load();
+  math::FftRun<Real, Real, PairTeam>{job.dct.fft, work.slots, work.team}.run();
+  work.store();
 }
 
 }  // namespace

@@ -9,11 +9,27 @@ using Vector2 = std::conditional_t<sizeof(Real) == 4, float2, double2>;
 
 /// Tells where a pair's lines start. A line with no partner has `partner` 0, and is transformed beside
 /// itself.
-template <typename Offset>
 struct PairPlace {
   std::int64_t start;
-  Offset partner;
+  std::int64_t partner;
 };
+
+__device__ __forceinline__ PairPlace place_of(const LinePairs& job, unsigned pair) {
+  const math::Lines& lines = job.lines;
+  const auto inners = static_cast<unsigned>(lines.inners);
+  // The rows are counted through all the groups.
+  const auto start_of = [&](unsigned row) {
+    const auto [outer, segment] = job.segments.divide(row);
+    return lines.first + (outer * lines.axis_length + std::int64_t{segment} * lines.length) * inners;
+  };
+  const auto [down, column] = job.across.divide(pair);
+  if (!job.pairs_rows()) return {start_of(down) + 2 * column, 2 * column + 1 < inners ? 1 : 0};
+  const auto [group, in_group] = job.down.divide(down);
+  const unsigned rows = static_cast<unsigned>(lines.outers) * job.segments.value;
+  const unsigned row = group * rows + 2 * in_group;
+  const std::int64_t start = start_of(row);
+  return {start + column, 2 * in_group + 1 < rows ? start_of(row + 1) - start : 0};
+}
 
 /// One line's NaN or infinity must not reach its partner: it goes in as 0, and is noted in a taint, in shared
 /// memory, that is added to the line's results.

@@ -2,11 +2,36 @@
 
 #include "kernels/dct/dct.h"
 
-// This is PairedDct for lengths known when compiling, in three stages. The first takes its points straight
-// from the lines and the last gives the results from registers, so they cross shared memory twice and not
-// four times.
+// This is types 2 and 3 of PairedDct for lengths known when compiling, in three stages. The first takes its
+// points straight from the lines and the last gives the results from registers, so they cross shared memory
+// twice and not four times.
 
 namespace warpline::math {
+
+/// Holds the values at a frequency k, and at its mirror, N - k.
+template <typename V>
+struct Mirrored {
+  Complex<V> low;
+  Complex<V> high;
+};
+
+/// Returns two lines' type 2 coefficients, from the spectrum of their reordered samples as one complex line.
+template <typename V, typename Real>
+WARPLINE_PORTABLE Mirrored<V> coefficients_of(const Complex<V>& low, const Complex<V>& high,
+                                              const Complex<Real>& turn) {
+  const Complex<V> a = (low + conjugate(high)) * turn;
+  const Complex<V> b = times_minus_i(low - conjugate(high)) * turn;
+  return {{a.re, b.re}, {-a.im, -b.im}};
+}
+
+/// Undoes `coefficients_of`, and returns the conjugate of that spectrum.
+template <typename V, typename Real>
+WARPLINE_PORTABLE Mirrored<V> spectrum_of(const Complex<V>& low, const Complex<V>& high,
+                                          const Complex<Real>& turn) {
+  const Complex<V> a = Complex<V>{low.re, high.re} * turn;
+  const Complex<V> b = Complex<V>{low.im, high.im} * turn;
+  return {a + times_minus_i(b), conjugate(a) + times_minus_i(conjugate(b))};
+}
 
 /// A plan describes an FFT of kFirst * kMiddle * kLast points, on which `kTeam` threads work. A convolution
 /// serves any length up to half of that. A block has at most `kBlock` threads, which leaves each the
@@ -55,11 +80,11 @@ struct FixedDct {
   /// The twiddles of the first and the middle stage are each laid out as [radix - 1][column].
   const Complex<float>* first_twiddles;
   const Complex<float>* middle_twiddles;
-  /// These are like PairedDct::turns, for half of the points, but without the weight that the first
-  /// coefficient may have.
+  /// These are exp(-i pi k / 2N) times the scale, for half of the points, but without the weight that the
+  /// first coefficient may have.
   const Complex<float>* turns;
   float first_weight;
-  /// A convolution has a chirp and a filter as in Fft, but in natural order.
+  /// A convolution has its chirp and its filter in natural order.
   const Complex<float>* chirp;
   const Complex<float>* filter;
 };

@@ -24,7 +24,7 @@ struct alignas(8) FftButterfly {
   int twiddle;
 };
 
-struct FftStage {
+struct alignas(8) FftStage {
   int radix;
   int butterflies;
   /// A butterfly's points lie this far apart. Strides are padded to be odd, which spreads them over banks and
@@ -36,10 +36,10 @@ struct FftStage {
   int first_twiddle;
 };
 
+/// `FftLayout` tells in which slots the inputs go and the outputs lie.
 template <typename Real>
 struct Fft {
-  int length;
-  /// The smooth transform has this many points: `length`, or the length of the convolution.
+  /// The smooth transform has this many points: the length, or that of the convolution.
   int points;
   /// The points take this much room, with padding.
   int slots;
@@ -47,14 +47,9 @@ struct Fft {
   const FftStage* stages;
   const FftButterfly* butterflies;
   const Complex<Real>* twiddles;
-  const int* input_positions;
-  const int* output_positions;
-  /// Bluestein's algorithm needs the chirp exp(-i pi n^2 / length), and by slot the scaled spectrum of its
-  /// conjugate. Both are null for a smooth length.
-  const Complex<Real>* chirp;
+  /// A convolution has, by slot, the scaled spectrum of its chirp's conjugate. It is null for a smooth
+  /// length.
   const Complex<Real>* filter;
-
-  WARPLINE_PORTABLE bool convolves() const { return chirp != nullptr; }
 };
 
 /// Reads an entry of a table, which on a GPU is in global memory.
@@ -71,30 +66,49 @@ WARPLINE_PORTABLE T entry(const T* table, unsigned index) {
 template <int kAtOnce, typename Team, typename Fetch, typename Use>
 WARPLINE_PORTABLE void in_batches(const Team& team, int end, Fetch&& fetch, Use&& use) {
   constexpr int kCount = Team::kOnGpu ? kAtOnce : 1;
-  for (int base = 0; base < end; base += kCount * team.step) {
+  for (int base = team.first; base < end; base += kCount * team.step) {
     decltype(fetch(0)) fetched[kCount];
-    const auto index = [&](int i) { return base + i * team.step + team.first; };
+    const auto index = [&](int i) { return base + i * team.step; };
     for_each_count<0, kCount>([&](auto i) { fetched[i.kValue] = fetch(lesser(index(i.kValue), end - 1)); });
     for_each_count<0, kCount>([&](auto i) {
-      if (index(i.kValue) < end) use(index(i.kValue), fetched[i.kValue]);
+      if (i.kValue == 0 || index(i.kValue) < end) use(index(i.kValue), fetched[i.kValue]);
     });
   }
 }
 
-/// Multiplies x[j] by `table[(j - 1) * columns]`. A GPU has more arithmetic to spare than cache, so there
-/// most twiddles are the product of two others.
+/// Holds the twiddles of a butterfly, of which that of point j is `table[(j - 1) * columns]`. A GPU has more
+/// arithmetic to spare than cache, so there most of them are the product of two others.
+template <bool kOnGpu, int kRadix, typename Real>
+struct Twiddles {
+  Complex<Real> powers[kRadix];
+
+  WARPLINE_PORTABLE static constexpr bool is_product(int j) { return kOnGpu && j > 4 && j % 4 != 0; }
+
+  WARPLINE_PORTABLE void load(const Complex<Real>* table, int columns) {
+    for_each_count<1, kRadix>([&](auto power) {
+      constexpr int kJ = decltype(power)::kValue;
+      if constexpr (!is_product(kJ)) powers[kJ] = entry(table, (kJ - 1) * columns);
+    });
+  }
+
+  template <typename V>
+  WARPLINE_PORTABLE void apply(Complex<V> (&x)[kRadix]) const {
+    for_each_count<1, kRadix>([&](auto power) {
+      constexpr int kJ = decltype(power)::kValue;
+      if constexpr (is_product(kJ)) {
+        x[kJ] = x[kJ] * (powers[kJ % 4] * powers[kJ / 4 * 4]);
+      } else {
+        x[kJ] = x[kJ] * powers[kJ];
+      }
+    });
+  }
+};
+
 template <bool kOnGpu, int kRadix, typename V, typename Real>
 WARPLINE_PORTABLE void apply_twiddles(Complex<V> (&x)[kRadix], const Complex<Real>* table, int columns) {
-  Complex<Real> powers[kRadix];
-  for_each_count<1, kRadix>([&](auto power) {
-    constexpr int kJ = decltype(power)::kValue;
-    if constexpr (kOnGpu && kJ > 4 && kJ % 4 != 0) {
-      powers[kJ] = powers[kJ % 4] * powers[kJ / 4 * 4];
-    } else {
-      powers[kJ] = entry(table, (kJ - 1) * columns);
-    }
-    x[kJ] = x[kJ] * powers[kJ];
-  });
+  Twiddles<kOnGpu, kRadix, Real> twiddles;
+  twiddles.load(table, columns);
+  twiddles.apply(x);
 }
 
 /// A team is the threads that share a transform. Each thread's share of any work is the items `first`, `first
@@ -103,13 +117,11 @@ struct SoloTeam {
   static constexpr bool kOnGpu = false;
   static constexpr int first = 0;
   static constexpr int step = 1;
-  /// Neighbouring slots lie this far apart.
-  static constexpr int spacing = 1;
 
   WARPLINE_PORTABLE void sync() const {}
 };
 
-/// Does one thread's part in one transform: `put` the inputs, `run`, and `get` the outputs.
+/// Does one thread's part in the transform of the points in `slots`.
 template <typename Real, typename V, typename Team>
 struct FftRun {
   using Point = Complex<V>;
@@ -120,41 +132,14 @@ struct FftRun {
   Point* slots;
   Team team;
 
-  WARPLINE_PORTABLE Point& slot(int position) const { return slots[position * team.spacing]; }
-
-  /// Calls `visit(Count<1>{})` for a convolution, else `visit(Count<0>{})`: the tag for `put` and `get`.
-  template <typename Visitor>
-  WARPLINE_PORTABLE void visit_kind(Visitor&& visit) const {
-    fft.convolves() ? visit(Count<1>{}) : visit(Count<0>{});
-  }
-
-  template <int kConvolves>
-  WARPLINE_PORTABLE void put(Count<kConvolves> /*kind*/, int n, Point value) const {
-    if constexpr (kConvolves != 0) value = value * entry(fft.chirp, n);
-    slot(entry(fft.input_positions, n)) = value;
-  }
-
-  template <int kConvolves>
-  WARPLINE_PORTABLE Point get(Count<kConvolves> /*kind*/, int k) const {
-    if constexpr (kConvolves != 0) {
-      return conjugate(slot(entry(fft.input_positions, k))) * entry(fft.chirp, k);
-    } else {
-      return slot(entry(fft.output_positions, k));
-    }
-  }
-
+  /// Waits for the team's inputs, and returns when all the outputs are there.
   WARPLINE_PORTABLE void run() const {
-    if (fft.convolves()) {
-      for (int n = fft.length + team.first; n < fft.points; n += team.step)
-        slot(entry(fft.input_positions, n)) = Point{};
-    }
     team.sync();
     run_stages<false>();
-    if (!fft.convolves()) return;
-    // An inverse transform is the conjugate of the forward transform of the conjugate.
-    in_batches<6>(
+    if (fft.filter == nullptr) return;
+    in_batches<8>(
         team, fft.slots, [&](int at) { return entry(fft.filter, at); },
-        [&](int at, const Complex<Real>& gain) { slot(at) = conjugate(slot(at) * gain); });
+        [&](int at, const Complex<Real>& gain) { slots[at] = slots[at] * gain; });
     team.sync();
     run_stages<true>();
   }
@@ -176,17 +161,24 @@ struct FftRun {
 
   template <int kRadix, bool kTransposed>
   WARPLINE_PORTABLE void run_butterflies(const FftStage& stage) const {
-    const int stride = stage.stride * team.spacing;
+    // Where its registers allow, a GPU asks for the twiddles first, and they arrive during the butterfly.
+    constexpr bool kLoadsEarly = kOnGpu && kRadix <= 12;
+    const bool has_twiddles = stage.twiddle_columns != 0;
     for (int index = team.first; index < stage.butterflies; index += team.step) {
       const FftButterfly place = entry(fft.butterflies, stage.first_butterfly + index);
-      Point* points = &slot(place.position);
+      const Complex<Real>* table = fft.twiddles + stage.first_twiddle + place.twiddle;
+      Twiddles<kOnGpu, kRadix, Real> twiddles{};
+      if (kLoadsEarly && has_twiddles) twiddles.load(table, stage.twiddle_columns);
+      Point* points = slots + place.position;
       Point x[kRadix];
-      for_each_count<0, kRadix>([&](auto j) { x[j.kValue] = points[j.kValue * stride]; });
+      for_each_count<0, kRadix>([&](auto j) { x[j.kValue] = points[j.kValue * stage.stride]; });
       if (!kTransposed) butterfly<Real>(x);
-      if (stage.twiddle_columns != 0)
-        apply_twiddles<kOnGpu>(x, fft.twiddles + stage.first_twiddle + place.twiddle, stage.twiddle_columns);
+      if (has_twiddles) {
+        if (!kLoadsEarly) twiddles.load(table, stage.twiddle_columns);
+        twiddles.apply(x);
+      }
       if (kTransposed) butterfly<Real>(x);
-      for_each_count<0, kRadix>([&](auto j) { points[j.kValue * stride] = x[j.kValue]; });
+      for_each_count<0, kRadix>([&](auto j) { points[j.kValue * stage.stride] = x[j.kValue]; });
     }
   }
 };

@@ -21,7 +21,12 @@ WARPLINE_PORTABLE void store_block(const int (&values)[64], std::uint8_t* row, i
 /// `planes`, `pixels` and `is_regular()`.
 struct MakePixels {
   static constexpr int kThreads = 256;
-  using Shared = NothingShared;
+
+  /// A group's pixels follow each other in the picture. They are gathered here, so that they go out in whole
+  /// sectors whatever the width and the crop.
+  struct Shared {
+    alignas(16) std::uint8_t bytes[kThreads * 24 + 16];
+  };
 
   template <typename Job>
   static int groups(const Job& job) {
@@ -29,15 +34,25 @@ struct MakePixels {
   }
 
   template <typename Team, typename Job>
-  WARPLINE_PORTABLE static void run(const Team& team, Shared& /*shared*/, const Job& job, int group) {
+  WARPLINE_PORTABLE static void run(const Team& team, Shared& shared, const Job& job, int group) {
     if (!job.is_regular()) return;
     const Frame frame = job.frame;
     const int runs = runs_in_row(frame);
-    for_each_in_group<kThreads>(team, group, runs * (frame.bottom - frame.top), [&](int index, int) {
-      const int x = (frame.left / 8 + index % runs) * 8;
+    const int count = runs * (frame.bottom - frame.top);
+    const auto column_of = [&](int index) { return (frame.left / 8 + index % runs) * 8; };
+    const auto offset_of = [&](int index) {
+      return (std::int64_t{index / runs} * (frame.right - frame.left) +
+              greater(column_of(index) - frame.left, 0)) *
+             frame.components;
+    };
+    const std::int64_t first = offset_of(group * kThreads);
+    const auto skew = static_cast<int>(reinterpret_cast<std::uintptr_t>(job.pixels + first) % 16);
+    for_each_in_group<kThreads>(team, group, count, [&](int index, int) {
+      const int x = column_of(index);
       const int y = frame.top + index / runs;
+      std::uint8_t* const own = shared.bytes + skew + static_cast<int>(offset_of(index) - first);
       const Packed<8> luma[1] = {Packed<8>::load(job.planes + frame.offset_of(0, x, y))};
-      if (frame.components == 1) return store_run(luma, frame, x, y, job.pixels);
+      if (frame.components == 1) return store_run(luma, frame, x, own);
       int blue[8];
       int red[8];
       enlarge(frame, job.planes, 1, x, y, blue);
@@ -52,7 +67,14 @@ struct MakePixels {
         for (int c = 0; c < 3; ++c)
           rgb[(3 * i + c) / 8].set((3 * i + c) % 8, clamp_sample(luma[0][i] + ((offsets[c] + 32768) >> 16)));
       }
-      store_run(rgb, frame, x, y, job.pixels);
+      store_run(rgb, frame, x, own);
+    });
+    const int end = skew + static_cast<int>(offset_of(lesser((group + 1) * kThreads, count)) - first);
+    const auto destination = [&](int at) { return job.pixels + (first + at - skew); };
+    team.for_each(groups_of(end, 16), [&](int part) {
+      const int at = 16 * part;
+      if (at >= skew && at + 16 <= end) return Packed<16>::load(shared.bytes + at).store(destination(at));
+      for (int i = greater(at, skew); i < lesser(at + 16, end); ++i) *destination(i) = shared.bytes[i];
     });
   }
 
@@ -61,18 +83,12 @@ struct MakePixels {
     return groups_of(frame.right, 8) - frame.left / 8;
   }
 
-  /// Stores those of the 8 pixels from (x, y) on that are wanted.
+  /// Stores those of the 8 pixels from column `x` on that are wanted, the first of them at `destination`.
   template <int kChannels>
-  WARPLINE_PORTABLE static void store_run(const Packed<8> (&run)[kChannels], const Frame& frame, int x, int y,
-                                          std::uint8_t* pixels) {
-    std::uint8_t* const row = pixels + std::int64_t{y - frame.top} * (frame.right - frame.left) * kChannels;
-    const int start = (x - frame.left) * kChannels;
-    const int bytes = lesser(frame.right - x, 8) * kChannels;
-    if (start >= 0) return store_unaligned(run, row + start, bytes);
-    WARPLINE_UNROLL
-    for (int i = 0; i < 8 * kChannels; ++i) {
-      if (start + i >= 0 && i < bytes) row[start + i] = static_cast<std::uint8_t>(run[i / 8][i % 8]);
-    }
+  WARPLINE_PORTABLE static void store_run(const Packed<8> (&run)[kChannels], const Frame& frame, int x,
+                                          std::uint8_t* destination) {
+    store_unaligned(run, destination, lesser(frame.right - x, 8) * kChannels,
+                    greater(frame.left - x, 0) * kChannels);
   }
 
   /// This is libjpeg's "fancy" upsampling: 3 parts of the nearest sample to 1 of the next, each way, with

@@ -53,4 +53,11 @@ __device__ __forceinline__ std::uint32_t pack_bytes(int first, int second, int t
   return all;
 }
 
+/// Clamps two numbers to 0..65535, and packs them as the halves of a word from the lowest up.
+__device__ __forceinline__ std::uint32_t pack_halves(int first, int second) {
+  std::uint32_t both;
+  asm("cvt.pack.sat.u16.s32 %0, %1, %2;" : "=r"(both) : "r"(second), "r"(first));
+  return both;
+}
+
 }  // namespace warpline::kernels

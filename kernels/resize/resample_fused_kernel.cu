@@ -1,11 +1,10 @@
 #include "kernels/resize/resample_fused_kernel.h"
 
-#include <array>
-
 #include "kernels/resize/mma.cuh"
 
-// kernels/resize/resample_tiles.h explains the layouts. Warps share nothing but the cache, and a lane reads
-// back only what it stored itself, so there is no barrier anywhere.
+// kernels/resize/resample_tiles.h explains the layouts. Each byte of a pixel is a plane of its own, so a
+// 16-bit sample has two, whose sums are joined when they are rounded. Warps share nothing but the cache, so
+// no barrier spans a block.
 
 namespace warpline::kernels {
 namespace {
@@ -17,8 +16,10 @@ using math::kWarpLanes;
 using math::kWeightBytes;
 using Kernel = void (*)(Grid<FusedJob>);
 
-/// Five blocks cap a thread at 96 registers. With 4 there are too few loads in flight, and with 6 RGB spills.
-constexpr int kBlocksPerMultiprocessor = 5;
+/// Five blocks cap a thread at 96 registers. With 4 there are too few loads in flight, and with 6 RGB8
+/// spills.
+template <int kPlanes>
+constexpr int kBlocksPerMultiprocessor = kPlanes <= 4 ? 5 : 3;
 
 __global__ void __launch_bounds__(kBlockThreads) fill_tile_tables(Grid<TileTableJob> grid) {
   const TileTableJob& job = job_of_block(grid);
@@ -65,9 +66,6 @@ struct Sums {
     add_products<Signed::right>([&](int) { return pixels; }, [&](int part) { return weights.bytes[part]; });
   }
 
-  /// Returns a sum that is rounded, but not yet clamped.
-  __device__ int operator[](int i) const { return totals[i] >> math::kWeightBits; }
-
  private:
   /// Applies Horner's rule over the weights' bytes, from the signed top one down.
   template <Signed kWeights, typename Left, typename Right>
@@ -82,6 +80,18 @@ struct Sums {
   }
 };
 
+/// Returns sum `i` of the sample whose planes start at `planes`. It is rounded, but not yet clamped.
+template <int kSampleBytes>
+__device__ int sample_of(const Sums* planes, int i) {
+  if constexpr (kSampleBytes == 1) {
+    return planes[0].totals[i] >> math::kWeightBits;
+  } else {
+    // Only the low plane's half is for rounding.
+    return (planes[1].totals[i] - (1 << (math::kWeightBits - 1)) + (planes[0].totals[i] >> 8)) >>
+           (math::kWeightBits - 8);
+  }
+}
+
 /// Asks L2 for the whole stretch around the address: the next step and the next warp are about to read it.
 __device__ uint2 load_pixels(const uint2* address) {
 #if __CUDA_ARCH__ >= 800
@@ -94,36 +104,34 @@ __device__ uint2 load_pixels(const uint2* address) {
 }
 
 /// Holds eight adjacent pixels of a row.
-template <int kChannels, bool kAligned>
+template <int kPlanes, bool kAligned>
 struct PixelOctet {
-  std::uint32_t words[2 * kChannels + 2];
+  std::uint32_t words[2 * kPlanes + 2];
 
   /// Reads nothing beyond the 8-byte word that holds the last of `bytes_left`; pixels there weigh nothing.
   __device__ void load(const std::uint8_t* pixels, int bytes_left) {
     const int skew = kAligned ? 0 : static_cast<int>(reinterpret_cast<std::uintptr_t>(pixels) % 8);
     const auto* aligned = reinterpret_cast<const uint2*>(pixels - skew);
-    for (int i = 0; i < kChannels + (kAligned ? 0 : 1); ++i) {
+    for (int i = 0; i < kPlanes + (kAligned ? 0 : 1); ++i) {
       const uint2 pair = 8 * i < bytes_left + skew ? load_pixels(aligned + i) : uint2{};
       words[2 * i] = pair.x;
       words[2 * i + 1] = pair.y;
     }
     if constexpr (!kAligned) {
-      for (int i = 0; i <= 2 * kChannels; ++i) words[i] = skew >= 4 ? words[i + 1] : words[i];
-      for (int i = 0; i < 2 * kChannels; ++i) words[i] = __funnelshift_r(words[i], words[i + 1], 8 * skew);
+      for (int i = 0; i <= 2 * kPlanes; ++i) words[i] = skew >= 4 ? words[i + 1] : words[i];
+      for (int i = 0; i < 2 * kPlanes; ++i) words[i] = __funnelshift_r(words[i], words[i + 1], 8 * skew);
     }
   }
 
-  __device__ uint2 channel(int c) const {
-    return {channel_of_four(words, c), channel_of_four(words + kChannels, c)};
-  }
+  __device__ uint2 plane(int c) const { return {plane_of_four(words, c), plane_of_four(words + kPlanes, c)}; }
 
  private:
-  static __device__ std::uint32_t channel_of_four(const std::uint32_t* four, int c) {
-    if constexpr (kChannels == 1) {
+  static __device__ std::uint32_t plane_of_four(const std::uint32_t* four, int c) {
+    if constexpr (kPlanes == 1) {
       return four[0];
-    } else if constexpr (kChannels == 2) {
+    } else if constexpr (kPlanes == 2) {
       return __byte_perm(four[0], four[1], c == 0 ? 0x6420 : 0x7531);
-    } else if constexpr (kChannels == 3) {
+    } else if constexpr (kPlanes == 3) {
       // This takes apart r0 g0 b0 r1 | g1 b1 r2 g2 | b2 r3 g3 b3, by way of (g0 b0 g1 b1) and (r2 g2 r3 g3).
       const std::uint32_t early = __byte_perm(four[0], four[1], 0x5421);
       const std::uint32_t late = __byte_perm(four[1], four[2], 0x6532);
@@ -131,59 +139,74 @@ struct PixelOctet {
              : c == 1 ? __byte_perm(early, late, 0x7520)
                       : __byte_perm(early, four[2], 0x7431);
     } else {
-      const unsigned pairs = c < 2 ? 0x5140 : 0x7362;
-      return __byte_perm(__byte_perm(four[0], four[1], pairs), __byte_perm(four[2], four[3], pairs),
-                         c % 2 == 0 ? 0x5410 : 0x7632);
+      // This gathers the half words that hold the plane from two pixels at a time.
+      const auto of_two = [&](int pixel) {
+        const int first = (pixel * kPlanes + c) / 2;
+        const int second = first + kPlanes / 2;
+        return __byte_perm(four[first / 2], four[second / 2],
+                           0x5140 + first % 2 * 0x202 + second % 2 * 0x2020);
+      };
+      return __byte_perm(of_two(0), of_two(2), c % 2 == 0 ? 0x5410 : 0x7632);
     }
   }
 };
 
 /// Does one warp's work, which is a strip of one picture.
-template <int kChannels, bool kAligned>
+template <int kPlanes, int kSampleBytes, bool kAligned>
 class Strip {
  public:
-  __device__ Strip(const FusedJob& job, std::int64_t picture, int strip, uint2* ring)
+  __device__ Strip(const FusedJob& job, std::int64_t picture, int strip, uint4* memory)
       : job_(job),
         lane_(threadIdx.x % kWarpLanes),
-        ring_(ring + lane_),
+        results_(memory),
         ring_slabs_(job.ring_slabs),
         last_row_(job.source_height - 1),
-        pitch_(job.source_width * kChannels),
+        pitch_(job.source_width * kPlanes),
         weights_(lane_table_of<uint4>(job.across, strip, lane_)) {
     const math::Window span = Across::span(job.across.axis, strip);
     const int column = span.first + Across::position_of(lane_, 0, 0);
     steps_ = math::steps_for(span.count);
-    source_ = job.source + (picture * job.source_height * job.source_width + column) * kChannels;
-    bytes_left_ = (span.end() - column) * kChannels;
-    const int x = strip * Across::kOutputs + Across::output_of(lane_, 0);
+    source_ = job.source + (picture * job.source_height * job.source_width + column) * kPlanes;
+    bytes_left_ = (span.end() - column) * kPlanes;
+    const int x = strip * Across::kOutputs;
     destination_ =
-        job.destination + (picture * job.down.axis.outputs * job.across.axis.outputs + x) * kChannels;
-    pixels_left_ = job.across.axis.outputs - x;
+        job.destination + (picture * job.down.axis.outputs * job.across.axis.outputs + x) * kPlanes;
+    row_bytes_ = (job.across.axis.outputs - x) * kPlanes;
   }
 
   /// Filters a slab of source rows into the ring.
   __device__ void filter_across(int slab) {
-    constexpr int kStepBytes = math::kStepLength * kChannels;
+    constexpr int kStepBytes = math::kStepLength * kPlanes;
     const std::uint8_t* rows[2];
     for (int half = 0; half < 2; ++half) rows[half] = row_at(slab * kSlabRows + half * 8 + lane_ / 4);
-    Sums sums[2][kChannels];
+    Sums sums[2][kPlanes];
     const uint4* table = weights_;
 #pragma unroll 1
     for (int step = 0; step < steps_; ++step) {
-      PixelOctet<kChannels, kAligned> pixels[2];
+      PixelOctet<kPlanes, kAligned> pixels[2];
       for (int half = 0; half < 2; ++half)
         pixels[half].load(rows[half] + step * kStepBytes, bytes_left_ - step * kStepBytes);
       const Weights weights(table);
+#pragma unroll
       for (int half = 0; half < 2; ++half) {
-        for (int c = 0; c < kChannels; ++c) sums[half][c].add(weights, pixels[half].channel(c));
+#pragma unroll
+        for (int c = 0; c < kPlanes; ++c) sums[half][c].add(weights, pixels[half].plane(c));
       }
     }
-    uint2* entry = ring_ + next_slot_ * kChannels * kWarpLanes;
-    for (int c = 0; c < kChannels; ++c) {
-      const Sums& upper = sums[0][c];
-      const Sums& lower = sums[1][c];
-      entry[c * kWarpLanes] = {pack_bytes(upper[0], upper[1], lower[0], lower[1]),
-                               pack_bytes(upper[2], upper[3], lower[2], lower[3])};
+    uint2* entry = ring_at(next_slot_);
+#pragma unroll
+    for (int c = 0; c < kPlanes; c += kSampleBytes) {
+      const auto at = [&](int half, int i) { return sample_of<kSampleBytes>(&sums[half][c], i); };
+      if constexpr (kSampleBytes == 1) {
+        entry[c * kWarpLanes] = {pack_bytes(at(0, 0), at(0, 1), at(1, 0), at(1, 1)),
+                                 pack_bytes(at(0, 2), at(0, 3), at(1, 2), at(1, 3))};
+      } else {
+        const auto bytes_of = [&](int i, unsigned which) {
+          return __byte_perm(pack_halves(at(0, i), at(0, i + 1)), pack_halves(at(1, i), at(1, i + 1)), which);
+        };
+        entry[c * kWarpLanes] = {bytes_of(0, 0x6420), bytes_of(2, 0x6420)};
+        entry[(c + 1) * kWarpLanes] = {bytes_of(0, 0x7531), bytes_of(2, 0x7531)};
+      }
     }
     next_slot_ = following(next_slot_);
   }
@@ -192,49 +215,92 @@ class Strip {
   __device__ void filter_down(int tile, int slabs) {
     const uint2* table = lane_table_of<uint2>(job_.down, tile, lane_);
     int slot = next_slot_ - slabs + (next_slot_ < slabs ? ring_slabs_ : 0);
-    Sums sums[kChannels];
-#pragma unroll 1
-    for (int step = 0; 2 * step < slabs; ++step) {
+    Sums sums[kPlanes];
+    const auto take_step = [&] {
       // After an odd slab comes whatever the ring holds next, with no weight.
-      const uint2* upper = ring_ + slot * kChannels * kWarpLanes;
-      const uint2* lower = ring_ + following(slot) * kChannels * kWarpLanes;
-      slot = following(following(slot));
+      const uint2* upper = ring_at(slot);
+      const uint2* lower = ring_at(following(slot));
       const Weights weights(table);
-      for (int c = 0; c < kChannels; ++c) {
+#pragma unroll
+      for (int c = 0; c < kPlanes; ++c) {
         const uint2 first = upper[c * kWarpLanes];
         const uint2 second = lower[c * kWarpLanes];
         sums[c].add(uint4{first.x, first.y, second.x, second.y}, weights);
       }
+    };
+    take_step();
+#pragma unroll 1
+    for (int done = 2; done < slabs; done += 2) {
+      slot = following(following(slot));
+      take_step();
     }
-    for (int row = 0; row < 2; ++row) store(tile * Down::kOutputs + lane_ % 4 * 2 + row, sums, row);
+    // The next tile's weights follow.
+    asm volatile("prefetch.global.L1 [%0];" : : "l"(table + 2 * lane_));
+    store(tile * Down::kOutputs, sums);
   }
 
  private:
+  static constexpr int kTileRowBytes = Across::kOutputs * kPlanes;
+
   __device__ int following(int slot) const {
     return slot + 1 == ring_slabs_ ? 0 : slot + 1;
+  }
+  __device__ uint2* ring_at(int slot) const {
+    return reinterpret_cast<uint2*>(results_ + Down::kOutputs * kPlanes) + slot * kPlanes * kWarpLanes +
+           lane_;
   }
   __device__ const std::uint8_t* row_at(int row) const {
     return source_ + std::int64_t{min(row, last_row_)} * pitch_;
   }
 
-  /// Stores this lane's two pixels of row `y`, which are sums `row` and `row + 2`.
-  __device__ void store(int y, const Sums (&sums)[kChannels], int row) const {
-    if (y >= job_.down.axis.outputs || pixels_left_ < 1) return;
-    std::uint8_t* out = destination_ + std::int64_t{y} * (job_.across.axis.outputs * kChannels);
-    const auto sample = [&](int i) { return sums[i % kChannels][i / kChannels * 2 + row]; };
-    if (pixels_left_ > 1 && reinterpret_cast<std::uintptr_t>(out) % 2 == 0) {
-      for (int i = 0; i < kChannels; ++i)
-        reinterpret_cast<std::uint16_t*>(out)[i] = pack_bytes(sample(2 * i), sample(2 * i + 1), 0, 0);
-    } else {
-      for (int i = 0; i < 2 * kChannels; ++i) {
-        if (i < kChannels || pixels_left_ > 1) out[i] = pack_bytes(sample(i), 0, 0, 0);
+  /// A lane has two pixels in each of two rows. They meet in shared memory, so that whole sectors go out at
+  /// once.
+  __device__ void store(int top, const Sums (&sums)[kPlanes]) const {
+    constexpr int kChannels = kPlanes / kSampleBytes;
+    __syncwarp();
+#pragma unroll
+    for (int row = 0; row < 2; ++row) {
+      std::uint8_t* own = reinterpret_cast<std::uint8_t*>(results_) + (lane_ % 4 * 2 + row) * kTileRowBytes +
+                          Across::output_of(lane_, 0) * kPlanes;
+      const auto sample = [&](int i) {
+        return sample_of<kSampleBytes>(&sums[i % kChannels * kSampleBytes], i / kChannels * 2 + row);
+      };
+#pragma unroll
+      for (int i = 0; i < kChannels; ++i) {
+        if constexpr (kSampleBytes == 1) {
+          reinterpret_cast<std::uint16_t*>(own)[i] = pack_bytes(sample(2 * i), sample(2 * i + 1), 0, 0);
+        } else {
+          reinterpret_cast<std::uint32_t*>(own)[i] = pack_halves(sample(2 * i), sample(2 * i + 1));
+        }
       }
+    }
+    __syncwarp();
+    const int pitch = job_.across.axis.outputs * kPlanes;
+    const unsigned offsets = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(destination_)) | pitch;
+    offsets % 16 == 0  ? copy_out<uint4>(top, pitch)
+    : offsets % 4 == 0 ? copy_out<std::uint32_t>(top, pitch)
+    : offsets % 2 == 0 ? copy_out<std::uint16_t>(top, pitch)
+                       : copy_out<std::uint8_t>(top, pitch);
+  }
+
+  template <typename Word>
+  __device__ void copy_out(int top, int pitch) const {
+    constexpr unsigned kPerRow = kTileRowBytes / sizeof(Word);
+    const unsigned words = min(job_.down.axis.outputs - top, Down::kOutputs) * kPerRow;
+#pragma unroll 1
+    for (unsigned i = lane_; i < words; i += kWarpLanes) {
+      const int offset = i % kPerRow * sizeof(Word);
+      auto* to = reinterpret_cast<Word*>(destination_ +
+                                         std::int64_t{top + static_cast<int>(i / kPerRow)} * pitch + offset);
+      __builtin_assume(__isGlobal(to));
+      if (offset < row_bytes_) *to = reinterpret_cast<const Word*>(results_)[i];
     }
   }
 
   const FusedJob& job_;
   int lane_;
-  uint2* ring_;
+  /// The ring follows the tile of results.
+  uint4* results_;
   int ring_slabs_;
   int next_slot_ = 0;
   int last_row_;
@@ -244,13 +310,14 @@ class Strip {
   const std::uint8_t* source_;
   int bytes_left_;
   std::uint8_t* destination_;
-  int pixels_left_;
+  /// An output row has this many bytes from the strip's start on.
+  int row_bytes_;
 };
 
-template <int kChannels, bool kAligned>
-__global__ void __launch_bounds__(kMostFusedWarps* kWarpLanes, kBlocksPerMultiprocessor)
+template <int kPlanes, int kSampleBytes, bool kAligned>
+__global__ void __launch_bounds__(kMostFusedWarps* kWarpLanes, kBlocksPerMultiprocessor<kPlanes>)
     resample_fused(Grid<FusedJob> grid) {
-  extern __shared__ uint2 rings[];
+  extern __shared__ uint4 of_warps[];
   // The job is copied, or its members would be read again after every store.
   const FusedJob job = job_of_block(grid);
   const unsigned block = blockIdx.x - job.first_block;
@@ -260,22 +327,34 @@ __global__ void __launch_bounds__(kMostFusedWarps* kWarpLanes, kBlocksPerMultipr
   const int first_tile = block / job.block_columns % job.bands * job.tiles_per_band;
   const int end_tile = min(first_tile + job.tiles_per_band, Down::tiles(job.down.axis));
 
-  Strip<kChannels, kAligned> strip(job, block / job.block_columns / job.bands, strip_index,
-                                   rings + warp * job.ring_slabs * kChannels * kWarpLanes);
+  Strip<kPlanes, kSampleBytes, kAligned> strip(
+      job, block / job.block_columns / job.bands, strip_index,
+      of_warps + warp * fused_warp_bytes(job.ring_slabs, kPlanes) / sizeof(uint4));
   int next_slab = 0;
+  // Each lane looks up one of the next 32 tiles: its first slab, and in the low bits how many it needs.
+  unsigned spans = 0;
   for (int tile = first_tile; tile < end_tile; ++tile) {
-    const math::Window span = Down::span(job.down.axis, tile);
-    const int first_slab = span.first / kSlabRows;
-    const int slabs = math::slabs_for(span.count);
+    if (tile == first_tile || tile % kWarpLanes == 0) {
+      const int own =
+          min(tile / kWarpLanes * kWarpLanes + static_cast<int>(threadIdx.x % kWarpLanes), end_tile - 1);
+      const math::Window span = Down::span(job.down.axis, own);
+      spans =
+          static_cast<unsigned>(span.first / kSlabRows) * (kMostRingSlabs + 1) + math::slabs_for(span.count);
+    }
+    const unsigned span = __shfl_sync(~0U, spans, tile);
+    const int first_slab = span / (kMostRingSlabs + 1);
+    const int slabs = span % (kMostRingSlabs + 1);
     for (next_slab = max(next_slab, first_slab); next_slab < first_slab + slabs; ++next_slab)
       strip.filter_across(next_slab);
     strip.filter_down(tile, slabs);
   }
 }
 
-template <int kChannels>
+template <int kChannels, int kSampleBytes>
 Kernel fused_kernel(bool is_aligned) {
-  return is_aligned ? resample_fused<kChannels, true> : resample_fused<kChannels, false>;
+  constexpr int kPlanes = kChannels * kSampleBytes;
+  return is_aligned ? resample_fused<kPlanes, kSampleBytes, true>
+                    : resample_fused<kPlanes, kSampleBytes, false>;
 }
 
 }  // namespace
@@ -287,8 +366,12 @@ cudaError_t launch(const Grid<TileTableJob>& grid, cudaStream_t stream) {
 
 cudaError_t launch(const Grid<FusedJob>& grid, const FusedShape& shape, int shared_bytes,
                    cudaStream_t stream) {
-  const std::array choices = {fused_kernel<1>, fused_kernel<2>, fused_kernel<3>, fused_kernel<4>};
-  const auto kernel = choices[shape.channels - 1](shape.is_aligned);
+  Kernel kernel = nullptr;
+  math::visit_channels(shape.channels, [&](auto channels) {
+    constexpr int kChannels = decltype(channels)::kValue;
+    kernel =
+        (shape.sample_bytes == 1 ? fused_kernel<kChannels, 1> : fused_kernel<kChannels, 2>)(shape.is_aligned);
+  });
   kernel<<<grid.blocks, shape.warps * kWarpLanes, shared_bytes, stream>>>(grid);
   return cudaGetLastError();
 }

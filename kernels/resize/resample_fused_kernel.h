@@ -25,8 +25,8 @@ struct TileTableJob {
 
 cudaError_t launch(const Grid<TileTableJob>& grid, cudaStream_t stream);
 
-/// Runs both passes over 8-bit pictures. A warp takes a strip of 16 output columns down a band of rows. The
-/// source must be readable up to the next multiple of 8 bytes.
+/// Runs both passes over pictures of 8 or 16 bits. A warp takes a strip of 16 output columns down a band of
+/// rows. The source must be readable up to the next multiple of 8 bytes.
 struct FusedJob {
   TiledAxis across;
   TiledAxis down;
@@ -49,16 +49,18 @@ struct FusedJob {
 /// Holds what the jobs of one launch have in common.
 struct FusedShape {
   int channels;
+  int sample_bytes;
   /// This tells whether every source row starts at a multiple of 8 bytes.
   bool is_aligned;
   int warps;
 };
 
 inline constexpr int kMostFusedWarps = 4;
+inline constexpr int kMostRingSlabs = 127;
 
-/// Returns the shared memory that one warp needs.
-constexpr int fused_ring_bytes(int ring_slabs, int channels) {
-  return ring_slabs * channels * math::kWarpLanes * static_cast<int>(sizeof(uint2));
+/// Returns the shared memory that one warp needs, for its ring and for a tile of results.
+WARPLINE_PORTABLE constexpr int fused_warp_bytes(int ring_slabs, int pixel_bytes) {
+  return (2 * ring_slabs + 1) * pixel_bytes * math::kWarpLanes * 4;
 }
 
 cudaError_t launch(const Grid<FusedJob>& grid, const FusedShape& shape, int shared_bytes,

@@ -1,38 +1,144 @@
+#include <cuda_pipeline_primitives.h>
+
 #include "kernels/resize/resample_pass_kernel.h"
+
+// In both passes the lanes of a warp compute the same output position, so that they share its weights.
 
 namespace warpline::kernels {
 namespace {
 
-__global__ void __launch_bounds__(kBlockThreads) resample_pass(Grid<PassJob> grid) {
-  const PassJob& job = job_of_block(grid);
-  const std::int64_t pixel = std::int64_t{blockIdx.x - job.first_block} * kBlockThreads + threadIdx.x;
-  if (pixel >= job.pixels()) return;
-  const std::int64_t line = pixel / job.width;
-  const std::int64_t picture = line / job.rows.count;
-  const int x = static_cast<int>(pixel - line * job.width);
-  const int y = static_cast<int>(line - picture * job.rows.count) + job.rows.first;
+constexpr int kWarps = kBlockThreads / 32;
 
-  const int output = job.is_across ? x : y;
-  const int first = job.axis.windows[output].first;
-  const std::int64_t source_line =
-      picture * job.source_rows.count + (job.is_across ? y : first) - job.source_rows.first;
-  const std::int64_t source_pixel = source_line * job.source_width + (job.is_across ? first : x);
-  const std::int64_t stride = job.is_across ? 1 : job.source_width;
-  math::visit_filtered_type(job.type, [&](auto type) {
-    math::visit_channels(job.channels, [&](auto channels) {
-      using T = typename decltype(type)::Type;
-      constexpr int kChannels = decltype(channels)::kValue;
-      math::resample_pixel<T, kChannels>(
-          job.axis, output, static_cast<const T*>(job.source) + source_pixel * kChannels, stride * kChannels,
-          static_cast<T*>(job.destination) + pixel * kChannels);
-    });
-  });
+struct PassTile {
+  int column;
+  int row;
+  std::int64_t picture;
+
+  __device__ explicit PassTile(const PassJob& job) {
+    const unsigned block = blockIdx.x - job.first_block;
+    column = block % job.tiles_across();
+    row = block / job.tiles_across() % job.tiles_down();
+    picture = block / job.tiles_across() / job.tiles_down();
+  }
+};
+
+/// A lane takes a row. The rows pass through shared memory, a stretch at a time, and so do the results.
+template <typename T, int kChannels>
+__global__ void __launch_bounds__(kBlockThreads, 4) resample_across(Grid<PassJob> grid) {
+  using Sum = math::WeightedSum<T>;
+  constexpr int kSide = PassJob::kAcrossSide;
+  constexpr int kOutputs = kSide / kWarps;
+  constexpr int kStretch = 1440 / (kChannels * sizeof(T));
+  // The padding puts the rows in different banks.
+  __shared__ T staged[kSide][(1440 + (sizeof(T) > 4 ? 8 : 4)) / sizeof(T)];
+  const PassJob job = job_of_block(grid);
+  const PassTile tile(job);
+  const int lane = threadIdx.x % 32;
+  const int warp = threadIdx.x / 32;
+  const int left = tile.column * kSide;
+  const int top = tile.row * kSide;
+  const int columns = min(job.width - left, kSide);
+  const int rows = min(job.rows.count - top, kSide);
+  const std::int64_t source_pitch = std::int64_t{job.source_width} * kChannels;
+  const T* source =
+      static_cast<const T*>(job.source) +
+      (tile.picture * job.source_rows.count + job.rows.first - job.source_rows.first + top) * source_pitch;
+  const math::Window* windows = job.axis.windows + left;
+  __builtin_assume(__isGlobal(source) && __isGlobal(windows) && __isGlobal(job.axis.weights));
+
+  Sum sums[kOutputs][kChannels];
+  // nvcc 13.0 would initialise the first row alone.
+  for (auto& pixel : sums) {
+    for (Sum& sum : pixel) sum = {};
+  }
+  const int end = windows[columns - 1].end();
+  for (int first = windows[0].first; first < end; first += kStretch) {
+    const int samples = min(end - first, kStretch) * kChannels;
+    for (int row = warp; row < rows; row += kWarps) {
+      const T* from = source + row * source_pitch + first * kChannels;
+#pragma unroll 4
+      for (int i = lane; i < samples; i += 32) {
+        if constexpr (sizeof(T) >= 4) {
+          __pipeline_memcpy_async(&staged[row][i], from + i, sizeof(T));
+        } else {
+          staged[row][i] = from[i];
+        }
+      }
+    }
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
+    __syncthreads();
+#pragma unroll
+    for (int k = 0; k < kOutputs; ++k) {
+      const int x = warp + k * kWarps;
+      if (x >= columns || lane >= rows) continue;
+      const math::Window window = windows[x];
+      const int from = max(window.first, first);
+      const int taps = min(window.end(), first + kStretch) - from;
+      const auto* weights = job.axis.weights_of<typename Sum::Weight>(left + x) + (from - window.first);
+      const T* pixels = &staged[lane][0] + (from - first) * kChannels;
+#pragma unroll 3
+      for (int tap = 0; tap < taps; ++tap) {
+        const auto weight = __ldg(weights + tap);
+        for (int c = 0; c < kChannels; ++c) sums[k][c].add(pixels[tap * kChannels + c], weight);
+      }
+    }
+    __syncthreads();
+  }
+
+#pragma unroll
+  for (int k = 0; k < kOutputs; ++k) {
+    for (int c = 0; c < kChannels; ++c)
+      staged[lane][(warp + k * kWarps) * kChannels + c] = sums[k][c].result();
+  }
+  __syncthreads();
+  for (int row = warp; row < rows; row += kWarps) {
+    T* to = static_cast<T*>(job.destination) +
+            ((tile.picture * job.rows.count + top + row) * job.width + left) * kChannels;
+    for (int i = lane; i < columns * kChannels; i += 32) to[i] = staged[row][i];
+  }
+}
+
+/// A warp takes a row. The block's rows read nearly the same source rows, which L1 then holds.
+template <typename T>
+__global__ void __launch_bounds__(kBlockThreads) resample_down(Grid<PassJob> grid) {
+  using Sum = math::WeightedSum<T>;
+  constexpr int kSamples = PassJob::kDownSamples / 32;
+  const PassJob& job = job_of_block(grid);
+  const PassTile tile(job);
+  const int y = tile.row * PassJob::kDownRows + threadIdx.x / 32;
+  if (y >= job.rows.count) return;
+  const int pitch = job.width * job.channels;
+  const int first = tile.column * PassJob::kDownSamples + threadIdx.x % 32;
+  const math::Window window = job.axis.windows[y];
+  const auto* weights = job.axis.weights_of<typename Sum::Weight>(y);
+  const T* row = static_cast<const T*>(job.source) + first +
+                 (tile.picture * job.source_rows.count + window.first - job.source_rows.first) * pitch;
+  Sum sums[kSamples];
+#pragma unroll 3
+  for (int tap = 0; tap < window.count; ++tap, row += pitch) {
+    const auto weight = __ldg(weights + tap);
+#pragma unroll
+    for (int i = 0; i < kSamples; ++i)
+      sums[i].add(first + 32 * i < pitch ? __ldg(row + 32 * i) : T{}, weight);
+  }
+  T* to = static_cast<T*>(job.destination) + (tile.picture * job.rows.count + y) * pitch + first;
+#pragma unroll
+  for (int i = 0; i < kSamples; ++i) {
+    if (first + 32 * i < pitch) to[32 * i] = sums[i].result();
+  }
 }
 
 }  // namespace
 
-cudaError_t launch(const Grid<PassJob>& grid, cudaStream_t stream) {
-  resample_pass<<<grid.blocks, kBlockThreads, 0, stream>>>(grid);
+cudaError_t launch(const Grid<PassJob>& grid, const PassJob& like, cudaStream_t stream) {
+  math::visit_filtered_type(like.type, [&](auto type) {
+    math::visit_channels(like.channels, [&](auto channels) {
+      using T = typename decltype(type)::Type;
+      const auto kernel = like.is_across ? resample_across<T, decltype(channels)::kValue> : resample_down<T>;
+      kernel<<<grid.blocks, kBlockThreads, 0, stream>>>(grid);
+    });
+  });
   return cudaGetLastError();
 }
 

@@ -1,12 +1,20 @@
 #pragma once
 
+#include <tuple>
+
 #include "kernels/common/grid.h"
 #include "kernels/resize/resample.h"
 
 namespace warpline::kernels {
 
-/// Runs one pass of a resampling, for any sample type and any scale, with a thread for each output pixel.
+/// Runs one pass of a resampling, for any sample type and any scale.
 struct PassJob {
+  /// The pass across takes tiles of this many rows and output pixels.
+  static constexpr int kAcrossSide = 32;
+  /// The pass down takes tiles of this many output rows and samples.
+  static constexpr int kDownRows = kBlockThreads / 32;
+  static constexpr int kDownSamples = 128;
+
   math::Axis axis;
   bool is_across;
   ElementType type;
@@ -22,10 +30,16 @@ struct PassJob {
   int width;
   unsigned first_block = 0;
 
-  WARPLINE_PORTABLE std::int64_t pixels() const { return pictures * rows.count * width; }
-  std::int64_t blocks() const { return (pixels() + kBlockThreads - 1) / kBlockThreads; }
+  WARPLINE_PORTABLE unsigned tiles_across() const {
+    return is_across ? (width - 1) / kAcrossSide + 1 : (width * channels - 1) / kDownSamples + 1;
+  }
+  WARPLINE_PORTABLE unsigned tiles_down() const {
+    return (rows.count - 1) / (is_across ? kAcrossSide : kDownRows) + 1;
+  }
+  std::int64_t blocks() const { return pictures * tiles_down() * tiles_across(); }
+  auto kind() const { return std::tuple(type, is_across ? channels : 0); }
 };
 
-cudaError_t launch(const Grid<PassJob>& grid, cudaStream_t stream);
+cudaError_t launch(const Grid<PassJob>& grid, const PassJob& like, cudaStream_t stream);
 
 }  // namespace warpline::kernels

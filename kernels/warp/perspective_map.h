@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "kernels/homography/homography.h"
-#include "kernels/warp/sampler.h"
+#include "kernels/warp/sampling.h"
 
 namespace warpline::math {
 

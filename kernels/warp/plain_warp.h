@@ -6,7 +6,7 @@
 #include "kernels/common/half.h"
 #include "kernels/warp/perspective_map.h"
 
-// This is the commonest warp, several times as fast as the general sampler: a perspective map, plain
+// This is the commonest warp on a GPU, several times as fast as the general sampler: a perspective map, plain
 // bilinear, on bytes with no alpha. Positions are f32 within a tile and the blend is in integers, which keeps
 // it within 0.63 of exact sampling.
 
@@ -17,9 +17,8 @@ struct PlainWarp {
   static constexpr int kTileHeight = 16;
   static constexpr int kFractionBits = 11;
   static constexpr int kOne = 1 << kFractionBits;
-  /// Within these bounds on the map, a tile's positions fit 22 bits and its origin fits an int.
+  /// Within this bound on the map, a tile's positions fit 22 bits.
   static constexpr double kMostStretch = 16;
-  static constexpr double kFarthest = 1 << 30;
 
   PerspectiveMap map;
   int width;

@@ -5,41 +5,13 @@
 #include <type_traits>
 
 #include "kernels/common/sample.h"
-#include "kernels/polar/polar.h"
+#include "kernels/warp/filters.h"
 
 // Reads a picture between its pixels, for any coordinate map. Where the map shrinks, the filter is stretched
 // along the directions in which it does, and nowhere else: so with no shrinking it is the plain filter, and
 // with shrinking along the axes it is that of `resize`.
 
 namespace warpline::math {
-
-/// Tells where one output pixel lies in the source, and how far it spreads there.
-struct Footprint {
-  double x;
-  double y;
-  /// These are the entries of J J^T, for the Jacobian J of the source's coordinates by the output's.
-  double xx;
-  double xy;
-  double yy;
-};
-
-struct Sampling {
-  enum class Filter { nearest, bilinear, bicubic, lanczos };
-  enum class Border { constant, replicate, reflect };
-
-  ElementType type;
-  int channels;
-  int width;
-  int height;
-  bool has_alpha;
-  Filter filter;
-  bool antialias;
-  Border border;
-  /// If the source is an unwrapped disc, its rows go round, and its left edge, the centre, is no border.
-  bool is_disc;
-  /// The background is in the samples' own levels.
-  double background[4];
-};
 
 template <typename T, int kChannels>
 class Sampler {
@@ -49,12 +21,11 @@ class Sampler {
   WARPLINE_PORTABLE void sample(Footprint at, T* out) const {
     if (s_.filter == Filter::nearest) at = {std::rint(at.x), std::rint(at.y), 0, 0, 0};
     if (!s_.antialias) at.xx = at.xy = at.yy = 0;
-    const bool shrinks = at.xx + at.yy > 2 || (1 - at.xx) * (1 - at.yy) < at.xy * at.xy;
-    const bool has_four_taps = std::is_integral_v<T> && s_.filter == Filter::bilinear && !shrinks;
-    if (has_four_taps && !has_alpha() && at.x >= 0 && at.x < s_.width - 1 && at.y >= 0 &&
-        at.y < s_.height - 1)
-      return blend_inside(at, out);
-    sample_anywhere(at, shrinks, has_four_taps, out);
+    const bool shrinks = at.shrinks();
+    if constexpr (std::is_same_v<Real, float>) {
+      if (s_.filter != Filter::nearest && sample_inside(at, shrinks, out)) return;
+    }
+    sample_anywhere(at, shrinks, out);
   }
 
  private:
@@ -63,7 +34,6 @@ class Sampler {
   using Border = Sampling::Border;
 
   static constexpr int kAlpha = kChannels - 1;
-  static constexpr double kMostStretch = 1 << 14;
   /// A pixel has at most this many taps along each axis. Beyond that, taps are skipped evenly, which bounds
   /// the time for a pixel.
   static constexpr int kMostTaps = 256;
@@ -71,15 +41,6 @@ class Sampler {
   struct Position {
     int whole;
     Real fraction;
-  };
-
-  /// Holds the symmetric matrix from a tap's offset to the filter's arguments, and how far down a unit
-  /// reaches.
-  struct Stretch {
-    Real xx;
-    Real xy;
-    Real yy;
-    Real reach;
   };
 
   /// Colours are weighted by their alpha.
@@ -90,27 +51,119 @@ class Sampler {
 
   WARPLINE_PORTABLE bool has_alpha() const { return kChannels % 2 == 0 && s_.has_alpha; }
 
-  /// Handles most pixels of most warps, which have four taps of integers, with no edge and no alpha to mind.
-  WARPLINE_PORTABLE void blend_inside(const Footprint& at, T* out) const {
-    // Adding 2^23 pushes the fraction out, which rounds as `to_sample` does.
-    constexpr Real kNoFraction = 0x1p23;
-    const int x = static_cast<int>(at.x);
-    const int y = static_cast<int>(at.y);
-    const auto right = static_cast<Real>(at.x - x);
-    const auto below = static_cast<Real>(at.y - y);
-    const T* upper = picture_ + (std::int64_t{y} * s_.width + x) * kChannels;
-    const T* lower = upper + s_.width * kChannels;
-    const auto across = [&](const T* left) {
-      return static_cast<Real>(left[0]) + right * static_cast<Real>(left[kChannels] - left[0]);
+  /// Handles most pixels of most warps, whose taps are few and meet no edge. Returns false for the others.
+  WARPLINE_PORTABLE bool sample_inside(const Footprint& at, bool shrinks, T* out) const {
+    if (!(at.x >= 0 && at.x < s_.width && at.y >= 0 && at.y < s_.height)) return false;
+    const auto split = [](double coordinate) {
+      const int whole = static_cast<int>(coordinate);
+      return Position{whole, static_cast<Real>(coordinate - whole)};
     };
-    for (int c = 0; c < kChannels; ++c) {
-      const Real top = across(upper + c);
-      out[c] = static_cast<T>((top + below * (across(lower + c) - top) + kNoFraction) - kNoFraction);
+    const Position x = split(at.x);
+    const Position y = split(at.y);
+    Sum sum{};
+    if (shrinks) {
+      // Beyond this, floats would lose the lesser eigenvalue.
+      constexpr double kMostTrace = 512;
+      if (!(at.xx + at.yy < kMostTrace)) return false;
+      const auto stretch = Stretch<Real>::template of<Real>(at);
+      if (!s_.visit_radius(
+              [&](auto radius) { return add_box<decltype(radius)::kValue>(sum, x, y, stretch); }))
+        return false;
+    } else if (!s_.visit_radius(
+                   [&](auto radius) { return add_square<decltype(radius)::kValue>(sum, x, y); })) {
+      return false;
+    }
+    if constexpr (!std::is_integral_v<T>) {
+      // A NaN may have come through a tap that has no weight.
+      Real total = 0;
+      for (const Real value : sum.values) total += value;
+      if (!std::isfinite(total)) return false;
+    }
+    store(sum, 1, out);
+    return true;
+  }
+
+  /// Reads neighbouring pixels, with their colours weighted by their alpha.
+  template <int kPixels>
+  WARPLINE_PORTABLE void load(const T* first, Real (&values)[kPixels * kChannels]) const {
+    load_samples(first, values);
+    if (!has_alpha()) return;
+    WARPLINE_UNROLL
+    for (int i = 0; i < kPixels * kChannels; ++i) {
+      if (i % kChannels != kAlpha) values[i] *= values[i - i % kChannels + kAlpha];
     }
   }
 
-  WARPLINE_PORTABLE void sample_anywhere(const Footprint& at, bool shrinks, bool has_four_taps,
-                                         T* out) const {
+  /// Adds the taps of the filter at its own width, if they are all inside.
+  template <int kRadius>
+  WARPLINE_PORTABLE bool add_square(Sum& sum, Position x, Position y) const {
+    constexpr int kTaps = 2 * kRadius;
+    const int left = x.whole + 1 - kRadius;
+    const int top = y.whole + 1 - kRadius;
+    if (!s_.holds(left, top, x.whole + kRadius, y.whole + kRadius)) return false;
+    const PlainWeights<kRadius> across(x.fraction);
+    const PlainWeights<kRadius> down(y.fraction);
+    const T* row = picture_ + (std::int64_t{top} * s_.width + left) * kChannels;
+    WARPLINE_UNROLL
+    for (int j = 0; j < kTaps; ++j, row += s_.width * kChannels) {
+      Real values[kTaps * kChannels];
+      load<kTaps>(row, values);
+      WARPLINE_UNROLL
+      for (int c = 0; c < kChannels; ++c) {
+        Real blend = values[c] * across.of_taps[0];
+        WARPLINE_UNROLL
+        for (int i = 1; i < kTaps; ++i) blend += values[i * kChannels + c] * across.of_taps[i];
+        sum.values[c] += blend * down.of_taps[j];
+      }
+    }
+    sum.weight = 1;
+    return true;
+  }
+
+  /// Adds all the taps in the box around a stretched filter, if that is inside and the filter fills enough of
+  /// it.
+  template <int kRadius>
+  WARPLINE_PORTABLE bool add_box(Sum& sum, Position x, Position y, const Stretch<Real>& stretch) const {
+#ifdef __CUDA_ARCH__
+    // Three pixels of RGB8 lie in three words. A tap beyond the box has no weight.
+    constexpr int kAtOnce = sizeof(T) < 4 ? 3 : 1;
+#else
+    constexpr int kAtOnce = 1;
+#endif
+    constexpr Real kMostWaste = 4;
+    if (stretch.reach_across * stretch.reach_down * (stretch.xx * stretch.yy - stretch.xy * stretch.xy) >
+        kMostWaste)
+      return false;
+    const auto floor_of = [](Real offset) { return static_cast<int>(offset + 128) - 128; };
+    const int left = floor_of(x.fraction - kRadius * stretch.reach_across) + 1;
+    const int right = floor_of(x.fraction + kRadius * stretch.reach_across);
+    const int top = floor_of(y.fraction - kRadius * stretch.reach_down) + 1;
+    const int bottom = floor_of(y.fraction + kRadius * stretch.reach_down);
+    if (!s_.holds(x.whole + left, y.whole + top, x.whole + right, y.whole + bottom)) return false;
+    const Real start = static_cast<Real>(left) - x.fraction;
+    Real down = static_cast<Real>(top) - y.fraction;
+    const T* row = picture_ + (std::int64_t{y.whole + top} * s_.width + x.whole + left) * kChannels;
+    WARPLINE_NO_UNROLL
+    for (int j = top; j <= bottom; ++j, down += 1, row += s_.width * kChannels) {
+      Real first = stretch.xx * start + stretch.xy * down;
+      Real second = stretch.xy * start + stretch.yy * down;
+      const T* pixels = row;
+      WARPLINE_NO_UNROLL
+      for (int i = left; i <= right; i += kAtOnce, pixels += kAtOnce * kChannels) {
+        Real values[kAtOnce * kChannels];
+        load<kAtOnce>(pixels, values);
+        WARPLINE_UNROLL
+        for (int tap = 0; tap < kAtOnce; ++tap, first += stretch.xx, second += stretch.xy) {
+          const Real weight = weight_at<kRadius>(first) * weight_at<kRadius>(second);
+          for (int c = 0; c < kChannels; ++c) sum.values[c] += values[tap * kChannels + c] * weight;
+          sum.weight += weight;
+        }
+      }
+    }
+    return true;
+  }
+
+  WARPLINE_PORTABLE void sample_anywhere(const Footprint& at, bool shrinks, T* out) const {
     const Real coverage = coverage_of(at);
     if (!(coverage > 0)) {
       for (int c = 0; c < kChannels; ++c) out[c] = static_cast<T>(s_.background[c]);
@@ -124,14 +177,8 @@ class Sampler {
       return;
     }
     Sum sum{};
-    if (has_four_taps) {
-      add_four(sum, x, y);
-    } else {
-      const Stretch stretch = shrinks ? stretch_of(at) : Stretch{1, 0, 1, 1};
-      s_.filter == Filter::bilinear  ? add_taps<1>(sum, x, y, stretch)
-      : s_.filter == Filter::bicubic ? add_taps<2>(sum, x, y, stretch)
-                                     : add_taps<3>(sum, x, y, stretch);
-    }
+    const auto stretch = shrinks ? Stretch<Real>::template of<double>(at) : Stretch<Real>{};
+    s_.visit_radius([&](auto radius) { add_taps<decltype(radius)::kValue>(sum, x, y, stretch); });
     store(sum, coverage, out);
   }
 
@@ -163,7 +210,9 @@ class Sampler {
     return {whole, static_cast<Real>(coordinate - whole)};
   }
 
-  WARPLINE_PORTABLE static int wrapped(int index, int period) { return (index % period + period) % period; }
+  WARPLINE_PORTABLE static int wrapped(int index, int period) {
+    return (index % period + period) % period;
+  }
 
   WARPLINE_PORTABLE int within(int index, int length) const {
     if (s_.border != Border::reflect) return index < 0 ? 0 : length - 1;
@@ -180,62 +229,12 @@ class Sampler {
     return (x < 0 || x >= s_.width ? within(x, s_.width) : x) * kChannels;
   }
 
-  /// Returns the inverse square root of J J^T, once its eigenvalues have been raised to 1.
-  WARPLINE_PORTABLE static Stretch stretch_of(const Footprint& at) {
-    const double mean = (at.xx + at.yy) / 2;
-    const double half_difference = (at.xx - at.yy) / 2;
-    const double spread = std::sqrt(half_difference * half_difference + at.xy * at.xy);
-    const auto inverse_root = [](double eigenvalue) {
-      return 1 / std::sqrt(eigenvalue < kMostStretch * kMostStretch ? greater(eigenvalue, 1.0)
-                                                                    : kMostStretch * kMostStretch);
-    };
-    const double along = inverse_root(mean + spread);
-    const double across = inverse_root(mean - spread);
-    const bool has_direction = along != across;
-    const double slope = has_direction ? (along - across) / (2 * spread) : 0;
-    const double tilt = has_direction ? slope * half_difference : 0;
-    const double xy = has_direction ? slope * at.xy : 0;
-    const double xx = (along + across) / 2 + tilt;
-    return {static_cast<Real>(xx), static_cast<Real>(xy), static_cast<Real>((along + across) / 2 - tilt),
-            static_cast<Real>((xx + std::fabs(xy)) / (along * across))};
-  }
-
-  /// Evaluates the filter of this radius: the tent, Keys' cubic with a = -0.5, or Lanczos.
-  template <int kRadius>
-  WARPLINE_PORTABLE static Real weight_at(Real offset) {
-    const Real x = std::fabs(offset);
-    if (x >= kRadius) return 0;
-    if constexpr (kRadius == 1) {
-      return 1 - x;
-    } else if constexpr (kRadius == 2) {
-      return x < 1 ? polynomial(x, 1, 0, -2.5, 1.5) : polynomial(x, 2, -4, 2.5, -0.5);
-    } else {
-      // The zeros are taken out as factors, so that they are exact, and the rest is a Chebyshev fit.
-      const Real s = x * x;
-      const Real outer = 1 - s * static_cast<Real>(1.0 / 9);
-      return (1 - s) * (1 - s / 4) * outer * outer *
-             polynomial(s, 1, -0.3554822957, 0.05893687147, -0.006100523667, 0.0004450236763, -2.445891673e-5,
-                        1.051799312e-6, -3.547582079e-8, 8.684493332e-10, -1.152073918e-11);
-    }
-  }
-
   template <typename Sample>
   WARPLINE_PORTABLE void add(Sum& sum, const Sample* pixel, Real weight) const {
     const Real on_color = has_alpha() ? weight * static_cast<Real>(pixel[kAlpha]) : weight;
     for (int c = 0; c < kChannels; ++c)
       sum.values[c] += static_cast<Real>(pixel[c]) * (c == kAlpha ? weight : on_color);
     sum.weight += weight;
-  }
-
-  WARPLINE_PORTABLE void add_four(Sum& sum, Position x, Position y) const {
-    const int left = column_at(x.whole);
-    const int right = column_at(x.whole + 1);
-    for (int down = 0; down < 2; ++down) {
-      const T* row = row_at(y.whole + down);
-      const Real weight = down == 0 ? 1 - y.fraction : y.fraction;
-      add(sum, row + left, weight * (1 - x.fraction));
-      add(sum, row + right, weight * x.fraction);
-    }
   }
 
   /// Lists the whole numbers between two bounds, or every `step`th of them.
@@ -254,12 +253,12 @@ class Sampler {
   };
 
   template <int kRadius>
-  WARPLINE_PORTABLE void add_taps(Sum& sum, Position x, Position y, const Stretch& stretch) const {
+  WARPLINE_PORTABLE void add_taps(Sum& sum, Position x, Position y, const Stretch<Real>& stretch) const {
     // In each row the taps are where both arguments are within the radius.
     const bool is_tilted = std::fabs(stretch.xy) > Real{1e-12};
     const Real per_first = 1 / stretch.xx;
     const Real per_second = is_tilted ? 1 / stretch.xy : 0;
-    const Taps rows(y.fraction - kRadius * stretch.reach, y.fraction + kRadius * stretch.reach);
+    const Taps rows(y.fraction - kRadius * stretch.reach_down, y.fraction + kRadius * stretch.reach_down);
     for (int j = rows.first; j <= rows.last; j += rows.step) {
       const Real first = stretch.xy * (static_cast<Real>(j) - y.fraction);
       const Real second = stretch.yy * (static_cast<Real>(j) - y.fraction);
@@ -273,6 +272,7 @@ class Sampler {
       const T* row = row_at(y.whole + j);
       const Taps columns(x.fraction + from, x.fraction + to);
       const Real untilted = is_tilted ? 0 : weight_at<kRadius>(second);
+      WARPLINE_NO_UNROLL
       for (int i = columns.first; i <= columns.last; i += columns.step) {
         const Real offset = static_cast<Real>(i) - x.fraction;
         const Real weight = weight_at<kRadius>(first + stretch.xx * offset) *

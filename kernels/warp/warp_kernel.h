@@ -12,7 +12,7 @@ template <typename Map>
 struct WarpJob {
   /// A block fills a rectangle, so that it reads a compact patch under any map.
   static constexpr int kTileWidth = 32;
-  static constexpr int kTileHeight = kBlockThreads / kTileWidth;
+  static constexpr int kTileHeight = 32;
 
   math::Sampling sampling;
   Map map;
@@ -21,7 +21,7 @@ struct WarpJob {
   std::int64_t pictures;
   int width;
   int height;
-  unsigned first_block = 0;
+  unsigned first_block;
 
   WARPLINE_PORTABLE unsigned tiles_across() const { return (width + kTileWidth - 1) / kTileWidth; }
   WARPLINE_PORTABLE unsigned tiles_down() const { return (height + kTileHeight - 1) / kTileHeight; }

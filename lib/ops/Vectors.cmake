@@ -20,8 +20,7 @@ set_source_files_properties(ops/audit/host_survey.cpp ops/audit/near_hashes.cpp 
 # These need not give the same bits on both devices, so they may fuse. Their vector functions are all
 # inlined, so GCC's note on how vectors are passed does not apply.
 set(aligning ops/align/host_align.cpp ops/align/host_sift.cpp ops/align/host_workbench.cpp)
-set(on_vectors ${aligning} ops/dct/host_lines.cpp ops/fft/host_fft.cpp
-  ops/homography/host_fit.cpp ops/polar/host_spectrum.cpp)
+set(on_vectors ${aligning} ops/dct/host_lines.cpp ops/homography/host_fit.cpp ops/warp/host_sampler.cpp)
 set_source_files_properties(${on_vectors} PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-Wno-psabi")
 if(WARPLINE_SANITIZE OR CMAKE_BUILD_TYPE STREQUAL Debug)
   # Inlined, instrumented and built for every instruction set, these take over ten minutes to compile.
@@ -36,4 +35,4 @@ endif()
 # Loops with roots and choices vectorise only if they need not set errno or keep the exception flags.
 set_source_files_properties(ops/align/host_sift.cpp ops/align/host_workbench.cpp ops/polar/host_field.cpp
   ops/tensor/argmax.cpp ops/tensor/softmax.cpp
-  ops/warp/warp.cpp PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-fno-math-errno;-fno-trapping-math;-Wno-psabi")
+  ops/warp/host_sampler.cpp ops/warp/warp.cpp PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-fno-math-errno;-fno-trapping-math;-Wno-psabi")

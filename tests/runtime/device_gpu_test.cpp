@@ -74,8 +74,13 @@ TEST_CASE("extreme shapes and scales equal the host's") {
       {{64, 3000}, {9, 50}},  {{64, 3000}, {9, 9}},     {{1920, 1080}, {640, 360}}};
   for (const auto& [from, to] : cases) {
     for (int channels = 1; channels <= 4; ++channels) {
-      tasks.push_back(resize_task(noise(random, {ElementType::u8, {from.height, from.width, channels}}),
-                                  {.targets = {{to.width, to.height}}, .fit = Fit::fill}));
+      const ElementType wider =
+          one_of(random, {ElementType::u16, ElementType::u16, ElementType::f32, ElementType::f64});
+      for (const ElementType type :
+           {ElementType::u8, from.height > 1000 && from.width > 1000 ? ElementType::u16 : wider}) {
+        tasks.push_back(resize_task(noise(random, {type, {from.height, from.width, channels}}),
+                                    {.targets = {{to.width, to.height}}, .fit = Fit::fill}));
+      }
     }
   }
   tasks.push_back(resize_task(noise(random, {ElementType::u8, {0, 8, 8, 3}}), {.targets = {{4, 4}}}));
@@ -145,11 +150,26 @@ TEST_CASE("mixed batches of transforms agree with the host's") {
           any_layout(random, one_of(random, {ElementType::u8, ElementType::f32, ElementType::f64}), 150);
       task = dct_task(random, layout,
                       {.inverse = random() % 2 == 0,
-                       .type = one_of(random, {2, 2, 2, 2, 3, 3, 3, 4}),
+                       .type = one_of(random, {2, 2, 2, 2, 3, 3, 3, 4, 4}),
                        .block = one_of(random, {0, 0, 8, 11})});
     }
     batches.check_against_host(std::move(tasks), nearly_same);
   }
+}
+
+TEST_CASE("longer transforms of every type agree with the host's") {
+  Random random(12);
+  std::vector<Task> tasks;
+  for (const int length : {375, 517, 1000, 2310, 5003}) {
+    for (const Shape& shape : {Shape{length, 38}, {length, 7}, {5, length}, {3, length, 3}}) {
+      for (const int type : {1, 2, 3, 4}) {
+        tasks.push_back(
+            dct_task(random, {one_of(random, {ElementType::u8, ElementType::f32, ElementType::f64}), shape},
+                     {.type = type}));
+      }
+    }
+  }
+  Batches().check_against_host(std::move(tasks), nearly_same);
 }
 
 TEST_CASE("transforms of the lengths with kernels of their own agree with the host's") {

@@ -222,9 +222,9 @@ def test_one_signal_ends_a_computation_of_hours(on_device, inputs, out, tmp_path
     assert set(tree(out)) <= {"a.json"}
 
 
-def many_pictures(inputs):
+def many_pictures(inputs, size=(900, 900)):
     """Enough for `auto` to start a GPU for one thread."""
-    image((900, 900)).save(inputs / "0.jpg", quality=100)
+    image(size).save(inputs / "0.jpg", quality=100)
     for number in range(1, 16):
         (inputs / f"{number}.jpg").hardlink_to(inputs / "0.jpg")
 
@@ -244,7 +244,8 @@ def test_auto_uses_the_cpu_where_no_kernel_loads_on_cuda(on_gpu, inputs, tmp_pat
 
 @pytest.mark.parametrize("call", ["polar --mode spectrum --channels gray", "dct --type 4 --channels gray"])
 def test_auto_uses_the_cpu_where_cufft_is_missing_on_cuda(on_gpu, inputs, tmp_path, faults, call):
-    many_pictures(inputs)
+    # Only lines that are too long for shared memory need it.
+    many_pictures(inputs, (40_000, 24))
     job = [*call.split(), "in", "--threads", 1]
     assert "on cuda:0" in on_gpu.run(*job, "-o", "gpu").stderr
     assert "libcufft" in on_gpu.on(*job, "-o", "named", code=1, env=faults("no-cufft")).stderr

@@ -17,16 +17,14 @@ class JpegDecodeBatch final : public DecodeBatchOf<JpegDecodeAction> {
   explicit JpegDecodeBatch(Stream& stream) : stream_(stream), runner_(stream) {}
 
   void add_item(const JpegDecodeAction& action, const DeviceArray& pixels) override {
-    scans_.push_back(action.scan());
     jpeg::DecodeJob& job = jobs_.emplace_back(decode_job(action, scratch_of(runner_)));
-    job.scan = static_cast<std::uint8_t*>(stream_.allocate(job.scan_bytes));
+    void* scan = stream_.allocate(job.scan_bytes);
+    scans_.push_back({scan, action.scan()});
+    job.scan = static_cast<std::uint8_t*>(scan);
     job.pixels = static_cast<std::uint8_t*>(pixels.data);
   }
 
-  void upload() override {
-    for (std::size_t i = 0; i < jobs_.size(); ++i)
-      stream_.copy_up(const_cast<std::uint8_t*>(jobs_[i].scan), scans_[i]);
-  }
+  void upload() override { stream_.copy_all_up(scans_); }
 
   void launch() override {
     const std::size_t bytes = jobs_.size() * sizeof(jpeg::Findings);
@@ -44,7 +42,7 @@ class JpegDecodeBatch final : public DecodeBatchOf<JpegDecodeAction> {
   Stream& stream_;
   StageRunner runner_;
   std::vector<jpeg::DecodeJob> jobs_;
-  std::vector<ByteView> scans_;
+  std::vector<Stream::Upload> scans_;
   jpeg::Findings* findings_ = nullptr;
 };
 

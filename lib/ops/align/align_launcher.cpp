@@ -1,8 +1,5 @@
 #include "kernels/align/align_kernel.h"
 
-#include <map>
-#include <typeindex>
-
 #include "kernels/align/sift_kernel.h"
 #include "kernels/homography/fit_kernel.h"
 #include "ops/align/align_action.h"
@@ -121,16 +118,16 @@ void launch_aligned_warp(Stream& stream, Calls<AlignedWarpAction> calls) {
     stream.download(alignments + i, calls[i].second->data, sizeof(AlignResult));
   stream.wait();
   std::vector<std::shared_ptr<const Action>> actions;
-  std::map<std::type_index, std::vector<DeviceCall<Action>>> groups;
+  std::vector<DeviceCall<Action>> warps;
   for (std::size_t i = 0; i < calls.size(); ++i) {
     const auto& call = calls[i];
     if (const Action* warp = actions.emplace_back(call.action.resolve(alignments[i])).get()) {
-      groups[typeid(*warp)].push_back({*warp, call.input, nullptr, call.outputs, call.failure});
+      warps.push_back({*warp, call.input, nullptr, call.outputs, call.failure});
     } else {
       stream.clear(call.outputs[0].data, call.outputs[0].layout.bytes());
     }
   }
-  for (const auto& [type, group] : groups) stream.queue_calls(group);
+  if (!warps.empty()) stream.queue_calls(warps);
 }
 
 }  // namespace

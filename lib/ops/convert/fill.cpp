@@ -78,7 +78,7 @@ Bytes pixel_of(Color fill, const Layout& layout) {
   math::visit_sample_type(layout.type, [&](auto type) {
     using T = typename decltype(type)::Type;
     std::array<T, 4> samples{};
-    std::ranges::transform(levels, samples.begin(), math::to_sample<T>);
+    std::ranges::transform(levels, samples.begin(), math::to_sample<T, double>);
     const T gray = fill.level ? samples[0] : math::luma(samples[0], samples[1], samples[2]);
     // A level is for every channel that is not alpha, and so is a colour's gray for a band.
     const bool ends_in_data = layout.extra_bands > 0 || (fill.level && !layout.is_image);

@@ -36,26 +36,31 @@ std::size_t DctAction::scratch_bytes(int threads) const {
     const Part& longest = pass.parts.front();
     const std::size_t lines = longest.lines.length > HostLines::kLongestBundled ? 2 : HostLines::kMostLines;
     tables += longest.transform->bytes();
-    bundle = std::max(bundle, 3 * lines * longest.transform->recipe().period() * size_of(floats_.type));
+    bundle = std::max(bundle, 4 * lines * longest.transform->recipe().fft_length() * size_of(floats_.type));
   }
   return tables + bundle * useful_threads(product(floats_.shape), threads) + (rounds_ ? floats_.bytes() : 0);
 }
 
 void DctAction::run(const HostCall& call) const {
   const Buffer floats = rounds_ ? call.scratch.allocate(floats_.bytes()) : call.outputs[0].data;
-  const bool is_f64 = floats_.type == ElementType::f64;
-  const int threads = useful_threads(product(floats_.shape), call.threads);
+  run_on(call.input.data.data(), call.input.layout.type == ElementType::u8, floats.data(), call.scratch,
+         call.threads);
+  if (rounds_)
+    (floats_.type == ElementType::f64 ? round_to_bytes<double> : round_to_bytes<float>)(floats, call.outputs);
+}
+
+void DctAction::run_on(const void* source, bool reads_bytes, void* floats, Allocator& scratch,
+                       int threads) const {
+  const int shares = useful_threads(product(floats_.shape), threads);
   for (const Pass& pass : passes_) {
     const bool is_first = &pass == &passes_.front();
-    run_in_parallel(threads, [&](int share) {
+    run_in_parallel(shares, [&](int share) {
       for (const Part& part : pass.parts) {
-        transform_on_host({part, is_first ? call.input.data.data() : floats.data(),
-                           is_first && call.input.layout.type == ElementType::u8, floats.data(), is_f64,
-                           share, threads, call.scratch});
+        transform_on_host({part, is_first ? source : floats, is_first && reads_bytes, floats,
+                           floats_.type == ElementType::f64, share, shares, scratch});
       }
     });
   }
-  if (rounds_) (is_f64 ? round_to_bytes<double> : round_to_bytes<float>)(floats, call.outputs);
 }
 
 }  // namespace warpline

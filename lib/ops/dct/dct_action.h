@@ -28,6 +28,8 @@ class DctAction final : public ActionOf<DctAction> {
 
   void run(const HostCall& call) const override;
   std::size_t scratch_bytes(int threads) const override;
+  /// Makes the floats outside a program. `source` may be `floats`, and is u8 if `reads_bytes`.
+  void run_on(const void* source, bool reads_bytes, void* floats, Allocator& scratch, int threads) const;
 
   const std::vector<Pass>& passes() const { return passes_; }
   /// The result before any rounding.

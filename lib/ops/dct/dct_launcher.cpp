@@ -16,16 +16,39 @@ using Part = DctAction::Part;
 /// The device's constants that derive from one LineTransform.
 enum Variant { kPairedF32, kPairedF64, kFixed, kGeneral, kMatrix };
 
+/// `lay_out` gives a pair at most this many slots more than its FFT needs.
+constexpr int kSpareSlots = kernels::LinePairs::kNoteSlots + 15;
+
+int bytes_for_pairs(const CudaDevice& device) {
+  return device.most_shared_bytes_per_block() - kernels::kPairedJobBytes;
+}
+
 /// Tells whether a part is for the kernel that works in shared memory; else it goes through cuFFT.
 bool is_paired(const Part& part, ElementType precision, const CudaDevice& device) {
   const LineRecipe& recipe = part.transform->recipe();
   const auto most_slots =
-      static_cast<std::int64_t>(device.most_shared_bytes_per_block() / (2 * size_of(precision)));
-  if (!recipe.can_pair() || recipe.length >= most_slots ||
-      part.lines.groups * part.lines.per_group() > INT32_MAX)
+      static_cast<std::int64_t>(bytes_for_pairs(device) / (2 * size_of(precision))) - kSpareSlots;
+  const int length = recipe.fft_length();
+  if (length > most_slots || part.lines.groups * part.lines.per_group() > INT32_MAX ||
+      part.lines.inners * size_of(precision) > INT32_MAX)
     return false;
-  return 4 * recipe.length < most_slots ||
-         fft_slots(fft_radices(recipe.length, math::kLargestRadix)) < most_slots;
+  return 4 * length <= most_slots || fft_slots(fft_radices(length, math::kLargestRadix)) <= most_slots;
+}
+
+/// Lays out a block of `pairs`, each of `slots` and with `team` threads, of which `in_turn` are taken in
+/// turn.
+void lay_out(kernels::LinePairs& job, int pairs, int in_turn, int team, int slots, int slot_bytes) {
+  // The threads that reach shared memory together then meet different banks.
+  const int banks = 128 / slot_bytes;
+  const int skew = (in_turn == 1 ? team : divide_up(banks, in_turn)) % banks;
+  job.pairs_per_block = pairs;
+  job.in_turn = math::SmallDivisor::of(in_turn);
+  job.pair_pitch = round_up(std::max(slots + kernels::LinePairs::kNoteSlots - skew, 0), banks) + skew;
+}
+
+int knob(const char* name, int usual) {
+  const char* v = std::getenv(name);
+  return v ? std::atoi(v) : usual;
 }
 
 bool is_for_block_kernel(const DctAction& action) {
@@ -44,7 +67,8 @@ class FixedLaunches {
   /// Returns false if the part is not for them.
   bool add(Stream& stream, const Part& part, const kernels::DctData& data) {
     const auto plan = fixed_plan_for(part.lines.length);
-    if (!plan || part.lines.segments != 1 || part.lines.axis_length * part.lines.inners > INT32_MAX)
+    if (!plan || !part.transform->recipe().is_type_2_or_3() ||
+        part.lines.length * part.lines.inners > INT32_MAX)
       return false;
     const bool is_type_2 = part.transform->recipe().type == 2;
     if (is_type_2 ? data.stats != nullptr : data.reads_bytes) return false;
@@ -54,14 +78,8 @@ class FixedLaunches {
     const auto& tables = part.transform->tables<FixedTables>();
     Job job{{part.lines, data},
             tables.bind(stream.constant_copy(part.transform, kFixed, tables.blob.bytes()))};
-    const int pairs = job.pairs_per_block =
-        pairs_per_block(job, *plan, stream.device().most_shared_bytes_per_block());
-    // The 16 threads that reach shared memory together have the pairs in turn, and then meet different banks.
-    job.pair_pitch = round_up(plan->slots, kBanks) + divide_up(kBanks, pairs);
-    job.count = static_cast<unsigned>(job.pairs());
-    job.in_block = math::Divisor::of(pairs);
-    job.across = math::Divisor::of(job.pairs_across());
-    job.down = math::Divisor::of(job.pairs_down());
+    const int pairs = pairs_per_block(job, *plan, stream.device().most_shared_bytes_per_block());
+    lay_out(job, pairs, pairs, plan->team_size, plan->slots, kSlotBytes);
     jobs_[{plan->number, form, pairs * plan->team_size}].push_back(job);
     return true;
   }
@@ -79,11 +97,10 @@ class FixedLaunches {
   using Job = kernels::FixedDctJob;
   using Kernel = kernels::FixedKernel;
   static constexpr int kSlotBytes = sizeof(math::Complex<float>);
-  static constexpr int kBanks = 16;
 
   static int pairs_per_block(const Job& job, const FixedPlanFacts& plan, int shared_limit) {
-    const int most =
-        std::min(plan.most_threads / plan.team_size, shared_limit / ((plan.slots + 2 * kBanks) * kSlotBytes));
+    const int most = std::min(plan.most_threads / plan.team_size,
+                              shared_limit / ((plan.slots + kSpareSlots) * kSlotBytes));
     if (job.pairs_rows()) return std::min(static_cast<int>(job.lines.inners), most);
     // Eight pairs of columns move 64 bytes of a row. A convolution gains more from a second block beside it.
     return static_cast<int>(std::bit_floor<unsigned>(std::min(plan.convolves ? 4 : 8, most)));
@@ -103,39 +120,56 @@ class PairedLaunches {
     const auto& tables = part.transform->tables<PairedTables<Real, math::kLargestRadix>>();
     Job job{{part.lines, data},
             tables.bind(stream.constant_copy(part.transform, sizeof(Real) == 4 ? kPairedF32 : kPairedF64,
-                                             tables.blob.bytes()))};
-    job.pairs_per_block = pairs_per_block(job, stream.device().most_shared_bytes_per_block());
-    jobs_[threads_for(job)].push_back(job);
+                                             tables.bytes()))};
+    const int slots = job.dct.fft.slots;
+    const int room = bytes_for_pairs(stream.device()) / ((slots + kSpareSlots) * kSlotBytes);
+    const int in_turn = std::min(pairs_in_turn(job), room);
+    const int team = team_for(tables.radices(), job.dct.fft.points, kMostThreads / in_turn);
+    static const int kUsualThreads = knob("K_THREADS", 256);
+    const int pairs = in_turn * std::clamp(kUsualThreads / (in_turn * team), 1, room / in_turn);
+    lay_out(job, pairs, in_turn, team, slots, kSlotBytes);
+    job.team = math::SmallDivisor::of(team);
+    jobs_[round_up(pairs * team, 32)].push_back(job);
   }
 
   void launch(Stream& stream) {
     for (auto& [threads, jobs] : jobs_) {
-      std::int64_t bytes = 0;
-      for (const Job& job : jobs) bytes = std::max(bytes, job.pairs_per_block * job.bytes_per_pair());
-      stream.run(jobs, kernels::PairedShape{threads, static_cast<int>(bytes),
+      int slots = 0;
+      for (const Job& job : jobs) slots = std::max(slots, job.pairs_per_block * job.pair_pitch);
+      stream.run(jobs, kernels::PairedShape{threads, kernels::kPairedJobBytes + slots * kSlotBytes,
                                             stream.device().most_shared_bytes_per_block()});
     }
   }
 
  private:
-  /// They must be enough for contiguous accesses and for a block's worth of work, but few, so that several
-  /// blocks share a multiprocessor and some compute while others wait for memory.
-  static int pairs_per_block(const Job& job, int shared_limit) {
-    constexpr int kLeastPoints = 2048;
-    constexpr int kMostPairs = 96;
-    constexpr int kSectorBytes = 32;
-    const auto contiguous =
-        static_cast<int>(job.pairs_rows() ? job.lines.inners : kSectorBytes / (2 * sizeof(Real)));
-    const auto multiple =
-        static_cast<int>(std::bit_ceil<unsigned>(divide_up(kLeastPoints, contiguous * job.dct.fft.points)));
-    return std::min(
-        {contiguous * multiple, kMostPairs, static_cast<int>(shared_limit / job.bytes_per_pair())});
+  static constexpr int kSlotBytes = sizeof(math::Complex<Real>);
+  static constexpr int kMostThreads = kernels::kMostPairedThreads<Real>;
+
+  /// Columns are taken a cache line at a time if they are short, and else down to a sector at a time, so that
+  /// several blocks share a multiprocessor and some compute while others wait for memory.
+  static int pairs_in_turn(const Job& job) {
+    if (job.pairs_rows()) return static_cast<int>(job.lines.inners);
+    static const int kUsualBytes = knob("K_BYTES", 72) * 1024;
+    const auto fitting = std::bit_floor<unsigned>(kUsualBytes / (job.dct.fft.slots * kSlotBytes));
+    return static_cast<int>(std::min<std::int64_t>(
+        std::clamp<int>(fitting, 32 / kSlotBytes, 128 / kSlotBytes), job.across.value));
   }
 
-  static int threads_for(const Job& job) {
-    constexpr int kPointsPerThread = 16;
-    return std::clamp(round_up(divide_up(job.pairs_per_block * job.dct.fft.points, kPointsPerThread), 64),
-                      128, kernels::kMostPairedThreads<Real>);
+  /// Of the teams that give a thread about 16 points, returns the one that idles least in the stages' last
+  /// rounds.
+  static int team_for(const std::vector<int>& radices, int points, int most) {
+    static const int kMostPoints = knob("K_POINTS", 20);
+    const auto work_of = [&](int team) {
+      int work = 0;
+      for (const int radix : radices) work += round_up(points / radix, team) * radix;
+      return work;
+    };
+    const int least = std::min(std::max(divide_up(points, kMostPoints), std::min(points, 4)), most);
+    int best = least;
+    for (int team = least + 1; team <= std::min(least * 8 / 5, most); ++team) {
+      if (work_of(team) < work_of(best)) best = team;
+    }
+    return best;
   }
 
   /// The key is the threads of a block.
@@ -162,7 +196,7 @@ void run_through_cufft(Stream& stream, const Part& part, const kernels::DctData&
         is_f64, first,      static_cast<int>(std::min<std::int64_t>(count, lines - first)),
         spectra};
     check(kernels::launch_before_fft(chunk, stream.get()), "launching a kernel");
-    stream.cufft().transform(stream, {CUFFT_Z2Z, 1, dct.period, count}, spectra, spectra);
+    stream.cufft().transform(stream, {dct.period, count}, spectra);
     check(kernels::launch_after_fft(chunk, stream.get()), "launching a kernel");
   }
 }

@@ -10,7 +10,7 @@
 #define HWY_TARGET_INCLUDE "ops/dct/host_lines.cpp"
 #include <hwy/foreach_target.h>
 // foreach_target.h must come first.
-#include "ops/fft/host_fft-inl.h"
+#include "ops/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace warpline::HWY_NAMESPACE {
@@ -23,18 +23,13 @@ template <typename Real, int kLanes>
 class Bundle {
  public:
   explicit Bundle(const HostLines& work) : work_(work), lines_(work.part.lines), length_(lines_.length) {
-    const LineTransform& transform = *work.part.transform;
-    if (transform.recipe().can_pair()) {
-      const auto& tables = transform.tables<PairedTables<Real, math::kLargestHostRadix>>();
-      paired_ = tables.bind(tables.blob.bytes().data());
-      fft_ = paired_.fft;
-    } else {
-      const auto& tables = transform.tables<GeneralTables>();
-      const auto& period = transform.tables<PeriodTables<Real>>();
-      general_ = tables.bind(tables.blob.bytes().data());
-      fft_ = period.fft.bind(period.blob.bytes().data());
-    }
-    points_ = HostFft<Real, kLanes>::allocate(std::size_t{0} + length_ + fft_.slots, work.scratch, memory_);
+    const auto& tables = work.part.transform->tables<PairedTables<Real, math::kLargestHostRadix>>();
+    dct_ = tables.bind(tables.bytes().data());
+    // The points are zeroed, since padding is computed on and must not hold denormals.
+    memory_ = work.scratch.allocate((std::size_t{1} + length_ + dct_.fft.slots) * sizeof(Point));
+    std::memset(memory_.data(), 0, memory_.size());
+    points_ = reinterpret_cast<Point*>(memory_.data() +
+                                       -reinterpret_cast<std::uintptr_t>(memory_.data()) % sizeof(Point));
   }
 
   void run_share() {
@@ -45,7 +40,7 @@ class Bundle {
       locate(bundle / per_group, bundle % per_group * kLines);
       work_.reads_bytes ? load(static_cast<const std::uint8_t*>(work_.source))
                         : load(static_cast<const Real*>(work_.source));
-      general_.period == 0 ? transform_paired() : transform_general();
+      transform();
       store(static_cast<Real*>(work_.destination));
     }
   }
@@ -149,14 +144,12 @@ class Bundle {
                      [&](std::int64_t own, std::int64_t index) HWY_ATTR { destination[index] = from[own]; });
   }
 
-  math::FftRun<Real, V, math::SoloTeam> fft_run() const {
-    return {fft_, points_ + length_, {}};
-  }
-  void run_fft() const {
-    HostFft<Real, kLanes>::run(fft_, points_ + length_);
+  HWY_NOINLINE WARPLINE_FLATTEN void run_fft() const {
+    const math::Fft<Real> fft = dct_.fft;
+    math::FftRun<Real, V, math::SoloTeam>{fft, points_ + length_, {}}.run();
   }
 
-  HWY_NOINLINE WARPLINE_FLATTEN void transform_paired() const {
+  HWY_NOINLINE WARPLINE_FLATTEN void transform() const {
     // One line's NaN or infinity must not reach its partner: it goes in as 0, and comes out as NaN.
     Point taint{};
     for (int n = 0; n < length_; ++n) taint = taint + Point{points_[n].re * 0, points_[n].im * 0};
@@ -167,38 +160,21 @@ class Bundle {
     }
     // Local copies, which the stores cannot be taken to change.
     Point* points = points_;
-    const math::PairedDct<Real> dct = paired_;
-    const math::FftRun<Real, V, math::SoloTeam> run{dct.fft, points + length_, {}};
+    Point* slots = points + length_;
+    const math::PairedDct<Real> dct = dct_;
+    const math::SoloTeam team;
+    dct.pad(team, slots);
     dct.put(
-        run, [points](int n) HWY_ATTR { return points[n]; },
+        team, slots, [points](int n) HWY_ATTR { return points[n]; },
         [](const Point& value) HWY_ATTR { return value; });
     run_fft();
-    dct.get(run, [points, taint](int n, const Point& value) HWY_ATTR { points[n] = value + taint; });
-  }
-
-  HWY_NOINLINE WARPLINE_FLATTEN void transform_general() const {
-    const auto run = fft_run();
-    const auto narrowed = [](const Complex<double>& z) {
-      return Complex<Real>{static_cast<Real>(z.re), static_cast<Real>(z.im)};
-    };
-    for (int half = 0; half < (count_ > kLanes ? 2 : 1); ++half) {
-      V* line = &points_->re + half;
-      run.visit_kind([&](auto kind) HWY_ATTR {
-        for (int n = 0; n < general_.period; ++n) {
-          run.put(kind, n, n < length_ ? Point{line[2 * n], V{}} * narrowed(general_.before[n]) : Point{});
-        }
-        run_fft();
-        for (int k = 0; k < length_; ++k) line[2 * k] = (run.get(kind, k) * narrowed(general_.after[k])).re;
-      });
-    }
+    dct.get(team, slots, [points, taint](int n, const Point& value) HWY_ATTR { points[n] = value + taint; });
   }
 
   const HostLines& work_;
   math::Lines lines_;
   int length_;
-  math::PairedDct<Real> paired_{};
-  math::GeneralDct general_{};
-  math::Fft<Real> fft_{};
+  math::PairedDct<Real> dct_{};
   Buffer memory_;
   /// The lines, and after them the FFT's slots.
   Point* points_ = nullptr;

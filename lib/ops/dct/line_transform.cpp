@@ -1,5 +1,6 @@
 #include "ops/dct/line_transform.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -9,7 +10,8 @@ namespace {
 using Complexes = std::vector<math::Complex<double>>;
 
 /// SciPy's definitions in one form: y[k] = scale * output_weight(k) * the sum over n of
-/// input_weight(n) * x[n] * cos or sin(2 pi (n + a) (k + b) / period), where a and b are 0, 1/2 or 1.
+/// input_weight(n) * x[n] * cos or sin(2 pi (n + a) (k + b) / period), where a and b are 0, 1/2 or 1. The
+/// Hartley transform has cos + sin, and no weights.
 struct Definition {
   const LineRecipe& line;
 
@@ -35,19 +37,21 @@ struct Definition {
   }
 
   math::Complex<double> before(int n) const {
+    if (line.type == LineRecipe::kHartley) return {1, 0};
     return turn(std::int64_t{n} * twice_b(), 2 * std::int64_t{line.period()}) *
            math::Complex<double>{input_weight(n), 0};
   }
 
   math::Complex<double> after(int k) const {
+    if (line.type == LineRecipe::kHartley) return {scale(), scale()};
     const double weight = scale() * output_weight(k);
     return turn(twice_a() * (2 * std::int64_t{k} + twice_b()), 4 * std::int64_t{line.period()}) *
            (is_sine() ? math::Complex<double>{0, weight} : math::Complex<double>{weight, 0});
   }
 };
 
-/// Returns the weight of the first coefficient in the paired form, which computes a sine transform as a
-/// cosine transform.
+/// Returns the weight of the first coefficient of type 2 or 3, where a sine transform is computed as a cosine
+/// transform.
 double first_weight(const LineRecipe& recipe) {
   const LineRecipe cosine{recipe.length, recipe.type, Basis::cos, recipe.norm};
   return recipe.type == 2 ? Definition{cosine}.output_weight(0) : Definition{cosine}.input_weight(0);
@@ -60,33 +64,119 @@ Complexes turns_of(const LineRecipe& recipe, int count) {
   return turns;
 }
 
+/// Tells how a line goes through the FFT of a math::PairedDct. Types 2 and 3 follow Makhoul ("A fast cosine
+/// transform in one and two dimensions", 1980), whose order of the samples serves type 4 too. Their sine
+/// transforms are the cosine transforms with every other sample negated and the coefficients reversed. The
+/// other types take their Definition as it is.
+struct PairedForm {
+  const LineRecipe& line;
+
+  struct Sample {
+    int point;
+    math::Complex<double> factor;
+  };
+
+  /// The factor is that of the frequency `low`, and its conjugate is that of `high`.
+  struct Mirror {
+    int low;
+    int high;
+    math::Complex<double> factor;
+  };
+
+  bool reorders() const { return line.type >= 2; }
+  bool is_reversed() const { return reorders() && line.basis == Basis::sin; }
+  int mirror_sum() const { return line.type == 1 ? -1 : line.type == 4 ? line.length - 1 : line.length; }
+  int mirrors() const { return line.type == 1 ? line.length : mirror_sum() / 2 + 1; }
+
+  Sample sample(int n) const {
+    if (!reorders()) return {n, Definition{line}.before(n)};
+    // Even samples go up from the front, odd ones down from the back.
+    const int point = n % 2 == 0 ? n / 2 : line.length - 1 - n / 2;
+    const math::Complex<double> sign{n % 2 != 0 && is_reversed() != (line.type == 4) ? -1.0 : 1.0, 0};
+    return {point, line.type == 4 ? turn(point, 2 * std::int64_t{line.length}) * sign : sign};
+  }
+
+  Mirror mirror(int k) const {
+    const Definition definition{line};
+    const int points = line.fft_length();
+    const auto scaled = [](math::Complex<double> z, double scale) {
+      return z * math::Complex<double>{scale, 0};
+    };
+    if (!reorders())
+      return {k, (2 * points - k - definition.twice_b()) % points, scaled(definition.after(k), 0.5)};
+    if (line.type == 4)
+      return {k, points - 1 - k, scaled(turn(2 * k + 1, 8 * std::int64_t{points}), definition.scale())};
+    return {
+        k, (points - k) % points,
+        scaled(turn(k, 4 * std::int64_t{points}), definition.scale() * (k == 0 ? first_weight(line) : 1))};
+  }
+};
+
 }  // namespace
 
 LineRecipe LineRecipe::inverse() const {
-  return {length, can_pair() ? 5 - type : type, basis,
+  return {length, is_type_2_or_3() ? 5 - type : type, basis,
           norm == Norm::ortho     ? norm
           : norm == Norm::forward ? Norm::backward
                                   : Norm::forward};
 }
 
 template <typename Real, int kLargestRadix>
-PairedTables<Real, kLargestRadix>::PairedTables(const LineRecipe& recipe)
-    : line(recipe), fft(recipe.length, kLargestRadix, blob) {
-  Complexes table = turns_of(recipe, recipe.length / 2 + 1);
-  table[0].re *= first_weight(recipe);
-  turns = append_rounded<Real>(blob, table);
+PairedTables<Real, kLargestRadix>::PairedTables(const LineRecipe& recipe, const FftLayout& layout)
+    : line_(recipe), radices_(layout.radices()), fft_(layout, blob_) {
+  const PairedForm form{recipe};
+  const bool is_transposed = recipe.type == 3;
+  const auto port_of = [&](int point, bool is_input) {
+    return is_input ? layout.input(point) : layout.output(point);
+  };
+
+  std::vector<int> slots(recipe.length);
+  std::vector<math::Complex<Real>> factors(recipe.length);
+  for (int n = 0; n < recipe.length; ++n) {
+    const PairedForm::Sample sample = form.sample(n);
+    const FftLayout::Port port = port_of(sample.point, !is_transposed);
+    slots[n] = port.slot;
+    factors[n] = rounded<Real>(port.factor * sample.factor);
+  }
+  sample_slots_ = blob_.append(slots);
+  if (std::ranges::any_of(factors, [](const auto& factor) { return factor.re != 1 || factor.im != 0; }))
+    sample_factors_ = blob_.append(factors);
+
+  std::vector<math::MirrorSlots> mirror_slots(form.mirrors());
+  std::vector<math::MirrorFactors<Real>> mirror_factors(form.mirrors());
+  for (int k = 0; k < form.mirrors(); ++k) {
+    const PairedForm::Mirror mirror = form.mirror(k);
+    const FftLayout::Port low = port_of(mirror.low, is_transposed);
+    const FftLayout::Port high = port_of(mirror.high, is_transposed);
+    mirror_slots[k] = {low.slot, high.slot};
+    mirror_factors[k] = {rounded<Real>(low.factor * mirror.factor),
+                         rounded<Real>(high.factor * conjugate(mirror.factor))};
+  }
+  mirror_slots_ = blob_.append(mirror_slots);
+  mirror_factors_ = blob_.append(mirror_factors);
 }
 
 template <typename Real, int kLargestRadix>
 math::PairedDct<Real> PairedTables<Real, kLargestRadix>::bind(const void* base) const {
-  return {fft.bind(base), TableBlob::at<math::Complex<Real>>(base, turns), line.type == 3,
-          line.basis == Basis::sin};
+  const PairedForm form{line_};
+  return {.fft = fft_.bind(base),
+          .length = line_.length,
+          .sample_slots = TableBlob::at<int>(base, sample_slots_),
+          .sample_factors =
+              sample_factors_ ? TableBlob::at<math::Complex<Real>>(base, *sample_factors_) : nullptr,
+          .mirrors = form.mirrors(),
+          .mirror_slots = TableBlob::at<math::MirrorSlots>(base, mirror_slots_),
+          .mirror_factors = TableBlob::at<math::MirrorFactors<Real>>(base, mirror_factors_),
+          .mirror_sum = form.mirror_sum(),
+          .high_sign = static_cast<Real>(line_.type == LineRecipe::kHartley ? -1 : 1),
+          .is_reversed = form.is_reversed(),
+          .is_transposed = line_.type == 3};
 }
 
-template struct PairedTables<float, math::kLargestRadix>;
-template struct PairedTables<double, math::kLargestRadix>;
-template struct PairedTables<float, math::kLargestHostRadix>;
-template struct PairedTables<double, math::kLargestHostRadix>;
+template class PairedTables<float, math::kLargestRadix>;
+template class PairedTables<double, math::kLargestRadix>;
+template class PairedTables<float, math::kLargestHostRadix>;
+template class PairedTables<double, math::kLargestHostRadix>;
 
 std::optional<FixedPlanFacts> fixed_plan_for(int length) {
   std::optional<FixedPlanFacts> found;

@@ -12,30 +12,53 @@
 
 namespace warpline {
 
-/// One of SciPy's forward transforms, for one length. An inverse is a forward transform too.
+/// One of SciPy's forward transforms or the Hartley transform, for one length. An inverse is a forward
+/// transform too.
 struct LineRecipe {
+  /// This type sums with cos + sin, whatever the basis.
+  static constexpr int kHartley = 0;
+
   int length = 1;
   int type = 2;
   Basis basis = Basis::cos;
   Norm norm = Norm::ortho;
 
   LineRecipe inverse() const;
-  /// The period of a line's symmetric extension.
-  int period() const { return 2 * (type != 1 ? length : basis == Basis::cos ? length - 1 : length + 1); }
-  bool can_pair() const { return type == 2 || type == 3; }
+  /// The period of a line's extension.
+  int period() const {
+    return type == kHartley ? length
+                            : 2 * (type != 1             ? length
+                                   : basis == Basis::cos ? length - 1
+                                                         : length + 1);
+  }
+  /// The length of the FFT in a math::PairedDct.
+  int fft_length() const { return type == 1 ? period() : length; }
+  bool is_type_2_or_3() const { return type == 2 || type == 3; }
   auto operator<=>(const LineRecipe&) const = default;
 };
 
 /// The tables of a math::PairedDct.
 template <typename Real, int kLargestRadix>
-struct PairedTables {
-  explicit PairedTables(const LineRecipe& recipe);
-  math::PairedDct<Real> bind(const void* base) const;
+class PairedTables {
+ public:
+  explicit PairedTables(const LineRecipe& recipe)
+      : PairedTables(recipe, FftLayout(recipe.fft_length(), kLargestRadix)) {}
 
-  LineRecipe line;
-  TableBlob blob;
-  FftTables<Real> fft;
-  std::size_t turns;
+  math::PairedDct<Real> bind(const void* base) const;
+  ByteView bytes() const { return blob_.bytes(); }
+  const std::vector<int>& radices() const { return radices_; }
+
+ private:
+  PairedTables(const LineRecipe& recipe, const FftLayout& layout);
+
+  LineRecipe line_;
+  std::vector<int> radices_;
+  TableBlob blob_;
+  FftTables<Real> fft_;
+  std::size_t sample_slots_ = 0;
+  std::optional<std::size_t> sample_factors_;
+  std::size_t mirror_slots_ = 0;
+  std::size_t mirror_factors_ = 0;
 };
 
 /// One of math::for_each_fixed_plan, as values.
@@ -77,15 +100,6 @@ struct GeneralTables {
   std::size_t after;
 };
 
-/// The FFT in the middle of a math::GeneralDct, for the CPU.
-template <typename Real>
-struct PeriodTables {
-  explicit PeriodTables(const LineRecipe& recipe) : fft(recipe.period(), math::kLargestHostRadix, blob) {}
-
-  TableBlob blob;
-  FftTables<Real> fft;
-};
-
 /// The transform of at most 8 points as an 8x8 matrix of floats, [output][input], padded with zeros.
 struct MatrixTables {
   explicit MatrixTables(const LineRecipe& recipe);
@@ -103,7 +117,7 @@ class LineTransform {
 
   const Recipe& recipe() const { return recipe_; }
   /// About what one kind of tables takes, at most.
-  std::size_t bytes() const { return std::size_t{64} * recipe_.period(); }
+  std::size_t bytes() const { return std::size_t{128} * recipe_.length; }
 
   template <typename Tables>
   const Tables& tables() const {
@@ -122,8 +136,7 @@ class LineTransform {
   mutable std::tuple<
       Lazy<PairedTables<float, math::kLargestRadix>>, Lazy<PairedTables<double, math::kLargestRadix>>,
       Lazy<PairedTables<float, math::kLargestHostRadix>>, Lazy<PairedTables<double, math::kLargestHostRadix>>,
-      Lazy<FixedTables>, Lazy<GeneralTables>, Lazy<PeriodTables<float>>, Lazy<PeriodTables<double>>,
-      Lazy<MatrixTables>>
+      Lazy<FixedTables>, Lazy<GeneralTables>, Lazy<MatrixTables>>
       tables_;
 };
 

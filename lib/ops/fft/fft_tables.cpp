@@ -89,19 +89,18 @@ Complexes chirp_of(int length) {
 }
 
 Complexes filter_of(const Complexes& chirp, int points) {
+  const FftLayout layout(points, math::kLargestHostRadix);
   TableBlob blob;
-  const FftTables<double> tables(points, math::kLargestHostRadix, blob);
+  const FftTables<double> tables(layout, blob);
   const math::Fft<double> fft = tables.bind(blob.bytes().data());
   Complexes slots(fft.slots);
-  const math::FftRun<double, double, math::SoloTeam> run{fft, slots.data(), {}};
   for (int n = 0; n < std::ssize(chirp); ++n) {
     const math::Complex<double> tap{chirp[n].re / points, -chirp[n].im / points};
-    run.put(math::Count<0>{}, n, tap);
-    run.put(math::Count<0>{}, (points - n) % points, tap);
+    slots[layout.input(n).slot] = slots[layout.input((points - n) % points).slot] = tap;
   }
-  run.run();
+  math::FftRun<double, double, math::SoloTeam>{fft, slots.data(), {}}.run();
   Complexes filter(points);
-  for (int k = 0; k < points; ++k) filter[k] = run.get(math::Count<0>{}, k);
+  for (int k = 0; k < points; ++k) filter[k] = slots[layout.output(k).slot];
   return filter;
 }
 
@@ -126,13 +125,28 @@ std::int64_t fft_slots(const Radices& radices) {
   return radices.empty() ? 1 : std::int64_t{radices[0]} * strides_of(radices)[0];
 }
 
+FftLayout::FftLayout(int length, int largest_radix)
+    : radices_(fft_radices(length, largest_radix)),
+      inputs_(positions_of(radices_, true)),
+      outputs_(positions_of(radices_, false)),
+      chirp_(is_smooth(length) ? Complexes() : chirp_of(length)) {}
+
+FftLayout::Port FftLayout::input(int n) const {
+  return {inputs_[n], convolves() ? chirp_[n] : math::Complex<double>{1, 0}};
+}
+
+// The way back of a convolution is a forward transform too, which gives the inverse in reverse order.
+FftLayout::Port FftLayout::output(int k) const {
+  return convolves() ? Port{inputs_[k == 0 ? 0 : inputs_.size() - k], chirp_[k]} : Port{outputs_[k], {1, 0}};
+}
+
 template <typename Real>
-FftTables<Real>::FftTables(int length, int largest_radix, TableBlob& blob) {
-  const Radices radices = fft_radices(length, largest_radix);
+FftTables<Real>::FftTables(const FftLayout& layout, TableBlob& blob) {
+  const Radices& radices = layout.radices_;
   const std::vector<int> strides = strides_of(radices);
-  const std::vector<int> positions = positions_of(radices, true);
+  const std::vector<int>& positions = layout.inputs_;
   const auto points = static_cast<int>(positions.size());
-  sizes_ = {length, points, static_cast<int>(fft_slots(radices)), static_cast<int>(radices.size())};
+  sizes_ = {points, static_cast<int>(fft_slots(radices)), static_cast<int>(radices.size())};
 
   std::vector<math::FftStage> stages;
   std::vector<math::FftButterfly> butterflies;
@@ -151,18 +165,11 @@ FftTables<Real>::FftTables(int length, int largest_radix, TableBlob& blob) {
   stages_ = blob.append(stages);
   butterflies_ = blob.append(butterflies);
   twiddles_ = append_rounded<Real>(blob, twiddles);
-  input_positions_ = blob.append(positions);
-  const std::vector<int> outputs = positions_of(radices, false);
-  if (points == length) {
-    output_positions_ = blob.append(outputs);
-    return;
-  }
+  if (!layout.convolves()) return;
 
-  const Complexes chirp = chirp_of(length);
-  chirp_ = append_rounded<Real>(blob, chirp);
-  const Complexes filter = filter_of(chirp, points);
+  const Complexes filter = filter_of(layout.chirp_, points);
   Complexes by_slot(sizes_.slots);
-  for (int k = 0; k < points; ++k) by_slot[outputs[k]] = filter[k];
+  for (int k = 0; k < points; ++k) by_slot[layout.outputs_[k]] = filter[k];
   filter_ = append_rounded<Real>(blob, by_slot);
 }
 
@@ -172,13 +179,7 @@ math::Fft<Real> FftTables<Real>::bind(const void* base) const {
   fft.stages = TableBlob::at<math::FftStage>(base, stages_);
   fft.butterflies = TableBlob::at<math::FftButterfly>(base, butterflies_);
   fft.twiddles = TableBlob::at<math::Complex<Real>>(base, twiddles_);
-  fft.input_positions = TableBlob::at<int>(base, input_positions_);
-  if (fft.points == fft.length) {
-    fft.output_positions = TableBlob::at<int>(base, output_positions_);
-  } else {
-    fft.chirp = TableBlob::at<math::Complex<Real>>(base, chirp_);
-    fft.filter = TableBlob::at<math::Complex<Real>>(base, filter_);
-  }
+  if (filter_) fft.filter = TableBlob::at<math::Complex<Real>>(base, *filter_);
   return fft;
 }
 

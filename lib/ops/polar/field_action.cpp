@@ -5,17 +5,6 @@
 #include "ops/polar/host_field.h"
 
 namespace warpline {
-namespace {
-
-template <typename Pointee>
-void skip_points(Field<Pointee>& field, std::int64_t count, ElementType type) {
-  using Byte = std::conditional_t<std::is_const_v<Pointee>, const std::uint8_t, std::uint8_t>;
-  for (Pointee** part : {&field.first, &field.second}) {
-    if (*part != nullptr) *part = static_cast<Byte*>(*part) + count * field.step * size_of(type);
-  }
-}
-
-}  // namespace
 
 std::vector<Layout> packed_layouts(const Layout& points, Packing packing) {
   Layout layout{points.type, points.shape};
@@ -47,8 +36,8 @@ void FieldAction::run(const HostCall& call) const {
                [&](std::int64_t first, std::int64_t end) {
                  FieldConversion part = whole;
                  part.width = end - first;
-                 skip_points(part.from, first, part.type);
-                 skip_points(part.to, first, part.type);
+                 part.from = skipping(whole.from, first, whole.type);
+                 part.to = skipping(whole.to, first, whole.type);
                  convert_field_on_host(part);
                });
 }

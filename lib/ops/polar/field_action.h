@@ -24,6 +24,16 @@ Field<Pointee> packed_field(Packing packing, Pointee* one, Pointee* other, Eleme
   return {one, packing == Packing::planar ? other : nullptr, 1, width};
 }
 
+/// Returns the field that starts `count` points further along the row.
+template <typename Pointee>
+Field<Pointee> skipping(Field<Pointee> field, std::int64_t count, ElementType type) {
+  using Byte = std::conditional_t<std::is_const_v<Pointee>, const std::uint8_t, std::uint8_t>;
+  for (Pointee** part : {&field.first, &field.second}) {
+    if (*part != nullptr) *part = static_cast<Byte*>(*part) + count * field.step * size_of(type);
+  }
+  return field;
+}
+
 /// Converts x and y to magnitude and angle, or back. A planar input is the action's two inputs.
 class FieldAction final : public ActionOf<FieldAction> {
  public:

@@ -193,9 +193,9 @@ StepPlan PolarStep::plan_values(Program& program, const StepInput& input, AngleF
 
 std::vector<Slot> PolarStep::plan_spectrum(Program& program, Slot slot, const Layout& points) const {
   if (program.layout(slot).type != ElementType::u8) slot = plan_cast(program, slot, points.type);
-  slot = program.add(std::make_shared<SpectrumAction>(points, false, ffts_), slot,
-                     packed_layouts(points, Packing::interleaved));
-  return plan_field(program, {points, Packing::interleaved, result_packing(), false, options_.angles}, slot);
+  slot = program.add(hartley_action(points, transforms_), slot, {points});
+  const SpectrumAction::Recipe recipe{points, false, result_packing(), options_.angles};
+  return program.add_all(std::make_shared<SpectrumAction>(recipe), slot, packed_layouts(points, recipe.to));
 }
 
 StepPlan PolarStep::plan_inverse(Program& program, const StepInput& input, const Layout& points) const {
@@ -206,8 +206,10 @@ StepPlan PolarStep::plan_inverse(Program& program, const StepInput& input, const
   annotations.white = forward.white;
   planned.annotations = {annotations};
   if (!gives_picture()) return planned;
-  planned.outputs = {
-      program.add(std::make_shared<SpectrumAction>(points, true, ffts_), planned.outputs.front(), {points})};
+  const auto hartley = hartley_action(points, transforms_);
+  const Slot folded = program.add(std::make_shared<SpectrumAction>(SpectrumAction::Recipe{points, true}),
+                                  planned.outputs.front(), {points});
+  planned.outputs = {program.add(hartley, folded, {points})};
   if (!is_batch(points)) planned.cut = Cut::never;
   return planned;
 }

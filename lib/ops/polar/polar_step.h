@@ -39,7 +39,7 @@ class PolarStep final : public Step {
   PolarOptions options_;
   /// The second part, y or the angle, comes as an operand.
   bool has_second_ = false;
-  std::shared_ptr<HostFftCaches> ffts_ = std::make_shared<HostFftCaches>();
+  mutable SharedCache<LineTransform> transforms_;
 };
 
 }  // namespace warpline

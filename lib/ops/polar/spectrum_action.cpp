@@ -4,44 +4,93 @@
 #include "core/layout.h"
 #include "core/thread_pool.h"
 #include "kernels/common/element.h"
-#include "ops/polar/host_spectrum.h"
+#include "ops/polar/host_field.h"
 
 namespace warpline {
+namespace {
 
-SpectrumAction::SpectrumAction(const Layout& pictures, bool inverse, std::shared_ptr<HostFftCaches> caches)
-    : precision_(pictures.type), inverse_(inverse), caches_(std::move(caches)) {
-  const Pictures real = pictures_of(pictures);
-  if (std::max(real.width, real.height) > kLongestFft)
-    fail(ErrorCode::too_large, "{}x{} has a side over {}", real.width, real.height, kLongestFft);
-  shape_ = {static_cast<int>(real.width), static_cast<int>(real.height), real.channels};
-  pictures_ = real.count;
+template <typename Real>
+void fold_rows(const Layout& points, const HostCall& call, std::int64_t first, std::int64_t end) {
+  const math::SpectrumShape shape = spectrum_shape(points);
+  const auto scale = static_cast<Real>(shape.inverse_scale());
+  for (std::int64_t row = first; row < end; ++row) {
+    const auto y = static_cast<int>(row % shape.height);
+    Real* to = call.outputs[0].data.as<Real>() + row * shape.row_samples();
+    for_each_reflection(
+        shape, call.input.data.as<const math::Complex<Real>>() + (row - y) * shape.row_samples(), y, 0,
+        shape.width, [&](std::int64_t i, const auto& fourier) { to[i] = math::hartley_of(fourier, scale); });
+  }
 }
 
-std::size_t SpectrumAction::scratch_bytes(int threads) const {
-  const std::size_t lanes = HostSpectrum::uses_vectors(shape_) ? HostSpectrum::kMostLanes : 1;
-  const std::size_t half = (shape_.half_width() + lanes) * shape_.height * shape_.channels;
-  const std::size_t longest = std::max(shape_.width, shape_.height);
-  // A line may be a convolution of over twice its length, and the tables take several times that.
-  const std::size_t lines = 3 * longest * (lanes * useful_threads(shape_.samples(), threads) + 4);
-  return (half + lines) * 2 * size_of(precision_);
+/// The complex numbers pass through a buffer that stays in the cache.
+template <typename Real>
+void unfold_rows(const SpectrumAction& action, const HostCall& call, std::int64_t first, std::int64_t end) {
+  constexpr int kColumnsAtOnce = 1024;
+  const SpectrumAction::Recipe& recipe = action.recipe();
+  const math::SpectrumShape shape = spectrum_shape(recipe.points);
+  const Field<void> whole = action.bind(call.outputs.front().data.data(), call.outputs.back().data.data());
+  std::vector<Real> real(std::size_t{kColumnsAtOnce} * shape.channels);
+  std::vector<Real> imaginary(real.size());
+  for (std::int64_t row = first; row < end; ++row) {
+    const auto y = static_cast<int>(row % shape.height);
+    const Real* picture = call.input.data.as<const Real>() + (row - y) * shape.row_samples();
+    for (int x = 0; x < shape.width; x += kColumnsAtOnce) {
+      const int columns = std::min(kColumnsAtOnce, shape.width - x);
+      for_each_reflection(shape, picture, y, x, x + columns, [&](std::int64_t i, const auto& hartley) {
+        const math::Complex<Real> fourier = math::fourier_of(hartley);
+        real[i] = fourier.re;
+        imaginary[i] = fourier.im;
+      });
+      convert_field_on_host({recipe.points.type,
+                             std::int64_t{columns} * shape.channels,
+                             1,
+                             {real.data(), imaginary.data(), 1, 0},
+                             skipping(whole, (row * shape.width + x) * shape.channels, recipe.points.type),
+                             false,
+                             recipe.angles});
+    }
+  }
+}
+
+}  // namespace
+
+Field<void> SpectrumAction::bind(void* first_output, void* last_output) const {
+  return packed_field(recipe_.to, first_output, last_output, recipe_.points.type,
+                      product(recipe_.points.shape));
 }
 
 void SpectrumAction::run(const HostCall& call) const {
-  run_on(call.input.data.data(), call.input.layout.type == ElementType::u8, call.outputs[0].data.data(),
-         call.scratch, call.threads);
+  const Pictures pictures = pictures_of(recipe_.points);
+  parallel_for(pictures.count * pictures.height, useful_threads(product(recipe_.points.shape), call.threads),
+               [&](std::int64_t first, std::int64_t end) {
+                 math::visit_precision(recipe_.points.type, [&](auto precision) {
+                   using Real = typename decltype(precision)::Type;
+                   recipe_.inverse ? fold_rows<Real>(recipe_.points, call, first, end)
+                                   : unfold_rows<Real>(*this, call, first, end);
+                 });
+               });
 }
 
-void SpectrumAction::run_on(const void* source, bool reads_bytes, void* destination, Allocator& scratch,
-                            int threads) const {
-  math::visit_precision(precision_, [&](auto precision) {
-    using Real = typename decltype(precision)::Type;
-    auto& cache = std::get<SharedCache<HostFftTables<Real>>>(*caches_);
-    const auto across = cache.get(shape_.width);
-    const auto down = cache.get(shape_.height);
-    spectra_on_host({shape_, pictures_, inverse_, source, reads_bytes, destination,
-                     useful_threads(shape_.samples(), threads), scratch},
-                    across->bind(), down->bind());
-  });
+math::SpectrumShape spectrum_shape(const Layout& pictures) {
+  const Pictures real = pictures_of(pictures);
+  return {static_cast<int>(real.width), static_cast<int>(real.height), real.channels};
+}
+
+std::shared_ptr<const DctAction> hartley_action(const Layout& pictures,
+                                                SharedCache<LineTransform>& transforms) {
+  const Pictures real = pictures_of(pictures);
+  if (std::max(real.width, real.height) > kLongestFft)
+    fail(ErrorCode::too_large, "{}x{} has a side over {}", real.width, real.height, kLongestFft);
+  const auto pass_along = [&](int axis, std::int64_t outers, std::int64_t length, std::int64_t inners) {
+    const LineRecipe recipe{static_cast<int>(length), LineRecipe::kHartley, Basis::cos, Norm::backward};
+    return DctAction::Pass{
+        axis, {{{real.count, outers, 1, inners, length, 0, recipe.length}, transforms.get(recipe)}}};
+  };
+  const int rows = height_axis(pictures);
+  return std::make_shared<DctAction>(
+      std::vector{pass_along(rows + 1, real.height, real.width, real.channels),
+                  pass_along(rows, 1, real.height, real.width * real.channels)},
+      pictures, false, 0);
 }
 
 }  // namespace warpline

@@ -1,52 +1,60 @@
 #pragma once
 
-#include <memory>
-
 #include "core/shared_cache.h"
-#include "graph/program.h"
 #include "kernels/polar/spectrum.h"
-#include "ops/fft/fft_tables.h"
+#include "ops/dct/dct_action.h"
+#include "ops/polar/field_action.h"
 
 namespace warpline {
 
-/// The CPU's FFT of one length.
-template <typename Real>
-struct HostFftTables {
-  using Recipe = int;
-
-  explicit HostFftTables(int length) : tables(length, math::kLargestHostRadix, blob) {}
-  std::size_t bytes() const { return blob.bytes().size(); }
-  math::Fft<Real> bind() const { return tables.bind(blob.bytes().data()); }
-
-  TableBlob blob;
-  FftTables<Real> tables;
-};
-
-using HostFftCaches = std::tuple<SharedCache<HostFftTables<float>>, SharedCache<HostFftTables<double>>>;
-
-/// `numpy.fft.fft2` of each channel of pictures, from u8 or floats of its precision to real and imaginary
-/// parts; or from those to the real part of `ifft2`.
+/// Turns the Hartley coefficients of pictures into the magnitudes and angles of `numpy.fft.fft2`. The inverse
+/// turns real and imaginary parts into coefficients whose Hartley transform is the real part of `ifft2`.
 class SpectrumAction final : public ActionOf<SpectrumAction> {
  public:
-  /// `pictures` is the layout of the real side, in the precision of the work.
-  SpectrumAction(const Layout& pictures, bool inverse, std::shared_ptr<HostFftCaches> caches);
+  struct Recipe {
+    /// f32 or f64, in the shape of the pictures.
+    Layout points;
+    bool inverse;
+    /// The inverse has no use for these two.
+    Packing to = Packing::first_alone;
+    AngleFormat angles;
+  };
+
+  explicit SpectrumAction(Recipe recipe) : recipe_(std::move(recipe)) {}
 
   void run(const HostCall& call) const override;
-  std::size_t scratch_bytes(int threads) const override;
-  /// Does the same outside a program. `reads_bytes` is true if the source is u8.
-  void run_on(const void* source, bool reads_bytes, void* destination, Allocator& scratch, int threads) const;
 
-  const math::SpectrumShape& shape() const { return shape_; }
-  std::int64_t pictures() const { return pictures_; }
-  ElementType precision() const { return precision_; }
-  bool inverse() const { return inverse_; }
+  const Recipe& recipe() const { return recipe_; }
+  /// The result as one row, over a device's own arrays.
+  Field<void> bind(void* first_output, void* last_output) const;
 
  private:
-  math::SpectrumShape shape_;
-  std::int64_t pictures_;
-  ElementType precision_;
-  bool inverse_;
-  std::shared_ptr<HostFftCaches> caches_;
+  Recipe recipe_;
 };
+
+math::SpectrumShape spectrum_shape(const Layout& pictures);
+
+/// The unscaled Hartley transform along H and W, from u8 or floats to `pictures`. Throws InputError.
+std::shared_ptr<const DctAction> hartley_action(const Layout& pictures,
+                                                SharedCache<LineTransform>& transforms);
+
+/// Calls `take(index, reflections)` for each sample of row `y` from column `first` up to `end`, where the
+/// index counts from the first of those.
+template <typename T, typename Take>
+void for_each_reflection(const math::SpectrumShape& shape, const T* picture, int y, int first, int end,
+                         Take take) {
+  const T* row = picture + y * shape.row_samples();
+  const T* opposite = picture + shape.opposite_row(y) * shape.row_samples();
+  const std::int64_t channels = shape.channels;
+  for (std::int64_t c = 0; c < channels; ++c) {
+    const auto take_at = [&](std::int64_t x, std::int64_t mirrored) {
+      take((x - first) * channels + c,
+           math::Reflections<T>{row[x * channels + c], row[mirrored * channels + c],
+                                opposite[x * channels + c], opposite[mirrored * channels + c]});
+    };
+    if (first == 0) take_at(0, 0);
+    for (std::int64_t x = std::max(first, 1); x < end; ++x) take_at(x, shape.width - x);
+  }
+}
 
 }  // namespace warpline

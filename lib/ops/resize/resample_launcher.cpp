@@ -19,21 +19,27 @@ using Weights = std::shared_ptr<const AxisWeights>;
 /// The device's constants that derive from one AxisWeights.
 enum ResampleVariant { kWindows, kWeights, kAcrossTable, kDownTable };
 
-/// Sorts the calls of a batch into launches: the fused kernel for 8-bit pictures, and two plain passes
-/// for other types and for reductions so strong that a warp's ring would not fit in shared memory.
+/// Sorts the calls of a batch into launches: the fused kernel for pictures of 8 or 16 bits, and two plain
+/// passes for other types and for reductions so strong that a warp's ring would not fit in shared memory.
 class ResampleBatch {
  public:
   explicit ResampleBatch(Stream& stream) : stream_(stream) {}
 
   void add(const DeviceCall<ResampleAction>& call) {
     const ResampleAction& action = call.action;
-    const int channels = pictures_of(call.input->layout).channels;
+    const Layout& layout = call.input->layout;
+    const auto pixel_bytes = static_cast<int>(pictures_of(layout).channels * size_of(layout.type));
     const int ring_slabs = math::slabs_for(action.down()->longest_span(math::Pass::down));
-    const int most_slabs = stream_.device().shared_bytes_per_block() / kernels::fused_ring_bytes(1, channels);
-    const bool is_fusable = call.input->layout.type == ElementType::u8 && ring_slabs <= most_slabs &&
+    const int warps =
+        ring_slabs > kernels::kMostRingSlabs
+            ? 0
+            : stream_.device().shared_bytes_per_block() / kernels::fused_warp_bytes(ring_slabs, pixel_bytes);
+    const std::int64_t widest =
+        std::max(pictures_of(layout).width, pictures_of(call.outputs[0].layout).width);
+    const bool is_fusable = size_of(layout.type) <= 2 && warps > 0 && widest * pixel_bytes <= INT32_MAX &&
                             action.across()->fits_three_bytes() && action.down()->fits_three_bytes();
     if (is_fusable) {
-      add_fused(call, action, ring_slabs, std::min(most_slabs / ring_slabs, kernels::kMostFusedWarps));
+      add_fused(call, action, ring_slabs, std::min(warps, kernels::kMostFusedWarps));
     } else {
       add_passes(call, action);
     }
@@ -42,13 +48,14 @@ class ResampleBatch {
   void launch() {
     stream_.run(tables_);
     for (auto& [key, jobs] : fused_) {
-      const kernels::FusedShape shape{std::get<0>(key), std::get<1>(key), std::get<2>(key)};
+      const kernels::FusedShape shape{std::get<0>(key), std::get<1>(key), std::get<2>(key), std::get<3>(key)};
       cut_into_bands(jobs, shape.warps);
       const int ring_slabs = std::ranges::max(jobs, {}, &kernels::FusedJob::ring_slabs).ring_slabs;
-      stream_.run(jobs, shape, shape.warps * kernels::fused_ring_bytes(ring_slabs, shape.channels));
+      stream_.run(jobs, shape,
+                  shape.warps * kernels::fused_warp_bytes(ring_slabs, shape.channels * shape.sample_bytes));
     }
-    stream_.run(passes_across_);
-    stream_.run(passes_down_);
+    stream_.run_by_kind(std::move(passes_across_));
+    stream_.run_by_kind(std::move(passes_down_));
   }
 
  private:
@@ -74,8 +81,9 @@ class ResampleBatch {
   void add_fused(const DeviceCall<ResampleAction>& call, const ResampleAction& action, int ring_slabs,
                  int warps) {
     const Pictures from = pictures_of(call.input->layout);
-    const bool is_aligned = from.width * from.channels % 8 == 0;
-    fused_[{from.channels, is_aligned, warps}].push_back({
+    const auto sample_bytes = static_cast<int>(size_of(call.input->layout.type));
+    const bool is_aligned = from.width * from.channels * sample_bytes % 8 == 0;
+    fused_[{from.channels, sample_bytes, is_aligned, warps}].push_back({
         .across = tiled<math::Pass::across>(action.across()),
         .down = tiled<math::Pass::down>(action.down()),
         .source = static_cast<const std::uint8_t*>(call.input->data),
@@ -145,7 +153,7 @@ class ResampleBatch {
   Stream& stream_;
   std::vector<kernels::TileTableJob> tables_;
   /// The key holds the members of kernels::FusedShape.
-  std::map<std::tuple<int, bool, int>, std::vector<kernels::FusedJob>> fused_;
+  std::map<std::tuple<int, int, bool, int>, std::vector<kernels::FusedJob>> fused_;
   std::vector<kernels::PassJob> passes_across_;
   std::vector<kernels::PassJob> passes_down_;
 };

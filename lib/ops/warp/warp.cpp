@@ -1,30 +1,40 @@
 #include "ops/warp/warp.h"
 
+#include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "core/error.h"
 #include "core/thread_pool.h"
+#include "kernels/warp/sampler.h"
 #include "ops/convert/convert.h"
 #include "ops/convert/fill.h"
 #include "ops/convert/nodata.h"
-#include "ops/warp/plain_warp.h"
+#include "ops/warp/host_sampler.h"
 
 namespace warpline {
 namespace {
 
 using math::Sampling;
 
-template <typename T, int kChannels, typename Map>
-void warp_rows(Sampling sampling, Map map, const HostCall& call, std::int64_t first, std::int64_t end) {
-  const Pictures to = pictures_of(call.outputs[0].layout);
-  const std::int64_t source_samples = std::int64_t{sampling.width} * sampling.height * kChannels;
-  for (std::int64_t row = first; row < end; ++row) {
-    const math::Sampler<T, kChannels> sampler(
-        sampling, call.input.data.as<const T>() + row / to.height * source_samples);
-    const auto shared = map.row(static_cast<int>(row % to.height));
-    T* pixel = call.outputs[0].data.as<T>() + row * to.width * kChannels;
-    for (int x = 0; x < to.width; ++x, pixel += kChannels) sampler.sample(map.at(x, shared), pixel);
-  }
+/// A band of rows is taken a run at a time, so that what it reads stays in the cache however the map turns
+/// it.
+constexpr int kBandRows = 16;
+
+template <typename T, int kChannels>
+void warp_run(const PixelRun& run) {
+  const DonePixels done = sample_plain_pixels(run);
+  if (std::memchr(done.data(), 0, run.count) == nullptr) return;
+  const Sampling sampling = run.sampling;
+  const math::Sampler<T, kChannels> sampler(sampling, static_cast<const T*>(run.picture));
+  const auto sample_rest = [&](const auto map) {
+    const auto shared = map.row(run.y);
+    for (int i = 0; i < run.count; ++i) {
+      if (done[i] == 0)
+        sampler.sample(map.at(run.left + i, shared), static_cast<T*>(run.destination) + i * kChannels);
+    }
+  };
+  std::visit(sample_rest, run.map);
 }
 
 Sampling::Filter filter_of(Filter filter) {
@@ -66,21 +76,28 @@ Sampling sampling_of(const Layout& layout, const WarpOptions& options, bool is_d
 }  // namespace
 
 void WarpAction::run(const HostCall& call) const {
-  constexpr int kCostInElements = 16;
+  constexpr int kCostInElements = 8;
   const Pictures to = pictures_of(call.outputs[0].layout);
-  parallel_for(
-      to.count * to.height, useful_threads(to.pixels() * kCostInElements, call.threads),
-      [&](std::int64_t first, std::int64_t end) {
-        math::visit_sample_type(sampling_.type, [&](auto type) {
-          math::visit_channels(sampling_.channels, [&](auto channels) {
-            using T = typename decltype(type)::Type;
-            using Channels = decltype(channels);
-            std::visit(
-                [&](const auto& map) { warp_rows<T, Channels::kValue>(sampling_, map, call, first, end); },
-                map_);
-          });
-        });
-      });
+  const std::size_t pixel_bytes = to.channels * size_of(sampling_.type);
+  void (*warp)(const PixelRun&) = nullptr;
+  math::visit_sample_type(sampling_.type, [&](auto type) {
+    math::visit_channels(
+        to.channels, [&](auto channels) { warp = warp_run<typename decltype(type)::Type, channels.kValue>; });
+  });
+  const auto warp_rows = [&](std::int64_t first, std::int64_t end) {
+    for (std::int64_t top = first; top < end; top += kBandRows) {
+      for (int left = 0; left < to.width; left += PixelRun::kMostPixels) {
+        for (std::int64_t row = top; row < std::min(top + kBandRows, end); ++row) {
+          warp({sampling_, map_,
+                call.input.data.data() + row / to.height * sampling_.height * sampling_.width * pixel_bytes,
+                static_cast<int>(row % to.height), left,
+                static_cast<int>(std::min<std::int64_t>(PixelRun::kMostPixels, to.width - left)),
+                call.outputs[0].data.data() + (row * to.width + left) * pixel_bytes});
+        }
+      }
+    }
+  };
+  parallel_for(to.count * to.height, useful_threads(to.pixels() * kCostInElements, call.threads), warp_rows);
 }
 
 void check_warp_options(const WarpOptions& options) {
@@ -123,13 +140,25 @@ Slot plan_sampling(Program& program, Slot slot, Annotations& annotations, WarpOp
       warp(slot, Filter::nearest, options.background));
 }
 
+double greatest_stretch(const math::PerspectiveMap& map, Size size) {
+  constexpr double kFarthest = 1 << 30;
+  double greatest = 0;
+  for (const std::int64_t y : {std::int64_t{0}, size.height - 1}) {
+    for (const std::int64_t x : {std::int64_t{0}, size.width - 1}) {
+      const math::Footprint at = map.at(static_cast<int>(x), map.row(static_cast<int>(y)));
+      const double squared = (at.xx + at.yy) / 2 + std::hypot((at.xx - at.yy) / 2, at.xy);
+      if (!(std::abs(at.x) + std::abs(at.y) < kFarthest) || std::isnan(squared)) return HUGE_VAL;
+      greatest = std::max(greatest, std::sqrt(squared));
+    }
+  }
+  return greatest;
+}
+
 std::shared_ptr<const Action> warp_action(Sampling sampling, const CoordinateMap& map, Size size) {
   if (const auto* perspective = std::get_if<math::PerspectiveMap>(&map)) {
     // Nearly every alignment shrinks some part a little, too little to alias.
     constexpr double kHarmlessStretch = 1.125;
     if (greatest_stretch(*perspective, size) <= kHarmlessStretch) sampling.antialias = false;
-    if (const auto plain = as_plain(sampling, *perspective, size))
-      return std::make_shared<PlainWarpAction>(*plain);
   }
   return std::make_shared<WarpAction>(sampling, map);
 }

@@ -55,7 +55,12 @@ using WarpAdder = std::function<Slot(Slot source, const math::Sampling& sampling
 Slot plan_sampling(Program& program, Slot slot, Annotations& annotations, WarpOptions options, bool is_disc,
                    const WarpAdder& add);
 
-/// The fastest action that warps it to `size`.
+/// The most source pixels that one of an output of `size` spans, in any direction. It is taken at the
+/// corners, between which w is linear. It is infinite if one is behind the horizon, or too far away for an
+/// int.
+double greatest_stretch(const math::PerspectiveMap& map, Size size);
+
+/// The action that warps a picture to `size`, without antialiasing where the map hardly shrinks it.
 std::shared_ptr<const Action> warp_action(math::Sampling sampling, const CoordinateMap& map, Size size);
 
 /// Does `plan_sampling` with the action that `warp_action` chooses.

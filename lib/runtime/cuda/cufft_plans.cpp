@@ -3,7 +3,6 @@
 #include <cufftXt.h>
 
 #include <algorithm>
-#include <vector>
 
 #include "core/error.h"
 #include "core/shared_library.h"
@@ -71,11 +70,10 @@ const CufftPlans::Plan& CufftPlans::plan_for(Stream& stream, const Recipe& recip
   check_cufft(library().create(&handle), "creating a plan");
   // Listed at once so that it is freed, but with no recipe until it is whole.
   Plan& plan = plans_.emplace_front(Plan{{}, handle, 0});
-  std::vector<long long> lengths = {recipe.width};
-  if (recipe.height > 1) lengths.insert(lengths.begin(), recipe.height);
+  long long length = recipe.length;
   check_cufft(library().set_auto_allocation(handle, 0), "creating a plan");
-  check_cufft(library().make_plan(handle, static_cast<int>(lengths.size()), lengths.data(), nullptr, 1, 0,
-                                  nullptr, 1, 0, recipe.type, recipe.count, &plan.work_bytes),
+  check_cufft(library().make_plan(handle, 1, &length, nullptr, 1, 0, nullptr, 1, 0, CUFFT_Z2Z, recipe.count,
+                                  &plan.work_bytes),
               "making a plan");
   check_cufft(library().set_stream(handle, stream.get()), "making a plan");
   // cuFFT sets a plan up on the device behind our stream's back. On a busy GPU, a transform that did not
@@ -85,12 +83,11 @@ const CufftPlans::Plan& CufftPlans::plan_for(Stream& stream, const Recipe& recip
   return plan;
 }
 
-void CufftPlans::transform(Stream& stream, const Recipe& recipe, void* source, void* destination) {
+void CufftPlans::transform(Stream& stream, const Recipe& recipe, void* points) {
   const Plan& plan = plan_for(stream, recipe);
   const Stream::Scratch work = stream.scratch(plan.work_bytes);
-  const int direction = recipe.type == CUFFT_C2R || recipe.type == CUFFT_Z2D ? CUFFT_INVERSE : CUFFT_FORWARD;
   check_cufft(library().set_work_area(plan.handle, work.get()), "transforming");
-  check_cufft(library().execute(plan.handle, source, destination, direction), "transforming");
+  check_cufft(library().execute(plan.handle, points, points, CUFFT_FORWARD), "transforming");
 }
 
 }  // namespace warpline::gpu

@@ -20,18 +20,16 @@ class CufftPlans {
   /// Fails the input if the library cannot be loaded.
   static void require_library();
 
-  /// `count` dense transforms of `height` x `width` points each. Z2Z is forward.
+  /// `count` dense forward transforms of complex f64, of `length` points each.
   struct Recipe {
-    cufftType type;
-    int height;
-    int width;
+    int length;
     int count;
 
     bool operator==(const Recipe&) const = default;
   };
 
-  /// Queues them. A transform to real numbers spoils its source.
-  void transform(Stream& stream, const Recipe& recipe, void* source, void* destination);
+  /// Queues them, in place.
+  void transform(Stream& stream, const Recipe& recipe, void* points);
 
  private:
   struct Plan {

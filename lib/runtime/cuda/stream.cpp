@@ -82,6 +82,31 @@ void Stream::copy_up(void* destination, ByteView source) {
         "uploading");
 }
 
+void Stream::copy_all_up(std::span<const Upload> uploads) {
+#if CUDART_VERSION >= 13000
+  static const bool old = std::getenv("K_SINGLE") != nullptr;
+  // That call does not take the legacy default stream, which a borrowed one may be.
+  if (owned_ && uploads.size() > 1 && !old) {
+    std::vector<void*> destinations;
+    std::vector<const void*> sources;
+    std::vector<std::size_t> sizes;
+    for (const Upload& copy : uploads) {
+      if (copy.source.empty()) continue;
+      destinations.push_back(copy.destination);
+      sources.push_back(copy.source.data());
+      sizes.push_back(copy.source.size());
+    }
+    if (sizes.empty()) return;
+    cudaMemcpyAttributes attributes{.srcAccessOrder = cudaMemcpySrcAccessOrderStream};
+    std::size_t first = 0;
+    return check(cudaMemcpyBatchAsync(destinations.data(), sources.data(), sizes.data(), sizes.size(),
+                                      &attributes, &first, 1, get()),
+                 "uploading");
+  }
+#endif
+  for (const Upload& copy : uploads) copy_up(copy.destination, copy.source);
+}
+
 void Stream::copy_on_device(void* destination, const void* source, std::size_t bytes) {
   check(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyDeviceToDevice, get()), "copying");
 }

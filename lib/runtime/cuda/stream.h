@@ -61,6 +61,14 @@ class Stream final : public DeviceStream {
     return static_cast<const T*>(upload(bytes_of(items)));
   }
 
+  struct Upload {
+    void* destination;
+    ByteView source;
+  };
+
+  /// Does `copy_up` for each, in one call where the toolkit has that. The copies may run in any order.
+  void copy_all_up(std::span<const Upload> uploads);
+
   /// Gives pinned host memory that lasts until `end_batch`.
   void* landing(std::size_t bytes);
   /// Queues an upload whose source may go at once.

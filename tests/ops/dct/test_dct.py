@@ -111,7 +111,7 @@ def test_ten_million_points(on_device, inputs, out):
 
 
 def test_new_cufft_plans_work_on_a_gpu_that_others_keep_busy(on_gpu, inputs):
-    save_random(inputs, [(5, length) for length in range(2, 40)])
+    save_random(inputs, [(2, 40_000 + extra) for extra in range(38)])
     with ThreadPoolExecutor(8) as pool:
         runs = list(
             pool.map(lambda i: transform(on_gpu, "dct", inputs, "-o", i, "--type", 4, "--axes", 1), range(8))

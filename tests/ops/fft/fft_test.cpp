@@ -15,30 +15,37 @@ struct LoneGpuThread : math::SoloTeam {
   static constexpr bool kOnGpu = true;
 };
 
-void check_fft(int length) {
-  TableBlob blob;
-  const FftTables<double> tables(length, math::kLargestRadix, blob);
-  const math::Fft<double> fft = tables.bind(blob.bytes().data());
-  std::vector<math::Complex<double>> slots(fft.slots);
-  const math::FftRun<double, double, LoneGpuThread> run{fft, slots.data(), {}};
-  Random random(length);
-  std::vector<math::Complex<double>> input(length);
-  for (auto& point : input) point = {between(random, -99, 99) / 7.0, between(random, -99, 99) / 7.0};
-  run.visit_kind([&](auto kind) {
-    for (int n = 0; n < length; ++n) run.put(kind, n, input[n]);
-    run.run();
-    double worst = 0;
-    for (int k = 0; k < length; k += 1 + length / 97) {
-      math::Complex<double> error = run.get(kind, k);
-      for (int n = 0; n < length; ++n) {
-        const double angle = -2 * std::numbers::pi * (n * k % length) / length;
-        error = error - input[n] * math::Complex<double>{std::cos(angle), std::sin(angle)};
-      }
-      worst = std::max(worst, std::hypot(error.re, error.im));
+/// Returns the summed error of the GPU's paired form, against the form that goes with cuFFT, summed directly.
+double paired_error(const LineRecipe& recipe) {
+  using Point = math::Complex<double>;
+  Random random(recipe.length);
+  std::vector<Point> input(recipe.length);
+  for (Point& point : input) point = {between(random, -99, 99) / 7.0, between(random, -99, 99) / 7.0};
+  const PairedTables<double, math::kLargestRadix> tables(recipe);
+  const math::PairedDct<double> dct = tables.bind(tables.bytes().data());
+  std::vector<Point> slots(dct.fft.slots, {NAN, NAN});
+  std::vector<Point> output(recipe.length, {NAN, NAN});
+  const LoneGpuThread team;
+  dct.pad(team, slots.data());
+  dct.put(
+      team, slots.data(), [&](int n) { return input.at(n); }, [](Point value) { return value; });
+  math::FftRun<double, double, LoneGpuThread>{dct.fft, slots.data(), {}}.run();
+  dct.get(team, slots.data(), [&](int k, Point value) { output.at(k) = value; });
+
+  const GeneralTables definition(recipe);
+  const math::GeneralDct general = definition.bind(definition.blob.bytes().data());
+  double sum = 0;
+  for (int k = 0; k < recipe.length; k += 1 + recipe.length / 37) {
+    Point error = output[k];
+    for (int n = 0; n < recipe.length; ++n) {
+      const double angle = -2 * std::numbers::pi * (n * k % general.period) / general.period;
+      const double weight =
+          (general.before[n] * Point{std::cos(angle), std::sin(angle)} * general.after[k]).re;
+      error = error - input[n] * Point{weight, 0};
     }
-    INFO("length " << length);
-    CHECK(worst < 1e-10);
-  });
+    sum += std::hypot(error.re, error.im);
+  }
+  return sum;
 }
 
 struct WholeTeam {
@@ -102,8 +109,14 @@ void check_fixed_dct(const LineRecipe& recipe) {
 
 }  // namespace
 
-TEST_CASE("the GPU's FFT equals the direct sum") {
-  for (int length = 1; length <= 260; ++length) check_fft(length);
+TEST_CASE("the GPU's transforms of any length and type equal the direct sum") {
+  for (int length = 2; length <= 260; ++length) {
+    for (const int type : {LineRecipe::kHartley, 1, 2, 3, 4}) {
+      const bool is_sine = type != LineRecipe::kHartley && (length + type) % 3 == 0;
+      INFO("length " << length << ", type " << type);
+      CHECK(paired_error({length, type, is_sine ? Basis::sin : Basis::cos, Norm::ortho}) < 1e-10);
+    }
+  }
 }
 
 TEST_CASE("the GPU's transforms of fixed lengths equal the CPU's in f64") {

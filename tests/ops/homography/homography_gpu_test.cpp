@@ -103,7 +103,7 @@ TEST_CASE("plain warps of RGB agree with the host's, inside the picture and at i
 
 TEST_CASE("mixed batches of perspective warps agree with the host's") {
   Random random(19);
-  std::vector<Task> tasks(80);
+  std::vector<Task> tasks(160);
   for (Task& task : tasks) {
     const auto near = [&](double value, double spread) {
       return value + std::uniform_real_distribution(-spread, spread)(random);
@@ -111,8 +111,8 @@ TEST_CASE("mixed batches of perspective warps agree with the host's") {
     PerspectiveOptions options{
         .matrix = Homography{near(1, 0.9), near(0, 0.3), near(0, 9), near(0, 0.3), near(1, 0.9), near(0, 9),
                              near(0, 0.01), near(0, 0.01), 1},
-        .warp = {one_of(random, {Filter::nearest, Filter::bilinear, Filter::bicubic}), random() % 2 == 0,
-                 static_cast<Border>(random() % 3)}};
+        .warp = {one_of(random, {Filter::nearest, Filter::bilinear, Filter::bicubic, Filter::lanczos}),
+                 random() % 2 == 0, static_cast<Border>(random() % 3)}};
     if (random() % 2 == 0)
       options = {.matrix = Homography{1, 0.1, near(0, 9), -0.1, 1, near(0, 9), 1e-4, 0, 1}};
     task.input = noise(random, {one_of(random, {ElementType::u8, ElementType::u8, ElementType::u16}),

@@ -55,10 +55,11 @@ Thumbnail detail_of(Thumbnail picture) {
   return picture;
 }
 
-void transform(Size size, bool inverse, const void* source, void* destination) {
-  static const auto kCaches = std::make_shared<HostFftCaches>();
-  SpectrumAction({ElementType::f32, {size.height, size.width}}, inverse, kCaches)
-      .run_on(source, false, destination, heap(), 1);
+/// Replaces the values with their Hartley transform.
+void transform(Size size, std::vector<float>& values) {
+  static SharedCache<LineTransform> transforms;
+  hartley_action({ElementType::f32, {size.height, size.width}}, transforms)
+      ->run_on(values.data(), false, values.data(), heap(), 1);
 }
 
 /// Returns the shift from the origin to a whole pixel in the middle.
@@ -93,8 +94,14 @@ Correlator::Spectrum Correlator::spectrum_of(const Thumbnail& detail, const Matr
       if (plane.holds(at.x, at.y, 0)) padded[y * padded_.width + x] = plane.between(at.x, at.y);
     }
   }
+  transform(padded_, padded);
+  const math::SpectrumShape shape{static_cast<int>(padded_.width), static_cast<int>(padded_.height), 1};
   Spectrum spectrum(padded.size());
-  transform(padded_, false, padded.data(), spectrum.data());
+  for (int y = 0; y < shape.height; ++y) {
+    math::Complex<float>* row = spectrum.data() + y * padded_.width;
+    for_each_reflection(shape, padded.data(), y, 0, shape.width,
+                        [&](std::int64_t x, const auto& hartley) { row[x] = math::fourier_of(hartley); });
+  }
   return spectrum;
 }
 
@@ -104,13 +111,17 @@ std::vector<CorrelationPeak> Correlator::peaks(double radians, double zoom, std:
   const Matrix turned =
       Matrix{{cosine, -sine, 0}, {sine, cosine, 0}, {0, 0, 1}} * middle_of(picture_.size()).inverse();
   Spectrum product = spectrum_of(picture_, middle_of(padded_) * turned);
-  for (std::size_t i = 0; i < product.size(); ++i) {
-    const std::complex<float> a = reference_[i];
-    const std::complex<float> b = product[i];
-    product[i] = {a.real() * b.real() + a.imag() * b.imag(), a.imag() * b.real() - a.real() * b.imag()};
-  }
+  for (std::size_t i = 0; i < product.size(); ++i) product[i] = reference_[i] * conjugate(product[i]);
+  const math::SpectrumShape shape{static_cast<int>(padded_.width), static_cast<int>(padded_.height), 1};
+  const auto scale = static_cast<float>(shape.inverse_scale());
   std::vector<float> scores(product.size());
-  transform(padded_, true, product.data(), scores.data());
+  for (int y = 0; y < shape.height; ++y) {
+    float* row = scores.data() + y * padded_.width;
+    for_each_reflection(shape, product.data(), y, 0, shape.width, [&](std::int64_t x, const auto& fourier) {
+      row[x] = math::hartley_of(fourier, scale);
+    });
+  }
+  transform(padded_, scores);
 
   const std::int64_t width = padded_.width;
   const std::int64_t height = padded_.height;

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <complex>
 #include <vector>
 
+#include "kernels/fft/butterfly.h"
 #include "ops/align/overlap.h"
 
 // Finds where two small pictures fit each other, by cross-correlation of their detail. Each is first whitened
@@ -35,7 +35,7 @@ class Correlator {
   std::vector<CorrelationPeak> peaks(double radians, double zoom, std::size_t most) const;
 
  private:
-  using Spectrum = std::vector<std::complex<float>>;
+  using Spectrum = std::vector<math::Complex<float>>;
 
   Spectrum spectrum_of(const Thumbnail& detail, const Matrix& to_padded) const;
 
