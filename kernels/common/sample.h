@@ -14,6 +14,15 @@ namespace warpline::math {
 template <typename T>
 inline constexpr T kFullScale = static_cast<T>(~std::uint64_t{0});
 
+/// Clamps a value to the range from 0 to `top`, with NaN as 0.
+WARPLINE_PORTABLE float clamped(float value, float top) {
+#ifdef __CUDA_ARCH__
+  return top == 1 ? __saturatef(value) : fminf(fmaxf(value, 0), top);
+#else
+  return value > 0 ? lesser(value, top) : 0;
+#endif
+}
+
 /// Converts a value to a sample. For an integer type it is rounded (ties to even) and clamped, with NaN as 0.
 template <typename T, typename Real>
 WARPLINE_PORTABLE T to_sample(Real value) {
@@ -23,26 +32,28 @@ WARPLINE_PORTABLE T to_sample(Real value) {
     return static_cast<T>(value);
   } else if constexpr (std::is_same_v<Real, float> && sizeof(T) < 4) {
     constexpr float kTop = kFullScale<T>;
-    return static_cast<T>(with_same_bits<std::uint32_t>((value > 0 ? lesser(value, kTop) : 0.0F) + 0x1p23F));
+    return static_cast<T>(with_same_bits<std::uint32_t>(clamped(value, kTop) + 0x1p23F));
   } else {
     constexpr double kTop = kFullScale<T>;
     return static_cast<T>(((value > 0 ? lesser(static_cast<double>(value), kTop) : 0.0) + 0x1p52) - 0x1p52);
   }
 }
 
-/// Converts a sample exactly. A GPU converts narrow integers at an eighth of its rate of arithmetic, so there
-/// the sample becomes the low bits of 2^23, which is then taken away.
-template <typename Real, typename T>
-WARPLINE_PORTABLE Real real_of(T sample) {
+/// A GPU takes a narrow integer's bits as a denormal float, which costs nothing, and is 2^149 times too
+/// small. Its weight must then be multiplied by `of_weight` and the sum by `of_sum`, which loses nothing.
+template <typename T>
+struct LoadedScale {
 #ifdef __CUDA_ARCH__
-  if constexpr (std::is_same_v<Real, float> && sizeof(T) < 4)
-    return __uint_as_float(0x4B000000U | sample) - 0x1p23F;
+  static constexpr bool kIsDenormal = sizeof(T) < 4;
+#else
+  static constexpr bool kIsDenormal = false;
 #endif
-  return static_cast<Real>(sample);
-}
+  static constexpr float of_weight = kIsDenormal ? 0x1p100F : 1;
+  static constexpr float of_sum = kIsDenormal ? 0x1p49F : 1;
+};
 
-/// Reads neighbouring samples as floats. A GPU takes narrow ones from whole words, and so may read up to 7
-/// bytes beyond them.
+/// Reads neighbouring samples as floats on that scale. A GPU takes narrow ones from whole words, and so may
+/// read up to 7 bytes beyond them.
 template <typename T, int kCount>
 WARPLINE_PORTABLE void load_samples(const T* first, float (&values)[kCount]) {
 #ifdef __CUDA_ARCH__
@@ -57,16 +68,16 @@ WARPLINE_PORTABLE void load_samples(const T* first, float (&values)[kCount]) {
     WARPLINE_UNROLL
     for (int i = 0; i < kCount; ++i) {
       const std::uint32_t word = __funnelshift_r(words[i / kPerWord], words[i / kPerWord + 1], 8 * address);
-      // This is `real_of`, with the sample picked in the same step.
-      const int bytes = sizeof(T) == 1 ? 0x7440 + i % 4 : 0x7410 + i % 2 * 0x22;
-      values[i] = __uint_as_float(__byte_perm(word, 0x4B000000U, bytes)) - 0x1p23F;
+      values[i] =
+          __uint_as_float(__byte_perm(word, 0, sizeof(T) == 1 ? 0x4440 + i % 4 : 0x4410 + i % 2 * 0x22));
     }
-  } else
-#endif
-  {
+  } else {
     WARPLINE_UNROLL
-    for (int i = 0; i < kCount; ++i) values[i] = real_of<float>(first[i]);
+    for (int i = 0; i < kCount; ++i) values[i] = sizeof(T) < 4 ? __uint_as_float(first[i]) : first[i];
   }
+#else
+  for (int i = 0; i < kCount; ++i) values[i] = first[i];
+#endif
 }
 
 /// Tells whether pictures are computed on in this type. Other types are converted to f32 first.

@@ -59,7 +59,7 @@ struct PairWork {
       const Line second(first.start + place.partner, job.lines);
       if constexpr (sizeof(*source) == 1) {
         const auto read = [&](unsigned n) {
-          return Point{math::real_of<Real>(__ldg(first.at(n))), math::real_of<Real>(__ldg(second.at(n)))};
+          return Point{static_cast<Real>(__ldg(first.at(n))), static_cast<Real>(__ldg(second.at(n)))};
         };
         dct.put(team, slots, read, [](Point value) { return value; });
       } else {

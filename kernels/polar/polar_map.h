@@ -14,6 +14,7 @@ struct PolarMap {
   double center_y;
   double step;
   int rows;
+  double radians_per_row;
   bool is_log;
   /// In the inverse map the output is the disc, and the source is unwrapped.
   bool inverse;
@@ -24,8 +25,8 @@ struct PolarMap {
     return inverse ? Pair<double>{0, y - center_y} : direction_of_usual(360.0 * y / rows, true);
   }
 
-  WARPLINE_PORTABLE Footprint at(int x, const Pair<double>& row) const {
-    const double rows_per_radian = rows / (2 * kPi);
+  WARPLINE_PORTABLE Footprint at(int x, const Pair<double>& row, bool /*has_spread*/ = true) const {
+    const double rows_per_radian = rows * (0.5 / kPi);
     if (inverse) {
       const Pair<double> polar = to_polar(x - center_x, row.second, radians);
       const double radial = 1 / (is_log ? step * (polar.first + 1) : step);
@@ -35,7 +36,7 @@ struct PolarMap {
     }
     const double radius = is_log ? std::expm1(x * step) : x * step;
     const double radial = is_log ? step * (radius + 1) : step;
-    const double around = radius / rows_per_radian;
+    const double around = radius * radians_per_row;
     const double excess = radial * radial - around * around;
     return {center_x + radius * row.first, center_y + radius * row.second,
             around * around + excess * row.first * row.first, excess * row.first * row.second,

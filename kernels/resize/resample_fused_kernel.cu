@@ -158,11 +158,14 @@ class Strip {
   __device__ Strip(const FusedJob& job, std::int64_t picture, int strip, uint4* memory)
       : job_(job),
         lane_(threadIdx.x % kWarpLanes),
-        results_(memory),
+        memory_(static_cast<unsigned>(__cvta_generic_to_shared(memory))),
         ring_slabs_(job.ring_slabs),
         last_row_(job.source_height - 1),
         pitch_(job.source_width * kPlanes),
         weights_(lane_table_of<uint4>(job.across, strip, lane_)) {
+    // Else the compiler would work these out again for each tile.
+    asm volatile("" : "+r"(lane_), "+r"(memory_));
+    __builtin_assume(lane_ < kWarpLanes);
     const math::Window span = Across::span(job.across.axis, strip);
     const int column = span.first + Across::position_of(lane_, 0, 0);
     steps_ = math::steps_for(span.count);
@@ -242,11 +245,14 @@ class Strip {
  private:
   static constexpr int kTileRowBytes = Across::kOutputs * kPlanes;
 
+  __device__ uint4* results() const {
+    return static_cast<uint4*>(__cvta_shared_to_generic(memory_));
+  }
   __device__ int following(int slot) const {
     return slot + 1 == ring_slabs_ ? 0 : slot + 1;
   }
   __device__ uint2* ring_at(int slot) const {
-    return reinterpret_cast<uint2*>(results_ + Down::kOutputs * kPlanes) + slot * kPlanes * kWarpLanes +
+    return reinterpret_cast<uint2*>(results() + Down::kOutputs * kPlanes) + slot * kPlanes * kWarpLanes +
            lane_;
   }
   __device__ const std::uint8_t* row_at(int row) const {
@@ -260,7 +266,7 @@ class Strip {
     __syncwarp();
 #pragma unroll
     for (int row = 0; row < 2; ++row) {
-      std::uint8_t* own = reinterpret_cast<std::uint8_t*>(results_) + (lane_ % 4 * 2 + row) * kTileRowBytes +
+      std::uint8_t* own = reinterpret_cast<std::uint8_t*>(results()) + (lane_ % 4 * 2 + row) * kTileRowBytes +
                           Across::output_of(lane_, 0) * kPlanes;
       const auto sample = [&](int i) {
         return sample_of<kSampleBytes>(&sums[i % kChannels * kSampleBytes], i / kChannels * 2 + row);
@@ -275,32 +281,39 @@ class Strip {
       }
     }
     __syncwarp();
-    const int pitch = job_.across.axis.outputs * kPlanes;
+    const unsigned pitch = job_.across.axis.outputs * kPlanes;
+    std::uint8_t* const corner = destination_ + std::uint64_t{pitch} * static_cast<unsigned>(top);
+    const int rows = job_.down.axis.outputs - top;
     const unsigned offsets = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(destination_)) | pitch;
-    offsets % 16 == 0  ? copy_out<uint4>(top, pitch)
-    : offsets % 4 == 0 ? copy_out<std::uint32_t>(top, pitch)
-    : offsets % 2 == 0 ? copy_out<std::uint16_t>(top, pitch)
-                       : copy_out<std::uint8_t>(top, pitch);
+    offsets % 16 == 0  ? copy_out<uint4>(corner, pitch, rows)
+    : offsets % 4 == 0 ? copy_out<std::uint32_t>(corner, pitch, rows)
+    : offsets % 2 == 0 ? copy_out<std::uint16_t>(corner, pitch, rows)
+                       : copy_out<std::uint8_t>(corner, pitch, rows);
   }
 
   template <typename Word>
-  __device__ void copy_out(int top, int pitch) const {
+  __device__ void copy_out(std::uint8_t* corner, unsigned pitch, unsigned rows) const {
     constexpr unsigned kPerRow = kTileRowBytes / sizeof(Word);
-    const unsigned words = min(job_.down.axis.outputs - top, Down::kOutputs) * kPerRow;
-#pragma unroll 1
-    for (unsigned i = lane_; i < words; i += kWarpLanes) {
-      const int offset = i % kPerRow * sizeof(Word);
-      auto* to = reinterpret_cast<Word*>(destination_ +
-                                         std::int64_t{top + static_cast<int>(i / kPerRow)} * pitch + offset);
+    constexpr unsigned kWords = Down::kOutputs * kPerRow;
+    const auto copy = [&](unsigned i) {
+      const unsigned row = i / kPerRow;
+      const unsigned offset = (i - row * kPerRow) * sizeof(Word);
+      auto* to = reinterpret_cast<Word*>(corner + (std::uint64_t{pitch} * row + offset));
       __builtin_assume(__isGlobal(to));
-      if (offset < row_bytes_) *to = reinterpret_cast<const Word*>(results_)[i];
+      if (i < kWords && row < rows && offset < row_bytes_) *to = reinterpret_cast<const Word*>(results())[i];
+    };
+    if constexpr (kWords <= kWarpLanes) {
+      copy(lane_);
+    } else {
+#pragma unroll 1
+      for (unsigned i = lane_; i < kWords; i += kWarpLanes) copy(i);
     }
   }
 
   const FusedJob& job_;
-  int lane_;
-  /// The ring follows the tile of results.
-  uint4* results_;
+  unsigned lane_;
+  /// This is the address of the tile of results in shared memory, which the ring follows.
+  unsigned memory_;
   int ring_slabs_;
   int next_slot_ = 0;
   int last_row_;
@@ -311,7 +324,7 @@ class Strip {
   int bytes_left_;
   std::uint8_t* destination_;
   /// An output row has this many bytes from the strip's start on.
-  int row_bytes_;
+  unsigned row_bytes_;
 };
 
 template <int kPlanes, int kSampleBytes, bool kAligned>

@@ -15,12 +15,23 @@ struct PassTile {
   std::int64_t picture;
 
   __device__ explicit PassTile(const PassJob& job) {
-    const unsigned block = blockIdx.x - job.first_block;
-    column = block % job.tiles_across();
-    row = block / job.tiles_across() % job.tiles_down();
-    picture = block / job.tiles_across() / job.tiles_down();
+    const auto [tile_row, in_row] = job.across.divide(blockIdx.x - job.first_block);
+    const auto [number, in_picture] = job.down.divide(tile_row);
+    column = in_row;
+    row = in_picture;
+    picture = number;
   }
 };
+
+/// Calls `take(Count<n>{})` for the next n taps until there are none, so that several loads are under way
+/// together.
+template <typename Take>
+__device__ __forceinline__ void for_each_tap(int taps, Take take) {
+#pragma unroll 1
+  for (; taps >= 3; taps -= 3) take(math::Count<3>{});
+#pragma unroll 1
+  for (; taps > 0; --taps) take(math::Count<1>{});
+}
 
 /// A lane takes a row. The rows pass through shared memory, a stretch at a time, and so do the results.
 template <typename T, int kChannels>
@@ -31,7 +42,7 @@ __global__ void __launch_bounds__(kBlockThreads, 4) resample_across(Grid<PassJob
   constexpr int kStretch = 1440 / (kChannels * sizeof(T));
   // The padding puts the rows in different banks.
   __shared__ T staged[kSide][(1440 + (sizeof(T) > 4 ? 8 : 4)) / sizeof(T)];
-  const PassJob job = job_of_block(grid);
+  const PassJob& job = job_of_block(grid);
   const PassTile tile(job);
   const int lane = threadIdx.x % 32;
   const int warp = threadIdx.x / 32;
@@ -54,14 +65,17 @@ __global__ void __launch_bounds__(kBlockThreads, 4) resample_across(Grid<PassJob
   const int end = windows[columns - 1].end();
   for (int first = windows[0].first; first < end; first += kStretch) {
     const int samples = min(end - first, kStretch) * kChannels;
+#pragma unroll 1
     for (int row = warp; row < rows; row += kWarps) {
-      const T* from = source + row * source_pitch + first * kChannels;
-#pragma unroll 4
-      for (int i = lane; i < samples; i += 32) {
+      const T* from = source + row * source_pitch + first * kChannels + lane;
+      T* to = &staged[row][lane];
+#pragma unroll
+      for (int i = 0; i < kStretch * kChannels; i += 32) {
+        if (i >= samples - lane) continue;
         if constexpr (sizeof(T) >= 4) {
-          __pipeline_memcpy_async(&staged[row][i], from + i, sizeof(T));
+          __pipeline_memcpy_async(to + i, from + i, sizeof(T));
         } else {
-          staged[row][i] = from[i];
+          to[i] = from[i];
         }
       }
     }
@@ -77,11 +91,16 @@ __global__ void __launch_bounds__(kBlockThreads, 4) resample_across(Grid<PassJob
       const int taps = min(window.end(), first + kStretch) - from;
       const auto* weights = job.axis.weights_of<typename Sum::Weight>(left + x) + (from - window.first);
       const T* pixels = &staged[lane][0] + (from - first) * kChannels;
-#pragma unroll 3
-      for (int tap = 0; tap < taps; ++tap) {
-        const auto weight = __ldg(weights + tap);
-        for (int c = 0; c < kChannels; ++c) sums[k][c].add(pixels[tap * kChannels + c], weight);
-      }
+      for_each_tap(taps, [&](auto count) {
+        constexpr int kTaps = decltype(count)::kValue;
+        typename Sum::Weight own[kTaps];
+        T values[kTaps * kChannels];
+        for (int tap = 0; tap < kTaps; ++tap) own[tap] = __ldg(weights + tap);
+        for (int i = 0; i < kTaps * kChannels; ++i) values[i] = pixels[i];
+        for (int i = 0; i < kTaps * kChannels; ++i) sums[k][i % kChannels].add(values[i], own[i / kChannels]);
+        weights += kTaps;
+        pixels += kTaps * kChannels;
+      });
     }
     __syncthreads();
   }
@@ -92,16 +111,22 @@ __global__ void __launch_bounds__(kBlockThreads, 4) resample_across(Grid<PassJob
       staged[lane][(warp + k * kWarps) * kChannels + c] = sums[k][c].result();
   }
   __syncthreads();
-  for (int row = warp; row < rows; row += kWarps) {
-    T* to = static_cast<T*>(job.destination) +
-            ((tile.picture * job.rows.count + top + row) * job.width + left) * kChannels;
-    for (int i = lane; i < columns * kChannels; i += 32) to[i] = staged[row][i];
+  const int pitch = job.width * kChannels;
+  T* to = static_cast<T*>(job.destination) + (tile.picture * job.rows.count + top + warp) * pitch +
+          left * kChannels + lane;
+  __builtin_assume(__isGlobal(to));
+#pragma unroll 1
+  for (int row = warp; row < rows; row += kWarps, to += std::int64_t{kWarps} * pitch) {
+#pragma unroll
+    for (int i = 0; i < kSide * kChannels; i += 32) {
+      if (i + lane < columns * kChannels) to[i] = staged[row][i + lane];
+    }
   }
 }
 
 /// A warp takes a row. The block's rows read nearly the same source rows, which L1 then holds.
 template <typename T>
-__global__ void __launch_bounds__(kBlockThreads) resample_down(Grid<PassJob> grid) {
+__global__ void __launch_bounds__(kBlockThreads, sizeof(T) < 8 ? 5 : 3) resample_down(Grid<PassJob> grid) {
   using Sum = math::WeightedSum<T>;
   constexpr int kSamples = PassJob::kDownSamples / 32;
   const PassJob& job = job_of_block(grid);
@@ -112,16 +137,23 @@ __global__ void __launch_bounds__(kBlockThreads) resample_down(Grid<PassJob> gri
   const int first = tile.column * PassJob::kDownSamples + threadIdx.x % 32;
   const math::Window window = job.axis.windows[y];
   const auto* weights = job.axis.weights_of<typename Sum::Weight>(y);
-  const T* row = static_cast<const T*>(job.source) + first +
+  const T* top = static_cast<const T*>(job.source) +
                  (tile.picture * job.source_rows.count + window.first - job.source_rows.first) * pitch;
+  const T* columns[kSamples];
+  for (int i = 0; i < kSamples; ++i) columns[i] = top + min(first + 32 * i, pitch - 1);
   Sum sums[kSamples];
-#pragma unroll 3
-  for (int tap = 0; tap < window.count; ++tap, row += pitch) {
-    const auto weight = __ldg(weights + tap);
-#pragma unroll
-    for (int i = 0; i < kSamples; ++i)
-      sums[i].add(first + 32 * i < pitch ? __ldg(row + 32 * i) : T{}, weight);
-  }
+  for_each_tap(window.count, [&](auto count) {
+    constexpr int kTaps = decltype(count)::kValue;
+    typename Sum::Weight own[kTaps];
+    T values[kTaps][kSamples];
+    for (int tap = 0; tap < kTaps; ++tap) {
+      own[tap] = __ldg(weights++);
+      for (int i = 0; i < kSamples; columns[i++] += pitch) values[tap][i] = __ldg(columns[i]);
+    }
+    for (int tap = 0; tap < kTaps; ++tap) {
+      for (int i = 0; i < kSamples; ++i) sums[i].add(values[tap][i], own[tap]);
+    }
+  });
   T* to = static_cast<T*>(job.destination) + (tile.picture * job.rows.count + y) * pitch + first;
 #pragma unroll
   for (int i = 0; i < kSamples; ++i) {

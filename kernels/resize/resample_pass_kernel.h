@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "kernels/common/element.h"
 #include "kernels/common/grid.h"
 #include "kernels/resize/resample.h"
 
@@ -28,15 +29,14 @@ struct PassJob {
   math::Window rows;
   int source_width;
   int width;
+  /// These count the tiles of a picture.
+  math::SmallDivisor across = math::SmallDivisor::of(is_across ? (width - 1) / kAcrossSide + 1
+                                                               : (width * channels - 1) / kDownSamples + 1);
+  math::SmallDivisor down =
+      math::SmallDivisor::of((rows.count - 1) / (is_across ? kAcrossSide : kDownRows) + 1);
   unsigned first_block = 0;
 
-  WARPLINE_PORTABLE unsigned tiles_across() const {
-    return is_across ? (width - 1) / kAcrossSide + 1 : (width * channels - 1) / kDownSamples + 1;
-  }
-  WARPLINE_PORTABLE unsigned tiles_down() const {
-    return (rows.count - 1) / (is_across ? kAcrossSide : kDownRows) + 1;
-  }
-  std::int64_t blocks() const { return pictures * tiles_down() * tiles_across(); }
+  std::int64_t blocks() const { return pictures * down.value * across.value; }
   auto kind() const { return std::tuple(type, is_across ? channels : 0); }
 };
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "kernels/common/sample.h"
 #include "kernels/polar/polar.h"
 #include "kernels/warp/sampling.h"
 
@@ -23,7 +24,9 @@ WARPLINE_PORTABLE Real lanczos_at(Real offset) {
 template <int kRadius, typename Real>
 WARPLINE_PORTABLE Real weight_at(Real offset) {
   const Real x = std::fabs(offset);
-  if constexpr (kRadius == 1) {
+  if constexpr (kRadius == 1 && std::is_same_v<Real, float>) {
+    return clamped(1 - x, 1);
+  } else if constexpr (kRadius == 1) {
     return greater(1 - x, Real{0});
   } else if constexpr (kRadius == 2) {
     return x >= 2 ? 0 : x < 1 ? polynomial(x, 1, 0, -2.5, 1.5) : polynomial(x, 2, -4, 2.5, -0.5);
@@ -58,6 +61,24 @@ struct PlainWeights {
   }
 };
 
+/// A GPU's floats are taken to within two units in the last place, which needs a tenth of the instructions.
+template <typename Real>
+WARPLINE_PORTABLE Real quick_quotient(Real a, Real b) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<Real, float>) return __fdividef(a, b);
+#endif
+  return a / b;
+}
+
+template <typename Real>
+WARPLINE_PORTABLE Real inverse_root(Real x) {
+#ifdef __CUDA_ARCH__
+  return rsqrt(x);
+#else
+  return 1 / std::sqrt(x);
+#endif
+}
+
 /// A filter is stretched by no more than this.
 inline constexpr double kMostStretch = 1 << 14;
 
@@ -79,19 +100,20 @@ struct Stretch {
     const auto mean = static_cast<Work>((at.xx + at.yy) / 2);
     const auto half_difference = static_cast<Work>((at.xx - at.yy) / 2);
     const auto mixed = static_cast<Work>(at.xy);
-    const Work spread = std::sqrt(half_difference * half_difference + mixed * mixed);
-    const auto inverse_root = [](Work eigenvalue) {
-      return 1 / std::sqrt(eigenvalue < kMost ? greater(eigenvalue, Work{1}) : kMost);
+    const Work squared = half_difference * half_difference + mixed * mixed;
+    const Work spread = squared > 0 && squared < INFINITY ? squared * inverse_root(squared) : squared;
+    const auto factor_for = [](Work eigenvalue) {
+      return eigenvalue <= 1 ? 1 : inverse_root(eigenvalue < kMost ? eigenvalue : kMost);
     };
-    const Work along = inverse_root(mean + spread);
-    const Work across = inverse_root(mean - spread);
+    const Work along = factor_for(mean + spread);
+    const Work across = factor_for(mean - spread);
     const bool has_direction = along != across;
-    const Work slope = has_direction ? (along - across) / (2 * spread) : 0;
+    const Work slope = has_direction ? quick_quotient(along - across, 2 * spread) : 0;
     const Work tilt = has_direction ? slope * half_difference : 0;
     const Work skew = has_direction ? slope * mixed : 0;
     const Work first = (along + across) / 2 + tilt;
     const Work second = (along + across) / 2 - tilt;
-    const Work area = 1 / (along * across);
+    const Work area = quick_quotient(Work{1}, along * across);
     return {static_cast<Real>(first), static_cast<Real>(skew), static_cast<Real>(second),
             static_cast<Real>((second + std::fabs(skew)) * area),
             static_cast<Real>((first + std::fabs(skew)) * area)};

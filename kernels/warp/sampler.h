@@ -18,22 +18,26 @@ class Sampler {
  public:
   WARPLINE_PORTABLE Sampler(const Sampling& sampling, const T* picture) : s_(sampling), picture_(picture) {}
 
-  WARPLINE_PORTABLE void sample(Footprint at, T* out) const {
-    if (s_.filter == Filter::nearest) at = {std::rint(at.x), std::rint(at.y), 0, 0, 0};
-    if (!s_.antialias) at.xx = at.xy = at.yy = 0;
-    const bool shrinks = at.shrinks();
+  /// Without `antialias`, only the footprint's position counts.
+  WARPLINE_PORTABLE void sample(const Footprint& at, T* out) const {
+    const bool is_nearest = s_.filter == Filter::nearest;
     if constexpr (std::is_same_v<Real, float>) {
-      if (s_.filter != Filter::nearest && sample_inside(at, shrinks, out)) return;
+      if (!is_nearest && sample_inside(at, out)) return;
     }
-    sample_anywhere(at, shrinks, out);
+    sample_anywhere(is_nearest     ? Footprint{std::rint(at.x), std::rint(at.y), 0, 0, 0}
+                    : s_.antialias ? at
+                                   : Footprint{at.x, at.y, 0, 0, 0},
+                    out);
   }
 
  private:
   using Real = std::conditional_t<std::is_same_v<T, double>, double, float>;
+  using Scale = LoadedScale<T>;
   using Filter = Sampling::Filter;
   using Border = Sampling::Border;
 
   static constexpr int kAlpha = kChannels - 1;
+  static constexpr double kFar = 1 << 30;
   /// A pixel has at most this many taps along each axis. Beyond that, taps are skipped evenly, which bounds
   /// the time for a pixel.
   static constexpr int kMostTaps = 256;
@@ -52,25 +56,26 @@ class Sampler {
   WARPLINE_PORTABLE bool has_alpha() const { return kChannels % 2 == 0 && s_.has_alpha; }
 
   /// Handles most pixels of most warps, whose taps are few and meet no edge. Returns false for the others.
-  WARPLINE_PORTABLE bool sample_inside(const Footprint& at, bool shrinks, T* out) const {
-    if (!(at.x >= 0 && at.x < s_.width && at.y >= 0 && at.y < s_.height)) return false;
+  WARPLINE_PORTABLE bool sample_inside(const Footprint& at, T* out) const {
+    if (!(std::fabs(at.x) + std::fabs(at.y) < kFar)) return false;
     const auto split = [](double coordinate) {
       const int whole = static_cast<int>(coordinate);
       return Position{whole, static_cast<Real>(coordinate - whole)};
     };
     const Position x = split(at.x);
     const Position y = split(at.y);
+    if (x.fraction < 0 || y.fraction < 0) return false;
     Sum sum{};
-    if (shrinks) {
+    if (s_.antialias && at.shrinks()) {
       // Beyond this, floats would lose the lesser eigenvalue.
       constexpr double kMostTrace = 512;
       if (!(at.xx + at.yy < kMostTrace)) return false;
       const auto stretch = Stretch<Real>::template of<Real>(at);
       if (!s_.visit_radius(
-              [&](auto radius) { return add_box<decltype(radius)::kValue>(sum, x, y, stretch); }))
+              [&](auto radius) { return blend_box<decltype(radius)::kValue>(sum, x, y, stretch); }))
         return false;
     } else if (!s_.visit_radius(
-                   [&](auto radius) { return add_square<decltype(radius)::kValue>(sum, x, y); })) {
+                   [&](auto radius) { return blend_square<decltype(radius)::kValue>(sum, x, y); })) {
       return false;
     }
     if constexpr (!std::is_integral_v<T>) {
@@ -79,8 +84,12 @@ class Sampler {
       for (const Real value : sum.values) total += value;
       if (!std::isfinite(total)) return false;
     }
-    store(sum, 1, out);
+    store_means(sum.values, out);
     return true;
+  }
+
+  WARPLINE_PORTABLE const T* pixel_at(unsigned x, unsigned y) const {
+    return picture_ + (std::uint64_t{y} * static_cast<unsigned>(s_.width * kChannels) + x * kChannels);
   }
 
   /// Reads neighbouring pixels, with their colours weighted by their alpha.
@@ -90,40 +99,42 @@ class Sampler {
     if (!has_alpha()) return;
     WARPLINE_UNROLL
     for (int i = 0; i < kPixels * kChannels; ++i) {
-      if (i % kChannels != kAlpha) values[i] *= values[i - i % kChannels + kAlpha];
+      if (i % kChannels != kAlpha)
+        values[i] *= values[i - i % kChannels + kAlpha] * Scale::of_weight * Scale::of_sum;
     }
   }
 
-  /// Adds the taps of the filter at its own width, if they are all inside.
+  /// Takes the mean of the taps of the filter at its own width, if they are all inside.
   template <int kRadius>
-  WARPLINE_PORTABLE bool add_square(Sum& sum, Position x, Position y) const {
+  WARPLINE_PORTABLE bool blend_square(Sum& sum, Position x, Position y) const {
     constexpr int kTaps = 2 * kRadius;
     const int left = x.whole + 1 - kRadius;
     const int top = y.whole + 1 - kRadius;
     if (!s_.holds(left, top, x.whole + kRadius, y.whole + kRadius)) return false;
     const PlainWeights<kRadius> across(x.fraction);
     const PlainWeights<kRadius> down(y.fraction);
-    const T* row = picture_ + (std::int64_t{top} * s_.width + left) * kChannels;
+    const unsigned pitch = s_.width * kChannels;
+    const T* row = pixel_at(left, top);
     WARPLINE_UNROLL
-    for (int j = 0; j < kTaps; ++j, row += s_.width * kChannels) {
+    for (int j = 0; j < kTaps; ++j, row += pitch) {
       Real values[kTaps * kChannels];
       load<kTaps>(row, values);
       WARPLINE_UNROLL
       for (int c = 0; c < kChannels; ++c) {
-        Real blend = values[c] * across.of_taps[0];
+        Real blend = values[c] * (across.of_taps[0] * Scale::of_weight);
         WARPLINE_UNROLL
-        for (int i = 1; i < kTaps; ++i) blend += values[i * kChannels + c] * across.of_taps[i];
-        sum.values[c] += blend * down.of_taps[j];
+        for (int i = 1; i < kTaps; ++i)
+          blend += values[i * kChannels + c] * (across.of_taps[i] * Scale::of_weight);
+        sum.values[c] += blend * (down.of_taps[j] * Scale::of_sum);
       }
     }
-    sum.weight = 1;
     return true;
   }
 
-  /// Adds all the taps in the box around a stretched filter, if that is inside and the filter fills enough of
-  /// it.
+  /// Takes the mean of all the taps in the box around a stretched filter, if that is inside and the filter
+  /// fills enough of it.
   template <int kRadius>
-  WARPLINE_PORTABLE bool add_box(Sum& sum, Position x, Position y, const Stretch<Real>& stretch) const {
+  WARPLINE_PORTABLE bool blend_box(Sum& sum, Position x, Position y, const Stretch<Real>& stretch) const {
 #ifdef __CUDA_ARCH__
     // Three pixels of RGB8 lie in three words. A tap beyond the box has no weight.
     constexpr int kAtOnce = sizeof(T) < 4 ? 3 : 1;
@@ -142,28 +153,33 @@ class Sampler {
     if (!s_.holds(x.whole + left, y.whole + top, x.whole + right, y.whole + bottom)) return false;
     const Real start = static_cast<Real>(left) - x.fraction;
     Real down = static_cast<Real>(top) - y.fraction;
-    const T* row = picture_ + (std::int64_t{y.whole + top} * s_.width + x.whole + left) * kChannels;
+    const unsigned pitch = s_.width * kChannels;
+    const T* row = pixel_at(x.whole + left, y.whole + top);
     WARPLINE_NO_UNROLL
-    for (int j = top; j <= bottom; ++j, down += 1, row += s_.width * kChannels) {
+    for (int j = top; j <= bottom; ++j, down += 1, row += pitch) {
       Real first = stretch.xx * start + stretch.xy * down;
       Real second = stretch.xy * start + stretch.yy * down;
       const T* pixels = row;
+      int i = left;
       WARPLINE_NO_UNROLL
-      for (int i = left; i <= right; i += kAtOnce, pixels += kAtOnce * kChannels) {
+      do {
         Real values[kAtOnce * kChannels];
         load<kAtOnce>(pixels, values);
+        pixels += kAtOnce * kChannels;
         WARPLINE_UNROLL
         for (int tap = 0; tap < kAtOnce; ++tap, first += stretch.xx, second += stretch.xy) {
-          const Real weight = weight_at<kRadius>(first) * weight_at<kRadius>(second);
+          const Real weight = weight_at<kRadius>(first) * Scale::of_weight * weight_at<kRadius>(second);
           for (int c = 0; c < kChannels; ++c) sum.values[c] += values[tap * kChannels + c] * weight;
           sum.weight += weight;
         }
-      }
+      } while ((i += kAtOnce) <= right);
     }
+    const Real share = quick_quotient(Scale::of_sum, sum.weight * (1 / Scale::of_weight));
+    for (Real& value : sum.values) value *= share;
     return true;
   }
 
-  WARPLINE_PORTABLE void sample_anywhere(const Footprint& at, bool shrinks, T* out) const {
+  WARPLINE_PORTABLE void sample_anywhere(const Footprint& at, T* out) const {
     const Real coverage = coverage_of(at);
     if (!(coverage > 0)) {
       for (int c = 0; c < kChannels; ++c) out[c] = static_cast<T>(s_.background[c]);
@@ -177,7 +193,7 @@ class Sampler {
       return;
     }
     Sum sum{};
-    const auto stretch = shrinks ? Stretch<Real>::template of<double>(at) : Stretch<Real>{};
+    const auto stretch = at.shrinks() ? Stretch<Real>::template of<double>(at) : Stretch<Real>{};
     s_.visit_radius([&](auto radius) { add_taps<decltype(radius)::kValue>(sum, x, y, stretch); });
     store(sum, coverage, out);
   }
@@ -199,7 +215,6 @@ class Sampler {
 
   /// Brings a far coordinate near, to one that reads the same: by whole periods, or else by clamping.
   WARPLINE_PORTABLE static Position position_of(double coordinate, int length, int lengths_in_period) {
-    constexpr double kFar = 1 << 30;
     if (std::fabs(coordinate) > kFar) {
       coordinate = lengths_in_period > 0
                        ? std::fmod(coordinate, static_cast<double>(length) * lengths_in_period)
@@ -292,9 +307,16 @@ class Sampler {
       add(sum, s_.background, outside);
     }
     const Real per_weight = 1 / sum.weight;
-    const Real per_color = !has_alpha() ? per_weight : sum.values[kAlpha] > 0 ? 1 / sum.values[kAlpha] : 0;
-    for (int c = 0; c < kChannels; ++c)
-      out[c] = to_sample<T>(sum.values[c] * (c == kAlpha ? per_weight : per_color));
+    for (Real& value : sum.values) value *= per_weight;
+    store_means(sum.values, out);
+  }
+
+  WARPLINE_PORTABLE void store_means(Real (&means)[kChannels], T* out) const {
+    if (has_alpha()) {
+      const Real per_alpha = means[kAlpha] > 0 ? 1 / means[kAlpha] : 0;
+      for (int c = 0; c < kAlpha; ++c) means[c] *= per_alpha;
+    }
+    for (int c = 0; c < kChannels; ++c) out[c] = to_sample<T>(means[c]);
   }
 
   const Sampling& s_;

@@ -39,7 +39,7 @@ struct Sampling {
   /// little beyond the end of each row of taps, so a long enough row must follow.
   WARPLINE_PORTABLE bool holds(int left, int top, int right, int bottom) const {
     constexpr int kLeastWidth = 16;
-    return (left >= 0) & (top >= 0) & (right < width) & (bottom + 1 < height) & (width >= kLeastWidth);
+    return (left | top | (width - 1 - right) | (height - 2 - bottom) | (width - kLeastWidth)) >= 0;
   }
 
   /// Calls `visit(Count<radius>{})` for the radius of a filter other than `nearest`.

@@ -4,21 +4,17 @@
 namespace warpline::kernels {
 namespace {
 
-/// A warp's lanes take a patch of this width, so that their taps lie in few cache lines however the map turns
-/// it.
-constexpr int kPatchWidth = 8;
-
-/// A thread takes some pixels of one row of the tile.
 template <typename T, int kChannels, typename Job>
 __global__ void __launch_bounds__(kBlockThreads, 3) warp(Grid<Job> grid) {
-  static_assert(Job::kTileHeight * kPatchWidth == kBlockThreads);
   __shared__ Job job;
   if (threadIdx.x < 32) share_job(job_of_block(grid), job);
   __syncthreads();
-  const unsigned block = blockIdx.x - job.first_block;
-  const int left = block % job.tiles_across() * Job::kTileWidth;
-  const int y = block / job.tiles_across() % job.tiles_down() * Job::kTileHeight + threadIdx.x / kPatchWidth;
-  const std::int64_t picture = block / job.tiles_across() / job.tiles_down();
+  const auto [tile_row, column] = job.across.divide(blockIdx.x - job.first_block);
+  const auto [number, row_in_picture] = job.down.divide(tile_row);
+  const int step = job.patch_width;
+  const int left = column * step * Job::kPixels;
+  const int y = row_in_picture * (kBlockThreads >> __ffs(step / 2)) + (threadIdx.x >> __ffs(step / 2));
+  const std::int64_t picture = number;
   if (y >= job.height) return;
   const math::Sampling& sampling = job.sampling;
   const T* source =
@@ -26,10 +22,12 @@ __global__ void __launch_bounds__(kBlockThreads, 3) warp(Grid<Job> grid) {
   T* row = static_cast<T*>(job.destination) + (picture * job.height + y) * job.width * kChannels;
   __builtin_assume(__isGlobal(source) && __isGlobal(row));
   const auto shared = job.map.row(y);
-  const int end = min(left + Job::kTileWidth, job.width);
+  const int end = min(left + step * Job::kPixels, job.width);
+  const bool antialias = sampling.antialias;
 #pragma unroll 1
-  for (int x = left + threadIdx.x % kPatchWidth; x < end; x += kPatchWidth)
-    math::Sampler<T, kChannels>(sampling, source).sample(job.map.at(x, shared), row + x * kChannels);
+  for (int x = left + (threadIdx.x & (step - 1)); x < end; x += step)
+    math::Sampler<T, kChannels>(sampling, source)
+        .sample(job.map.at(x, shared, antialias), row + x * kChannels);
 }
 
 }  // namespace

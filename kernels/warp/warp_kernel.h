@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "kernels/common/element.h"
 #include "kernels/common/grid.h"
 #include "kernels/polar/polar_map.h"
 #include "kernels/warp/perspective_map.h"
@@ -10,9 +11,8 @@ namespace warpline::kernels {
 
 template <typename Map>
 struct WarpJob {
-  /// A block fills a rectangle, so that it reads a compact patch under any map.
-  static constexpr int kTileWidth = 32;
-  static constexpr int kTileHeight = 32;
+  /// A thread takes this many pixels of one row.
+  static constexpr int kPixels = 8;
 
   math::Sampling sampling;
   Map map;
@@ -21,11 +21,15 @@ struct WarpJob {
   std::int64_t pictures;
   int width;
   int height;
+  /// A warp's lanes take a patch of this width, a power of two, whose taps lie in few cache lines.
+  int patch_width;
+  /// These count the tiles of a picture. A tile is a block's patches one under the other, and kPixels of them
+  /// wide.
+  math::SmallDivisor across;
+  math::SmallDivisor down;
   unsigned first_block;
 
-  WARPLINE_PORTABLE unsigned tiles_across() const { return (width + kTileWidth - 1) / kTileWidth; }
-  WARPLINE_PORTABLE unsigned tiles_down() const { return (height + kTileHeight - 1) / kTileHeight; }
-  std::int64_t blocks() const { return pictures * tiles_across() * tiles_down(); }
+  std::int64_t blocks() const { return pictures * across.value * down.value; }
   auto kind() const { return std::tuple(sampling.type, sampling.channels); }
 };
 

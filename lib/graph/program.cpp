@@ -57,10 +57,14 @@ std::size_t Program::keep(Slot slot) {
   return results_.size() - 1;
 }
 
-std::size_t Program::footprint() const {
+std::size_t Program::scratch_bytes() const {
   std::size_t scratch = 0;
   for (const Node& node : nodes_) scratch = std::max(scratch, node.action->scratch_bytes(threads_));
-  std::size_t total = scratch;
+  return scratch;
+}
+
+std::size_t Program::footprint() const {
+  std::size_t total = scratch_bytes();
   for (const Layout& slot : slots_) total += slot.bytes();
   return total;
 }

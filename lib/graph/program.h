@@ -128,6 +128,8 @@ class Program {
 
   /// Gives an upper bound on the memory that a run holds on the host. A device's own scratch may be more.
   std::size_t footprint() const;
+  /// Gives the part of that which is the scratch memory of an action.
+  std::size_t scratch_bytes() const;
 
   /// This must come before a run on any device. Throws InputError.
   void read_operands(Allocator& memory);

@@ -7,7 +7,9 @@ namespace {
 
 std::size_t weight_of(const Task& task) {
   if (!task.decoder) return task.program.footprint();
-  std::size_t bytes = task.decoder->upload_bytes() + task.program.footprint() / 16;
+  // Values count twice, since the decoder needs about as much again.
+  const std::size_t memory = 2 * task.program.footprint() - task.program.scratch_bytes();
+  std::size_t bytes = task.decoder->upload_bytes() + memory / 32;
   for (std::size_t i = 0; i < task.program.results().size(); ++i) {
     if (task.program.delivery(i).is_download())
       bytes += task.program.layout(task.program.results()[i]).bytes();

@@ -21,7 +21,7 @@ class Scheduler {
         timeline_(timeline),
         own_memory_(Arena::for_pixels(options.memory_bytes)),
         host_memory_(options.host_memory != nullptr ? *options.host_memory : own_memory_),
-        board_(options.memory_bytes, workload.is_ordered(),
+        board_(options.memory_bytes, workload.is_ordered(), options.most_awaiting_turn,
                {.stops_opening = [this] { return workload_.is_backlogged(); },
                 .stops_new_work = [this] { return is_device_backlogged(); },
                 .stops_suspended_work = [this] { return feeder_->has_quick_backlog(); },

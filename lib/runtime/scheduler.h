@@ -20,6 +20,8 @@ struct ScheduleOptions {
   Allocator* host_memory = nullptr;
   /// The batches on a device are sized as if it had no more memory than this.
   std::uint64_t device_bytes = UINT64_MAX;
+  /// In an ordered run, no work starts while this many results wait for one that must be written first.
+  std::size_t most_awaiting_turn = 256;
   /// After a failure, no later input is written.
   bool fail_fast = false;
   /// Either ends the run early.

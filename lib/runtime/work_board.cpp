@@ -5,8 +5,6 @@
 namespace warpline {
 namespace {
 
-/// Work may run this far ahead of a piece that must be written first.
-constexpr std::size_t kMostAwaitingTurn = 256;
 /// A suspended piece is away for so long that thousands must pass it, or the device would idle.
 constexpr std::size_t kMostAwaitingSuspended = 8192;
 
@@ -16,8 +14,12 @@ std::size_t bytes_wanted(const OpenInput& input) {
 
 }  // namespace
 
-WorkBoard::WorkBoard(std::size_t memory_bytes, bool is_ordered, Backlogs backlogs)
-    : memory_bytes_(memory_bytes), is_ordered_(is_ordered), backlogs_(std::move(backlogs)) {}
+WorkBoard::WorkBoard(std::size_t memory_bytes, bool is_ordered, std::size_t most_awaiting_turn,
+                     Backlogs backlogs)
+    : memory_bytes_(memory_bytes),
+      is_ordered_(is_ordered),
+      most_awaiting_turn_(most_awaiting_turn),
+      backlogs_(std::move(backlogs)) {}
 
 WorkBoard::Work WorkBoard::take(std::shared_ptr<OpenInput> to_park) {
   std::unique_lock<std::mutex> lock(mutex_);
@@ -63,7 +65,7 @@ std::optional<WorkBoard::Work> WorkBoard::find_work() {
 }
 
 bool WorkBoard::may_start() const {
-  return awaiting_turn_.size() < (suspended_ > 0 ? kMostAwaitingSuspended : kMostAwaitingTurn) &&
+  return awaiting_turn_.size() < (suspended_ > 0 ? kMostAwaitingSuspended : most_awaiting_turn_) &&
          awaiting_room_.empty() && !backlogs_.stops_new_work();
 }
 

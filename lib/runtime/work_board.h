@@ -72,7 +72,7 @@ class WorkBoard {
     std::function<bool()> stops_crowded_out = {};
   };
 
-  WorkBoard(std::size_t memory_bytes, bool is_ordered, Backlogs backlogs);
+  WorkBoard(std::size_t memory_bytes, bool is_ordered, std::size_t most_awaiting_turn, Backlogs backlogs);
 
   /// Blocks until there is something to do. `to_park` is an input that the caller has opened or loaded, and
   /// that now waits for the memory of its next stage. One lock covers both, so the caller usually goes on
@@ -117,6 +117,7 @@ class WorkBoard {
 
   const std::size_t memory_bytes_;
   const bool is_ordered_;
+  const std::size_t most_awaiting_turn_;
   const Backlogs backlogs_;
 
   AdaptiveMutex mutex_;

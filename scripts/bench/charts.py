@@ -29,7 +29,6 @@ KERNELS = [
     ("resize, camera", "resize-kernels", 2),
     ("dct, 1024x1024", "dct-kernels", 1),
     ("dct, 1920x1080", "dct-kernels", 2),
-    ("homography, a slight warp", "warp-kernels", 1),
 ]
 JOBS = [
     ("dct: hd images a second", "dct-rates", 1),

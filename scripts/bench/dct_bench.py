@@ -67,22 +67,22 @@ def sizes(harness: Harness) -> list[Table]:
     if not harness.has_gpu:
         return []
     photo = Image.open(folders.crops(harness, HD)[0])
-    rows = [["500 JPEGs near 500x375", "The whole process", "Peak device memory"]]
-    mixed = [(475 + i % 50, 350 + (i // 50 * 5 + i) % 50) for i in range(500)]
-    for name, boxes in {"One size": [(500, 375)] * 500, f"{len(set(mixed))} sizes": mixed}.items():
-        inputs = harness.emptied(harness.scratch / "dct")
+    rows = [["2,000 JPEGs near 500x375, in seconds", "`dct`", "`polar --mode spectrum`"]]
+    mixed = [(490 + i % 21, 365 + i // 21) for i in range(441)]
+    for name, boxes in {"One size": [(500, 375)], f"{len(mixed)} sizes": mixed}.items():
+        crops = harness.emptied(harness.scratch / "sizes")
         for index, box in enumerate(boxes):
-            photo.crop((0, 0, *box)).save(inputs / f"{index}.jpg", quality=90)
-        runs = []
-        for _ in range(3):
-            with tempfile.TemporaryDirectory() as cache:
-                runs.append(
-                    harness.warpline(
-                        "dct", inputs, "--device", "cuda", env=os.environ | {"CUDA_CACHE_PATH": cache}
-                    )
-                )
-        run = sorted(runs, key=lambda record: record["process_seconds"])[1]
-        rows.append([name, f"{run['process_seconds']:.2f} s", f"{run['peak_device_bytes'] / 1e6:.0f} MB"])
+            photo.crop((0, 0, *box)).save(crops / f"{index}.jpg", quality=90)
+        inputs = folders.link(harness, name.replace(" ", "-"), sorted(crops.iterdir()), 2000)
+        rows.append([name])
+        for command in (["dct"], ["polar", "--mode", "spectrum"]):
+            seconds = []
+            for _ in range(3):
+                with tempfile.TemporaryDirectory() as cache:
+                    cold = os.environ | {"CUDA_CACHE_PATH": cache}
+                    flags = ["--channels", "gray", "--device", "cuda"]
+                    seconds.append(harness.warpline(*command, inputs, *flags, env=cold)["process_seconds"])
+            rows[-1].append(f"{sorted(seconds)[1]:.2f}")
     return [rows]
 
 

@@ -11,6 +11,7 @@ import torch
 from folders import Size
 
 NPP_LINEAR = 2
+NPP_CUBIC = 4
 NPP_LANCZOS = 16
 NPP_SUPER_SAMPLING = 8
 
@@ -65,18 +66,26 @@ class NppStreamContext(ctypes.Structure):
     )
 
 
-def npp_seconds(count: int, source: Size, target: Size, interpolation: int) -> float:
-    return npp_call_seconds("nppiResize_8u_C3R_Ctx", count, source, target, interpolation)
+def npp_seconds(count: int, source: Size, target: Size, interpolation: int, kind: str = "u8") -> float:
+    return npp_call_seconds("Resize", kind, count, source, target, interpolation)
 
 
-def npp_warp_seconds(count: int, size: Size, matrix: list[float]) -> float:
-    return npp_call_seconds("nppiWarpPerspective_8u_C3R_Ctx", count, size, size, NPP_LINEAR, matrix)
+def npp_warp_seconds(count: int, source: Size, target: Size, interpolation: int, matrix: str) -> float:
+    entries = list(map(float, matrix.split(",")))
+    return npp_call_seconds("WarpPerspective", "u8", count, source, target, interpolation, entries)
 
 
 def npp_call_seconds(
-    name: str, count: int, source: Size, target: Size, interpolation: int, matrix: list[float] | None = None
+    operation: str,
+    kind: str,
+    count: int,
+    source: Size,
+    target: Size,
+    interpolation: int,
+    matrix: list[float] | None = None,
 ) -> float:
     """A call for each picture. Raises OSError where NPP is not installed."""
+    name = f"nppi{operation}_{kind[1:]}{kind[0]}_C3R_Ctx"
     function = getattr(ctypes.CDLL(f"libnppig.so.{torch.version.cuda.split('.')[0]}"), name)
     gpu = torch.cuda.get_device_properties(0)
     context = NppStreamContext(
@@ -91,9 +100,14 @@ def npp_call_seconds(
     )
 
     def described(picture: torch.Tensor, size: Size) -> tuple[object, ...]:
-        return ctypes.c_void_p(picture.data_ptr()), size[0] * 3, NppSize(*size), NppRect(0, 0, *size)
+        return (
+            ctypes.c_void_p(picture.data_ptr()),
+            picture.stride(0) * picture.element_size(),
+            NppSize(*size),
+            NppRect(0, 0, *size),
+        )
 
-    inputs, outputs = pictures(count, source), pictures(count, target)
+    inputs, outputs = (noise(f"{kind}:{count},{height},{width},3") for width, height in (source, target))
     calls = [(*described(a, source), *described(b, target)) for a, b in zip(inputs, outputs, strict=True)]
 
     if matrix:
@@ -169,7 +183,14 @@ def noise(described: str) -> torch.Tensor:
         return torch.randperm(shape[0], device="cuda")
     if kind == "u8":
         return torch.randint(0, 256, shape, dtype=torch.uint8, device="cuda")
+    if kind == "u16":
+        return torch.randint(-(1 << 15), 1 << 15, shape, dtype=torch.int16, device="cuda").view(torch.uint16)
     return torch.rand(shape, dtype=getattr(torch, f"float{kind[1:]}"), device="cuda") * 2 - 1
+
+
+def batch_seconds(peer: Callable[..., object], count: int, array: str) -> float:
+    batch = noise(array.replace(":", f":{count},"))
+    return median_seconds(lambda: peer(torch, batch))
 
 
 def array_seconds(peer: Callable[..., object], array: str, second: str | None) -> float:

@@ -1,5 +1,6 @@
 """`homography` beside OpenCV."""
 
+import timeit
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -8,9 +9,10 @@ import cv2
 import folders
 import numpy as np
 import workers
-from harness import Harness, file_by_file, json_of, optional, rates_header
+from harness import Harness, file_by_file, json_of, rates_header
 from numpy.typing import NDArray
 from PIL import Image
+from sweep_bench import SLIGHT
 from tables import Row, Table, figure
 
 MATCHES = 2000
@@ -126,24 +128,30 @@ def align_rates(harness: Harness) -> list[Table]:
     return [rows]
 
 
-def kernels(harness: Harness) -> list[Table]:
-    if not harness.has_gpu:
-        return []
-    slight = "0.98,0.05,-20,-0.04,1.01,30,1e-5,-1e-5,1"
-    matrices = {
-        "A slight warp": slight,
-        "To half the size, antialiased": "0.5,0.02,0,-0.02,0.5,0,1e-5,0,1 --size 960x540",
+def cpu(harness: Harness) -> list[Table]:
+    """The sampler alone on one core: warpline's compute stage, and OpenCV, which does not antialias."""
+    pixels = folders.load(folders.crops(harness, folders.HD)[0])
+    inputs = harness.emptied(harness.scratch / "frames")
+    for index in range(8):
+        np.save(inputs / f"{index}.npy", pixels)
+    matrix = np.reshape(list(map(float, SLIGHT.split(","))), (3, 3))
+    cases = {
+        f"A slight warp, {name}": (
+            ["homography", "--matrix", SLIGHT, "--filter", name],
+            partial(cv2.warpPerspective, pixels, matrix, (1920, 1080), flags=flags),
+        )
+        for name, flags in {"bilinear": cv2.INTER_LINEAR, "bicubic": cv2.INTER_CUBIC}.items()
     }
-    records = [
-        harness.kernel(128, "u8:1080,1920,3", f"homography --matrix {matrix}") for matrix in matrices.values()
-    ]
-    rows = [
-        ["Multiples of the floor", *matrices],
-        ["warpline", *(figure(record["times_floor"]) for record in records)],
-    ]
-    with optional("NPP"):
-        import gpu_peers
-
-        seconds = gpu_peers.npp_warp_seconds(128, (1920, 1080), list(map(float, slight.split(","))))
-        rows.append(["NPP", figure(seconds / records[0]["floor_seconds"]), ""])
+    cases["Unwrapping, bilinear"] = (
+        ["polar", "--mode", "unwrap", "--no-antialias"],
+        partial(
+            cv2.warpPolar, pixels, (540, 1696), (959.5, 539.5), 540, cv2.INTER_LINEAR | cv2.WARP_FILL_OUTLIERS
+        ),
+    )
+    rows = [["Milliseconds for hd in RGB8, on one core", "warpline", "OpenCV"]]
+    for name, (command, peer) in cases.items():
+        runs = [harness.warpline(*command, inputs, "--device", "cpu", "--threads", 1) for _ in range(3)]
+        ours = min(run["stages"]["compute"]["busy_seconds"] for run in runs)
+        theirs = min(timeit.repeat(peer, repeat=3, number=8))
+        rows.append([name, figure(ours / 8 * 1e3), figure(theirs / 8 * 1e3)])
     return [rows]

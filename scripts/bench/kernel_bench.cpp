@@ -95,12 +95,19 @@ Payload noise_of(std::string_view text) {
   return noise;
 }
 
-/// Within a relative error of 1e-6, or for bytes within `levels`.
+template <typename T>
+bool are_within(const Buffer& actual, const Buffer& expected, int levels) {
+  return std::ranges::equal(std::span(actual.as<T>(), actual.size() / sizeof(T)),
+                            std::span(expected.as<T>(), expected.size() / sizeof(T)),
+                            [&](int a, int b) { return std::abs(a - b) <= levels; });
+}
+
+/// Within a relative error of 1e-6, or for integers within `levels`.
 bool agree(const Buffer& actual, const Payload& expected, int levels) {
   if (std::ranges::equal(actual.view(), expected.data.view())) return true;
-  if (expected.layout.type == ElementType::u8)
-    return std::ranges::equal(actual.view(), expected.data.view(),
-                              [&](int a, int b) { return std::abs(a - b) <= levels; });
+  if (expected.layout.type == ElementType::u8) return are_within<std::uint8_t>(actual, expected.data, levels);
+  if (expected.layout.type == ElementType::u16)
+    return are_within<std::uint16_t>(actual, expected.data, levels);
   if (precision_for(expected.layout.type) != expected.layout.type) return false;
   double error = 0;
   double norm = 0;

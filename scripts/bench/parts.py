@@ -14,6 +14,7 @@ import polar_bench
 import process_bench
 import resize_bench
 import scale_bench
+import sweep_bench
 from harness import Harness
 from tables import Table
 
@@ -46,14 +47,16 @@ PARTS: dict[str, Callable[[Harness], list[Table]]] = {
     "unwrap-rates": polar_bench.unwrap_rates,
     "polar-cpu": polar_bench.cpu,
     "fits": homography_bench.fits,
+    "warps-cpu": homography_bench.cpu,
     "align-rates": homography_bench.align_rates,
     "hard-pairs": align_bench.hard_pairs,
     "stacking": align_bench.stacking,
     "nms": dataset_bench.suppression,
     # From here on no part may fork workers: the kernels' peers start CUDA in this process.
     "resize-kernels": resize_bench.kernels,
-    "warp-kernels": homography_bench.kernels,
     "dct-kernels": dct_bench.kernels,
+    "general-kernels": sweep_bench.kernels,
+    "sweep": sweep_bench.sweep,
     "array-kernels": array_bench.kernels,
     "score-kernels": array_bench.score_kernels,
     "scale": scale_bench.scale,

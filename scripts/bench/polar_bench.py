@@ -71,9 +71,6 @@ def spectrum_rates(harness: Harness) -> list[Table]:
         "OpenCV: `dft`, `cartToPolar`": file_by_file(opencv_spectrum),
         "SciPy's `fft2`, NumPy's `abs` and `angle`": file_by_file(scipy_spectrum),
     }
-    if harness.has_gpu:
-        # cuFFT is slow on its first start.
-        harness.warpline("polar", inputs(1), *flags, "--device", "cuda")
     harness.touch_memory(max(harness.count(d, gpu, per_core) for d in harness.devices) * len(HD_FIELD))
     rows = [
         rates_header("hd JPEGs to 17 MB spectra of their gray"),

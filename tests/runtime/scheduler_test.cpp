@@ -299,7 +299,7 @@ TEST_CASE("while a workload is backlogged no input is opened, and those that are
 
 TEST_CASE("an input that passes its turn lets the next be written before it is closed") {
   const auto never = [] { return false; };
-  WorkBoard board(SIZE_MAX, true, {never, never, never});
+  WorkBoard board(SIZE_MAX, true, 256, {never, never, never});
   std::vector<std::unique_ptr<Piece>> pieces;
   for (int count = 0; count < 3; ++count) {
     const auto input = std::make_shared<OpenInput>();

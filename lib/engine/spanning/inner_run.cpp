@@ -33,6 +33,8 @@ void InnerRun::run(const OuterRun& outer, const std::vector<Input>& inputs,
     };
   ScheduleOptions schedule = outer.schedule;
   schedule.fail_fast = fail_fast;
+  // Frames can be made faster than they are combined, and more of them would only fill memory.
+  schedule.most_awaiting_turn = 4;
   const Indices all = all_of(inputs);
   FileReader reader(inputs, all);
   run_samples(plan, reader, writer, schedule, outer.progress, outer.timeline);

@@ -144,8 +144,11 @@ class Attempt {
     Finding found{Verdict::reliable,
                   {task_.settings.fit.model, matrix, error, error},
                   intensity_.judge(matrix, usual).agreement.share()};
-    // A homography can bend so as to fit both an overlay and the scene beyond it.
-    const bool may_be_bent = check_->has_unmoved_part();
+    // A homography can bend so as to fit both an overlay and the scene beyond it. But any motion may have a
+    // fixed point, and a bent one would not line up closely over most of the picture.
+    const Agreement close = check_->agreement(kSmallError);
+    const bool may_be_bent =
+        !(close.agreeing > 0.6 * close.tiles && close.share() > 0.97) && check_->has_unmoved_part();
     check_.reset();
     found.verdict = standards_.verdict_on(found.fit, found.agreement.value(), kLeastAgreement);
     const bool is_extended = task_.settings.is_extended;

@@ -11,19 +11,24 @@
 namespace warpline {
 namespace {
 
-/// Keeps one double for each sample, and changes it with each layer.
+/// Keeps a number for each sample, and changes it with each layer.
 class RunningReduction : public Reduction {
  protected:
-  RunningReduction(const Layout& canvas, double start, int threads)
+  RunningReduction(const Layout& canvas, int threads)
       : canvas_(canvas),
         channels_(pictures_of(canvas).channels),
         row_samples_(pictures_of(canvas).width * channels_),
-        threads_(threads),
-        values_(heap().allocate(with_type(canvas, ElementType::f64).bytes())) {
-    const std::int64_t samples = product(canvas.shape);
-    parallel_for(samples, useful_threads(samples, threads), [&](std::int64_t first, std::int64_t end) {
-      std::fill(values_.as<double>() + first, values_.as<double>() + end, start);
+        threads_(threads) {}
+
+  /// Returns `value` for each sample of the canvas.
+  template <typename T>
+  Buffer filled_with(T value) const {
+    const std::int64_t samples = product(canvas_.shape);
+    Buffer values = heap().allocate(samples * sizeof(T));
+    parallel_for(samples, useful_threads(samples, threads_), [&](std::int64_t first, std::int64_t end) {
+      std::fill(values.as<T>() + first, values.as<T>() + end, value);
     });
+    return values;
   }
 
   /// Calls `take(weights, samples, row, span)` for the covered part of each row, on several threads.
@@ -55,42 +60,37 @@ class RunningReduction : public Reduction {
   int channels_;
   std::int64_t row_samples_;
   int threads_;
-  Buffer values_;
 };
 
 class Mean final : public RunningReduction {
  public:
   Mean(const Layout& canvas, bool feathers, int threads)
-      : RunningReduction(canvas, 0, threads), feathers_(feathers) {}
+      : RunningReduction(canvas, threads), feathers_(feathers) {}
 
   void add(const Layer& layer, const Buffer& samples) override {
     bool is_plain = false;
     math::visit_sample_type(canvas_.type, [&](auto type) {
       is_plain = !feathers_ && SampleWeights<typename decltype(type)::Type>(canvas_, layer).are_all_one();
     });
-    if (is_plain) {
-      plain_.push_back(layer.coverage);
-    } else {
-      weights_.resize(product(canvas_.shape));
+    if (is_plain && plain_.size() < kMostPlainLayers) return add_plain(layer, samples);
+    if (sums_.size() == 0) {
+      sums_ = filled_with(0.0);
+      weights_ = filled_with(0.0);
     }
-    for_each_row(
-        layer, samples, [&](const auto& weights, const auto* from, std::int64_t row, Coverage::Span span) {
-          double* sums = values_.as<double>() + index_of(row, span.first);
-          if (is_plain) {
-            std::transform(from, from + (span.end - span.first) * channels_, sums, sums, std::plus<double>());
-            return;
-          }
-          double* totals = weights_.data() + index_of(row, span.first);
-          for (std::int64_t x = span.first; x < span.end;
-               ++x, from += channels_, sums += channels_, totals += channels_) {
-            const double feather = feathers_ ? layer.coverage.feather_at(x, row) : 1;
-            for (int c = 0; c < channels_; ++c) {
-              const double weight = feather * weights.of(from, c);
-              sums[c] += weight > 0 ? weight * from[c] : 0;
-              totals[c] += weight;
-            }
-          }
-        });
+    for_each_row(layer, samples,
+                 [&](const auto& weights, const auto* from, std::int64_t row, Coverage::Span span) {
+                   double* sums = sums_.as<double>() + index_of(row, span.first);
+                   double* totals = weights_.as<double>() + index_of(row, span.first);
+                   for (std::int64_t x = span.first; x < span.end;
+                        ++x, from += channels_, sums += channels_, totals += channels_) {
+                     const double feather = feathers_ ? layer.coverage.feather_at(x, row) : 1;
+                     for (int c = 0; c < channels_; ++c) {
+                       const double weight = feather * weights.of(from, c);
+                       sums[c] += weight > 0 ? weight * from[c] : 0;
+                       totals[c] += weight;
+                     }
+                   }
+                 });
   }
 
   void read_row(std::int64_t row, std::span<double> values) const override {
@@ -104,23 +104,47 @@ class Mean final : public RunningReduction {
     const std::int64_t start = index_of(row, 0);
     for (std::int64_t x = 0, i = 0; i < row_samples_; ++x) {
       for (int c = 0; c < channels_; ++c, ++i) {
-        const double total = static_cast<double>(counts[x]) + (weights_.empty() ? 0 : weights_[start + i]);
-        values[i] = total > 0 ? values_.as<double>()[start + i] / total : NAN;
+        double total = static_cast<double>(counts[x]);
+        double sum = plain_.empty() ? 0 : plain_sums_.as<const std::uint32_t>()[start + i];
+        if (sums_.size() > 0) {
+          total += weights_.as<const double>()[start + i];
+          sum += sums_.as<const double>()[start + i];
+        }
+        values[i] = total > 0 ? sum / total : NAN;
       }
     }
   }
 
  private:
+  /// The sum of this many samples of 16 bits fits 32.
+  static constexpr std::size_t kMostPlainLayers = 1 << 16;
+
+  void add_plain(const Layer& layer, const Buffer& samples) {
+    if (plain_.empty()) plain_sums_ = filled_with(std::uint32_t{0});
+    plain_.push_back(layer.coverage);
+    for_each_row(layer, samples,
+                 [&](const auto& /*weights*/, const auto* from, std::int64_t row, Coverage::Span span) {
+                   std::uint32_t* sums = plain_sums_.as<std::uint32_t>() + index_of(row, span.first);
+                   std::transform(from, from + (span.end - span.first) * channels_, sums, sums,
+                                  [](auto sample, std::uint32_t sum) {
+                                    return sum + static_cast<std::uint32_t>(sample);
+                                  });
+                 });
+  }
+
   bool feathers_;
-  /// These layers count 1 wherever they cover, so they need no weights.
+  /// These layers are integers that count 1 wherever they cover, so they need no weights and no doubles.
   std::vector<Coverage> plain_;
-  /// These are the sums of the other layers' weights, if there are any.
-  std::vector<double> weights_;
+  Buffer plain_sums_;
+  /// These are the sums of the other layers and of their weights, if there are any.
+  Buffer sums_;
+  Buffer weights_;
 };
 
 class Maximum final : public RunningReduction {
  public:
-  Maximum(const Layout& canvas, int threads) : RunningReduction(canvas, NAN, threads) {}
+  Maximum(const Layout& canvas, int threads)
+      : RunningReduction(canvas, threads), values_(filled_with<double>(NAN)) {}
 
   void add(const Layer& layer, const Buffer& samples) override {
     for_each_row(
@@ -143,6 +167,9 @@ class Maximum final : public RunningReduction {
   void read_row(std::int64_t row, std::span<double> values) const override {
     std::copy_n(values_.as<const double>() + index_of(row, 0), row_samples_, values.begin());
   }
+
+ private:
+  Buffer values_;
 };
 
 template <typename T>

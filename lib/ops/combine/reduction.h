@@ -50,8 +50,8 @@ class Reduction {
   virtual void read_row(std::int64_t row, std::span<double> values) const = 0;
 };
 
-/// These keep a double for each sample of the canvas, however many layers there are. A mean that `feathers`
-/// lets each layer fade out towards its edges.
+/// These keep a few numbers for each sample of the canvas, however many layers there are. A mean that
+/// `feathers` lets each layer fade out towards its edges.
 std::unique_ptr<Reduction> make_mean(const Layout& canvas, bool feathers, int threads);
 std::unique_ptr<Reduction> make_maximum(const Layout& canvas, int threads);
 

@@ -46,11 +46,6 @@ void lay_out(kernels::LinePairs& job, int pairs, int in_turn, int team, int slot
   job.pair_pitch = round_up(std::max(slots + kernels::LinePairs::kNoteSlots - skew, 0), banks) + skew;
 }
 
-int knob(const char* name, int usual) {
-  const char* v = std::getenv(name);
-  return v ? std::atoi(v) : usual;
-}
-
 bool is_for_block_kernel(const DctAction& action) {
   const Layout& layout = action.floats();
   const auto is_spatial = [&](const DctAction::Pass& pass) {
@@ -125,7 +120,7 @@ class PairedLaunches {
     const int room = bytes_for_pairs(stream.device()) / ((slots + kSpareSlots) * kSlotBytes);
     const int in_turn = std::min(pairs_in_turn(job), room);
     const int team = team_for(tables.radices(), job.dct.fft.points, kMostThreads / in_turn);
-    static const int kUsualThreads = knob("K_THREADS", 256);
+    constexpr int kUsualThreads = 256;
     const int pairs = in_turn * std::clamp(kUsualThreads / (in_turn * team), 1, room / in_turn);
     lay_out(job, pairs, in_turn, team, slots, kSlotBytes);
     job.team = math::SmallDivisor::of(team);
@@ -149,7 +144,7 @@ class PairedLaunches {
   /// several blocks share a multiprocessor and some compute while others wait for memory.
   static int pairs_in_turn(const Job& job) {
     if (job.pairs_rows()) return static_cast<int>(job.lines.inners);
-    static const int kUsualBytes = knob("K_BYTES", 72) * 1024;
+    constexpr int kUsualBytes = 56 * 1024;
     const auto fitting = std::bit_floor<unsigned>(kUsualBytes / (job.dct.fft.slots * kSlotBytes));
     return static_cast<int>(std::min<std::int64_t>(
         std::clamp<int>(fitting, 32 / kSlotBytes, 128 / kSlotBytes), job.across.value));
@@ -158,7 +153,7 @@ class PairedLaunches {
   /// Of the teams that give a thread about 16 points, returns the one that idles least in the stages' last
   /// rounds.
   static int team_for(const std::vector<int>& radices, int points, int most) {
-    static const int kMostPoints = knob("K_POINTS", 20);
+    constexpr int kMostPoints = 20;
     const auto work_of = [&](int team) {
       int work = 0;
       for (const int radix : radices) work += round_up(points / radix, team) * radix;

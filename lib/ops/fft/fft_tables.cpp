@@ -1,9 +1,11 @@
 #include "ops/fft/fft_tables.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 #include <optional>
+#include <span>
 
 namespace warpline {
 namespace {
@@ -57,6 +59,20 @@ std::vector<int> positions_of(const Radices& radices, bool first_is_most_signifi
     for (std::size_t n = lower; n < positions.size(); ++n) positions[n] = positions[n - lower] + strides[s];
   }
   return positions;
+}
+
+/// Orders a stage's butterflies so that those of any 16 neighbouring threads lie in different banks of shared
+/// memory, as far as there are some left for each bank.
+void spread_over_banks(std::span<math::FftButterfly> butterflies) {
+  constexpr int kBanks = 16;
+  std::array<int, kBanks> taken{};
+  std::vector<std::pair<int, math::FftButterfly>> ranked;
+  for (const math::FftButterfly& butterfly : butterflies) {
+    const int bank = butterfly.position % kBanks;
+    ranked.emplace_back(taken.at(bank)++ * kBanks + bank, butterfly);
+  }
+  std::ranges::sort(ranked, {}, [](const auto& entry) { return entry.first; });
+  std::ranges::transform(ranked, butterflies.begin(), [](const auto& entry) { return entry.second; });
 }
 
 }  // namespace
@@ -126,7 +142,8 @@ std::int64_t fft_slots(const Radices& radices) {
 }
 
 FftLayout::FftLayout(int length, int largest_radix)
-    : radices_(fft_radices(length, largest_radix)),
+    : is_for_gpu_(largest_radix == math::kLargestRadix),
+      radices_(fft_radices(length, largest_radix)),
       inputs_(positions_of(radices_, true)),
       outputs_(positions_of(radices_, false)),
       chirp_(is_smooth(length) ? Complexes() : chirp_of(length)) {}
@@ -160,7 +177,20 @@ FftTables<Real>::FftTables(const FftLayout& layout, TableBlob& blob) {
       for (int column = 0; column < columns; ++column)
         butterflies.push_back({positions[start + column], column});
     }
-    if (columns > 1) append_twiddles(twiddles, radix, span);
+    const auto own = std::span(butterflies).last(points / radix);
+    if (layout.is_for_gpu_) spread_over_banks(own);
+    if (columns == 1) continue;
+    const std::size_t first = twiddles.size();
+    append_twiddles(twiddles, radix, span);
+    if (!layout.is_for_gpu_ || span < points) continue;
+    // The first stage has a column of twiddles for each butterfly, and neighbouring threads read neighbouring
+    // ones.
+    const Complexes natural = twiddles;
+    for (int i = 0; i < columns; ++i) {
+      for (std::size_t row = first; row < twiddles.size(); row += columns)
+        twiddles[row + i] = natural[row + own[i].twiddle];
+      own[i].twiddle = i;
+    }
   }
   stages_ = blob.append(stages);
   butterflies_ = blob.append(butterflies);

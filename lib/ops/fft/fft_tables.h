@@ -67,6 +67,7 @@ class FftLayout {
   template <typename Real>
   friend class FftTables;
 
+  bool is_for_gpu_;
   std::vector<int> radices_;
   /// These are the slots of the smooth transform's inputs, and of its outputs.
   std::vector<int> inputs_;

@@ -118,6 +118,7 @@ StepPlan UnwrapStep::plan_as_given(Program& program, Slot slot, Annotations anno
                            center.y,
                            (options_.log ? std::log(radius) : radius) / static_cast<double>(unwrapped.width),
                            static_cast<int>(unwrapped.height),
+                           2 * math::kPi / static_cast<double>(unwrapped.height),
                            options_.log,
                            options_.inverse,
                            math::AngleScale<double>::of({})};

@@ -39,7 +39,7 @@ class ResampleBatch {
     const bool is_fusable = size_of(layout.type) <= 2 && warps > 0 && widest * pixel_bytes <= INT32_MAX &&
                             action.across()->fits_three_bytes() && action.down()->fits_three_bytes();
     if (is_fusable) {
-      add_fused(call, action, ring_slabs, std::min(warps, kernels::kMostFusedWarps));
+      add_fused(call, action, ring_slabs, warps_for(Across::tiles(action.across()->axis()), warps));
     } else {
       add_passes(call, action);
     }
@@ -59,6 +59,12 @@ class ResampleBatch {
   }
 
  private:
+  /// Returns the warps of a block that leave the fewest of them without a strip.
+  static int warps_for(int strips, int most) {
+    const auto padded = [&](int warps) { return round_up(strips, warps); };
+    return std::min(std::ranges::min({kernels::kMostFusedWarps, 3, 2}, {}, padded), most);
+  }
+
   math::Axis on_device(const Weights& weights) {
     math::Axis axis = weights->axis();
     const ByteView windows = bytes_of(std::span(axis.windows, axis.outputs));

@@ -64,8 +64,8 @@ HWY_NOINLINE WARPLINE_FLATTEN void place(const PixelRun& run, int radius, Places
   if (polar.is_log) return with(polar);
   // A loop vectorises only where the compiler knows which form of the map it has.
   const auto linear = [&](bool inverse) {
-    return math::PolarMap{polar.center_x, polar.center_y, polar.step,   polar.rows,
-                          false,          inverse,        polar.radians};
+    return math::PolarMap{polar.center_x,        polar.center_y, polar.step, polar.rows,
+                          polar.radians_per_row, false,          inverse,    polar.radians};
   };
   polar.inverse ? with(linear(true)) : with(linear(false));
 }

@@ -31,7 +31,8 @@ void warp_run(const PixelRun& run) {
     const auto shared = map.row(run.y);
     for (int i = 0; i < run.count; ++i) {
       if (done[i] == 0)
-        sampler.sample(map.at(run.left + i, shared), static_cast<T*>(run.destination) + i * kChannels);
+        sampler.sample(map.at(run.left + i, shared, sampling.antialias),
+                       static_cast<T*>(run.destination) + i * kChannels);
     }
   };
   std::visit(sample_rest, run.map);

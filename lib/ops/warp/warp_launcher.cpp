@@ -29,6 +29,24 @@ std::optional<PlainWarp> as_plain(const math::Sampling& sampling, const math::Pe
   return warp;
 }
 
+/// A polar map takes every direction.
+int patch_width_for(const math::PolarMap& /*map*/, Size /*size*/) {
+  return 8;
+}
+
+/// Returns the width at which a patch of 32 pixels in the middle spans the fewest rows of the source.
+int patch_width_for(const math::PerspectiveMap& map, Size size) {
+  const auto row_of = [&](int across, int down) {
+    return map
+        .at(static_cast<int>(size.width / 2) + across, map.row(static_cast<int>(size.height / 2) + down))
+        .y;
+  };
+  const auto rows_for = [&](int width) {
+    return std::abs(row_of(width - 1, 0) - row_of(0, 0)) + std::abs(row_of(0, 32 / width - 1) - row_of(0, 0));
+  };
+  return std::ranges::min({8, 16, 32, 4}, {}, rows_for);
+}
+
 void launch_warp(Stream& stream, Calls<WarpAction> calls) {
   std::vector<kernels::PlainWarpJob> plains;
   std::vector<kernels::WarpJob<math::PerspectiveMap>> perspectives;
@@ -39,7 +57,11 @@ void launch_warp(Stream& stream, Calls<WarpAction> calls) {
     const auto width = static_cast<int>(to.width);
     const auto height = static_cast<int>(to.height);
     const auto add = [&](auto& jobs, const auto& map) {
-      jobs.push_back({sampling, map, call.input->data, call.outputs[0].data, to.count, width, height, 0});
+      const int patch = patch_width_for(map, to.size());
+      constexpr int kPixels = std::decay_t<decltype(jobs)>::value_type::kPixels;
+      jobs.push_back({sampling, map, call.input->data, call.outputs[0].data, to.count, width, height, patch,
+                      math::SmallDivisor::of(divide_up(width, patch * kPixels)),
+                      math::SmallDivisor::of(divide_up(height, kernels::kBlockThreads / patch)), 0});
     };
     const auto* perspective = std::get_if<math::PerspectiveMap>(&call.action.map());
     if (perspective == nullptr) {

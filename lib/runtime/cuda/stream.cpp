@@ -84,9 +84,8 @@ void Stream::copy_up(void* destination, ByteView source) {
 
 void Stream::copy_all_up(std::span<const Upload> uploads) {
 #if CUDART_VERSION >= 13000
-  static const bool old = std::getenv("K_SINGLE") != nullptr;
   // That call does not take the legacy default stream, which a borrowed one may be.
-  if (owned_ && uploads.size() > 1 && !old) {
+  if (owned_ && uploads.size() > 1) {
     std::vector<void*> destinations;
     std::vector<const void*> sources;
     std::vector<std::size_t> sizes;
