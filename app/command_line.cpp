@@ -35,7 +35,7 @@ void keep_footers_whole(Formatter& formatter) {
 CommandLine::CommandLine() : CommandLine([](const std::string& /*name*/) { return true; }) {}
 
 CommandLine::CommandLine(const CommandFilter& is_needed)
-    : parser_("Batch image processing on the GPU or the CPU, with the same bytes on both.", "warpline") {
+    : parser_("Batch image processing on the GPU or the CPU.", "warpline") {
   parser_.set_version_flag("--version", "warpline " + version());
   parser_.footer("Example:\n  warpline resize photos/ -o thumbs/ --size 640x640");
   keep_footers_whole(*parser_.get_formatter());

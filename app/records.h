@@ -6,7 +6,7 @@
 #include "app/record_file.h"
 #include "warpline/batch.h"
 
-// The text of reports, benchmarks and traces; docs/running.md gives their keys.
+// The text of reports, benchmarks and traces; docs/scripting.md gives their keys.
 
 namespace warpline::app {
 

@@ -1,5 +1,6 @@
 #include "kernels/resize/resample_fused_kernel.h"
 
+#include "kernels/common/bits.h"
 #include "kernels/resize/mma.cuh"
 
 // kernels/resize/resample_tiles.h explains the layouts. Each byte of a pixel is a plane of its own, so a
@@ -238,7 +239,7 @@ class Strip {
       take_step();
     }
     // The next tile's weights follow.
-    asm volatile("prefetch.global.L1 [%0];" : : "l"(table + 2 * lane_));
+    math::prefetch(table + 2 * lane_);
     store(tile * Down::kOutputs, sums);
   }
 

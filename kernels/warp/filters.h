@@ -86,11 +86,11 @@ inline constexpr double kMostStretch = 1 << 14;
 /// reaches.
 template <typename Real>
 struct Stretch {
-  Real xx = 1;
-  Real xy = 0;
-  Real yy = 1;
-  Real reach_across = 1;
-  Real reach_down = 1;
+  Real xx;
+  Real xy;
+  Real yy;
+  Real reach_across;
+  Real reach_down;
 
   /// Returns the inverse square root of J J^T, once its eigenvalues have been raised to 1. It is computed in
   /// `Work`.

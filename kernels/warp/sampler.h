@@ -136,8 +136,8 @@ class Sampler {
   template <int kRadius>
   WARPLINE_PORTABLE bool blend_box(Sum& sum, Position x, Position y, const Stretch<Real>& stretch) const {
 #ifdef __CUDA_ARCH__
-    // Three pixels of RGB8 lie in three words. A tap beyond the box has no weight.
-    constexpr int kAtOnce = sizeof(T) < 4 ? 3 : 1;
+    // Five taps cover a row of the tent for a reduction of up to 2.5. A tap beyond the box has no weight.
+    constexpr int kAtOnce = sizeof(T) < 4 && kRadius == 1 ? 5 : 3;
 #else
     constexpr int kAtOnce = 1;
 #endif
@@ -193,8 +193,11 @@ class Sampler {
       return;
     }
     Sum sum{};
-    const auto stretch = at.shrinks() ? Stretch<Real>::template of<double>(at) : Stretch<Real>{};
-    s_.visit_radius([&](auto radius) { add_taps<decltype(radius)::kValue>(sum, x, y, stretch); });
+    s_.visit_radius([&](auto radius) {
+      constexpr int kRadius = decltype(radius)::kValue;
+      at.shrinks() ? add_taps<kRadius>(sum, x, y, Stretch<Real>::template of<double>(at))
+                   : add_square<kRadius>(sum, x, y);
+    });
     store(sum, coverage, out);
   }
 
@@ -252,6 +255,30 @@ class Sampler {
     sum.weight += weight;
   }
 
+  /// A NaN must not spread through a tap that has no weight.
+  WARPLINE_PORTABLE void add_tap(Sum& sum, const T* pixel, Real weight) const {
+    if (std::is_integral_v<T> || weight != 0) add(sum, pixel, weight);
+  }
+
+  /// Adds the taps of the filter at its own width, wherever they lie.
+  template <int kRadius>
+  WARPLINE_PORTABLE void add_square(Sum& sum, Position x, Position y) const {
+    int columns[2 * kRadius];
+    Real across[2 * kRadius];
+    WARPLINE_UNROLL
+    for (int i = 0; i < 2 * kRadius; ++i) {
+      columns[i] = column_at(x.whole + i + 1 - kRadius);
+      across[i] = weight_at<kRadius>(static_cast<Real>(i + 1 - kRadius) - x.fraction);
+    }
+    WARPLINE_NO_UNROLL
+    for (int j = 1 - kRadius; j <= kRadius; ++j) {
+      const T* row = row_at(y.whole + j);
+      const Real down = weight_at<kRadius>(static_cast<Real>(j) - y.fraction);
+      WARPLINE_UNROLL
+      for (int i = 0; i < 2 * kRadius; ++i) add_tap(sum, row + columns[i], across[i] * down);
+    }
+  }
+
   /// Lists the whole numbers between two bounds, or every `step`th of them.
   struct Taps {
     int first;
@@ -292,9 +319,7 @@ class Sampler {
         const Real offset = static_cast<Real>(i) - x.fraction;
         const Real weight = weight_at<kRadius>(first + stretch.xx * offset) *
                             (is_tilted ? weight_at<kRadius>(second + stretch.xy * offset) : untilted);
-        // A NaN must not spread through a tap that has no weight.
-        if (std::is_integral_v<T> || weight != 0)
-          add(sum, row + column_at(x.whole + i), weight * static_cast<Real>(columns.step));
+        add_tap(sum, row + column_at(x.whole + i), weight * static_cast<Real>(columns.step));
       }
     }
   }

@@ -28,8 +28,11 @@ if(WARPLINE_SANITIZE OR CMAKE_BUILD_TYPE STREQUAL Debug)
     COMPILE_DEFINITIONS "HWY_COMPILE_ONLY_STATIC;WARPLINE_NO_FLATTEN")
 endif()
 if(WARPLINE_SANITIZE)
+  # With this CPU's own vectors, a sanitizer has fewer accesses to check.
+  set(native "-march=native -Wno-pragma-clang-attribute")
+  set_source_files_properties(${on_vectors} PROPERTIES COMPILE_FLAGS "${native}")
   # These are small enough to inline, and the tests of aligning then run nearly three times as fast.
-  set_source_files_properties(${aligning} PROPERTIES COMPILE_DEFINITIONS HWY_COMPILE_ONLY_STATIC COMPILE_FLAGS -O2)
+  set_source_files_properties(${aligning} PROPERTIES COMPILE_DEFINITIONS HWY_COMPILE_ONLY_STATIC COMPILE_FLAGS "${native} -O2")
 endif()
 
 # Loops with roots and choices vectorise only if they need not set errno or keep the exception flags.

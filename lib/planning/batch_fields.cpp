@@ -103,7 +103,7 @@ void declare_output_fields(FieldTable& table, BatchOptions& options) {
       .add("name", FieldType::text, "TEMPLATE", {&options.name_template}, options.name_template.value_or(""),
            "The pattern for the outputs' names, which may use {stem}, {name}, {size} and {n}",
            [&](const FieldText& given) { options.name_template = given.text; })
-      .default_note("{stem}")
+      .default_note("{stem}, or {stem}-{size} for several sizes")
       .not_in_fingerprint();
   declare_format_field(table, options);
   table.integer("quality", options.quality, "1..100", {1, 100}, "The quality of JPEG, WebP and AVIF outputs")

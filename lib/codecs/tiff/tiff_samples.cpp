@@ -93,6 +93,16 @@ void TiffSamples::read(const Libtiff& tiff, int kept, std::uint8_t* destination)
   const tmsize_t tile_bytes = is_tiled ? TIFFTileSize(tiff.get()) : TIFFStripSize(tiff.get());
   tiff.check(tile_bytes / pitch_ == static_cast<std::size_t>(block_.height));
 
+  // Many programs write a picture as one strip, so a strip that needs no change is decoded where it belongs.
+  if (!is_tiled && (has_planes_ ? kept == 1 : kept == per_pixel) && bits == 8 * copy.sample_bytes) {
+    for (std::int64_t top = 0; top < size.height; top += block_.height) {
+      const auto bytes = static_cast<tmsize_t>(std::min(block_.height, size.height - top) * pitch_);
+      tiff.check(TIFFReadEncodedStrip(tiff.get(), TIFFComputeStrip(tiff.get(), top, 0),
+                                      destination + top * pitch_, bytes) == bytes);
+    }
+    return;
+  }
+
   const Buffer block = heap().allocate(tile_bytes);
   for (int plane = 0; plane < (has_planes_ ? kept : 1); ++plane) {
     for (std::int64_t top = 0; top < size.height; top += block_.height) {

@@ -34,6 +34,12 @@ double error_of(const math::Alignment& found, const Overlap& overlap) {
   return kSharedNoise * math::kMeanPerRms * std::sqrt(worst) / found.to.scale;
 }
 
+/// Returns the median ratio of the true error to the estimate, on seeded pairs for which that model was
+/// chosen. Where a zoom or a shear shows, some of a richer motion is often left unexplained.
+double calibration_for(Model model) {
+  return model == Model::translation ? 0.7 : model == Model::similarity || model == Model::affine ? 1.5 : 1;
+}
+
 /// One task on its way. The steps for features are apart, so that a batch can take each together.
 class Attempt {
  public:
@@ -147,8 +153,9 @@ class Attempt {
     // A homography can bend so as to fit both an overlay and the scene beyond it. But any motion may have a
     // fixed point, and a bent one would not line up closely over most of the picture.
     const Agreement close = check_->agreement(kSmallError);
-    const bool may_be_bent =
-        !(close.agreeing > 0.6 * close.tiles && close.share() > 0.97) && check_->has_unmoved_part();
+    const bool fits_all_over =
+        close.agreeing > 0.6 * close.tiles && close.share() > kCloseShare && usual.share() > 0.99;
+    const bool may_be_bent = !fits_all_over && check_->has_unmoved_part();
     check_.reset();
     found.verdict = standards_.verdict_on(found.fit, found.agreement.value(), kLeastAgreement);
     const bool is_extended = task_.settings.is_extended;
@@ -196,6 +203,7 @@ class Attempt {
     if (found.is_reliable()) {
       const Box& region = task_.form.region;
       result.model = found.fit.model;
+      if (!task_.settings.model) result.fit.error *= calibration_for(found.fit.model);
       result.fit.matrix =
           translation(static_cast<double>(region.left), static_cast<double>(region.top)) * found.fit.matrix;
     }

@@ -1,6 +1,7 @@
 #include "ops/align/host_align.h"
 
 #include <array>
+#include <numeric>
 #include <vector>
 
 #include "core/thread_pool.h"
@@ -21,7 +22,22 @@ using math::FeatureSet;
 
 constexpr int kBytes = FeatureSet::kDescriptorBytes;
 
-/// Descriptors are widened to 16 bits, for which compilers use the pairwise multiply-add.
+/// Descriptors are widened to 16 bits, for the pairwise multiply-add.
+HWY_INLINE int product_of(const std::int16_t* a, const std::int16_t* b) {
+#if HWY_TARGET == HWY_SCALAR
+  return std::inner_product(a, a + kBytes, b, 0);
+#else
+  namespace hn = hwy::HWY_NAMESPACE;
+  const hn::ScalableTag<std::int32_t> sums;
+  const hn::Repartition<std::int16_t, decltype(sums)> words;
+  auto even = hn::Zero(sums);
+  auto odd = hn::Zero(sums);
+  for (std::size_t k = 0; k < kBytes; k += hn::MaxLanes(words))
+    even = hn::ReorderWidenMulAccumulate(sums, hn::LoadU(words, a + k), hn::LoadU(words, b + k), even, odd);
+  return hn::GetLane(hn::SumOfLanes(sums, hn::RearrangeToOddPlusEven(even, odd)));
+#endif
+}
+
 WARPLINE_FLATTEN void find_partners(const math::AlignProblem& problem, const std::int16_t* theirs, int first,
                                     int end) {
   constexpr int kAtOnce = 8;
@@ -36,14 +52,10 @@ WARPLINE_FLATTEN void find_partners(const math::AlignProblem& problem, const std
     }
     std::array<math::Neighbours, kAtOnce> neighbours{};
     for (int other = 0; other < reference.count; ++other) {
-      std::array<int, kAtOnce> products{};
-      for (int k = 0; k < kBytes; ++k) {
-#pragma GCC unroll 8
-        for (int i = 0; i < kAtOnce; ++i) products[i] += wide[i][k] * theirs[other * kBytes + k];
-      }
 #pragma GCC unroll 8
       for (int i = 0; i < kAtOnce; ++i) {
-        const int distance = norms[i] + reference.norms[other] - 2 * products[i];
+        const int distance =
+            norms[i] + reference.norms[other] - 2 * product_of(wide[i], theirs + other * kBytes);
         if (distance < neighbours[i].second) [[unlikely]]
           neighbours[i].add(distance, other);
       }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <vector>
 
 #include "core/buffer.h"
@@ -29,16 +30,29 @@ WARPLINE_FLATTEN void resample_rows(ScaleSpace space, int first, int end) {
 
 /// `row_at(k)` is the row that is k from the centre.
 template <int kRadius, typename RowAt>
-void filter_row(const math::Blur& blur, RowAt row_at, float* __restrict__ out) {
+WARPLINE_FLATTEN void filter_row(const math::Blur& blur, RowAt row_at, float* __restrict__ out) {
   std::array<const float*, 2 * kRadius + 1> rows{};
   for (int k = -kRadius; k <= kRadius; ++k) rows[kRadius + k] = row_at(k);
   const math::Blur copy = blur;
-  for (int x = 0; x < copy.from.width; ++x) {
-    float sum = rows[kRadius][x] * copy.weights[0];
+  const auto filter_at = [&](int x, auto lanes) HWY_ATTR {
+    using V = typename VectorOf<float, lanes.kValue>::Type;
+    const auto load = [&](int k) HWY_ATTR {
+      V values;
+      std::memcpy(&values, rows[kRadius + k] + x, sizeof(values));
+      return values;
+    };
+    V sum = load(0) * copy.weights[0];
 #pragma GCC unroll 10
-    for (int k = 1; k <= kRadius; ++k) sum += (rows[kRadius - k][x] + rows[kRadius + k][x]) * copy.weights[k];
-    out[x] = sum;
+    for (int k = 1; k <= kRadius; ++k) sum += (load(-k) + load(k)) * copy.weights[k];
+    std::memcpy(out + x, &sum, sizeof(sum));
+  };
+  constexpr int kLanes = kVectorLanes<float>;
+  const int width = copy.from.width;
+  if (width < kLanes) {
+    for (int x = 0; x < width; ++x) filter_at(x, math::Count<1>{});
+    return;
   }
+  for (int x = 0; x < width; x += kLanes) filter_at(std::min(x, width - kLanes), math::Count<kLanes>{});
 }
 
 template <int kRadius>

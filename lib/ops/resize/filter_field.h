@@ -12,7 +12,7 @@ inline void declare_filter(FieldTable& table, Filter& member) {
                 {"hamming", Filter::hamming},
                 {"box", Filter::box},
                 {"nearest", Filter::nearest}},
-               "Pillow's filter of that name");
+               "The resampling filter, which gives the pixels of Pillow's filter of that name");
 }
 
 }  // namespace warpline
