@@ -4,6 +4,8 @@
 
 #include <cstdint>
 
+#include "kernels/common/stages.h"
+
 namespace warpline::kernels {
 
 /// A grid runs many jobs of different sizes in one launch. Each job has a member `first_block`, rising from
@@ -27,13 +29,8 @@ __device__ __forceinline__ const Job& job_of_block(const Grid<Job>& grid) {
   const unsigned first = grid.jobs[guess].first_block;
   const unsigned end = guess + 1 < grid.job_count ? grid.jobs[guess + 1].first_block : grid.blocks;
   if (first <= blockIdx.x && blockIdx.x < end) return grid.jobs[guess];
-  int low = 0;
-  for (int count = grid.job_count; count > 1;) {
-    const int half = count / 2;
-    if (grid.jobs[low + half].first_block <= blockIdx.x) low += half;
-    count -= half;
-  }
-  return grid.jobs[low];
+  return grid
+      .jobs[math::last_at_most(grid.job_count, blockIdx.x, [&](int i) { return grid.jobs[i].first_block; })];
 }
 
 /// Copies a job to shared memory, where its members are quick to read again. One warp calls it.

@@ -1,6 +1,5 @@
 #include <cuda_pipeline_primitives.h>
 
-#include "kernels/common/bits.h"
 #include "kernels/resize/resample_pass_kernel.h"
 
 // In both passes the lanes of a warp compute the same output position, so that they share its weights.
@@ -136,14 +135,6 @@ __global__ void __launch_bounds__(kBlockThreads, sizeof(T) < 8 ? 5 : 3) resample
   const int pitch = job.width * job.channels;
   const T* source = static_cast<const T*>(job.source) +
                     (tile.picture * job.source_rows.count - job.source_rows.first) * pitch;
-  {
-    // Each warp would else wait for memory once for every few taps.
-    const int first_y = tile.row * PassJob::kDownRows;
-    const int row = job.axis.windows[first_y].first + threadIdx.x / sizeof(T);
-    const int sample = tile.column * PassJob::kDownSamples + threadIdx.x % sizeof(T) * (128 / sizeof(T));
-    if (row < job.axis.windows[min(first_y + PassJob::kDownRows, job.rows.count) - 1].end() && sample < pitch)
-      math::prefetch(source + std::int64_t{row} * pitch + sample);
-  }
   if (y >= job.rows.count) return;
   const int first = tile.column * PassJob::kDownSamples + threadIdx.x % 32;
   const math::Window window = job.axis.windows[y];

@@ -29,6 +29,8 @@ struct HostCall {
 struct DeviceArray {
   Layout layout;
   void* data = nullptr;
+  /// An operand that came from the host is still there too.
+  const void* on_host = nullptr;
 };
 
 /// One action of one item, with its memory on a device. As on the host, an output's layout may be shrunk.

@@ -20,8 +20,10 @@ void ProgramBatch::add(DeviceStream& stream, const Program& program, const void*
       uploads_.push_back({copy.data, {static_cast<const std::uint8_t*>(source), bytes}});
   };
   place(Program::kInput, input, nullptr);
-  for (const Program::OperandSlot& operand : program.operands())
+  for (const Program::OperandSlot& operand : program.operands()) {
+    slots[operand.slot].on_host = operand.value.data.data();
     place(operand.slot, operand.value.data.data(), operand.value.shared_as);
+  }
   for (std::size_t index = 0; index < program.nodes().size(); ++index) {
     const Program::Node& node = program.nodes()[index];
     if (program.runs_in_place(index) && !places.contains(node.input) && !places.contains(node.first_output))

@@ -18,7 +18,8 @@ class AlignAction final : public ActionOf<AlignAction> {
   static std::vector<Layout> outputs();
 
   /// Describes the work over a device's own arrays.
-  AlignTask bind(const void* picture, const void* reference, const std::array<void*, 3>& results) const;
+  AlignTask bind(const void* picture, const void* reference, const void* reference_on_host,
+                 const std::array<void*, 3>& results) const;
 
  private:
   AlignSettings settings_;

@@ -105,7 +105,7 @@ class DeviceWorkbench final : public Workbench {
 void launch_align(Stream& stream, Calls<AlignAction> calls) {
   std::vector<AlignTask> tasks;
   for (const auto& call : calls)
-    tasks.push_back(call.action.bind(call.input->data, call.second->data,
+    tasks.push_back(call.action.bind(call.input->data, call.second->data, call.second->on_host,
                                      {call.outputs[0].data, call.outputs[1].data, call.outputs[2].data}));
   DeviceWorkbench bench(stream);
   align_all(bench, tasks);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <deque>
-#include <map>
 
 #include "kernels/homography/fit_verdict.h"
 #include "ops/align/intensity/intensity.h"
@@ -43,10 +42,10 @@ double calibration_for(Model model) {
 /// One task on its way. The steps for features are apart, so that a batch can take each together.
 class Attempt {
  public:
-  Attempt(Workbench& bench, const AlignTask& task, const StarList& their_stars)
+  Attempt(Workbench& bench, const AlignTask& task)
       : bench_(bench),
         task_(task),
-        their_stars_(their_stars),
+        their_stars_(*task.stars),
         reference_(task.form.pyramid_in(task.reference)),
         picture_(task.picture),
         standards_{{reference_.size(), picture_.size(), task.settings.model}, task.settings.fit.threshold},
@@ -301,16 +300,10 @@ std::size_t AlignTask::work_bytes(Size picture) {
 }
 
 void align_all(Workbench& bench, std::span<const AlignTask> tasks) {
-  std::map<const void*, Buffer> star_lists;
-  for (const AlignTask& task : tasks) {
-    if (!star_lists.contains(task.reference))
-      star_lists[task.reference] = bench.fetch(PreparedReference::stars_in(task.reference), sizeof(StarList));
-  }
-  bench.wait();
   std::deque<Attempt> attempts;
   std::vector<Attempt*> by_features;
   for (const AlignTask& task : tasks) {
-    Attempt& attempt = attempts.emplace_back(bench, task, *star_lists[task.reference].as<const StarList>());
+    Attempt& attempt = attempts.emplace_back(bench, task);
     attempt.try_stars(true);
     if (attempt.needs(Matching::features)) by_features.push_back(&attempt);
   }

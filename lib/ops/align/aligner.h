@@ -33,7 +33,7 @@ inline bool is_on_matrix(math::Verdict verdict) {
   return verdict == math::Verdict::extrapolated || verdict >= math::Verdict::pictures_disagree;
 }
 
-/// One picture to align. All pointers are the device's.
+/// One picture to align. All pointers but `stars` are the device's.
 struct AlignTask {
   /// No task has more matches than this.
   static constexpr int kMostMatches = math::FeatureSet::kMost;
@@ -42,6 +42,8 @@ struct AlignTask {
   math::Plane picture;
   PreparedReference form;
   const void* reference;
+  /// The host reads the reference's stars from its own copy, and so need not wait for the device.
+  const StarList* stars;
   AlignResult* result;
   /// Each match gets four numbers, whose target is in the region's pixels, and a byte of mask.
   double* rows;

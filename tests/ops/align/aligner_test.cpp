@@ -94,12 +94,13 @@ std::vector<AlignResult> aligned_on(Workbench& bench, const Payload& reference,
   AlignSettings settings{fit_settings({}), std::nullopt, Matching::automatic};
   settings.fit.stands_alone = false;
   const PreparedReference form{{.size = pictures_of(reference.layout).size()}};
-  const void* prepared = upload(form.make(reference, {}, settings.matching, 1));
+  const Buffer on_host = form.make(reference, {}, settings.matching, 1);
+  const void* prepared = upload(on_host);
   auto* results = static_cast<AlignResult*>(allocate(pictures.size() * sizeof(AlignResult)));
   std::vector<AlignTask> tasks;
   for (const Payload& picture : pictures) {
     tasks.push_back({settings, plane_of(upload(picture.data), pictures_of(picture.layout).size()), form,
-                     prepared, results + tasks.size(),
+                     prepared, PreparedReference::stars_in(on_host.data()), results + tasks.size(),
                      static_cast<double*>(allocate(4 * sizeof(double) * AlignTask::kMostMatches)),
                      static_cast<std::uint8_t*>(allocate(AlignTask::kMostMatches))});
   }
