@@ -89,7 +89,7 @@ def sizes(harness: Harness) -> list[Table]:
 def kernels(harness: Harness) -> list[Table]:
     if not harness.has_gpu:
         return []
-    planes = [*CASES, (12, (3840, 2160)), (64, (1000, 1000))]
+    planes = [*CASES, (12, (3840, 2160))]
     columns = {f"{n} of {label(size)}": (n, f"f32:{size[1]},{size[0]}", "") for n, size in planes} | {
         "16 of 1920x1080, RGB": (16, "f32:1080,1920,3", ""),
         "64 of 1024x1024, `--block 8`": (64, "f32:1024,1024", " --block 8"),

@@ -17,8 +17,6 @@ OTHER_KERNEL_CASES = {
     "Four channels": (128, "u8:1080,1920,4", "640x360"),
     "Rows that are not 8-byte aligned": (128, "u8:1080,1919,3", "640x360"),
     "A reduction of 18x": (24, "u8:3024,4032,3", "224x168"),
-    "Small pictures": (1000, "u8:375,500,3", "224x168"),
-    "16 bits": (64, "u16:1080,1920,3", "640x360"),
 }
 
 
