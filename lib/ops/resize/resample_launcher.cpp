@@ -1,6 +1,7 @@
 #include "ops/resize/resample.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <tuple>
 
@@ -62,7 +63,7 @@ class ResampleBatch {
   /// Returns the warps of a block that leave the fewest of them without a strip.
   static int warps_for(int strips, int most) {
     const auto padded = [&](int warps) { return round_up(strips, warps); };
-    return std::min(std::ranges::min({kernels::kMostFusedWarps, 3, 2}, {}, padded), most);
+    return std::min(std::ranges::min(std::array{kernels::kMostFusedWarps, 3, 2}, {}, padded), most);
   }
 
   math::Axis on_device(const Weights& weights) {

@@ -1,5 +1,8 @@
 #include "ops/warp/warp.h"
 
+#include <algorithm>
+#include <array>
+
 #include "kernels/warp/plain_warp_kernel.h"
 #include "kernels/warp/warp_kernel.h"
 #include "runtime/cuda/stream.h"
@@ -44,7 +47,7 @@ int patch_width_for(const math::PerspectiveMap& map, Size size) {
   const auto rows_for = [&](int width) {
     return std::abs(row_of(width - 1, 0) - row_of(0, 0)) + std::abs(row_of(0, 32 / width - 1) - row_of(0, 0));
   };
-  return std::ranges::min({8, 16, 32, 4}, {}, rows_for);
+  return std::ranges::min(std::array{8, 16, 32, 4}, {}, rows_for);
 }
 
 void launch_warp(Stream& stream, Calls<WarpAction> calls) {
