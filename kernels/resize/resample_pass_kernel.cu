@@ -9,6 +9,13 @@ namespace {
 
 constexpr int kWarps = kBlockThreads / 32;
 
+/// This many blocks of the pass down share a multiprocessor. Turing's holds only 1,024 threads.
+#if __CUDA_ARCH__ == 750
+constexpr int kDownBlocks = 4;
+#else
+constexpr int kDownBlocks = 5;
+#endif
+
 struct PassTile {
   int column;
   int row;
@@ -126,7 +133,8 @@ __global__ void __launch_bounds__(kBlockThreads, 4) resample_across(Grid<PassJob
 
 /// A warp takes a row. The block's rows read nearly the same source rows, which L1 then holds.
 template <typename T>
-__global__ void __launch_bounds__(kBlockThreads, sizeof(T) < 8 ? 5 : 3) resample_down(Grid<PassJob> grid) {
+__global__ void __launch_bounds__(kBlockThreads, sizeof(T) < 8 ? kDownBlocks : 3)
+    resample_down(Grid<PassJob> grid) {
   using Sum = math::WeightedSum<T>;
   constexpr int kSamples = PassJob::kDownSamples / 32;
   const PassJob& job = job_of_block(grid);
