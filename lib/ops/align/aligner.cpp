@@ -33,8 +33,8 @@ double error_of(const math::Alignment& found, const Overlap& overlap) {
   return kSharedNoise * math::kMeanPerRms * std::sqrt(worst) / found.to.scale;
 }
 
-/// Returns the median ratio of the true error to the estimate, on seeded pairs for which that model was
-/// chosen. Where a zoom or a shear shows, some of a richer motion is often left unexplained.
+/// Returns a factor fitted to the ratio of the true error to the estimate, on seeded pairs for which that
+/// model was chosen. Where a zoom or a shear shows, some of a richer motion is often left unexplained.
 double calibration_for(Model model) {
   return model == Model::translation ? 0.7 : model == Model::similarity || model == Model::affine ? 1.5 : 1;
 }

@@ -150,7 +150,7 @@ class PairedLaunches {
         std::clamp<int>(fitting, 32 / kSlotBytes, 128 / kSlotBytes), job.across.value));
   }
 
-  /// Of the teams that give a thread about 16 points, returns the one that idles least in the stages' last
+  /// Of the teams that give a thread up to 20 points, returns the one that idles least in the stages' last
   /// rounds.
   static int team_for(const std::vector<int>& radices, int points, int most) {
     constexpr int kMostPoints = 20;
