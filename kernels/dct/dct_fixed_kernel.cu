@@ -8,6 +8,7 @@ using Point = math::Complex<float>;
 
 template <int kSize>
 struct FixedTeam {
+  static constexpr int kMembers = kSize;
   int member;
 
   template <int kCount, typename Work>
@@ -25,8 +26,25 @@ template <FixedKernel::Form kForm>
 struct GlobalPair {
   const FixedDctJob& job;
   PairPlace place;
-  Point& taint;
+  PairPeaks<float>& peaks;
   bool is_real;
+  Point sums{};
+  bool scales = false;
+
+  /// Runs the stage once more if the lines turn out to need scaling.
+  template <typename Team, typename Stage>
+  __device__ __forceinline__ void run_first_stage(Team team, Stage&& stage) {
+    const int member = team.member;
+#pragma unroll 1
+    for (bool reads = true;; scales = true, reads = peaks.need_scaling()) {
+      // Without this the compiler works out all addresses before the loop, and spills them.
+      asm volatile("mov.b32 %0, %1;" : "=r"(team.member) : "r"(member));
+      __builtin_assume(team.member >= 0 && team.member < Team::kMembers);
+      if (reads) stage(team);
+      if (scales) return __syncthreads();
+      if (__builtin_expect(!peaks.settle(sums), true)) return;
+    }
+  }
 
   /// Calls `move(j, element place(j) of the first line, and of the second)` for the places that exist.
   template <int kCount, typename T, typename Place, typename Move>
@@ -49,7 +67,7 @@ struct GlobalPair {
   }
 
   template <int kCount, typename Place>
-  __device__ __forceinline__ void read(Point (&values)[kCount], bool backwards, const Place& places) const {
+  __device__ __forceinline__ void read(Point (&values)[kCount], bool backwards, const Place& places) {
     for (Point& value : values) value = {};
     const auto read_from = [&](const auto* source) {
       if constexpr (sizeof(*source) > 1) {
@@ -71,19 +89,19 @@ struct GlobalPair {
       __builtin_assume(__isGlobal(job.data.source));
       read_from(static_cast<const float*>(job.data.source));
     }
-    Point sum = values[0];
-    for (int j = 1; j < kCount; ++j) sum = sum + values[j];
-    if (isfinite(sum.re + sum.im)) return;
-    FiniteFilter<float> filter;
-    for (Point& value : values) value = filter(value);
-    filter.note_in(taint);
+    if (scales) {
+      const auto way_in = peaks.way_in();
+      for (Point& value : values) value = way_in(value);
+    } else {
+      for (const Point& value : values) PairPeaks<float>::add(sums, value);
+    }
   }
 
   template <int kCount, typename Place>
   __device__ __forceinline__ void write(Point (&values)[kCount], bool backwards, const Place& places) const {
     if (!is_real) return;
-    const Point noted = taint;
-    for (Point& value : values) value = value + noted;
+    const auto way_out = peaks.way_out();
+    for (Point& value : values) value = way_out(value);
     const auto write_apart = [&](auto* destination, auto convert) {
       for_each_element<kCount>(destination, backwards, places, [&](int j, auto* first, auto* second) {
         __stcg(first, convert(values[j].re));
@@ -115,12 +133,13 @@ __global__ void __launch_bounds__(Plan::kMostThreads) fixed_dct(Grid<FixedDctJob
   const bool is_real = pair < job.count;
 
   Point* slots = reinterpret_cast<Point*>(shared_memory) + own * job.pair_pitch;
-  Point& taint = slots[Plan::kSlots];
-  if (member == 0) taint = {};
-  __syncthreads();
+  // The first barrier comes before any use of these.
+  auto& peaks = reinterpret_cast<PairPeaks<float>&>(slots[Plan::kSlots]);
+  if (member == 0) peaks = {};
 
+  GlobalPair<kForm> lines{job, place_of(job, is_real ? pair : 0), peaks, is_real};
   const math::FixedDctRun<Plan, FixedTeam<Plan::kTeamSize>, GlobalPair<kForm>> run{
-      job.dct, slots, {member}, {job, place_of(job, is_real ? pair : 0), taint, is_real}};
+      job.dct, slots, {member}, lines};
   if constexpr (kForm != FixedKernel::kType2) {
     run.type_3();
   } else {

@@ -24,7 +24,7 @@ struct LinePairs {
   /// of the next row, and else with its neighbour; either way a block's accesses are contiguous.
   static constexpr int kMostChannels = 4;
 
-  /// These hold the mark of lines that are not finite, and where the lines start.
+  /// These hold the peaks of the lines, and where the lines start.
   static constexpr int kNoteSlots = 3;
 
   /// There must be fewer than 2^31 lines, and a line's elements must be under 2^31 bytes apart.

@@ -31,7 +31,7 @@ struct Line {
 /// This follows a pair's slots.
 template <typename Real>
 struct PairNotes {
-  Complex<Real> taint;
+  PairPeaks<Real> peaks;
   PairPlace place;
 };
 
@@ -50,6 +50,7 @@ struct PairWork {
     return *reinterpret_cast<PairNotes<Real>*>(slots + job.dct.fft.slots);
   }
 
+  /// Returns when the whole block has filled its slots.
   __device__ void load() const {
     job.dct.pad(team, slots);
     const math::PairedDct<Real> dct = job.dct;
@@ -57,34 +58,30 @@ struct PairWork {
     visit_source<Real>(job.data, [&](const auto* source) {
       const Line first(source + place.start, job.lines);
       const Line second(first.start + place.partner, job.lines);
-      if constexpr (sizeof(*source) == 1) {
-        const auto read = [&](unsigned n) {
-          return Point{static_cast<Real>(__ldg(first.at(n))), static_cast<Real>(__ldg(second.at(n)))};
-        };
-        dct.put(team, slots, read, [](Point value) { return value; });
-      } else {
-        const auto read_vector = [&](unsigned n) {
-          const Vector2<Real> both = __ldcg(reinterpret_cast<const Vector2<Real>*>(first.at(n)));
-          return Point{both.x, both.y};
-        };
-        const auto read_apart = [&](unsigned n) { return Point{__ldcg(first.at(n)), __ldcg(second.at(n))}; };
-        Point sum{};
-        const auto add_up = [&](Point value) {
-          sum = sum + value;
-          return value;
-        };
-        job.pairs_neighbours() ? dct.put(team, slots, read_vector, add_up)
-                               : dct.put(team, slots, read_apart, add_up);
-        if (isfinite(sum.re + sum.im)) return;
-        FiniteFilter<Real> filter;
-        dct.put(OneAtATime{team}, slots, read_apart, filter);
-        filter.note_in(notes().taint);
-      }
+      const auto read = [&](const auto* element) {
+        return static_cast<Real>(sizeof(*element) == 1 ? __ldg(element) : __ldcg(element));
+      };
+      const auto read_apart = [&](unsigned n) { return Point{read(first.at(n)), read(second.at(n))}; };
+      const auto read_vector = [&](unsigned n) {
+        const Vector2<Real> both = __ldcg(reinterpret_cast<const Vector2<Real>*>(first.at(n)));
+        return Point{both.x, both.y};
+      };
+      Point sums{};
+      const auto add_up = [&](Point value) {
+        PairPeaks<Real>::add(sums, value);
+        return value;
+      };
+      sizeof(*source) > 1 && job.pairs_neighbours() ? dct.put(team, slots, read_vector, add_up)
+                                                    : dct.put(team, slots, read_apart, add_up);
+      PairPeaks<Real>& peaks = notes().peaks;
+      if (!peaks.settle(sums)) return;
+      if (peaks.need_scaling()) dct.put(OneAtATime{team}, slots, read_apart, peaks.way_in());
+      team.sync();
     });
   }
 
   __device__ void store() const {
-    const Point taint = notes().taint;
+    const auto way_out = notes().peaks.way_out();
     const PairPlace place = notes().place;
     const math::PairedDct<Real> dct = job.dct;
     visit_destination<Real>(job.data, [&](auto* destination, auto convert) {
@@ -92,16 +89,17 @@ struct PairWork {
       const Line second(first.start + place.partner, job.lines);
       if constexpr (sizeof(*destination) > 1) {
         if (job.pairs_neighbours()) {
-          return dct.get(team, slots, [&](unsigned n, const Point& value) {
-            __stcg(reinterpret_cast<Vector2<Real>*>(first.at(n)),
-                   Vector2<Real>{value.re + taint.re, value.im + taint.im});
+          return dct.get(team, slots, [&](unsigned n, const Point& scaled) {
+            const Point value = way_out(scaled);
+            __stcg(reinterpret_cast<Vector2<Real>*>(first.at(n)), Vector2<Real>{value.re, value.im});
           });
         }
       }
       const bool has_partner = place.partner != 0;
-      dct.get(team, slots, [&](unsigned n, const Point& value) {
-        __stcg(first.at(n), convert(value.re + taint.re));
-        if (has_partner) __stcg(second.at(n), convert(value.im + taint.im));
+      dct.get(team, slots, [&](unsigned n, const Point& scaled) {
+        const Point value = way_out(scaled);
+        __stcg(first.at(n), convert(value.re));
+        if (has_partner) __stcg(second.at(n), convert(value.im));
       });
     });
   }

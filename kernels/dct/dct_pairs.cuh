@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/dct/dct_data.cuh"
+#include "kernels/dct/line_peak.h"
 
 namespace warpline::kernels {
 
@@ -31,20 +32,45 @@ __device__ __forceinline__ PairPlace place_of(const LinePairs& job, unsigned pai
   return {start + column, 2 * in_group + 1 < rows ? start_of(row + 1) - start : 0};
 }
 
-/// One line's NaN or infinity must not reach its partner: it goes in as 0, and is noted in a taint, in shared
-/// memory, that is added to the line's results.
+/// Holds the peaks of a pair's lines, in shared memory. Most pairs need no scaling, so they are first read as
+/// they are, while each thread adds up the magnitudes that it meets. The peaks stay 0 unless one of the
+/// block's threads finds its two sums far apart.
 template <typename Real>
-struct FiniteFilter {
-  math::Complex<Real> seen{};
+struct PairPeaks {
+  using Peak = math::LinePeak<Real>;
+  using Point = math::Complex<Real>;
 
-  __device__ math::Complex<Real> operator()(math::Complex<Real> value) {
-    seen = {fma(value.re, Real{0}, seen.re), fma(value.im, Real{0}, seen.im)};
-    return {isfinite(value.re) ? value.re : 0, isfinite(value.im) ? value.im : 0};
+  Peak first;
+  Peak second;
+
+  __device__ static void add(Point& sums, Point value) {
+    sums = sums + Point{fabs(value.re), fabs(value.im)};
   }
 
-  __device__ void note_in(math::Complex<Real>& taint) const {
-    if (seen.re != 0) atomicAdd(&taint.re, seen.re);
-    if (seen.im != 0) atomicAdd(&taint.im, seen.im);
+  /// Is a barrier for the block. Returns whether any of its pairs may have to be read again, with scaling.
+  __device__ bool settle(Point sums) {
+    const PairPeaks own{Peak::of(sums.re), Peak::of(sums.im)};
+    if (!__syncthreads_or(own.need_scaling())) return false;
+    atomicMax(&first.bits, own.first.bits);
+    atomicMax(&second.bits, own.second.bits);
+    __syncthreads();
+    return true;
+  }
+
+  __device__ bool need_scaling() const { return !first.is_near(second); }
+
+  /// Returns a function that scales a point on its way in.
+  __device__ auto way_in() const {
+    return [factors = Point{first.factor_in(), second.factor_in()}](Point value) {
+      return Point{factors.re == 0 ? 0 : value.re * factors.re, factors.im == 0 ? 0 : value.im * factors.im};
+    };
+  }
+
+  /// Returns a function that undoes any scaling.
+  __device__ auto way_out() const {
+    Point factors{1, 1};
+    if (__builtin_expect(need_scaling(), false)) factors = {first.factor_out(), second.factor_out()};
+    return [factors](Point value) { return math::scaled_out(value, factors); };
   }
 };
 

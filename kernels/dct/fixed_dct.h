@@ -54,7 +54,7 @@ struct FixedPlan {
 };
 
 /// Calls `visit(FixedPlan{})` for each plan: powers of two, the sides of video from 720p to 4K and of 12 MP
-/// photos, and convolutions for lengths with a large prime factor.
+/// photos, and, in rising order, convolutions for lengths with a large prime factor.
 template <typename Visitor>
 void for_each_fixed_plan(Visitor&& visit) {
   visit(FixedPlan<16, 4, 8, 32, 1024>{});
@@ -70,8 +70,11 @@ void for_each_fixed_plan(Visitor&& visit) {
   visit(FixedPlan<18, 21, 8, 192, 768>{});
   visit(FixedPlan<32, 21, 6, 128, 512>{});
   visit(FixedPlan<16, 8, 8, 64, 1024, true>{});
+  visit(FixedPlan<16, 12, 8, 96, 1024, true>{});
   visit(FixedPlan<32, 8, 8, 64, 512, true>{});
+  visit(FixedPlan<16, 16, 12, 192, 1024, true>{});
   visit(FixedPlan<16, 16, 16, 256, 1024, true>{});
+  visit(FixedPlan<32, 16, 12, 192, 512, true>{});
 }
 
 struct FixedDct {
@@ -92,7 +95,9 @@ struct FixedDct {
 /// Does one thread's part in the transform of a pair of lines. `Team` has `share<kCount>(work)`, which calls
 /// `work(i)` for its items below kCount, and `sync()`. `Pair` has `read` and `write`, which take `(values,
 /// backwards, place)` and move `values[j]` from or to element `place(j)` of both lines, counted from their
-/// ends if `backwards`. Where `place` is signed, an element below 0 is read as 0, and not written.
+/// ends if `backwards`. Where `place` is signed, an element below 0 is read as 0, and not written. Its
+/// `run_first_stage(team, stage)` calls `stage(team)`, which does all the reading, once or more, and waits
+/// for the team.
 template <typename Plan, typename Team, typename Pair>
 struct FixedDctRun {
   using Point = Complex<float>;
@@ -100,17 +105,17 @@ struct FixedDctRun {
   const FixedDct& dct;
   Point* slots;
   Team team;
-  Pair pair;
+  Pair& pair;
 
   WARPLINE_PORTABLE void type_2() const {
     if constexpr (Plan::kConvolves) {
-      team.template share<kColumns>([&](int column) { chirp_samples(column); });
+      read_lines<kColumns>([&](int column) { chirp_samples(column); });
       convolve();
       team.template share<kColumns>([&](int column) { keep_spectrum(column); });
       team.sync();
       team.template share<kColumns>([&](int column) { write_kept_spectrum(column); });
     } else {
-      team.template share<kColumns>([&](int thread) { read_samples(thread); });
+      read_lines<kColumns>([&](int thread) { read_samples(thread); });
       middle_stage<false>();
       team.template share<kRows / 2>([&](int row) { write_coefficients(row); });
     }
@@ -119,11 +124,11 @@ struct FixedDctRun {
   /// Without a convolution, type 3 is the stages of type 2, transposed.
   WARPLINE_PORTABLE void type_3() const {
     if constexpr (Plan::kConvolves) {
-      team.template share<kColumns>([&](int column) { chirp_coefficients(column); });
+      read_lines<kColumns>([&](int column) { chirp_coefficients(column); });
       convolve();
       team.template share<kColumns>([&](int column) { write_convolved_samples(column); });
     } else {
-      team.template share<kRows / 2>([&](int row) { read_coefficients(row); });
+      read_lines<kRows / 2>([&](int row) { read_coefficients(row); });
       middle_stage<true>();
       team.template share<kColumns>([&](int thread) { write_samples(thread); });
     }
@@ -147,6 +152,11 @@ struct FixedDctRun {
     for_each_count<0, kCount>([&](auto i) { work(decltype(i)::kValue); });
   }
 
+  template <int kCount, typename Work>
+  WARPLINE_PORTABLE void read_lines(Work&& work) const {
+    pair.run_first_stage(team, [&](const Team& readers) { readers.template share<kCount>(work); });
+  }
+
   WARPLINE_PORTABLE static Point scaled(Point a, float factor) { return {a.re * factor, a.im * factor}; }
   WARPLINE_PORTABLE Point* row_slots(unsigned row) const {
     return slots + row % kFirst * kPitch + row / kFirst * kLast;
@@ -165,7 +175,6 @@ struct FixedDctRun {
 
   template <bool kTransposed>
   WARPLINE_PORTABLE void middle_stage() const {
-    team.sync();
     team.template share<kFirst * kLast>([&](unsigned item) {
       Point* points = slots + item % kFirst * kPitch + item / kFirst;
       Point x[kMiddle];
@@ -344,6 +353,7 @@ struct FixedDctRun {
       butterfly<float>(z);
       unrolled<kLast>([&](int i) { points[i] = z[i]; });
     });
+    team.sync();
     middle_stage<true>();
   }
 

@@ -2,7 +2,7 @@
 
 #include "kernels/common/portable.h"
 
-// Computes discrete Fourier transforms of 2 to 16 points, in registers. `V` is a float, a double, or a SIMD
+// Computes discrete Fourier transforms of up to 32 points, in registers. `V` is a float, a double, or a SIMD
 // vector of them with a line in each lane; `Real` is its element.
 
 namespace warpline::math {
@@ -52,7 +52,7 @@ WARPLINE_PORTABLE constexpr double cosine_of_turn(int numerator, int denominator
   int part = (numerator % denominator + denominator) % denominator;
   if (2 * part > denominator) part = denominator - part;
   // The series of sin(pi/2 - angle) has no term much above its sum, so it loses no digits.
-  const double x = 3.14159265358979323846 * (denominator - 4 * part) / (2 * denominator);
+  const double x = kPi * (denominator - 4 * part) / (2 * denominator);
   double sum = 0;
   for (int n = 31; n > 1; n -= 2) sum = -x * x / (n * (n - 1)) * (1 + sum);
   return x * (1 + sum);

@@ -47,8 +47,8 @@ struct Fft {
   const FftStage* stages;
   const FftButterfly* butterflies;
   const Complex<Real>* twiddles;
-  /// A convolution has, by slot, the scaled spectrum of its chirp's conjugate. It is null for a smooth
-  /// length.
+  /// A convolution has the scaled spectrum of its chirp's conjugate, as [point][butterfly] of the last stage.
+  /// It is null for a smooth length.
   const Complex<Real>* filter;
 };
 
@@ -132,23 +132,19 @@ struct FftRun {
   Point* slots;
   Team team;
 
-  /// Waits for the team's inputs, and returns when all the outputs are there.
+  /// Needs all the team's inputs, and returns when all the outputs are there.
   WARPLINE_PORTABLE void run() const {
-    team.sync();
-    run_stages<false>();
-    if (fft.filter == nullptr) return;
-    in_batches<8>(
-        team, fft.slots, [&](int at) { return entry(fft.filter, at); },
-        [&](int at, const Complex<Real>& gain) { slots[at] = slots[at] * gain; });
-    team.sync();
-    run_stages<true>();
+    // A convolution's last stage, its filter and its first stage back take one trip through the slots.
+    const bool convolves = fft.filter != nullptr;
+    run_stages<false>(fft.stage_count - (convolves ? 1 : 0));
+    if (convolves) run_stages<true>(fft.stage_count);
   }
 
  private:
   template <bool kTransposed>
-  WARPLINE_PORTABLE void run_stages() const {
-    for (int s = 0; s < fft.stage_count; ++s) {
-      const FftStage stage = entry(fft.stages, kTransposed ? fft.stage_count - 1 - s : s);
+  WARPLINE_PORTABLE void run_stages(int count) const {
+    for (int s = 0; s < count; ++s) {
+      const FftStage stage = entry(fft.stages, kTransposed ? count - 1 - s : s);
       for_each_count<2, kLargestRadix + 1>([&](auto radix) {
         constexpr int kRadix = decltype(radix)::kValue;
         if constexpr (is_radix(kRadix, kOnGpu ? kLargestRadix : kLargestHostRadix)) {
@@ -172,10 +168,14 @@ struct FftRun {
       Point* points = slots + place.position;
       Point x[kRadix];
       for_each_count<0, kRadix>([&](auto j) { x[j.kValue] = points[j.kValue * stage.stride]; });
-      if (!kTransposed) butterfly<Real>(x);
+      if (!kTransposed || !has_twiddles) butterfly<Real>(x);
       if (has_twiddles) {
         if (!kLoadsEarly) twiddles.load(table, stage.twiddle_columns);
         twiddles.apply(x);
+      } else if (kTransposed) {
+        for_each_count<0, kRadix>([&](auto j) {
+          x[j.kValue] = x[j.kValue] * entry(fft.filter + index, j.kValue * stage.butterflies);
+        });
       }
       if (kTransposed) butterfly<Real>(x);
       for_each_count<0, kRadix>([&](auto j) { points[j.kValue * stage.stride] = x[j.kValue]; });

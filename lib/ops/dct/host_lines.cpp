@@ -5,6 +5,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "kernels/dct/line_peak.h"
+
 // Highway compiles the rest of this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/dct/host_lines.cpp"
@@ -149,15 +151,37 @@ class Bundle {
     math::FftRun<Real, V, math::SoloTeam>{fft, points_ + length_, {}}.run();
   }
 
-  HWY_NOINLINE WARPLINE_FLATTEN void transform() const {
-    // One line's NaN or infinity must not reach its partner: it goes in as 0, and comes out as NaN.
-    Point taint{};
-    for (int n = 0; n < length_; ++n) taint = taint + Point{points_[n].re * 0, points_[n].im * 0};
-    std::array<Real, kLines> taints;
-    std::memcpy(taints.data(), &taint, sizeof(taint));
-    for (int i = 0; i < kLines; ++i) {
-      for (std::int64_t n = 0; std::isnan(taints[i]) && n < length_; ++n) elements()[n * kLines + i] = 0;
+  /// Finds the factors that bring each line near 1, and those that undo them. It zeroes the lines that are
+  /// not finite.
+  HWY_NOINLINE WARPLINE_FLATTEN void find_factors(Point& in, Point& out) const {
+    using Peak = math::LinePeak<Real>;
+    Real* const samples = elements();
+    const std::int64_t length = length_;
+    std::array<typename Peak::Bits, kLines> peaks{};
+    for (std::int64_t n = 0; n < length; ++n) {
+#pragma GCC unroll 1
+      for (int i = 0; i < kLines; ++i)
+        peaks[i] = math::greater(peaks[i], Peak::of(samples[n * kLines + i]).bits);
     }
+    std::array<std::array<Real, kLines>, 2> factors;
+    int spoilt = 0;
+#pragma GCC unroll 1
+    for (int i = 0; i < kLines; ++i) {
+      factors[0][i] = Peak{peaks[i]}.factor_in();
+      factors[1][i] = Peak{peaks[i]}.factor_out();
+      spoilt += peaks[i] >= Peak::kInfinity ? 1 : 0;
+    }
+    for (int i = 0; spoilt > 0 && i < kLines; ++i) {
+      for (std::int64_t n = 0; factors[0][i] == 0 && n < length; ++n) samples[n * kLines + i] = 0;
+    }
+    std::memcpy(&in, factors[0].data(), sizeof(in));
+    std::memcpy(&out, factors[1].data(), sizeof(out));
+  }
+
+  HWY_NOINLINE WARPLINE_FLATTEN void transform() const {
+    Point in;
+    Point out;
+    find_factors(in, out);
     // Local copies, which the stores cannot be taken to change.
     Point* points = points_;
     Point* slots = points + length_;
@@ -166,9 +190,12 @@ class Bundle {
     dct.pad(team, slots);
     dct.put(
         team, slots, [points](int n) HWY_ATTR { return points[n]; },
-        [](const Point& value) HWY_ATTR { return value; });
+        [in](const Point& value) HWY_ATTR {
+          return Point{value.re * in.re, value.im * in.im};
+        });
     run_fft();
-    dct.get(team, slots, [points, taint](int n, const Point& value) HWY_ATTR { points[n] = value + taint; });
+    dct.get(team, slots,
+            [points, out](int n, const Point& value) HWY_ATTR { points[n] = math::scaled_out(value, out); });
   }
 
   const HostLines& work_;

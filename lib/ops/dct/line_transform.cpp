@@ -186,7 +186,7 @@ std::optional<FixedPlanFacts> fixed_plan_for(int length) {
     const bool serves = Plan::kConvolves
                             ? 4 * length > Plan::kPoints && 2 * length < Plan::kPoints && !is_smooth(length)
                             : length == Plan::kPoints;
-    if (serves) {
+    if (serves && !found) {
       found = {number,           Plan::kFirstRadix, Plan::kMiddleRadix, Plan::kPoints,
                Plan::kConvolves, Plan::kSlots,      Plan::kTeamSize,    Plan::kMostThreads};
     }

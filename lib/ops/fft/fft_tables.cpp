@@ -200,7 +200,12 @@ FftTables<Real>::FftTables(const FftLayout& layout, TableBlob& blob) {
   const Complexes filter = filter_of(layout.chirp_, points);
   Complexes by_slot(sizes_.slots);
   for (int k = 0; k < points; ++k) by_slot[layout.outputs_[k]] = filter[k];
-  filter_ = append_rounded<Real>(blob, by_slot);
+  Complexes by_butterfly;
+  for (int j = 0; j < stages.back().radix; ++j) {
+    for (const math::FftButterfly& butterfly : std::span(butterflies).last(stages.back().butterflies))
+      by_butterfly.push_back(by_slot[butterfly.position + j]);
+  }
+  filter_ = append_rounded<Real>(blob, by_butterfly);
 }
 
 template <typename Real>

@@ -188,6 +188,34 @@ def test_a_nan_stays_in_its_own_line(on_device, inputs, out, axis, command):
         assert_close(result.compress(clean, 1 - axis), expected, array.dtype)
 
 
+@pytest.mark.parametrize("kind", [1, 2, 3, 4])
+@pytest.mark.parametrize("axis", [0, 1])
+def test_a_small_line_keeps_its_digits_beside_a_large_one(on_device, inputs, out, axis, kind):
+    random, arrays = np.random.default_rng(kind), {}
+    for side, dtype in [
+        (70, "f8"),
+        (70, "f4"),
+        (67, "f4"),
+        (479, "f4"),
+        (512, "f4"),
+        (70, "u1"),
+        (512, "u1"),
+    ]:
+        scales = random.choice([0, 1, 255] if dtype == "u1" else [0, 1e-30, 1e-3, 0.2, 1, 30, 1e30], side)
+        array = (
+            random.random((side, side)).round(2 if dtype != "u1" else 0) * np.expand_dims(scales, axis)
+        ).astype(dtype)
+        np.save(inputs / f"{len(arrays)}.npy", array)
+        arrays[f"{len(arrays)}.npy"] = array
+    transform(on_device, "dct", inputs, "-o", out, "--axes", axis, "--type", kind)
+    for name, array in arrays.items():
+        expected = scipy.fft.dct(array.astype(np.float64), kind, axis=axis, norm="ortho")
+        errors = np.linalg.norm(read(out / name) - expected, axis=axis)
+        assert (
+            errors <= (1e-13 if array.dtype == np.float64 else 1e-5) * np.linalg.norm(expected, axis=axis)
+        ).all()
+
+
 @pytest.mark.parametrize("flags", [[], ["--block", 8], ["--type", 4]])
 def test_pictures_come_back_in_every_mode(on_device, inputs, tmp_path, flags):
     for mode in MODES:

@@ -59,6 +59,11 @@ struct WholeTeam {
 struct PairInMemory {
   std::vector<math::Complex<float>>& points;
 
+  template <typename Stage>
+  void run_first_stage(WholeTeam team, Stage stage) const {
+    stage(team);
+  }
+
   math::Complex<float>& at(std::size_t n, bool backwards) const {
     return points.at(backwards ? points.size() - 1 - n : n);
   }
@@ -90,7 +95,8 @@ void check_fixed_dct(const LineRecipe& recipe) {
   const FixedTables tables(recipe);
   const math::FixedDct fixed = tables.bind(tables.blob.bytes().data());
   std::vector<math::Complex<float>> slots(Plan::kSlots);
-  const math::FixedDctRun<Plan, WholeTeam, PairInMemory> run{fixed, slots.data(), {}, {points}};
+  PairInMemory pair{points};
+  const math::FixedDctRun<Plan, WholeTeam, PairInMemory> run{fixed, slots.data(), {}, pair};
   recipe.type == 2 ? run.type_2() : run.type_3();
 
   const Array result = dct({{ElementType::f64, {recipe.length, 2}}, input.data()},
@@ -121,10 +127,12 @@ TEST_CASE("the GPU's transforms of any length and type equal the direct sum") {
 
 TEST_CASE("the GPU's transforms of fixed lengths equal the CPU's in f64") {
   int number = 0;
+  int shortest = 257;
   math::for_each_fixed_plan([&](auto plan) {
     using Plan = decltype(plan);
     // The shortest, an even one and the longest.
-    const std::vector<int> convolved = {Plan::kPoints / 4 + 1, Plan::kPoints / 2 - 2, Plan::kPoints / 2 - 1};
+    const std::vector<int> convolved = {shortest, Plan::kPoints / 2 - 2, Plan::kPoints / 2 - 1};
+    if (Plan::kConvolves) shortest = Plan::kPoints / 2 + 1;
     for (const int length : Plan::kConvolves ? convolved : std::vector{Plan::kPoints}) {
       if (Plan::kConvolves && is_smooth(length)) continue;
       REQUIRE(fixed_plan_for(length).value().number == number);
