@@ -31,8 +31,18 @@ WARPLINE_PORTABLE T to_sample(Real value) {
   if constexpr (std::is_floating_point_v<T>) {
     return static_cast<T>(value);
   } else if constexpr (std::is_same_v<Real, float> && sizeof(T) < 4) {
+#ifdef __CUDA_ARCH__
+    unsigned rounded;
+    if constexpr (sizeof(T) == 1) {
+      asm("cvt.rni.u8.f32 %0, %1;" : "=r"(rounded) : "f"(value));
+    } else {
+      asm("cvt.rni.u16.f32 %0, %1;" : "=r"(rounded) : "f"(value));
+    }
+    return static_cast<T>(rounded);
+#else
     constexpr float kTop = kFullScale<T>;
     return static_cast<T>(with_same_bits<std::uint32_t>(clamped(value, kTop) + 0x1p23F));
+#endif
   } else {
     constexpr double kTop = kFullScale<T>;
     return static_cast<T>(((value > 0 ? lesser(static_cast<double>(value), kTop) : 0.0) + 0x1p52) - 0x1p52);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "kernels/common/quick_math.h"
 #include "kernels/homography/homography.h"
 #include "kernels/warp/sampling.h"
 
@@ -18,7 +19,7 @@ struct PerspectiveMap {
   /// Behind the horizon there is no position. Without `has_spread`, the rest of the footprint may be left 0.
   WARPLINE_PORTABLE Footprint at(int x, const Vector3<double>& row, bool has_spread = true) const {
     const double w = row.z + back.w.x * x;
-    const double per_w = w > 0 ? 1 / w : static_cast<double>(NAN);
+    const double per_w = reciprocal(w > 0 ? w : static_cast<double>(NAN));
     const double across = (row.x + back.u.x * x) * per_w;
     const double down = (row.y + back.v.x * x) * per_w;
     if (!has_spread) return {across, down, 0, 0, 0};

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <cstdint>
 
-#include "kernels/common/half.h"
 #include "kernels/warp/perspective_map.h"
 
 // This is the commonest warp on a GPU, several times as fast as the general sampler: a perspective map, plain
@@ -37,11 +36,7 @@ struct PlainWarp {
       // Adding 1.5 * 2^23 rounds to a whole number, and leaves that in the low bits.
       constexpr float kRounder = 0x1.8p23F;
       const Vector3<float> to = local * Vector3<float>{x, y, 1};
-#ifdef __CUDA_ARCH__
-      const float per_w = __fdividef(1, to.z);
-#else
-      const float per_w = 1 / to.z;
-#endif
+      const float per_w = reciprocal(to.z);
       across = with_same_bits<int>(to.x * per_w + kRounder) - with_same_bits<int>(kRounder);
       down = with_same_bits<int>(to.y * per_w + kRounder) - with_same_bits<int>(kRounder);
     }

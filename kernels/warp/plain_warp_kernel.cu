@@ -50,12 +50,11 @@ template <int kChannels>
 __global__ void __launch_bounds__(kBlockThreads, 4) plain_warp(Grid<PlainWarpJob> grid) {
   static_assert(PlainWarp::kTileWidth == 32);
   const PlainWarpJob& job = job_of_block(grid);
-  const unsigned block = blockIdx.x - job.first_block;
+  const PictureTiles::Tile block = job.tiles.at(blockIdx.x - job.first_block);
   const int lane = threadIdx.x % 32;
-  const int left = block % job.blocks_across() * PlainWarpJob::kBlockWidth;
-  const int top = block / job.blocks_across() % job.blocks_down() * PlainWarpJob::kBlockHeight +
-                  threadIdx.x / 32 * PlainWarp::kTileHeight;
-  const std::int64_t picture = block / job.blocks_across() / job.blocks_down();
+  const int left = block.column * PlainWarpJob::kBlockWidth;
+  const int top = block.row * PlainWarpJob::kBlockHeight + threadIdx.x / 32 * PlainWarp::kTileHeight;
+  const std::int64_t picture = block.picture;
   const int columns = min(job.width - left, PlainWarp::kTileWidth);
   const int rows = min(job.height - top, PlainWarp::kTileHeight);
   if (rows <= 0) return;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/common/grid.h"
+#include "kernels/common/picture_tiles.h"
 #include "kernels/warp/plain_warp.h"
 
 namespace warpline::kernels {
@@ -17,11 +17,10 @@ struct PlainWarpJob {
   std::int64_t pictures;
   int width;
   int height;
+  PictureTiles tiles = PictureTiles::of(width, height, kBlockWidth, kBlockHeight);
   unsigned first_block = 0;
 
-  WARPLINE_PORTABLE unsigned blocks_across() const { return (width + kBlockWidth - 1) / kBlockWidth; }
-  WARPLINE_PORTABLE unsigned blocks_down() const { return (height + kBlockHeight - 1) / kBlockHeight; }
-  std::int64_t blocks() const { return pictures * blocks_across() * blocks_down(); }
+  std::int64_t blocks() const { return pictures * tiles.count(); }
   int kind() const { return channels; }
 };
 

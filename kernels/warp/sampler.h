@@ -13,27 +13,27 @@
 
 namespace warpline::math {
 
-template <typename T, int kChannels>
+/// `kRadius` is what `Sampling::visit_radius` gives.
+template <typename T, int kChannels, int kRadius>
 class Sampler {
  public:
   WARPLINE_PORTABLE Sampler(const Sampling& sampling, const T* picture) : s_(sampling), picture_(picture) {}
 
   /// Without `antialias`, only the footprint's position counts.
   WARPLINE_PORTABLE void sample(const Footprint& at, T* out) const {
-    const bool is_nearest = s_.filter == Filter::nearest;
-    if constexpr (std::is_same_v<Real, float>) {
-      if (!is_nearest && sample_inside(at, out)) return;
+    if constexpr (kRadius == 0) {
+      sample_nearest(std::rint(at.x), std::rint(at.y), out);
+    } else {
+      if constexpr (std::is_same_v<Real, float>) {
+        if (sample_inside(at, out)) return;
+      }
+      sample_anywhere(s_.antialias ? at : Footprint{at.x, at.y, 0, 0, 0}, out);
     }
-    sample_anywhere(is_nearest     ? Footprint{std::rint(at.x), std::rint(at.y), 0, 0, 0}
-                    : s_.antialias ? at
-                                   : Footprint{at.x, at.y, 0, 0, 0},
-                    out);
   }
 
  private:
   using Real = std::conditional_t<std::is_same_v<T, double>, double, float>;
   using Scale = LoadedScale<T>;
-  using Filter = Sampling::Filter;
   using Border = Sampling::Border;
 
   static constexpr int kAlpha = kChannels - 1;
@@ -57,25 +57,26 @@ class Sampler {
 
   /// Handles most pixels of most warps, whose taps are few and meet no edge. Returns false for the others.
   WARPLINE_PORTABLE bool sample_inside(const Footprint& at, T* out) const {
-    if (!(std::fabs(at.x) + std::fabs(at.y) < kFar)) return false;
+    if (!(std::fabs(at.x) + std::fabs(at.y) < 0x1p28)) return false;
+    // Adding this leaves a coordinate in the low bits, in fixed point with a float's 23 bits of fraction.
+    constexpr double kFixer = 0x1.8p29;
     const auto split = [](double coordinate) {
-      const int whole = static_cast<int>(coordinate);
-      return Position{whole, static_cast<Real>(coordinate - whole)};
+      const auto whole_of = [](double fixed) {
+        return static_cast<unsigned>(with_same_bits<std::uint64_t>(fixed) >> 23U);
+      };
+      const auto low = static_cast<unsigned>(with_same_bits<std::uint64_t>(coordinate + kFixer));
+      return Position{static_cast<int>(whole_of(coordinate + kFixer) - whole_of(kFixer)),
+                      with_same_bits<float>((low & 0x7FFFFFU) | with_same_bits<unsigned>(1.0F)) - 1};
     };
     const Position x = split(at.x);
     const Position y = split(at.y);
-    if (x.fraction < 0 || y.fraction < 0) return false;
     Sum sum{};
     if (s_.antialias && at.shrinks()) {
       // Beyond this, floats would lose the lesser eigenvalue.
       constexpr double kMostTrace = 512;
       if (!(at.xx + at.yy < kMostTrace)) return false;
-      const auto stretch = Stretch<Real>::template of<Real>(at);
-      if (!s_.visit_radius(
-              [&](auto radius) { return blend_box<decltype(radius)::kValue>(sum, x, y, stretch); }))
-        return false;
-    } else if (!s_.visit_radius(
-                   [&](auto radius) { return blend_square<decltype(radius)::kValue>(sum, x, y); })) {
+      if (!blend_box(sum, x, y, Stretch<Real>::template of<Real>(at))) return false;
+    } else if (!blend_square(sum, x, y)) {
       return false;
     }
     if constexpr (!std::is_integral_v<T>) {
@@ -105,7 +106,6 @@ class Sampler {
   }
 
   /// Takes the mean of the taps of the filter at its own width, if they are all inside.
-  template <int kRadius>
   WARPLINE_PORTABLE bool blend_square(Sum& sum, Position x, Position y) const {
     constexpr int kTaps = 2 * kRadius;
     const int left = x.whole + 1 - kRadius;
@@ -133,7 +133,6 @@ class Sampler {
 
   /// Takes the mean of all the taps in the box around a stretched filter, if that is inside and the filter
   /// fills enough of it.
-  template <int kRadius>
   WARPLINE_PORTABLE bool blend_box(Sum& sum, Position x, Position y, const Stretch<Real>& stretch) const {
 #ifdef __CUDA_ARCH__
     // Five taps cover a row of the tent for a reduction of up to 2.5. A tap beyond the box has no weight.
@@ -174,30 +173,26 @@ class Sampler {
         }
       } while ((i += kAtOnce) <= right);
     }
-    const Real share = quick_quotient(Scale::of_sum, sum.weight * (1 / Scale::of_weight));
+    const Real share = reciprocal(sum.weight * (1 / Scale::of_weight)) * Scale::of_sum;
     for (Real& value : sum.values) value *= share;
     return true;
   }
 
+  WARPLINE_PORTABLE void sample_nearest(double x, double y, T* out) const {
+    const bool is_inside = x >= 0 && x < s_.width && y >= 0 && y < s_.height;
+    if (!is_inside && !(coverage_of({x, y, 0, 0, 0}) > 0)) return store_background(out);
+    const T* pixel = is_inside ? row_at(static_cast<int>(y)) + static_cast<int>(x) * kChannels
+                               : row_at(position_down(y).whole) + column_at(position_across(x).whole);
+    for (int c = 0; c < kChannels; ++c) out[c] = pixel[c];
+  }
+
   WARPLINE_PORTABLE void sample_anywhere(const Footprint& at, T* out) const {
     const Real coverage = coverage_of(at);
-    if (!(coverage > 0)) {
-      for (int c = 0; c < kChannels; ++c) out[c] = static_cast<T>(s_.background[c]);
-      return;
-    }
-    const Position x = position_of(at.x, s_.width, s_.border == Border::reflect ? 2 : 0);
-    const Position y = position_of(at.y, s_.height, s_.is_disc || s_.border == Border::reflect ? 2 : 0);
-    if (s_.filter == Filter::nearest) {
-      const T* pixel = row_at(y.whole) + column_at(x.whole);
-      for (int c = 0; c < kChannels; ++c) out[c] = pixel[c];
-      return;
-    }
+    if (!(coverage > 0)) return store_background(out);
+    const Position x = position_across(at.x);
+    const Position y = position_down(at.y);
     Sum sum{};
-    s_.visit_radius([&](auto radius) {
-      constexpr int kRadius = decltype(radius)::kValue;
-      at.shrinks() ? add_taps<kRadius>(sum, x, y, Stretch<Real>::template of<double>(at))
-                   : add_square<kRadius>(sum, x, y);
-    });
+    at.shrinks() ? add_taps(sum, x, y, Stretch<Real>::template of<double>(at)) : add_square(sum, x, y);
     store(sum, coverage, out);
   }
 
@@ -208,9 +203,11 @@ class Sampler {
     if (!std::isfinite(at.x + at.y)) return 0;
     if (s_.border != Border::constant) return 1;
     const auto inside = [](double position, int length, double spread, bool has_first_edge) {
-      const double width = spread > 1 ? std::sqrt(lesser(spread, kMostStretch * kMostStretch)) : 1;
+      const double squared = lesser(spread, kMostStretch * kMostStretch);
+      const double per_width = spread > 1 ? inverse_root(squared) : 1;
+      const double width = spread > 1 ? squared * per_width : 1;
       const double from = has_first_edge ? greater(position - width / 2, -0.5) : position - width / 2;
-      return static_cast<Real>(greater(lesser(position + width / 2, length - 0.5) - from, 0.0) / width);
+      return static_cast<Real>(greater(lesser(position + width / 2, length - 0.5) - from, 0.0) * per_width);
     };
     return inside(at.x, s_.width, at.xx, !s_.is_disc) *
            (s_.is_disc ? 1 : inside(at.y, s_.height, at.yy, true));
@@ -226,6 +223,14 @@ class Sampler {
     int whole = static_cast<int>(coordinate);
     if (whole > coordinate) --whole;
     return {whole, static_cast<Real>(coordinate - whole)};
+  }
+
+  WARPLINE_PORTABLE Position position_across(double x) const {
+    return position_of(x, s_.width, s_.border == Border::reflect ? 2 : 0);
+  }
+
+  WARPLINE_PORTABLE Position position_down(double y) const {
+    return position_of(y, s_.height, s_.is_disc || s_.border == Border::reflect ? 2 : 0);
   }
 
   WARPLINE_PORTABLE static int wrapped(int index, int period) {
@@ -261,7 +266,6 @@ class Sampler {
   }
 
   /// Adds the taps of the filter at its own width, wherever they lie.
-  template <int kRadius>
   WARPLINE_PORTABLE void add_square(Sum& sum, Position x, Position y) const {
     int columns[2 * kRadius];
     Real across[2 * kRadius];
@@ -294,7 +298,6 @@ class Sampler {
     }
   };
 
-  template <int kRadius>
   WARPLINE_PORTABLE void add_taps(Sum& sum, Position x, Position y, const Stretch<Real>& stretch) const {
     // In each row the taps are where both arguments are within the radius.
     const bool is_tilted = std::fabs(stretch.xy) > Real{1e-12};
@@ -322,6 +325,10 @@ class Sampler {
         add_tap(sum, row + column_at(x.whole + i), weight * static_cast<Real>(columns.step));
       }
     }
+  }
+
+  WARPLINE_PORTABLE void store_background(T* out) const {
+    for (int c = 0; c < kChannels; ++c) out[c] = static_cast<T>(s_.background[c]);
   }
 
   WARPLINE_PORTABLE void store(Sum sum, Real coverage, T* out) const {

@@ -42,13 +42,13 @@ struct Sampling {
     return (left | top | (width - 1 - right) | (height - 2 - bottom) | (width - kLeastWidth)) >= 0;
   }
 
-  /// Calls `visit(Count<radius>{})` for the radius of a filter other than `nearest`.
-  WARPLINE_ANY_VISITOR
+  /// Calls `visit(Count<radius>{})` for the filter's radius, which is 0 for `nearest`.
   template <typename Visitor>
-  WARPLINE_PORTABLE auto visit_radius(Visitor&& visit) const {
-    return filter == Filter::bilinear  ? visit(Count<1>{})
-           : filter == Filter::bicubic ? visit(Count<2>{})
-                                       : visit(Count<3>{});
+  void visit_radius(Visitor&& visit) const {
+    filter == Filter::nearest    ? visit(Count<0>{})
+    : filter == Filter::bilinear ? visit(Count<1>{})
+    : filter == Filter::bicubic  ? visit(Count<2>{})
+                                 : visit(Count<3>{});
   }
 };
 

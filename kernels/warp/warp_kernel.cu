@@ -4,17 +4,17 @@
 namespace warpline::kernels {
 namespace {
 
-template <typename T, int kChannels, typename Job>
-__global__ void __launch_bounds__(kBlockThreads, 3) warp(Grid<Job> grid) {
+template <typename T, int kChannels, int kRadius, typename Job>
+__global__ void __launch_bounds__(kBlockThreads, kRadius* kChannels * sizeof(T) <= 6 ? 4 : 3)
+    warp(Grid<Job> grid) {
   __shared__ Job job;
   if (threadIdx.x < 32) share_job(job_of_block(grid), job);
   __syncthreads();
-  const auto [tile_row, column] = job.across.divide(blockIdx.x - job.first_block);
-  const auto [number, row_in_picture] = job.down.divide(tile_row);
+  const PictureTiles::Tile tile = job.tiles.at(blockIdx.x - job.first_block);
   const int step = job.patch_width;
-  const int left = column * step * Job::kPixels;
-  const int y = row_in_picture * (kBlockThreads >> __ffs(step / 2)) + (threadIdx.x >> __ffs(step / 2));
-  const std::int64_t picture = number;
+  const int left = tile.column * step * Job::kPixels;
+  const int y = tile.row * (kBlockThreads >> __ffs(step / 2)) + (threadIdx.x >> __ffs(step / 2));
+  const std::int64_t picture = tile.picture;
   if (y >= job.height) return;
   const math::Sampling& sampling = job.sampling;
   const T* source =
@@ -26,7 +26,7 @@ __global__ void __launch_bounds__(kBlockThreads, 3) warp(Grid<Job> grid) {
   const bool antialias = sampling.antialias;
 #pragma unroll 1
   for (int x = left + (threadIdx.x & (step - 1)); x < end; x += step)
-    math::Sampler<T, kChannels>(sampling, source)
+    math::Sampler<T, kChannels, kRadius>(sampling, source)
         .sample(job.map.at(x, shared, antialias), row + x * kChannels);
 }
 
@@ -36,8 +36,10 @@ template <typename Map>
 cudaError_t launch(const Grid<WarpJob<Map>>& grid, const WarpJob<Map>& like, cudaStream_t stream) {
   math::visit_sample_type(like.sampling.type, [&](auto type) {
     math::visit_channels(like.sampling.channels, [&](auto channels) {
-      warp<typename decltype(type)::Type, decltype(channels)::kValue>
-          <<<grid.blocks, kBlockThreads, 0, stream>>>(grid);
+      like.sampling.visit_radius([&](auto radius) {
+        warp<typename decltype(type)::Type, decltype(channels)::kValue, decltype(radius)::kValue>
+            <<<grid.blocks, kBlockThreads, 0, stream>>>(grid);
+      });
     });
   });
   return cudaGetLastError();

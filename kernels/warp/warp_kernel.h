@@ -2,8 +2,7 @@
 
 #include <tuple>
 
-#include "kernels/common/element.h"
-#include "kernels/common/grid.h"
+#include "kernels/common/picture_tiles.h"
 #include "kernels/polar/polar_map.h"
 #include "kernels/warp/perspective_map.h"
 
@@ -23,14 +22,12 @@ struct WarpJob {
   int height;
   /// A warp's lanes take a patch of this width, a power of two, whose taps lie in few cache lines.
   int patch_width;
-  /// These count the tiles of a picture. A tile is a block's patches one under the other, and kPixels of them
-  /// wide.
-  math::SmallDivisor across;
-  math::SmallDivisor down;
+  /// A tile is a block's patches one under the other, and kPixels of them wide.
+  PictureTiles tiles;
   unsigned first_block;
 
-  std::int64_t blocks() const { return pictures * across.value * down.value; }
-  auto kind() const { return std::tuple(sampling.type, sampling.channels); }
+  std::int64_t blocks() const { return pictures * tiles.count(); }
+  auto kind() const { return std::tuple(sampling.type, sampling.channels, sampling.filter); }
 };
 
 /// This is instantiated for each map in warp_kernel.cu.

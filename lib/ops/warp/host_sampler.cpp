@@ -134,15 +134,17 @@ HWY_NOINLINE WARPLINE_FLATTEN void sample_as(const PixelRun& run, DonePixels& do
   const math::Sampling& sampling = run.sampling;
   const int count = run.count;
   Places places;
-  place(run, sampling.visit_radius([](auto radius) { return radius.kValue; }), places);
+  sampling.visit_radius([&](auto radius) { place(run, radius.kValue, places); });
   int plain = 0;
   for (int i = 0; i < count; ++i) plain += done[i] = static_cast<std::uint8_t>(places.is_plain[i]);
   if (plain == 0) return;
 
   std::array<float, 4 * kMostPixels> results;
   math::visit_channels(sampling.channels, [&](auto channels) {
+    constexpr int kChannels = decltype(channels)::kValue;
     sampling.visit_radius([&](auto radius) {
-      blend<T, decltype(channels)::kValue, decltype(radius)::kValue>(run, places, results.data());
+      constexpr int kRadius = decltype(radius)::kValue;
+      if constexpr (kRadius > 0) blend<T, kChannels, kRadius>(run, places, results.data());
     });
   });
   const int samples = count * sampling.channels;

@@ -21,12 +21,12 @@ using math::Sampling;
 /// it.
 constexpr int kBandRows = 16;
 
-template <typename T, int kChannels>
+template <typename T, int kChannels, int kRadius>
 void warp_run(const PixelRun& run) {
   const DonePixels done = sample_plain_pixels(run);
   if (std::memchr(done.data(), 0, run.count) == nullptr) return;
   const Sampling sampling = run.sampling;
-  const math::Sampler<T, kChannels> sampler(sampling, static_cast<const T*>(run.picture));
+  const math::Sampler<T, kChannels, kRadius> sampler(sampling, static_cast<const T*>(run.picture));
   const auto sample_rest = [&](const auto map) {
     const auto shared = map.row(run.y);
     for (int i = 0; i < run.count; ++i) {
@@ -82,8 +82,11 @@ void WarpAction::run(const HostCall& call) const {
   const std::size_t pixel_bytes = to.channels * size_of(sampling_.type);
   void (*warp)(const PixelRun&) = nullptr;
   math::visit_sample_type(sampling_.type, [&](auto type) {
-    math::visit_channels(
-        to.channels, [&](auto channels) { warp = warp_run<typename decltype(type)::Type, channels.kValue>; });
+    math::visit_channels(to.channels, [&](auto channels) {
+      sampling_.visit_radius([&](auto radius) {
+        warp = warp_run<typename decltype(type)::Type, decltype(channels)::kValue, decltype(radius)::kValue>;
+      });
+    });
   });
   const auto warp_rows = [&](std::int64_t first, std::int64_t end) {
     for (std::int64_t top = first; top < end; top += kBandRows) {

@@ -62,9 +62,9 @@ void launch_warp(Stream& stream, Calls<WarpAction> calls) {
     const auto add = [&](auto& jobs, const auto& map) {
       const int patch = patch_width_for(map, to.size());
       constexpr int kPixels = std::decay_t<decltype(jobs)>::value_type::kPixels;
-      jobs.push_back({sampling, map, call.input->data, call.outputs[0].data, to.count, width, height, patch,
-                      math::SmallDivisor::of(divide_up(width, patch * kPixels)),
-                      math::SmallDivisor::of(divide_up(height, kernels::kBlockThreads / patch)), 0});
+      jobs.push_back(
+          {sampling, map, call.input->data, call.outputs[0].data, to.count, width, height, patch,
+           kernels::PictureTiles::of(width, height, patch * kPixels, kernels::kBlockThreads / patch), 0});
     };
     const auto* perspective = std::get_if<math::PerspectiveMap>(&call.action.map());
     if (perspective == nullptr) {

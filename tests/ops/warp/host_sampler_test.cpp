@@ -24,7 +24,10 @@ void check_plain_pixels(Random& random, ElementType type, math::Sampling::Filter
   double worst = 0;
   for (int x = 0; x < 70; ++x) {
     std::array<double, kChannels> expected{};
-    math::Sampler<double, kChannels>(sampling, exact.data()).sample(map.at(x, map.row(2)), expected.data());
+    sampling.visit_radius([&](auto radius) {
+      math::Sampler<double, kChannels, decltype(radius)::kValue>(sampling, exact.data())
+          .sample(map.at(x, map.row(2)), expected.data());
+    });
     for (int c = 0; c < kChannels && done.at(x) != 0; ++c) {
       const double wanted =
           std::is_integral_v<T> ? std::clamp<double>(expected.at(c), 0, math::kFullScale<T>) : expected.at(c);
