@@ -1,56 +1,84 @@
 #include <cuda_pipeline_primitives.h>
 
+#include <climits>
+
 #include "kernels/resize/resample_pass_kernel.h"
 
-// In both passes the lanes of a warp compute the same output position, so that they share its weights.
+// In both passes the lanes of a warp compute the same two neighbouring output positions, so that they share
+// the weights.
 
 namespace warpline::kernels {
 namespace {
 
 constexpr int kWarps = kBlockThreads / 32;
 
-/// This many blocks of the pass down share a multiprocessor. Turing's holds only 1,024 threads.
-#if __CUDA_ARCH__ == 750
-constexpr int kDownBlocks = 4;
-#else
-constexpr int kDownBlocks = 5;
-#endif
+/// Holds `kSamples` sums for each of two neighbouring outputs. Where their windows overlap, a sample is read
+/// and converted once for both: converting floats to f64 takes longer than their arithmetic.
+template <typename T, int kSamples>
+struct NeighbourSums {
+  using Sum = math::WeightedSum<T>;
+  using Weight = typename Sum::Weight;
 
-struct PassTile {
-  int column;
-  int row;
-  std::int64_t picture;
+  Sum sums[2][kSamples];
 
-  __device__ explicit PassTile(const PassJob& job) {
-    const auto [tile_row, in_row] = job.across.divide(blockIdx.x - job.first_block);
-    const auto [number, in_picture] = job.down.divide(tile_row);
-    column = in_row;
-    row = in_picture;
-    picture = number;
+  // nvcc 13.0 would initialise the first row alone.
+  __device__ NeighbourSums() {
+    for (auto& row : sums) {
+      for (Sum& sum : row) sum = {};
+    }
+  }
+
+  /// Adds the taps that `output` and the next have in `range`. An output beyond the axis has none.
+  /// `read(position, offset, i)` gives sample i at the sum of the two, of which the offset is a constant.
+  template <typename Read>
+  __device__ __forceinline__ void add(const math::Axis& axis, int output, math::Window range, Read read) {
+    const math::Window first = axis.windows[output];
+    const math::Window second =
+        output + 1 < axis.outputs ? axis.windows[output + 1] : math::Window{first.end(), 0};
+    const Weight* const weights[2] = {axis.weights_of<Weight>(output) - first.first,
+                                      axis.weights_of<Weight>(output + 1) - second.first};
+    const auto add_span = [&](auto from_output, auto to_output, int from, int to) {
+      int position = max(from, range.first);
+      const int end = min(to, range.end());
+      // Several loads are under way together.
+      const auto take = [&](auto count) {
+        constexpr int kTaps = decltype(count)::kValue;
+        constexpr int kFrom = decltype(from_output)::kValue;
+        constexpr int kTo = decltype(to_output)::kValue;
+        Weight own[kTaps][2];
+        T values[kTaps][kSamples];
+        for (int tap = 0; tap < kTaps; ++tap) {
+          for (int k = kFrom; k <= kTo; ++k) own[tap][k] = __ldg(weights[k] + position + tap);
+          for (int i = 0; i < kSamples; ++i) values[tap][i] = read(position, tap, i);
+        }
+        for (int tap = 0; tap < kTaps; ++tap) {
+          for (int k = kFrom; k <= kTo; ++k) {
+            for (int i = 0; i < kSamples; ++i) sums[k][i].add(values[tap][i], own[tap][k]);
+          }
+        }
+        position += kTaps;
+      };
+#pragma unroll 1
+      while (position + 3 <= end) take(math::Count<3>{});
+#pragma unroll 1
+      while (position < end) take(math::Count<1>{});
+    };
+    add_span(math::Count<0>{}, math::Count<0>{}, first.first, min(first.end(), second.first));
+    add_span(math::Count<0>{}, math::Count<1>{}, second.first, first.end());
+    add_span(math::Count<1>{}, math::Count<1>{}, max(first.end(), second.first), second.end());
   }
 };
-
-/// Calls `take(Count<n>{})` for the next n taps until there are none, so that several loads are under way
-/// together.
-template <typename Take>
-__device__ __forceinline__ void for_each_tap(int taps, Take take) {
-#pragma unroll 1
-  for (; taps >= 3; taps -= 3) take(math::Count<3>{});
-#pragma unroll 1
-  for (; taps > 0; --taps) take(math::Count<1>{});
-}
 
 /// A lane takes a row. The rows pass through shared memory, a stretch at a time, and so do the results.
 template <typename T, int kChannels>
 __global__ void __launch_bounds__(kBlockThreads, 4) resample_across(Grid<PassJob> grid) {
-  using Sum = math::WeightedSum<T>;
   constexpr int kSide = PassJob::kAcrossSide;
-  constexpr int kOutputs = kSide / kWarps;
+  constexpr int kPairs = kSide / kWarps / 2;
   constexpr int kStretch = 1440 / (kChannels * sizeof(T));
   // The padding puts the rows in different banks.
   __shared__ T staged[kSide][(1440 + (sizeof(T) > 4 ? 8 : 4)) / sizeof(T)];
   const PassJob& job = job_of_block(grid);
-  const PassTile tile(job);
+  const PictureTiles::Tile tile = job.tiles.at(blockIdx.x - job.first_block);
   const int lane = threadIdx.x % 32;
   const int warp = threadIdx.x / 32;
   const int left = tile.column * kSide;
@@ -64,11 +92,7 @@ __global__ void __launch_bounds__(kBlockThreads, 4) resample_across(Grid<PassJob
   const math::Window* windows = job.axis.windows + left;
   __builtin_assume(__isGlobal(source) && __isGlobal(windows) && __isGlobal(job.axis.weights));
 
-  Sum sums[kOutputs][kChannels];
-  // nvcc 13.0 would initialise the first row alone.
-  for (auto& pixel : sums) {
-    for (Sum& sum : pixel) sum = {};
-  }
+  NeighbourSums<T, kChannels> pairs[kPairs];
   const int end = windows[columns - 1].end();
   for (int first = windows[0].first; first < end; first += kStretch) {
     const int samples = min(end - first, kStretch) * kChannels;
@@ -90,32 +114,22 @@ __global__ void __launch_bounds__(kBlockThreads, 4) resample_across(Grid<PassJob
     __pipeline_wait_prior(0);
     __syncthreads();
 #pragma unroll
-    for (int k = 0; k < kOutputs; ++k) {
-      const int x = warp + k * kWarps;
+    for (int k = 0; k < kPairs; ++k) {
+      const int x = 2 * (warp + k * kWarps);
       if (x >= columns || lane >= rows) continue;
-      const math::Window window = windows[x];
-      const int from = max(window.first, first);
-      const int taps = min(window.end(), first + kStretch) - from;
-      const auto* weights = job.axis.weights_of<typename Sum::Weight>(left + x) + (from - window.first);
-      const T* pixels = &staged[lane][0] + (from - first) * kChannels;
-      for_each_tap(taps, [&](auto count) {
-        constexpr int kTaps = decltype(count)::kValue;
-        typename Sum::Weight own[kTaps];
-        T values[kTaps * kChannels];
-        for (int tap = 0; tap < kTaps; ++tap) own[tap] = __ldg(weights + tap);
-        for (int i = 0; i < kTaps * kChannels; ++i) values[i] = pixels[i];
-        for (int i = 0; i < kTaps * kChannels; ++i) sums[k][i % kChannels].add(values[i], own[i / kChannels]);
-        weights += kTaps;
-        pixels += kTaps * kChannels;
+      const T* row = &staged[lane][0] - first * kChannels;
+      pairs[k].add(job.axis, left + x, {first, kStretch}, [&](int position, int offset, int c) {
+        return (row + position * kChannels)[offset * kChannels + c];
       });
     }
     __syncthreads();
   }
 
 #pragma unroll
-  for (int k = 0; k < kOutputs; ++k) {
-    for (int c = 0; c < kChannels; ++c)
-      staged[lane][(warp + k * kWarps) * kChannels + c] = sums[k][c].result();
+  for (int k = 0; k < kPairs; ++k) {
+    for (int i = 0; i < 2 * kChannels; ++i)
+      staged[lane][2 * (warp + k * kWarps) * kChannels + i] =
+          pairs[k].sums[i / kChannels][i % kChannels].result();
   }
   __syncthreads();
   const int pitch = job.width * kChannels;
@@ -131,42 +145,32 @@ __global__ void __launch_bounds__(kBlockThreads, 4) resample_across(Grid<PassJob
   }
 }
 
-/// A warp takes a row. The block's rows read nearly the same source rows, which L1 then holds.
+/// A warp takes two rows. The block's rows read nearly the same source rows, which L1 then holds.
 template <typename T>
-__global__ void __launch_bounds__(kBlockThreads, sizeof(T) < 8 ? kDownBlocks : 3)
-    resample_down(Grid<PassJob> grid) {
-  using Sum = math::WeightedSum<T>;
+__global__ void __launch_bounds__(kBlockThreads, sizeof(T) < 8 ? 4 : 3) resample_down(Grid<PassJob> grid) {
   constexpr int kSamples = PassJob::kDownSamples / 32;
   const PassJob& job = job_of_block(grid);
-  const PassTile tile(job);
-  const int y = tile.row * PassJob::kDownRows + threadIdx.x / 32;
-  const int pitch = job.width * job.channels;
-  const T* source = static_cast<const T*>(job.source) +
-                    (tile.picture * job.source_rows.count - job.source_rows.first) * pitch;
+  const PictureTiles::Tile tile = job.tiles.at(blockIdx.x - job.first_block);
+  const int y = tile.row * PassJob::kDownRows + threadIdx.x / 32 * 2;
   if (y >= job.rows.count) return;
+  const int pitch = job.width * job.channels;
   const int first = tile.column * PassJob::kDownSamples + threadIdx.x % 32;
-  const math::Window window = job.axis.windows[y];
-  const auto* weights = job.axis.weights_of<typename Sum::Weight>(y);
-  const T* top = source + std::int64_t{window.first} * pitch;
-  const T* columns[kSamples];
-  for (int i = 0; i < kSamples; ++i) columns[i] = top + min(first + 32 * i, pitch - 1);
-  Sum sums[kSamples];
-  for_each_tap(window.count, [&](auto count) {
-    constexpr int kTaps = decltype(count)::kValue;
-    typename Sum::Weight own[kTaps];
-    T values[kTaps][kSamples];
-    for (int tap = 0; tap < kTaps; ++tap) {
-      own[tap] = __ldg(weights++);
-      for (int i = 0; i < kSamples; columns[i++] += pitch) values[tap][i] = __ldg(columns[i]);
-    }
-    for (int tap = 0; tap < kTaps; ++tap) {
-      for (int i = 0; i < kSamples; ++i) sums[i].add(values[tap][i], own[tap]);
-    }
+  const T* source = static_cast<const T*>(job.source) +
+                    (tile.picture * job.source_rows.count - job.source_rows.first) * pitch + first;
+  __builtin_assume(__isGlobal(job.axis.windows));
+  NeighbourSums<T, kSamples> pair;
+  pair.add(job.axis, y, {0, INT_MAX}, [&](int position, int offset, int i) {
+    return first + 32 * i < pitch ? __ldg(source + std::int64_t{position + offset} * pitch + 32 * i) : T{};
   });
   T* to = static_cast<T*>(job.destination) + (tile.picture * job.rows.count + y) * pitch + first;
+  __builtin_assume(__isGlobal(to));
+  const int rows = job.rows.count - y;
 #pragma unroll
-  for (int i = 0; i < kSamples; ++i) {
-    if (first + 32 * i < pitch) to[32 * i] = sums[i].result();
+  for (int row = 0; row < 2; ++row, to += pitch) {
+#pragma unroll
+    for (int i = 0; i < kSamples; ++i) {
+      if (row < rows && first + 32 * i < pitch) to[32 * i] = pair.sums[row][i].result();
+    }
   }
 }
 

@@ -2,8 +2,7 @@
 
 #include <tuple>
 
-#include "kernels/common/element.h"
-#include "kernels/common/grid.h"
+#include "kernels/common/picture_tiles.h"
 #include "kernels/resize/resample.h"
 
 namespace warpline::kernels {
@@ -13,7 +12,7 @@ struct PassJob {
   /// The pass across takes tiles of this many rows and output pixels.
   static constexpr int kAcrossSide = 32;
   /// The pass down takes tiles of this many output rows and samples.
-  static constexpr int kDownRows = kBlockThreads / 32;
+  static constexpr int kDownRows = 2 * kBlockThreads / 32;
   static constexpr int kDownSamples = 128;
 
   math::Axis axis;
@@ -29,14 +28,11 @@ struct PassJob {
   math::Window rows;
   int source_width;
   int width;
-  /// These count the tiles of a picture.
-  math::SmallDivisor across = math::SmallDivisor::of(is_across ? (width - 1) / kAcrossSide + 1
-                                                               : (width * channels - 1) / kDownSamples + 1);
-  math::SmallDivisor down =
-      math::SmallDivisor::of((rows.count - 1) / (is_across ? kAcrossSide : kDownRows) + 1);
+  PictureTiles tiles = is_across ? PictureTiles::of(width, rows.count, kAcrossSide, kAcrossSide)
+                                 : PictureTiles::of(width * channels, rows.count, kDownSamples, kDownRows);
   unsigned first_block = 0;
 
-  std::int64_t blocks() const { return pictures * down.value * across.value; }
+  std::int64_t blocks() const { return pictures * tiles.count(); }
   auto kind() const { return std::tuple(type, is_across ? channels : 0); }
 };
 

@@ -4,7 +4,7 @@
 
 #include "kernels/resize/resample.h"
 
-// 8-bit resampling is done as exact integer matrix products, in the register layout of the tensor cores'
+// Bytes are resampled by exact integer matrix products, in the register layout of the tensor cores'
 // mma.m16n8k32 (PTX ISA, "Matrix Fragments for mma.m16n8k32"). A weight is split into three bytes, the
 // top one signed, and each byte has a product of its own.
 //
