@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstring>
 #include <vector>
 
@@ -99,17 +98,62 @@ struct PairSum {
     high[0] = hn::ReorderWidenMulAccumulate(Sums(), pairs, spread(weights.high), high[0], high[1]);
   }
 
-  /// Rounded, not yet clamped.
+  /// The result is rounded and clamped.
   HWY_INLINE hn::Vec<Sums> result() const {
     const auto total =
         hn::Add(hn::ShiftLeft<PairWeights::kLowBits>(hn::RearrangeToOddPlusEven(high[0], high[1])),
                 hn::RearrangeToOddPlusEven(low[0], low[1]));
-    return hn::ShiftRight<math::kWeightBits>(hn::Add(total, hn::Set(Sums(), 1 << (math::kWeightBits - 1))));
+    const auto rounded =
+        hn::ShiftRight<math::kWeightBits>(hn::Add(total, hn::Set(Sums(), 1 << (math::kWeightBits - 1))));
+    return hn::Min(hn::Max(rounded, hn::Zero(Sums())), hn::Set(Sums(), 255));
   }
 };
 
-/// 8-bit samples. The pass across takes as many rows as a vector has lanes and lays them out as
-/// [pair of pixels][row][channel], so that its inner loop has no shuffle and no idle lane.
+/// Returns four results as the bytes of each lane, with the first lowest.
+HWY_INLINE hn::Vec<Sums> pack_bytes(hn::Vec<Sums> a, hn::Vec<Sums> b, hn::Vec<Sums> c, hn::Vec<Sums> d) {
+  return hn::Or(hn::Or(a, hn::ShiftLeft<8>(b)), hn::Or(hn::ShiftLeft<16>(c), hn::ShiftLeft<24>(d)));
+}
+
+// Vectors shuffle cheaply within blocks of 16 bytes. So four vectors hold 16 bytes of each of kLanes rows,
+// with row 4b + k in block b of vector k, and a transposition within the blocks gives each row a lane.
+
+template <typename D>
+HWY_INLINE hn::Vec<D> load_blocks(D bytes, const std::uint8_t* const* rows, std::ptrdiff_t offset) {
+  if constexpr (hn::MaxLanes(D()) == 16) {
+    return hn::LoadU(bytes, rows[0] + offset);
+  } else {
+    const hn::Half<D> half;
+    return hn::Combine(bytes, load_blocks(half, rows + hn::MaxLanes(half) / 4, offset),
+                       load_blocks(half, rows, offset));
+  }
+}
+
+template <typename D>
+HWY_INLINE void store_blocks(hn::Vec<D> blocks, D bytes, std::uint8_t* const* rows, std::ptrdiff_t offset) {
+  if constexpr (hn::MaxLanes(D()) == 16) {
+    hn::StoreU(blocks, bytes, rows[0] + offset);
+  } else {
+    const hn::Half<D> half;
+    store_blocks(hn::LowerHalf(half, blocks), half, rows, offset);
+    store_blocks(hn::UpperHalf(half, blocks), half, rows + hn::MaxLanes(half) / 4, offset);
+  }
+}
+
+HWY_INLINE void transpose_in_blocks(hn::Vec<Sums> (&four)[4]) {
+  const hn::Repartition<std::int64_t, Sums> wide;
+  const hn::Vec<Sums> mixed[4] = {
+      hn::InterleaveLower(Sums(), four[0], four[1]), hn::InterleaveLower(Sums(), four[2], four[3]),
+      hn::InterleaveUpper(Sums(), four[0], four[1]), hn::InterleaveUpper(Sums(), four[2], four[3])};
+  for (int i = 0; i < 4; i += 2) {
+    const auto first = hn::BitCast(wide, mixed[i]);
+    const auto second = hn::BitCast(wide, mixed[i + 1]);
+    four[i] = hn::BitCast(Sums(), hn::InterleaveLower(wide, first, second));
+    four[i + 1] = hn::BitCast(Sums(), hn::InterleaveUpper(wide, first, second));
+  }
+}
+
+/// Filters 8-bit samples. The pass across takes as many rows as a vector has lanes and lays them out as
+/// [pair of pixels][channel][row], so that its inner loop has no shuffle and no idle lane.
 template <int kChannels>
 class PairedFilters final : public RowFilters {
  public:
@@ -117,10 +161,9 @@ class PairedFilters final : public RowFilters {
       : across_(across.axis()),
         down_(down.axis()),
         first_pair_(across.reach().first / 2),
-        end_pair_((across.reach().end() + 1) / 2),
         readable_bytes_(across.reach().end() * kChannels),
-        memory_(
-            scratch.allocate((end_pair_ - first_pair_) * kPairWords * sizeof(std::int16_t) + 2 * kRowSlack)),
+        memory_(scratch.allocate(
+            (across.reach().count / 2 + 2 + kBlockPairs) * kPairWords * sizeof(std::int16_t) + 64)),
         pairs_(memory_.as<std::int16_t>() + (-reinterpret_cast<std::uintptr_t>(memory_.data()) % 64) / 2) {
     across_weights_.reserve(static_cast<std::size_t>(across_.outputs) * (across_.taps / 2 + 1));
     for (int x = 0; x < across_.outputs; ++x) {
@@ -134,31 +177,34 @@ class PairedFilters final : public RowFilters {
 
   void across(std::span<const std::uint8_t* const> sources, std::uint8_t* const* targets) override {
     // Lanes beyond the last row repeat it.
-    std::array<const std::uint8_t*, kLanes> from;
-    std::array<std::uint8_t*, kLanes> to;
+    Rows<const std::uint8_t> from;
+    Rows<std::uint8_t> to;
     for (std::size_t row = 0; row < kLanes; ++row) {
       from[row] = sources[std::min(row, sources.size() - 1)];
       to[row] = targets[std::min(row, sources.size() - 1)];
     }
-    widen(from);
     const PairWeights* weights = across_weights_.data();
     const math::Axis axis = across_;
-    for (int x = 0; x < axis.outputs; ++x) {
-      const math::Window window = axis.windows[x];
-      const std::int16_t* pairs = pairs_ + (window.first / 2 - first_pair_) * kPairWords;
-      PairSum sums[kChannels];
-      for (int left = (window.end() + 1) / 2 - window.first / 2; left > 0;
-           --left, ++weights, pairs += kPairWords) {
-        for (int v = 0; v < kChannels; ++v) sums[v].add(hn::Load(Words(), pairs + v * 2 * kLanes), *weights);
+    alignas(64) Results results{};
+    int widened = first_pair_;
+    // The pairs are widened just before their use, and so are still in the nearest cache.
+    for (int first = 0; first < axis.outputs; first += kRun) {
+      const int count = std::min(kRun, axis.outputs - first);
+      for (const int end = axis.windows[first + count - 1].end(); 2 * widened < end; widened += kBlockPairs)
+        widen(from, widened);
+      for (int x = 0; x < count; ++x) {
+        const math::Window window = axis.windows[first + x];
+        const std::int16_t* pairs = pairs_ + (window.first / 2 - first_pair_) * kPairWords;
+        PairSum sums[kChannels];
+        for (int left = (window.end() + 1) / 2 - window.first / 2; left > 0;
+             --left, ++weights, pairs += kPairWords) {
+          for (int c = 0; c < kChannels; ++c)
+            sums[c].add(hn::Load(Words(), pairs + c * 2 * kLanes), *weights);
+        }
+        for (int c = 0; c < kChannels; ++c)
+          hn::Store(sums[c].result(), Sums(), results[x * kChannels + c].data());
       }
-      std::array<std::uint8_t, kLanes * kChannels + 1> pixels;
-      const hn::Rebind<std::uint8_t, Sums> narrow;
-      for (int v = 0; v < kChannels; ++v)
-        hn::StoreU(hn::DemoteTo(narrow, sums[v].result()), narrow, &pixels[v * kLanes]);
-      // Three bytes move as four; the next pixel, or the row's slack, takes the spare one.
-      constexpr int kMove = std::bit_ceil(unsigned{kChannels});
-      for (int row = 0; row < kLanes; ++row)
-        std::memcpy(to[row] + x * kChannels, &pixels[row * kChannels], kMove);
+      store(results, to, std::ptrdiff_t{first} * kChannels);
     }
   }
 
@@ -169,6 +215,9 @@ class PairedFilters final : public RowFilters {
     const int samples = across_.outputs * kChannels;
     const Octets octets;
     const auto zero = hn::Zero(octets);
+    // Interleaving works within blocks of 16 bytes, so sum q holds bytes 4q to 4q + 3 of each.
+    alignas(16) static constexpr std::array<std::uint8_t, 16> kOrder = {0, 4, 8,  12, 1, 5, 9,  13,
+                                                                        2, 6, 10, 14, 3, 7, 11, 15};
     constexpr int kBlock = 4 * kLanes;
     for (int first = 0; first < samples; first += kBlock) {
       PairSum sums[4];
@@ -182,56 +231,83 @@ class PairedFilters final : public RowFilters {
         sums[2].add(hn::BitCast(Words(), hn::InterleaveLower(octets, back, zero)), down_weights_[pair]);
         sums[3].add(hn::BitCast(Words(), hn::InterleaveUpper(octets, back, zero)), down_weights_[pair]);
       }
-      // Interleaving works within 16-byte blocks: sum q holds bytes 4q to 4q + 3 of each.
-      std::array<std::uint8_t, kBlock> quarters;
-      std::array<std::uint8_t, kBlock> ordered;
-      const hn::Rebind<std::uint8_t, Sums> narrow;
-      for (int q = 0; q < 4; ++q)
-        hn::StoreU(hn::DemoteTo(narrow, sums[q].result()), narrow, &quarters[q * kLanes]);
-      const bool whole = first + kBlock <= samples;
-      std::uint8_t* out = whole ? target + first : ordered.data();
-      for (int word = 0; word < kLanes; ++word)
-        std::memcpy(out + 4 * word, &quarters[word % 4 * kLanes + word / 4 * 4], 4);
-      if (!whole) std::memcpy(target + first, out, samples - first);
+      const auto packed = pack_bytes(sums[0].result(), sums[1].result(), sums[2].result(), sums[3].result());
+      std::array<std::uint8_t, kBlock> last;
+      const bool is_whole = first + kBlock <= samples;
+      hn::StoreU(hn::TableLookupBytes(hn::BitCast(octets, packed), hn::LoadDup128(octets, kOrder.data())),
+                 octets, is_whole ? target + first : last.data());
+      if (!is_whole) std::memcpy(target + first, last.data(), samples - first);
     }
   }
 
  private:
   static constexpr std::ptrdiff_t kPairWords = std::ptrdiff_t{2} * kLanes * kChannels;
+  /// A block of 16 bytes holds this many pairs of pixels, in whole groups of four pixels.
+  static constexpr int kBlockPairs = 4 / kChannels * 2;
+  /// This many results of each row are stored together. The row's slack takes those beyond its end.
+  static constexpr int kRun = 16;
+  static_assert(kRun * kChannels <= kRowSlack);
 
-  /// Each store is 16 bytes wide, and the next one overwrites what is beyond the pair.
-  void widen(const std::array<const std::uint8_t*, kLanes> rows) const {
-    const hn::Full128<std::uint8_t> block;
-    std::array<std::uint8_t, 16> order;
-    order.fill(0x80);
-    for (int c = 0; c < kChannels; ++c) {
-      order[4 * c] = c;
-      order[4 * c + 2] = kChannels + c;
+  template <typename Byte>
+  using Rows = std::array<Byte*, kLanes>;
+  using Results = std::array<std::array<std::int32_t, kLanes>, std::size_t{kRun} * kChannels>;
+
+  /// This order puts a channel's pixels 0, 2, 1 and 3 in each word, so that its even bytes are one pair and
+  /// its odd bytes the next.
+  alignas(16) static constexpr std::array<std::uint8_t, 16> kPlanarOrder = [] {
+    std::array<std::uint8_t, 16> order{};
+    for (int i = 0; i < 2 * kBlockPairs * kChannels; ++i)
+      order[i] = (i / 4 / kChannels * 4 + i % 2 * 2 + i / 2 % 2) * kChannels + i / 4 % kChannels;
+    return order;
+  }();
+
+  /// Lays out one block of each row, from the pair `first` on.
+  HWY_INLINE void widen(const Rows<const std::uint8_t>& rows, int first) const {
+    const std::ptrdiff_t offset = std::ptrdiff_t{first} * 2 * kChannels;
+    std::int16_t* const pairs = pairs_ + (first - first_pair_) * kPairWords;
+    if (offset + 16 <= readable_bytes_) return widen_blocks(rows, offset, pairs);
+    std::array<std::array<std::uint8_t, 16>, kLanes> tails{};
+    Rows<const std::uint8_t> copies;
+    for (int row = 0; row < kLanes; ++row) {
+      std::memcpy(tails[row].data(), rows[row] + offset, readable_bytes_ - offset);
+      copies[row] = tails[row].data();
     }
-    const auto shuffle = hn::LoadU(block, order.data());
-    const auto store = [&](const std::uint8_t* pair, std::uint8_t* out) HWY_ATTR {
-      hn::StoreU(hn::TableLookupBytesOr0(hn::LoadU(block, pair), shuffle), block, out);
-    };
-    auto* out = reinterpret_cast<std::uint8_t*>(pairs_);
-    const std::ptrdiff_t readable = readable_bytes_;
-    std::ptrdiff_t offset = std::ptrdiff_t{first_pair_} * 2 * kChannels;
-    for (; offset + 16 <= readable; offset += 2 * kChannels) {
-      for (int row = 0; row < kLanes; ++row, out += 4 * kChannels) store(rows[row] + offset, out);
+    widen_blocks(copies, 0, pairs);
+  }
+
+  HWY_INLINE static void widen_blocks(const Rows<const std::uint8_t>& rows, std::ptrdiff_t offset,
+                                      std::int16_t* pairs) {
+    const auto order = hn::LoadDup128(Octets(), kPlanarOrder.data());
+    hn::Vec<Sums> words[4];
+    for (int k = 0; k < 4; ++k)
+      words[k] = hn::BitCast(Sums(), hn::TableLookupBytes(load_blocks(Octets(), &rows[k], offset), order));
+    transpose_in_blocks(words);
+    const auto even_bytes = hn::Set(Sums(), 0x00FF00FF);
+    for (int k = 0; k < kBlockPairs / 2 * kChannels; ++k) {
+      std::int16_t* const own = pairs + k / kChannels * 2 * kPairWords + k % kChannels * 2 * kLanes;
+      hn::Store(hn::BitCast(Words(), hn::And(words[k], even_bytes)), Words(), own);
+      hn::Store(hn::BitCast(Words(), hn::And(hn::ShiftRight<8>(words[k]), even_bytes)), Words(),
+                own + kPairWords);
     }
-    for (; offset < readable; offset += 2 * kChannels) {
-      for (int row = 0; row < kLanes; ++row, out += 4 * kChannels) {
-        std::array<std::uint8_t, 16> tail{};
-        std::memcpy(tail.data(), rows[row] + offset,
-                    offset + 2 * kChannels <= readable ? 2 * kChannels : kChannels);
-        store(tail.data(), out);
+  }
+
+  HWY_INLINE static void store(const Results& results, const Rows<std::uint8_t>& rows,
+                               std::ptrdiff_t offset) {
+    for (int first = 0; first < kRun * kChannels; first += 16) {
+      hn::Vec<Sums> words[4];
+      for (int k = 0; k < 4; ++k) {
+        const auto at = [&](int i) HWY_ATTR { return hn::Load(Sums(), results[first + 4 * k + i].data()); };
+        words[k] = pack_bytes(at(0), at(1), at(2), at(3));
       }
+      transpose_in_blocks(words);
+      for (int k = 0; k < 4; ++k)
+        store_blocks(hn::BitCast(Octets(), words[k]), Octets(), &rows[k], offset + first);
     }
   }
 
   math::Axis across_;
   math::Axis down_;
   int first_pair_;
-  int end_pair_;
   int readable_bytes_;
   Buffer memory_;
   std::int16_t* pairs_;
