@@ -35,7 +35,7 @@ void ProgramBatch::add(DeviceStream& stream, const Program& program, const void*
 }
 
 void ProgramBatch::upload(DeviceStream& stream) const {
-  for (const Upload& copy : uploads_) stream.copy_up(copy.destination, copy.source);
+  stream.copy_all_up(uploads_);
 }
 
 std::size_t ProgramBatch::phase_count() const {

@@ -84,7 +84,8 @@ void Stream::copy_up(void* destination, ByteView source) {
 
 void Stream::copy_all_up(std::span<const Upload> uploads) {
 #if CUDART_VERSION >= 13000
-  // That call does not take the legacy default stream, which a borrowed one may be.
+  // One call for all saves the host time. It does not take the legacy default stream, which a borrowed one
+  // may be.
   if (owned_ && uploads.size() > 1) {
     std::vector<void*> destinations;
     std::vector<const void*> sources;
@@ -103,7 +104,7 @@ void Stream::copy_all_up(std::span<const Upload> uploads) {
                  "uploading");
   }
 #endif
-  for (const Upload& copy : uploads) copy_up(copy.destination, copy.source);
+  DeviceStream::copy_all_up(uploads);
 }
 
 void Stream::copy_on_device(void* destination, const void* source, std::size_t bytes) {

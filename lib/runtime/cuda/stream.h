@@ -44,6 +44,7 @@ class Stream final : public DeviceStream {
   void mark_ready() override;
   void acquire(const DeviceBuffer& buffer) override { buffer.acquire(get()); }
   void copy_up(void* destination, ByteView source) override;
+  void copy_all_up(std::span<const Upload> uploads) override;
   void copy_on_device(void* destination, const void* source, std::size_t bytes) override;
   void download(void* destination, const void* source, std::size_t bytes) override;
   void queue_calls(Calls<Action> calls) override { calls.front().action.launch(*this, calls); }
@@ -60,14 +61,6 @@ class Stream final : public DeviceStream {
   const T* upload_all(std::span<const T> items) {
     return static_cast<const T*>(upload(bytes_of(items)));
   }
-
-  struct Upload {
-    void* destination;
-    ByteView source;
-  };
-
-  /// Does `copy_up` for each, in one call where the toolkit has that. The copies may run in any order.
-  void copy_all_up(std::span<const Upload> uploads);
 
   /// Gives pinned host memory that lasts until `end_batch`.
   void* landing(std::size_t bytes);
