@@ -46,6 +46,8 @@ Resume::Resume(const BatchOptions& options, const std::vector<StepOptions>& step
   for (const Link& link : chain) {
     if (link.boxes) all.push_back(InputFile(link.also_reads).digest());
   }
+  // The patterns decide which members are copied and which are computed.
+  for (const std::string& pattern : options.exclude) all.push_back(digest_of(as_bytes(pattern)));
   archive_options_ = digest_of_all(all);
   for (const Link& link : chain) {
     for (const OperandSource& operand : link.operands) {

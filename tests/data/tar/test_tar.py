@@ -254,6 +254,14 @@ def test_excluded_members_are_copied_as_they_are(warpline):
     assert result(warpline)[1:] == members[1:]
 
 
+def test_resuming_does_an_archive_again_if_other_members_are_excluded(warpline):
+    put(warpline, [("0.png", png()), ("1.png", png())])
+    job = ["in.tar", "-o", "out", *SIZE, "--resume"]
+    assert list(warpline.report(*job, "--exclude", "1.png")) == ["in.tar/0.png"]
+    assert warpline.report(*job, "--exclude", "1.png")["in.tar"]["status"] == "skipped"
+    assert list(warpline.report(*job)) == ["in.tar/0.png", "in.tar/1.png"]
+
+
 def test_an_archive_in_tmpfs_is_the_same_as_one_on_disk(warpline, tmp_path):
     """There its blocks are written side by side. The failure takes back a member of the first block."""
     rng = np.random.default_rng(0)
