@@ -70,6 +70,14 @@ def test_huge_claims_are_refused_within_a_gibibyte(warpline, inputs):
     assert records["in/good.png"]["error_code"] == "too_large"
 
 
+@pytest.mark.unsanitized
+def test_a_mean_of_floats_is_refused_by_the_memory_that_it_takes(warpline, tmp_path):
+    """Each sample takes 4 bytes in the result, and 16 for its sum and its weight."""
+    np.lib.format.open_memmap(tmp_path / "a.npy", "w+", np.float32, (7500, 7500))
+    job = ["combine", "a.npy", "-o", "b.npy", "--threads", 1]
+    assert "picture needs 1072 MiB" in warpline.on(*job, code=1, preexec_fn=under_a_gibibyte).stderr
+
+
 def on_own_disk(warpline, script):
     """Runs a shell script that has a file system of 256 KiB at disk/, and the program as $0."""
     (warpline.folder / "disk").mkdir()

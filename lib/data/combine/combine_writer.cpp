@@ -5,6 +5,18 @@
 #include "data/memory/memory_sink.h"
 
 namespace warpline {
+namespace {
+
+/// Returns the memory that the reduction keeps for each sample of the canvas, if its layers are like `layer`.
+std::size_t reduction_bytes(const CombineWriter::Plan& plan, const Layout& canvas, const Layer& layer) {
+  if (plan.method == CombineMethod::median) return 0;
+  if (plan.method == CombineMethod::max) return sizeof(double);
+  const bool has_weights =
+      plan.feathers || is_float(canvas.type) || !SampleWeights<std::uint8_t>(canvas, layer).are_all_one();
+  return has_weights ? 2 * sizeof(double) : sizeof(std::uint32_t);
+}
+
+}  // namespace
 
 class CombineWriter::LayerSink final : public MemorySink {
  public:
@@ -25,19 +37,16 @@ void CombineWriter::add(std::size_t number, const Payload& picture) {
   const FrameId frame = plan_.frames[number];
   const bool is_aligned = !plan_.coverages.empty();
   const Layout canvas = is_aligned ? with_size(picture.layout, plan_.canvas) : picture.layout;
-  if (!reduction_) begin(frame, canvas);
-  check_is_alike(frame, canvas);
   const Size size = pictures_of(canvas).size();
-  reduction_->add(
-      {is_aligned ? plan_.coverages[number] : Coverage(size, {size}), frames_.facts_of(frame.input).nodata},
-      picture.data);
+  const Layer layer{is_aligned ? plan_.coverages[number] : Coverage(size, {size}),
+                    frames_.facts_of(frame.input).nodata};
+  if (!reduction_) begin(frame, canvas, layer);
+  check_is_alike(frame, canvas);
+  reduction_->add(layer, picture.data);
 }
 
-void CombineWriter::begin(FrameId frame, const Layout& canvas) {
-  const std::size_t bytes =
-      canvas.bytes() + (plan_.method == CombineMethod::median
-                            ? 0
-                            : with_type(canvas, ElementType::f64).bytes() * (plan_.feathers ? 2 : 1));
+void CombineWriter::begin(FrameId frame, const Layout& canvas, const Layer& layer) {
+  const std::size_t bytes = canvas.bytes() + product(canvas.shape) * reduction_bytes(plan_, canvas, layer);
   if (bytes > plan_.machine_bytes)
     fail(ErrorCode::too_large, "the combined picture needs {} MiB of memory, and this process may use {}",
          bytes / kMiB, plan_.machine_bytes / kMiB);

@@ -50,7 +50,7 @@ class CombineWriter final : public Writer {
   class LayerSink;
 
   void add(std::size_t number, const Payload& picture);
-  void begin(FrameId frame, const Layout& canvas);
+  void begin(FrameId frame, const Layout& canvas, const Layer& layer);
   void check_is_alike(FrameId frame, const Layout& canvas) const;
 
   const FrameList& frames_;
