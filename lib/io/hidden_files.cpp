@@ -18,9 +18,10 @@ std::string hidden_prefix(std::string_view owner) {
 }  // namespace
 
 std::string hidden_name(const std::string& folder, std::string_view owner) {
-  static const std::uint64_t process_tag =
-      (std::uint64_t{std::random_device()()} << 32U) | static_cast<unsigned>(::getpid());
+  static const std::uint64_t random_bits = std::uint64_t{std::random_device()()} << 32U;
   static std::atomic<std::uint64_t> counter = 0;
+  // A child of `fork` inherits both of those, so the process's number is asked for each time.
+  const std::uint64_t process_tag = random_bits | static_cast<unsigned>(::getpid());
   return fmt::format("{}{}{:x}-{:x}.tmp", folder, hidden_prefix(owner), process_tag, counter++);
 }
 

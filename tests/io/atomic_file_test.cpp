@@ -1,5 +1,8 @@
 #include "io/atomic_file.h"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <array>
 
 #include "core/byte_order.h"
@@ -62,6 +65,17 @@ TEST_CASE("an atomic file is whole or absent, and leaves nothing behind") {
     CHECK(commit("link", Replacing::any) == Fate::replaced);
     CHECK(folder.read("old") == "before");
   }
+}
+
+TEST_CASE("a child of fork does not take its parent's hidden names") {
+  const ScratchFolder folder;
+  const auto create_hidden_file = [&] { std::ofstream(hidden_name(folder.path(), "")) << "x"; };
+  create_hidden_file();
+  const pid_t child = ::fork();
+  create_hidden_file();
+  if (child == 0) std::_Exit(0);
+  REQUIRE(::waitpid(child, nullptr, 0) == child);
+  CHECK(folder.entries() == 3);
 }
 
 }  // namespace warpline::test
