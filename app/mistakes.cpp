@@ -4,7 +4,6 @@
 
 #include <CLI/CLI.hpp>
 #include <map>
-#include <numeric>
 
 #include "core/error.h"
 #include "core/paths.h"

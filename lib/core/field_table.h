@@ -106,11 +106,9 @@ class FieldTable {
                std::string_view help) {
     using Integer = std::remove_cvref_t<decltype(value_in(member))>;
     const bool has_value = is_set(member) && (value_in(member) != 0 || limits.least <= 0);
-    Row& row = add(
+    return add(
         name, FieldType::integer, syntax, {&member}, has_value ? std::to_string(value_in(member)) : "", help,
         [&member, limits](const FieldText& given) { member = static_cast<Integer>(given.integer(limits)); });
-    row.field_.limits = limits;
-    return row;
   }
 
   /// `member` may be optional.

@@ -11,6 +11,11 @@
 
 namespace warpline {
 
+struct IntegerLimits {
+  std::int64_t least;
+  std::int64_t most;
+};
+
 /// The text that a user gave for one option. Each reader throws UsageError with an example of a good value.
 struct FieldText {
   std::string_view name;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -39,11 +37,6 @@ enum class FieldType {
   text,
 };
 
-struct IntegerLimits {
-  std::int64_t least;
-  std::int64_t most;
-};
-
 /// One option, and the value that it has in the struct from which it was described.
 struct OptionField {
   /// The flag with underscores, such as "max_pixels".
@@ -56,7 +49,6 @@ struct OptionField {
   /// The heading under which the help lists it.
   std::string group;
   std::vector<std::string> choices;
-  std::optional<IntegerLimits> limits;
 
   /// The value as text, which is empty if it is unset. In a struct of defaults, this is the default.
   std::string value;

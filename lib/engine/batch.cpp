@@ -14,7 +14,6 @@
 #include "engine/resume_check.h"
 #include "engine/sample_workload.h"
 #include "engine/spanning/combination.h"
-#include "planning/format_options.h"
 #include "runtime/resources.h"
 #include "runtime/watchdog.h"
 

@@ -3,7 +3,7 @@
 #include <future>
 #include <vector>
 
-#include "data/files/discovery.h"
+#include "data/input.h"
 #include "data/progress.h"
 #include "planning/chain.h"
 #include "runtime/scheduler.h"

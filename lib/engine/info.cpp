@@ -51,7 +51,7 @@ FileInfo describe_file(const std::string& path) {
   const Header& header = decoder->header();
   info.layout = header.layout;
   info.orientation = header.orientation;
-  info.has_alpha = header.layout.is_image && has_alpha(header.layout);
+  info.has_alpha = has_alpha(header.layout);
   if (const auto resolution = loaded_annotations(header, header.orientation, {}).resolution;
       resolution && resolution->has_unit)
     info.resolution = {resolution->x, resolution->y};

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "io/spool.h"
-#include "ops/convert/convert.h"
+#include "kernels/common/sample.h"
 
 namespace warpline {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "data/files/discovery.h"
+#include "data/input.h"
 
 namespace warpline {
 

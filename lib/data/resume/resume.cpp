@@ -10,7 +10,7 @@
 #include "data/files/selection.h"
 #include "data/files/transform_file.h"
 #include "data/resume/fingerprint.h"
-#include "io/atomic_file.h"
+#include "io/hidden_files.h"
 
 namespace warpline {
 namespace {

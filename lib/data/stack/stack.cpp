@@ -30,7 +30,7 @@ std::string mend_for(const Layout& row, const Layout& first) {
     shape[axis] = first.shape[axis];
     return shape == first.shape && std::max(row.shape[axis], first.shape[axis]) <= 4;
   };
-  if (row.shape.size() == 3 && first.shape.size() == 3 && (differs_only_at(0) || differs_only_at(2)))
+  if (row.shape.size() == 3 && (differs_only_at(0) || differs_only_at(2)))
     return message("give them the same channels, as with `channels` rgb, or `channels` index for masks");
   return message(
       "resize them to one size, with `size` WxH and `fit` cover, contain or fill, and add `channels` rgb");

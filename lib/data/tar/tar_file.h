@@ -3,7 +3,6 @@
 #include <deque>
 #include <future>
 
-#include "data/tar/member.h"
 #include "data/writer.h"
 
 namespace warpline {
