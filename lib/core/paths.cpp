@@ -38,6 +38,11 @@ int list_folder(const std::string& folder, const std::function<void(std::string_
   }
 }
 
+std::string tidied_folder(const std::string& folder) {
+  std::error_code ignored;
+  return as_folder((std::filesystem::current_path(ignored) / folder).lexically_normal());
+}
+
 std::string real_path_of(const std::string& path) {
   int links_left = 40;  // Linux's limit; beyond it, writing fails.
   std::error_code ignored;

@@ -41,6 +41,9 @@ inline std::string as_folder(std::string path) {
   return path;
 }
 
+/// Returns a folder's absolute path and a slash, with "." and ".." taken out and links left as they are.
+std::string tidied_folder(const std::string& folder);
+
 /// Returns an absolute path with no link in it, for a file or folder that need not exist yet.
 std::string real_path_of(const std::string& path);
 

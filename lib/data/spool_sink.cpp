@@ -33,7 +33,7 @@ void SpoolSink::keep(Output output, InputFile content) {
 void SpoolSink::commit(Receipt& receipt) {
   for (const std::span<const TransformEntry> entries : by_transform_file(transforms_)) {
     if (const std::optional<std::string> text = transform_file_text(entries, false))
-      files_.push_back({entries.front().file, InputFile(Buffer(Bytes(text->begin(), text->end())))});
+      files_.push_back({entries.front().file, InputFile(Buffer(copy_of(as_bytes(*text))))});
   }
   std::ranges::sort(files_, {}, [](const File& file) {
     const OutputKey& key = file.output.key;

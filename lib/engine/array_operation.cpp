@@ -1,5 +1,7 @@
 #include "engine/array_operation.h"
 
+#include "core/byte_order.h"
+
 namespace warpline {
 namespace {
 
@@ -39,8 +41,7 @@ ArrayOperation::Results ArrayOperation::run_on_host(const ArrayView& input,
   const Buffer elements = Buffer::borrow(input.data, input.layout.bytes());
   Results results = results_of(*planned, planned->program.run({input.layout, elements}, heap()));
   for (Payload& array : results.arrays) {
-    if (array.data.data() == input.data)
-      array.data = Buffer(Bytes(elements.view().begin(), elements.view().end()));
+    if (array.data.data() == input.data) array.data = Buffer(copy_of(elements.view()));
   }
   return results;
 }

@@ -1,15 +1,12 @@
 #include "engine/packer.h"
 
+#include "core/byte_order.h"
 #include "core/error.h"
 #include "data/files/transform_file.h"
 #include "engine/matrix_file.h"
 
 namespace warpline {
 namespace {
-
-Buffer buffer_of(std::string_view text) {
-  return Buffer(Bytes(text.begin(), text.end()));
-}
 
 /// The element at `row` of a batch's first axis.
 Payload row_of(const Payload& batch, std::int64_t row) {
@@ -254,7 +251,7 @@ void Packer::pack_host_outputs(std::int64_t number, HostOutputs made, Parcel& pa
     text.erase(text.find_last_not_of('\n') + 1);
     text = (number == 0 ? "[" : ", ") + text + (is_last ? "]\n" : "");
   }
-  parcel.chunks.push_back({{page, OutputKey::Role::record}, buffer_of(text), is_last});
+  parcel.chunks.push_back({{page, OutputKey::Role::record}, Buffer(copy_of(as_bytes(text))), is_last});
 }
 
 }  // namespace warpline

@@ -116,8 +116,7 @@ AtomicFile::Reservation AtomicFile::reserve(Buffer bytes) {
   Reservation place;
   place.file_ = this;
   place.offset_ = std::exchange(size_, size_ + bytes.size());
-  const auto end = static_cast<off_t>(size_);
-  if (::ftruncate(file_.get(), end) != 0 || ::lseek(file_.get(), end, SEEK_SET) != end) fail_with_errno();
+  move_end();
   if (stamper_) stamper_->add(bytes.view());
   place.mapped_ = map(place.offset_, bytes.size());
   place.bytes_ = std::move(bytes);
@@ -168,7 +167,12 @@ void AtomicFile::set_aside() {
 void AtomicFile::truncate(std::uint64_t size) {
   if (std::exchange(size_, size) == size) return;
   stamper_.reset();
-  const auto end = static_cast<off_t>(size);
+  move_end();
+}
+
+// Gives the file the length `size_`, and makes the next write go there.
+void AtomicFile::move_end() {
+  const auto end = static_cast<off_t>(size_);
   if (::ftruncate(file_.get(), end) != 0 || ::lseek(file_.get(), end, SEEK_SET) != end) fail_with_errno();
 }
 

@@ -105,6 +105,7 @@ class AtomicFile {
   static void publish(Group files);
 
   bool open();
+  void move_end();
   Buffer map(std::uint64_t offset, std::size_t size);
   void take_hidden_name(std::string name);
   void drop_hidden_name();

@@ -1,7 +1,6 @@
 #include "planning/chain.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "core/error.h"
 #include "io/text_file.h"
@@ -43,8 +42,7 @@ void check_place(const Link& link, bool is_first, bool is_last) {
 std::shared_ptr<const BoxTable> open_boxes(const std::string& path, const BatchOptions& options) try {
   std::vector<std::string> folders;
   for (const std::string& folder : input_folders(options)) {
-    std::error_code ignored;
-    folders.push_back(as_folder((std::filesystem::current_path(ignored) / folder).lexically_normal()));
+    folders.push_back(tidied_folder(folder));
     folders.push_back(as_folder(real_path_of(folder)));
   }
   std::erase_if(folders, [](const std::string& folder) { return !folder.starts_with('/'); });

@@ -4,6 +4,7 @@
 #include <limits>
 #include <numeric>
 
+#include "core/byte_order.h"
 #include "io/spool.h"
 #include "kernels/common/sample.h"
 
@@ -18,7 +19,7 @@ class Median final : public Reduction {
   void add(const Layer& layer, const Buffer& samples) override {
     if (samples.size() <= room_) {
       room_ -= samples.size();
-      layers_.push_back({layer, InputFile(Buffer(Bytes(samples.view().begin(), samples.view().end())))});
+      layers_.push_back({layer, InputFile(Buffer(copy_of(samples.view())))});
       return;
     }
     const std::uint64_t start = spool_.size();

@@ -1,7 +1,6 @@
 #include "data/files/selection.h"
 
 #include <cerrno>
-#include <filesystem>
 #include <unordered_map>
 
 #include "core/digest.h"
@@ -11,12 +10,6 @@
 
 namespace warpline {
 namespace {
-
-/// Absolute, with "." and ".." taken out and links left as they are.
-std::string tidied_folder(const std::string& folder) {
-  std::error_code ignored;
-  return as_folder((std::filesystem::current_path(ignored) / folder).lexically_normal());
-}
 
 /// The way from `root` down to `folder`: as spelled, so that a link in the root may lead anywhere; or else
 /// through links, so that the root may be spelled in two ways.

@@ -131,7 +131,7 @@ void Stack::begin_array(std::size_t array, const Layout& layout,
     layouts_[array] = layout;
     transform_ = transform;
     // The preamble is blank until the end, so that what a kill leaves under a hidden name is no array.
-    return guard([&] { files_[array]->append(Bytes(preamble(array, 0).size())); });
+    return guard([&] { files_[array]->append(Bytes(start_of(array, 0))); });
   }
   if (const Layout& first = layouts_[array]; layout.type != first.type || layout.shape != first.shape) {
     fail(ErrorCode::mismatch, "gives {} {}, and the stack's rows are {} {}, as {} gave; {}",
@@ -147,8 +147,7 @@ void Stack::begin_array(std::size_t array, const Layout& layout,
 }
 
 void Stack::drop_partial_row() {
-  for (std::size_t i = 0; i < layouts_.size(); ++i)
-    files_[i]->truncate(preamble(i, 0).size() + rows_ * layouts_[i].bytes());
+  for (std::size_t i = 0; i < layouts_.size(); ++i) files_[i]->truncate(start_of(i, rows_));
 }
 
 void Stack::end_row(const std::string& input, std::string_view record) {
@@ -156,7 +155,7 @@ void Stack::end_row(const std::string& input, std::string_view record) {
   guard([&] {
     // A long run should not learn only at its end that it may not take its name.
     for (std::size_t i = 0; i < layouts_.size() && rows_ == 0; ++i)
-      files_[i]->check_can_commit(preamble(i, 0).size());
+      files_[i]->check_can_commit(start_of(i, 0));
     pending_index_ += index_start(rows_) + json_string(input);
     if (!record.empty())
       pending_index_.append(R"(, "record": )").append(record.substr(0, record.find_last_not_of('\n') + 1));
@@ -178,12 +177,16 @@ std::string Stack::preamble(std::size_t array, std::size_t rows) const {
   return npy_preamble(with_rows_of(rows), npy_preamble(with_rows_of(most_rows_)).size());
 }
 
+std::size_t Stack::start_of(std::size_t array, std::size_t row) const {
+  return preamble(array, 0).size() + row * layouts_[array].bytes();
+}
+
 // This is rare, so the files are simply copied without those rows.
 void Stack::drop_rows(std::span<const std::size_t> dropped) {
   const auto is_kept = [&](std::size_t row) { return !std::ranges::binary_search(dropped, row); };
   for (std::size_t i = 0; i < layouts_.size(); ++i) {
     const InputFile whole = files_[i]->content();
-    const std::size_t start = preamble(i, 0).size();
+    const std::size_t start = start_of(i, 0);
     const std::size_t row_bytes = layouts_[i].bytes();
     files_[i] = std::make_unique<AtomicFile>(paths_[i], rules_);
     const auto copy = [&](ByteView block) { files_[i]->append(block); };
@@ -225,8 +228,7 @@ void Stack::commit(Sink::Receipt& receipt, std::span<const std::size_t> dropped)
     update.finish();
     receipt.replaced = std::ranges::count(files_, AtomicFile::Fate::replaced, &AtomicFile::fate);
     for (std::size_t i = 0; i < layouts_.size(); ++i)
-      receipt.written.push_back(
-          {{.tag = i}, Format::npy, paths_[i], preamble(i, 0).size() + rows_ * layouts_[i].bytes()});
+      receipt.written.push_back({{.tag = i}, Format::npy, paths_[i], start_of(i, rows_)});
   });
 }
 

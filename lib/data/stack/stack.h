@@ -36,6 +36,8 @@ class Stack {
   void drop_rows(std::span<const std::size_t> dropped);
   void end_row(const std::string& input, std::string_view record);
   std::string preamble(std::size_t array, std::size_t rows) const;
+  /// Returns the offset of a row in that array's file.
+  std::size_t start_of(std::size_t array, std::size_t row) const;
   template <typename Write>
   void guard(Write write);
 
