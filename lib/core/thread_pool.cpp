@@ -21,7 +21,7 @@ void spin_until(const Condition& holds) {
   while (!holds() && std::chrono::steady_clock::now() < end) std::this_thread::yield();
 }
 
-/// The pool grows to as many workers as were ever wanted at once. The caller of `run` works too.
+/// The pool grows to as many helpers as were ever wanted at once. The caller of `run` works too.
 class ThreadPool {
  public:
   void run(int shares, const std::function<void(int)>& work) {
@@ -29,8 +29,8 @@ class ThreadPool {
     std::unique_lock lock(mutex_);
     open_.push_back(&task);
     unclaimed_ += shares;
-    wanted_workers_ += shares - 1;
-    start_workers();
+    wanted_helpers_ += shares - 1;
+    start_helpers();
     for (int share = 1; share < shares; ++share) posted_.notify_one();
     while (task.claimed < shares) do_share(task, lock);
     lock.unlock();
@@ -38,7 +38,7 @@ class ThreadPool {
     spin_until(is_done);
     lock.lock();
     finished_.wait(lock, is_done);
-    wanted_workers_ -= shares - 1;
+    wanted_helpers_ -= shares - 1;
     if (task.error) std::rethrow_exception(task.error);
   }
 
@@ -51,9 +51,9 @@ class ThreadPool {
     std::exception_ptr error;
   };
 
-  void start_workers() {
+  void start_helpers() {
     try {
-      for (; workers_ < wanted_workers_; ++workers_) std::thread([this] { serve(); }).detach();
+      for (; helpers_ < wanted_helpers_; ++helpers_) std::thread([this] { serve(); }).detach();
     } catch (const std::system_error&) {
       // At the limit on threads, the caller does more of the shares itself.
     }
@@ -90,8 +90,8 @@ class ThreadPool {
   std::condition_variable finished_;
   std::deque<Task*> open_;
   std::atomic<int> unclaimed_ = 0;
-  int wanted_workers_ = 0;
-  int workers_ = 0;
+  int wanted_helpers_ = 0;
+  int helpers_ = 0;
 };
 
 /// A pool is never destroyed, since its threads wait in it until the process ends. A child of `fork` has none

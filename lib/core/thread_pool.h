@@ -11,7 +11,7 @@ namespace warpline {
 /// Returns how many of the `offered` threads are worth waking for so many elements.
 int useful_threads(std::int64_t elements, int offered);
 
-/// Calls `work(share)` for each share, on this thread and on the workers of a thread pool. A thread may take
+/// Calls `work(share)` for each share, on this thread and on the helper threads of a pool. A thread may take
 /// several, so no share may wait for another. Rethrows the first exception, once all have ended.
 void run_in_parallel(int shares, const std::function<void(int)>& work);
 

@@ -177,7 +177,7 @@ BatchSummary run_batch(const BatchOptions& options, const std::vector<StepOption
 
   const std::size_t samples = has_archive(inputs, left) ? SIZE_MAX : std::max<std::size_t>(left.size(), 1);
   run.resume = resume.get();
-  run.threads_per_input = static_cast<int>(std::max<std::size_t>(schedule.threads / samples, 1));
+  run.threads_per_sample = static_cast<int>(std::max<std::size_t>(schedule.threads / samples, 1));
   const OuterRun outer{run, schedule, progress, timeline};
   if (combine != nullptr && !options.dry_run) {
     combine_inputs(outer, *combine, survey.get(), inputs, destination);

@@ -72,7 +72,7 @@ Pass::Pass(SampleState& sample, std::unique_ptr<Decoder> decoder, Group group, b
   const bool is_animation = group.sequence.kind == Sequence::Kind::animation;
   for (const std::size_t place : group.places)
     request_.formats.push_back(run.outputs.formats_of(sample.input)[place]);
-  request_.threads = static_cast<int>(std::max<std::int64_t>(run.threads_per_input / count, 1));
+  request_.threads = static_cast<int>(std::max<std::int64_t>(run.threads_per_sample / count, 1));
   request_.has_siblings = count > 1;
   request_.may_keep_palette = run.audit == nullptr && (!is_animation || run.outputs.splits_pages());
   Packer::Plan plan{std::move(group.sequence), std::move(group.places), is_first};
@@ -140,8 +140,8 @@ Parcel Pass::encode(std::size_t piece, std::span<const Payload> results) {
   frame.computed(results);
   // The verdict comes with the last piece to be computed, and so before the last one is written.
   if (++pieces_computed_ == piece_count_) checks_.conclude(sample_);
-  Parcel parcel =
-      packer_.value().pack(frame, file_ ? static_cast<std::int64_t>(piece) : 0, part_of(piece), results);
+  Parcel parcel = packer_.value().pack(frame, file_ ? static_cast<std::int64_t>(piece) : 0,
+                                       place_in_frame(piece), results);
   if (file_) {
     const std::lock_guard lock(mutex_);
     frames_.erase(piece);

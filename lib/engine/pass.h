@@ -32,13 +32,13 @@ class Pass {
   std::uint64_t input_pixels() const { return input_pixels_; }
 
   // These do for a piece what those of a Job do.
-  Program plan(std::size_t piece) { return frame_of(piece).plan(part_of(piece)); }
+  Program plan(std::size_t piece) { return frame_of(piece).plan(place_in_frame(piece)); }
   std::shared_ptr<const DecodeAction> decode_action(std::size_t piece) {
     return frame_of(piece).decode_action();
   }
   bool may_skip_host(std::size_t piece) { return frame_of(piece).may_skip_host(); }
   void decode(std::size_t piece, const Payload& destination) {
-    frame_of(piece).decode(part_of(piece), destination);
+    frame_of(piece).decode(place_in_frame(piece), destination);
   }
   Parcel encode(std::size_t piece, std::span<const Payload> results);
 
@@ -50,7 +50,7 @@ class Pass {
  private:
   void count_pixels(const Layout& layout);
   std::uint64_t measure(const Frame& frame);
-  std::size_t part_of(std::size_t piece) const { return file_ ? 0 : piece; }
+  std::size_t place_in_frame(std::size_t piece) const { return file_ ? 0 : piece; }
   Frame& frame_of(std::size_t piece);
 
   SampleState& sample_;

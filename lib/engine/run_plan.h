@@ -16,11 +16,11 @@ struct RunPlan {
   /// This is null unless the run can be resumed.
   const Resume* resume;
   int threads;
-  /// This is more than 1 where there are fewer inputs than threads.
-  int threads_per_input;
-  /// The bound on bytes in flight, which one input alone may pass.
+  /// This is more than 1 where there are fewer samples than threads.
+  int threads_per_sample;
+  /// The bound on bytes in flight, which one sample alone may pass.
   std::uint64_t memory_bytes;
-  /// What the machine allows, which no input may pass.
+  /// What the machine allows, which no sample may pass.
   std::uint64_t machine_bytes;
   /// It is set if the last step is an audit.
   const AuditOptions* audit = nullptr;

@@ -92,34 +92,34 @@ class Scheduler {
 
   /// While the device is behind with its serial stages, this many workers decode such pieces themselves. The
   /// others stay free to feed it.
-  int most_helpers() const { return options_.threads * 3 / 4; }
+  int most_host_decoders() const { return options_.threads * 3 / 4; }
 
-  /// The kind of the next input is not known before it is read, so a backlog of either kind stops reading.
+  /// The kind of the next sample is not known before it is read, so a backlog of either kind stops reading.
   bool is_device_backlogged() const {
-    return is_attached_ &&
-           (feeder_->has_quick_backlog() || (are_serial_stages_backlogged() && helpers_ >= most_helpers()));
+    return is_attached_ && (feeder_->has_quick_backlog() ||
+                            (are_serial_stages_backlogged() && host_decoders_ >= most_host_decoders()));
   }
 
-  /// Returns true if the caller is to decode a slow piece, and then to take itself from `helpers_`.
-  bool become_helper(const SerialStage& stage) {
+  /// Returns true if the caller is to decode a slow piece, and then to take itself from `host_decoders_`.
+  bool take_for_host(const SerialStage& stage) {
     // As the device's memory fills, the host takes the stages that need most of it, and leaves it the others.
     constexpr std::size_t kRoomFactor = 8;
     if (!feeder_->has_slow_backlog() &&
         serial_bytes_ + kRoomFactor * stage.program.footprint() <= most_serial_bytes_)
       return false;
-    for (int count = helpers_; count < most_helpers();) {
-      if (helpers_.compare_exchange_weak(count, count + 1)) return true;
+    for (int count = host_decoders_; count < most_host_decoders();) {
+      if (host_decoders_.compare_exchange_weak(count, count + 1)) return true;
     }
     return false;
   }
 
   void work(int track) {
-    for (std::shared_ptr<OpenInput> to_park;;) {
+    for (std::shared_ptr<OpenSample> to_park;;) {
       WorkBoard::Work work = board_.take(std::exchange(to_park, nullptr));
       if (const auto* next = std::get_if<WorkBoard::Open>(&work)) {
         to_park = open(next->index, track);
-      } else if (auto* input = std::get_if<WorkBoard::Load>(&work)) {
-        to_park = load(std::move(*input), track);
+      } else if (auto* sample = std::get_if<WorkBoard::Load>(&work)) {
+        to_park = load(std::move(*sample), track);
       } else if (auto* piece = std::get_if<std::unique_ptr<Piece>>(&work)) {
         advance(std::move(*piece), track);
       } else {
@@ -128,29 +128,29 @@ class Scheduler {
     }
   }
 
-  /// Runs and times one stage, unless the input has failed or the run is stopping. True if it succeeded.
+  /// Runs and times one stage, unless the sample has failed or the run is stopping. True if it succeeded.
   template <typename Function>
-  bool attempt(Stage stage, OpenInput& input, int track, Function function) {
-    if (input.is_abandoned) return false;
-    if (input.index >= stop_from_ || (options_.stop != nullptr && *options_.stop) ||
+  bool attempt(Stage stage, OpenSample& sample, int track, Function function) {
+    if (sample.is_abandoned) return false;
+    if (sample.index >= stop_from_ || (options_.stop != nullptr && *options_.stop) ||
         (options_.abort != nullptr && *options_.abort)) {
-      board_.abandon(input, std::nullopt);
+      board_.abandon(sample, std::nullopt);
       return false;
     }
     const double start = timeline_.now();
     try {
       function();
     } catch (const std::exception&) {
-      fail_input(input, current_input_error());
+      fail_sample(sample, current_input_error());
     }
     timeline_.record(
-        {.stage = stage, .start = start, .end = timeline_.now(), .track = track, .id = input.index});
-    return !input.is_abandoned;
+        {.stage = stage, .start = start, .end = timeline_.now(), .track = track, .id = sample.index});
+    return !sample.is_abandoned;
   }
 
-  void fail_input(OpenInput& input, const InputError& error) {
-    if (options_.fail_fast) stop_from(input.index + 1);
-    board_.abandon(input, error);
+  void fail_sample(OpenSample& sample, const InputError& error) {
+    if (options_.fail_fast) stop_from(sample.index + 1);
+    board_.abandon(sample, error);
   }
 
   void stop_from(std::size_t index) {
@@ -158,27 +158,27 @@ class Scheduler {
     }
   }
 
-  /// This and `load` return the input if it goes on, and else finish it.
-  std::shared_ptr<OpenInput> open(std::size_t index, int track) {
+  /// This and `load` return the sample if it goes on, and else finish it.
+  std::shared_ptr<OpenSample> open(std::size_t index, int track) {
     if (!workload_.has(index)) {
       board_.end_before(index);
       return nullptr;
     }
-    auto input = std::make_shared<OpenInput>();
-    input->index = index;
-    const bool opened = attempt(Stage::read, *input, track, [&] { input->job = workload_.open(index); });
-    if (opened && input->job) return input;
-    finish(*input, false);
+    auto sample = std::make_shared<OpenSample>();
+    sample->index = index;
+    const bool opened = attempt(Stage::read, *sample, track, [&] { sample->job = workload_.open(index); });
+    if (opened && sample->job) return sample;
+    finish(*sample, false);
     return nullptr;
   }
 
-  std::shared_ptr<OpenInput> load(std::shared_ptr<OpenInput> input, int track) {
+  std::shared_ptr<OpenSample> load(std::shared_ptr<OpenSample> sample, int track) {
     // A device may take the file as it is.
     Allocator& memory = uses_device() ? device_->staging() : host_memory_;
     const bool loaded =
-        attempt(Stage::read, *input, track, [&] { input->pieces = input->job->load(memory); });
-    if (loaded) return input;
-    finish(*input, false);
+        attempt(Stage::read, *sample, track, [&] { sample->pieces = sample->job->load(memory); });
+    if (loaded) return sample;
+    finish(*sample, false);
     return nullptr;
   }
 
@@ -223,12 +223,12 @@ class Scheduler {
     if (piece.next == Piece::Next::finish_decoding && has_lost_required_device()) stop_from(0);
     Job& job = *piece.owner->job;
     bool on_device = uses_device();
-    bool is_helper = false;
+    bool is_host_decoder = false;
     const bool is_ready = attempt(Stage::decode, *piece.owner, track, [&] {
       piece.decoder = next_decoder(piece, on_device);
       if (auto stage = piece.decoder ? piece.decoder->serial_stage() : nullptr) {
-        is_helper = become_helper(*stage);
-        if (!is_helper && begin_serial_stage(piece, std::move(stage))) return;
+        is_host_decoder = take_for_host(*stage);
+        if (!is_host_decoder && begin_serial_stage(piece, std::move(stage))) return;
         piece.decoder = nullptr;
       }
       piece.program = job.plan(piece.number);
@@ -246,7 +246,7 @@ class Scheduler {
       piece.input = {layout, memory.allocate(layout.bytes())};
       job.decode(piece.number, piece.input);
     });
-    if (is_helper) --helpers_;
+    if (is_host_decoder) --host_decoders_;
     if (!on_device) compute_on_host(piece, track);
     return on_device && is_ready;
   }
@@ -298,14 +298,15 @@ class Scheduler {
       return false;
     }
     if (const auto error = std::exchange(piece.error, std::nullopt); error && must_use_device()) {
-      fail_input(*piece.owner, *error);
+      fail_sample(*piece.owner, *error);
     } else if (has_lost_required_device()) {
       stop_from(0);
     } else if (piece.decoder || piece.input.on_device) {
       return prepare(piece, track);
     } else if (must_use_device() && piece.status == Task::Status::pending) {
-      fail_input(*piece.owner, {ErrorCode::too_large,
-                                message("does not fit the memory of {}; try `device` cpu", device_->name())});
+      fail_sample(*piece.owner,
+                  {ErrorCode::too_large,
+                   message("does not fit the memory of {}; try `device` cpu", device_->name())});
     } else {
       compute_on_host(piece, track);
     }
@@ -321,22 +322,22 @@ class Scheduler {
   }
 
   void write(std::unique_ptr<Piece> piece, int track) {
-    const std::shared_ptr<OpenInput> input = piece->owner;
-    const bool is_last = input->pieces && piece->number + 1 == input->pieces->count;
-    const bool written = attempt(Stage::write, *input, track, [&] {
-      input->job->write(piece->number, piece->results);
+    const std::shared_ptr<OpenSample> sample = piece->owner;
+    const bool is_last = sample->pieces && piece->number + 1 == sample->pieces->count;
+    const bool written = attempt(Stage::write, *sample, track, [&] {
+      sample->job->write(piece->number, piece->results);
       if (!is_last) return;
-      board_.pass_turn(*input);
-      input->job->commit();
+      board_.pass_turn(*sample);
+      sample->job->commit();
     });
     piece.reset();
-    if (board_.retire(input)) finish(*input, written && is_last);
+    if (board_.retire(sample)) finish(*sample, written && is_last);
   }
 
-  void finish(OpenInput& input, bool committed) {
-    workload_.finish(input.index, std::move(input.job),
-                     {committed, input.error, input.is_abandoned && !input.error});
-    board_.close(input);
+  void finish(OpenSample& sample, bool committed) {
+    workload_.finish(sample.index, std::move(sample.job),
+                     {committed, sample.error, sample.is_abandoned && !sample.error});
+    board_.close(sample);
   }
 
   Workload& workload_;
@@ -344,7 +345,7 @@ class Scheduler {
   Timeline& timeline_;
   Arena own_memory_;
   Allocator& host_memory_;
-  /// Inputs from this index on are not to be worked on.
+  /// Samples from this index on are not to be worked on.
   std::atomic<std::size_t> stop_from_ = SIZE_MAX;
   /// Publishes `device_`, `feeder_` and `most_serial_bytes_`, which never change afterwards.
   std::atomic<bool> is_attached_ = false;
@@ -353,7 +354,7 @@ class Scheduler {
   /// This is the sum of the pieces' `serial_bytes`. Past its limit the serial stages count as backlogged.
   std::atomic<std::size_t> serial_bytes_ = 0;
   std::size_t most_serial_bytes_ = 0;
-  std::atomic<int> helpers_ = 0;
+  std::atomic<int> host_decoders_ = 0;
   /// No serial stage starts while any piece that was crowded out has yet to come back from its second try.
   std::atomic<int> crowded_out_ = 0;
   WorkBoard board_;

@@ -22,7 +22,7 @@ struct ScheduleOptions {
   std::uint64_t device_bytes = UINT64_MAX;
   /// In an ordered run, no work starts while this many results wait for one that must be written first.
   std::size_t most_awaiting_turn = 256;
-  /// After a failure, no later input is written.
+  /// After a failure, no later sample is written.
   bool fail_fast = false;
   /// Either ends the run early.
   const std::atomic<bool>* stop = nullptr;
@@ -30,7 +30,7 @@ struct ScheduleOptions {
 
   /// Does all the computing; if it is lost, the run stops.
   std::shared_ptr<Device> required_device;
-  /// But an input that this device refuses, or has no room for, is computed by the host and does not fail.
+  /// But a sample that this device refuses, or has no room for, is computed by the host and does not fail.
   bool host_takes_refused = false;
   /// In place of a required device, this starts one in the background, and gives null if there is none. Half
   /// the threads compute until it is ready, and the host does whatever it cannot. It suits only work whose
@@ -49,7 +49,7 @@ struct ScheduleResult {
   std::optional<DeviceError> device_error;
 };
 
-/// Takes every input through read, decode, compute, encode and write, and returns when all have finished.
+/// Takes every sample through read, decode, compute, encode and write, and returns when all have finished.
 ScheduleResult run_schedule(Workload& workload, const ScheduleOptions& options, Timeline& timeline);
 
 }  // namespace warpline

@@ -8,8 +8,8 @@ namespace {
 /// A suspended piece is away for so long that thousands must pass it, or the device would idle.
 constexpr std::size_t kMostAwaitingSuspended = 8192;
 
-std::size_t bytes_wanted(const OpenInput& input) {
-  return input.pieces ? input.pieces->bytes_each : input.job->bytes_to_load();
+std::size_t bytes_wanted(const OpenSample& sample) {
+  return sample.pieces ? sample.pieces->bytes_each : sample.job->bytes_to_load();
 }
 
 }  // namespace
@@ -21,7 +21,7 @@ WorkBoard::WorkBoard(std::size_t memory_bytes, bool is_ordered, std::size_t most
       most_awaiting_turn_(most_awaiting_turn),
       backlogs_(std::move(backlogs)) {}
 
-WorkBoard::Work WorkBoard::take(std::shared_ptr<OpenInput> to_park) {
+WorkBoard::Work WorkBoard::take(std::shared_ptr<OpenSample> to_park) {
   std::unique_lock<std::mutex> lock(mutex_);
   if (to_park) {
     --active_;
@@ -44,7 +44,7 @@ void WorkBoard::wake() {
 }
 
 std::optional<WorkBoard::Work> WorkBoard::find_work() {
-  if (closed_ == input_count_) return Done{};
+  if (closed_ == sample_count_) return Done{};
   if (!awaiting_room_.empty() && !backlogs_.stops_crowded_out()) {
     active_ += awaiting_room_.size();
     std::ranges::move(std::exchange(awaiting_room_, {}), std::back_inserter(resumable_));
@@ -59,9 +59,9 @@ std::optional<WorkBoard::Work> WorkBoard::find_work() {
     if (active_ > 0) return std::nullopt;
   }
   if (!parked_.empty()) return may_admit() ? std::optional(admit()) : std::nullopt;
-  if (next_input_ >= input_count_ || !may_start() || backlogs_.stops_opening()) return std::nullopt;
+  if (next_sample_ >= sample_count_ || !may_start() || backlogs_.stops_opening()) return std::nullopt;
   ++active_;
-  return Open{next_input_++};
+  return Open{next_sample_++};
 }
 
 bool WorkBoard::may_start() const {
@@ -72,14 +72,15 @@ bool WorkBoard::may_start() const {
 bool WorkBoard::may_admit() const {
   // New work leaves a quarter of the memory to suspended pieces, which could else go on only one at a time.
   const std::size_t limit = suspended_ > 0 ? memory_bytes_ - memory_bytes_ / 4 : memory_bytes_;
-  // With nothing under way, waiting would free nothing; and the oldest input is the one that others wait for.
+  // With nothing under way, waiting would free nothing; and the oldest sample is the one that others wait
+  // for.
   return active_ == 0 || (used_bytes_ + bytes_wanted(*parked_.begin()->second) <= limit && may_start());
 }
 
 bool WorkBoard::may_admit_suspended() const {
-  const OpenInput& input = *returned_.begin()->second->owner;
-  if (used_bytes_ + bytes_wanted(input) <= memory_bytes_ && !backlogs_.stops_suspended_work()) return true;
-  return active_ == 0 && (parked_.empty() || input.index <= parked_.begin()->first);
+  const OpenSample& sample = *returned_.begin()->second->owner;
+  if (used_bytes_ + bytes_wanted(sample) <= memory_bytes_ && !backlogs_.stops_suspended_work()) return true;
+  return active_ == 0 && (parked_.empty() || sample.index <= parked_.begin()->first);
 }
 
 WorkBoard::Work WorkBoard::admit_suspended() {
@@ -92,25 +93,25 @@ WorkBoard::Work WorkBoard::admit_suspended() {
 }
 
 WorkBoard::Work WorkBoard::admit() {
-  std::shared_ptr<OpenInput> input = parked_.begin()->second;
-  used_bytes_ += bytes_wanted(*input);
+  std::shared_ptr<OpenSample> sample = parked_.begin()->second;
+  used_bytes_ += bytes_wanted(*sample);
   ++active_;
-  if (!input->pieces) {
-    input->loaded_bytes = bytes_wanted(*input);
+  if (!sample->pieces) {
+    sample->loaded_bytes = bytes_wanted(*sample);
     parked_.erase(parked_.begin());
-    return input;
+    return sample;
   }
   auto piece = std::make_unique<Piece>();
-  piece->number = input->pieces_started++;
-  if (input->pieces_started == input->pieces->count) parked_.erase(parked_.begin());
-  piece->owner = std::move(input);
+  piece->number = sample->pieces_started++;
+  if (sample->pieces_started == sample->pieces->count) parked_.erase(parked_.begin());
+  piece->owner = std::move(sample);
   return piece;
 }
 
 void WorkBoard::end_before(std::size_t index) {
   const std::lock_guard lock(mutex_);
   --active_;
-  input_count_ = std::min(input_count_, index);
+  sample_count_ = std::min(sample_count_, index);
 }
 
 void WorkBoard::take_back(std::vector<std::unique_ptr<Piece>> pieces) {
@@ -142,10 +143,10 @@ void WorkBoard::await_room(std::unique_ptr<Piece> piece) {
 std::unique_ptr<Piece> WorkBoard::await_turn(std::unique_ptr<Piece> piece) {
   if (!is_ordered_ && piece->number == 0) return piece;
   const std::lock_guard lock(mutex_);
-  const OpenInput& input = *piece->owner;
-  if (piece->number == input.pieces_written && (!is_ordered_ || input.index == turn_)) return piece;
+  const OpenSample& sample = *piece->owner;
+  if (piece->number == sample.pieces_written && (!is_ordered_ || sample.index == turn_)) return piece;
   --active_;
-  const std::pair key(input.index, piece->number);
+  const std::pair key(sample.index, piece->number);
   awaiting_turn_.emplace(key, std::move(piece));
   return nullptr;
 }
@@ -157,43 +158,43 @@ void WorkBoard::release_turn(std::size_t index, std::size_t number) {
   }
 }
 
-bool WorkBoard::retire(const std::shared_ptr<OpenInput>& input) {
+bool WorkBoard::retire(const std::shared_ptr<OpenSample>& sample) {
   const std::lock_guard lock(mutex_);
-  used_bytes_ -= bytes_wanted(*input);
-  ++input->pieces_written;
-  if (input->pieces_written == input->pieces_started && !parked_.contains(input->index)) return true;
+  used_bytes_ -= bytes_wanted(*sample);
+  ++sample->pieces_written;
+  if (sample->pieces_written == sample->pieces_started && !parked_.contains(sample->index)) return true;
   --active_;
-  release_turn(input->index, input->pieces_written);
+  release_turn(sample->index, sample->pieces_written);
   return false;
 }
 
-void WorkBoard::close(OpenInput& input) {
+void WorkBoard::close(OpenSample& sample) {
   const std::lock_guard lock(mutex_);
-  used_bytes_ -= input.loaded_bytes;
+  used_bytes_ -= sample.loaded_bytes;
   --active_;
   ++closed_;
-  pass_turn_locked(input);
+  pass_turn_locked(sample);
 }
 
-void WorkBoard::pass_turn(OpenInput& input) {
+void WorkBoard::pass_turn(OpenSample& sample) {
   if (!is_ordered_) return;
   const std::lock_guard lock(mutex_);
-  pass_turn_locked(input);
+  pass_turn_locked(sample);
   changed_.notify_one();
 }
 
-void WorkBoard::pass_turn_locked(OpenInput& input) {
-  if (!is_ordered_ || std::exchange(input.has_passed_turn, true)) return;
-  passed_early_.insert(input.index);
+void WorkBoard::pass_turn_locked(OpenSample& sample) {
+  if (!is_ordered_ || std::exchange(sample.has_passed_turn, true)) return;
+  passed_early_.insert(sample.index);
   while (passed_early_.erase(turn_) > 0) ++turn_;
   release_turn(turn_, 0);
 }
 
-void WorkBoard::abandon(OpenInput& input, const std::optional<InputError>& error) {
+void WorkBoard::abandon(OpenSample& sample, const std::optional<InputError>& error) {
   const std::lock_guard lock(mutex_);
-  input.is_abandoned = true;
-  if (!input.error) input.error = error;
-  parked_.erase(input.index);
+  sample.is_abandoned = true;
+  if (!sample.error) sample.error = error;
+  parked_.erase(sample.index);
 }
 
 }  // namespace warpline

@@ -16,8 +16,8 @@
 
 namespace warpline {
 
-/// An input between being opened and being finished.
-struct OpenInput {
+/// A sample between being opened and being finished.
+struct OpenSample {
   std::size_t index = 0;
   std::unique_ptr<Job> job;
   /// Unset until the job is loaded.
@@ -33,11 +33,11 @@ struct OpenInput {
   std::optional<InputError> error;
 };
 
-/// One piece of an input, from the grant of its memory until it is written.
+/// One piece of a sample, from the grant of its memory until it is written.
 struct Piece final : Task {
   enum class Next { decode, finish_decoding, collect, try_again, write };
 
-  std::shared_ptr<OpenInput> owner;
+  std::shared_ptr<OpenSample> owner;
   std::size_t number = 0;
   Next next = Next::decode;
   /// It is set from the start of that stage until `finish_decoding`.
@@ -49,22 +49,22 @@ struct Piece final : Task {
 };
 
 /// Decides what each worker does next, so that memory stays bounded, writes come in order and the run
-/// never stalls. It does none of the work. Finishing comes before starting, and older inputs come first.
+/// never stalls. It does none of the work. Finishing comes before starting, and older samples come first.
 class WorkBoard {
  public:
   struct Done {};
   struct Open {
     std::size_t index;
   };
-  using Load = std::shared_ptr<OpenInput>;
+  using Load = std::shared_ptr<OpenSample>;
   /// Whoever holds work (a worker, or the device) must hand it back through one of the calls below.
   using Work = std::variant<Done, Open, Load, std::unique_ptr<Piece>>;
 
   /// These are called under the board's lock. Call `wake` when one may have turned false.
   struct Backlogs {
-    /// While this holds, no input is opened.
+    /// While this holds, no sample is opened.
     std::function<bool()> stops_opening;
-    /// While this holds, no input is opened or loaded, and no piece is started.
+    /// While this holds, no sample is opened or loaded, and no piece is started.
     std::function<bool()> stops_new_work;
     /// While this holds, no suspended piece goes on.
     std::function<bool()> stops_suspended_work;
@@ -74,13 +74,13 @@ class WorkBoard {
 
   WorkBoard(std::size_t memory_bytes, bool is_ordered, std::size_t most_awaiting_turn, Backlogs backlogs);
 
-  /// Blocks until there is something to do. `to_park` is an input that the caller has opened or loaded, and
+  /// Blocks until there is something to do. `to_park` is a sample that the caller has opened or loaded, and
   /// that now waits for the memory of its next stage. One lock covers both, so the caller usually goes on
   /// with it, while it is in that core's cache.
-  Work take(std::shared_ptr<OpenInput> to_park = nullptr);
+  Work take(std::shared_ptr<OpenSample> to_park = nullptr);
   void wake();
 
-  /// Hands back an `Open` for an input that does not exist.
+  /// Hands back an `Open` for a sample that does not exist.
   void end_before(std::size_t index);
   /// Takes the pieces that a device has given back, which then wait for workers. A suspended one first waits
   /// for its memory again, ahead of all new work.
@@ -91,19 +91,19 @@ class WorkBoard {
   void await_room(std::unique_ptr<Piece> piece);
   /// Gives the piece back if it is its turn to be written; else keeps it until then.
   std::unique_ptr<Piece> await_turn(std::unique_ptr<Piece> piece);
-  /// In an ordered run, this tells that the input has written all its pieces, so the next one may.
-  void pass_turn(OpenInput& input);
-  /// The piece has had its turn, and its memory is free. True if it was the input's last: then `close` it.
-  bool retire(const std::shared_ptr<OpenInput>& input);
-  /// The input has ended, and its memory is free.
-  void close(OpenInput& input);
+  /// In an ordered run, this tells that the sample has written all its pieces, so the next one may.
+  void pass_turn(OpenSample& sample);
+  /// The piece has had its turn, and its memory is free. True if it was the sample's last: then `close` it.
+  bool retire(const std::shared_ptr<OpenSample>& sample);
+  /// The sample has ended, and its memory is free.
+  void close(OpenSample& sample);
 
-  /// Starts no more of the input's pieces, and keeps its first error. Only a holder of its work may call
+  /// Starts no more of the sample's pieces, and keeps its first error. Only a holder of its work may call
   /// this.
-  void abandon(OpenInput& input, const std::optional<InputError>& error);
+  void abandon(OpenSample& sample, const std::optional<InputError>& error);
 
  private:
-  /// The key holds the numbers of the input and the piece.
+  /// The key holds the numbers of the sample and the piece.
   using PiecesByAge = std::map<std::pair<std::size_t, std::size_t>, std::unique_ptr<Piece>>;
 
   std::optional<Work> find_work();
@@ -112,7 +112,7 @@ class WorkBoard {
   Work admit();
   bool may_admit_suspended() const;
   Work admit_suspended();
-  void pass_turn_locked(OpenInput& input);
+  void pass_turn_locked(OpenSample& sample);
   void release_turn(std::size_t index, std::size_t number);
 
   const std::size_t memory_bytes_;
@@ -122,21 +122,21 @@ class WorkBoard {
 
   AdaptiveMutex mutex_;
   std::condition_variable changed_;
-  /// Unknown until an input is found to be missing.
-  std::size_t input_count_ = SIZE_MAX;
-  std::size_t next_input_ = 0;
+  /// Unknown until a sample is found to be missing.
+  std::size_t sample_count_ = SIZE_MAX;
+  std::size_t next_sample_ = 0;
   std::size_t closed_ = 0;
   std::size_t used_bytes_ = 0;
   /// Work that is under way, and so will free memory or a turn without any more being started.
   std::size_t active_ = 0;
-  std::map<std::size_t, std::shared_ptr<OpenInput>> parked_;
+  std::map<std::size_t, std::shared_ptr<OpenSample>> parked_;
   std::deque<std::unique_ptr<Piece>> resumable_;
   std::deque<std::unique_ptr<Piece>> awaiting_room_;
   PiecesByAge awaiting_turn_;
   /// Counts the pieces that have no memory, whether they are still away or in `returned_`.
   std::size_t suspended_ = 0;
   PiecesByAge returned_;
-  /// In an ordered run: the oldest input that has not passed its turn on, and those after it that have.
+  /// In an ordered run: the oldest sample that has not passed its turn on, and those after it that have.
   std::size_t turn_ = 0;
   std::set<std::size_t> passed_early_;
 };

@@ -12,9 +12,9 @@
 
 namespace warpline {
 
-/// One input's way from its file to its outputs, as the scheduler sees it. An input is one piece, or
+/// One sample's way from its file to its outputs, as the scheduler sees it. A sample is one piece, or
 /// several if it is a large array or has pages; different pieces are worked on at once. Any call may throw
-/// InputError, which fails this input alone. Destroying a job that was not committed discards what it wrote.
+/// InputError, which fails this sample alone. Destroying a job that was not committed discards what it wrote.
 class Job {
  public:
   virtual ~Job() = default;
@@ -44,12 +44,12 @@ class Job {
   virtual void encode(std::size_t piece, std::vector<Payload>& results) = 0;
   /// It is called for one piece at a time, in order.
   virtual void write(std::size_t piece, const std::vector<Payload>& results) = 0;
-  /// It is called after the last piece is written. In an ordered workload the next input may be written
+  /// It is called after the last piece is written. In an ordered workload the next sample may be written
   /// meanwhile.
   virtual void commit() = 0;
 };
 
-/// How an input ended. With neither `committed` nor an error it was skipped.
+/// How a sample ended. With neither `committed` nor an error it was skipped.
 struct Outcome {
   bool committed = false;
   std::optional<InputError> error;
@@ -57,24 +57,24 @@ struct Outcome {
   bool was_stopped = false;
 };
 
-/// The inputs of a run. Called from several threads at once.
+/// The samples of a run. Called from several threads at once.
 class Workload {
  public:
   virtual ~Workload() = default;
 
-  /// Whether there is an input of that number; they count from 0 with no gap. It is asked once for each, in
-  /// nearly their order. It may wait for a stream, but not for the work on earlier inputs. Must not throw.
+  /// Whether there is a sample of that number; they count from 0 with no gap. It is asked once for each, in
+  /// nearly their order. It may wait for a stream, but not for the work on earlier samples. Must not throw.
   virtual bool has(std::size_t index) = 0;
-  /// While this holds, no new input is opened. If it turns false other than in `finish`, the workload must
+  /// While this holds, no new sample is opened. If it turns false other than in `finish`, the workload must
   /// then call its waker.
   virtual bool is_backlogged() const { return false; }
-  /// Gives the workload its waker before the first input, and takes it back with an empty one at the end.
+  /// Gives the workload its waker before the first sample, and takes it back with an empty one at the end.
   virtual void set_waker(const std::function<void()>& /*wake*/) {}
-  /// Whether inputs must also be written one at a time, in order, as the rows of one file are.
+  /// Whether samples must also be written one at a time, in order, as the rows of one file are.
   virtual bool is_ordered() const = 0;
-  /// Returns the input's job, or null to skip it. May throw InputError.
+  /// Returns the sample's job, or null to skip it. May throw InputError.
   virtual std::unique_ptr<Job> open(std::size_t index) = 0;
-  /// Called exactly once for every input. `job` is null if it was not opened. Must not throw.
+  /// Called exactly once for every sample. `job` is null if it was not opened. Must not throw.
   virtual void finish(std::size_t index, std::unique_ptr<Job> job, const Outcome& outcome) = 0;
 };
 

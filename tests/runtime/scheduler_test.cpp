@@ -302,12 +302,12 @@ TEST_CASE("an input that passes its turn lets the next be written before it is c
   WorkBoard board(SIZE_MAX, true, 256, {never, never, never});
   std::vector<std::unique_ptr<Piece>> pieces;
   for (int count = 0; count < 3; ++count) {
-    const auto input = std::make_shared<OpenInput>();
+    const auto input = std::make_shared<OpenSample>();
     input->index = std::get<WorkBoard::Open>(board.take()).index;
     input->pieces = Job::Pieces{1, 1};
     pieces.push_back(std::get<std::unique_ptr<Piece>>(board.take(input)));
   }
-  const std::shared_ptr<OpenInput> first = pieces[0]->owner;
+  const std::shared_ptr<OpenSample> first = pieces[0]->owner;
   CHECK(board.await_turn(std::move(pieces[2])) == nullptr);
   CHECK(board.await_turn(std::move(pieces[1])) == nullptr);
   CHECK(board.await_turn(std::move(pieces[0])) != nullptr);

@@ -221,7 +221,7 @@ class Combination {
     FileWriter file(to, false);
     PipeWriter pipe(to);
     RunPlan plan = outer_.plan;
-    plan.threads_per_input = plan.threads;
+    plan.threads_per_sample = plan.threads;
     plan.memory_bytes = plan.machine_bytes;
     const Indices all = all_of(inputs);
     FileReader reader(inputs, all);
