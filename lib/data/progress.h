@@ -26,7 +26,8 @@ class Progress {
   void tell(const InputResult& result);
   /// Tells of all the results of one input together, in their order.
   void tell_together(std::span<InputResult> results);
-  /// Does both for an input that is passed by. `results` are those that it has from an earlier run.
+  /// Advances past an input that needs no work, and tells of it as skipped. `results` are those that it has
+  /// from an earlier run.
   void skip(std::size_t input, std::vector<OutputDetails> results = {});
   void warn(const std::string& message);
   /// Runs `write`, which keeps the records for resuming. The outputs do not depend on those, so a failure is

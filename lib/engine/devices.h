@@ -27,7 +27,7 @@ enum class GpuUse {
   for_all,
 };
 
-/// Decides that from all the inputs of a run.
+/// `inputs` are all those of the run, before a shard is taken.
 GpuUse gpu_use_for(const Chain& chain, const std::vector<Input>& inputs, int threads);
 
 /// Sets the schedule's devices for the inputs that are `left` to do.

@@ -18,7 +18,7 @@ class ResumeCheck final : public Workload {
   std::unique_ptr<Job> open(std::size_t index) override;
   void finish(std::size_t /*index*/, std::unique_ptr<Job> /*job*/, const Outcome& /*outcome*/) override {}
 
-  /// After the run, this gives the others.
+  /// After the run, this gives the inputs that still need work.
   Indices left() const;
 
  private:

@@ -40,8 +40,8 @@ struct StepInput {
   /// This counts the `StepArguments::parts` from 0.
   std::size_t part = 0;
 
-  /// Returns null if the operand was not given. Before any file is read, so it does if each sample has its
-  /// own.
+  /// Returns null if the operand was not given. In the check before the run, it also returns null for an
+  /// operand that differs from sample to sample.
   const Operand* operand(std::string_view name) const {
     return arguments != nullptr ? arguments->operands.find(name) : nullptr;
   }
@@ -80,7 +80,8 @@ struct StepPlan {
   /// A step that has a preview or a record makes those in its host stage, from the values of these slots.
   Named<Slot> observed;
   HostStage host_stage;
-  /// For each label, the matrix from the input's pixel centres to the output's; or none if there is none.
+  /// For each label, this has the matrix from the input's pixel centres to the output's. It is empty if no
+  /// matrix leads there.
   std::vector<Homography> maps;
   /// That matrix is not known yet, and will be the one in the step's record.
   bool is_mapped_by_record = false;

@@ -20,20 +20,20 @@ enum class Replacing {
   nothing,
   /// Only a file that `OlderFile::is_own` accepts is replaced.
   own,
-  /// Any, since the caller knows it to be warpline's own by other means.
+  /// Any file is replaced, since the caller knows it to be warpline's own by other means.
   known_own,
   any,
 };
 
 struct WriteRules {
   Replacing replacing = Replacing::own;
-  /// Goes into a hidden name.
+  /// It goes into the file's hidden name, as hidden_files.h says.
   std::string_view owner = "";
-  /// Null for a file that is no part of a run.
+  /// It is null for a file that is no part of a run.
   HiddenFiles* hidden = nullptr;
-  /// It is synced to disk even if it replaces nothing of the user's.
+  /// The file is synced to disk even if it replaces nothing of the user's.
   bool is_durable = false;
-  /// It has a hidden name even where the file system could do without.
+  /// The file has a hidden name even where the file system could do without. Only tests set this.
   bool is_named = false;
 
   /// Whether these rules let `older` go. Nothing need be there.
@@ -75,7 +75,7 @@ class AtomicFile {
   ~AtomicFile();
 
   const std::string& path() const { return path_; }
-  /// Known once it is committed.
+  /// This is known once the file is committed.
   Fate fate() const { return fate_; }
 
   void append(ByteView bytes);
@@ -97,8 +97,8 @@ class AtomicFile {
   void set_aside();
 
   void commit();
-  /// None of the files gets its name unless all are complete and all the names may be taken. If the last
-  /// `is_index` of the others, no kill leaves it beside other versions of them.
+  /// None of the files gets its name unless all are complete and all the names may be taken. With
+  /// `is_index`, the last file describes the others, and no kill leaves it beside other versions of them.
   static void commit_together(Group files, bool is_index = false);
 
  private:

@@ -9,7 +9,7 @@
 
 namespace warpline {
 
-/// Short, whatever the final name's length, and unique among machines that share a folder.
+/// Returns a new path in `folder`, which is unique even among machines that share that folder.
 std::string hidden_name(const std::string& folder, std::string_view owner);
 
 /// Removes what `owner`'s killed processes left in `folder`. None of them may be alive.

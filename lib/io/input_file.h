@@ -29,7 +29,6 @@ class InputFile {
   Buffer read_all(Allocator& memory) const;
   /// Calls `take` with each block in turn.
   void read_blocks(const std::function<void(ByteView)>& take) const;
-  /// Of all that it holds.
   Digest digest() const;
 
  private:

@@ -32,7 +32,7 @@ class Stamper {
 /// The stamp of what an open file holds now, or nothing if it cannot be read.
 std::optional<Digest> stamp_of_content(const Descriptor& file);
 
-/// Does nothing on a disk that cannot hold it.
+/// Does nothing on a disk that cannot hold extended attributes.
 void put_stamp(const Descriptor& file, Digest stamp);
 
 /// Whatever has the name of an output now. Its content is read at most once, and only if a question needs it.

@@ -6,7 +6,8 @@
 
 namespace warpline {
 
-/// A file's text without its byte order mark, and converted to UTF-8 if that says UTF-16. Throws InputError.
+/// Returns a file's text without its byte order mark, converted to UTF-8 if the mark says UTF-16. Throws
+/// InputError.
 std::string text_of(ByteView file);
 
 }  // namespace warpline

@@ -12,8 +12,8 @@ namespace warpline {
 class Embedded {
  public:
   Embedded() = default;
-  /// Before the file is decoded. Adds a warning for metadata that `format` has no room for. `options` must
-  /// outlive this.
+  /// It must be made before the file is decoded. Adds a warning for metadata that `format` has no room for.
+  /// `options` must outlive this.
   Embedded(const Decoder& decoder, const FormatFacts& format, const BatchOptions& options,
            std::vector<std::string>& warnings);
 

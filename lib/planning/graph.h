@@ -28,8 +28,8 @@ struct GraphPlan {
   /// Among the user's steps, this is the latest picture that a matrix leads to.
   Placement view;
 
-  /// Returns the same for the output with that label. If the last step `is_mapped_by_record`, the record's
-  /// matrix must follow this one.
+  /// Returns the matrix from the graph's input to the output with that label. If the last step
+  /// `is_mapped_by_record`, the record's matrix must follow this one.
   std::optional<Homography> map_to(std::size_t label) const;
 };
 

@@ -44,8 +44,8 @@ class TaskBatch {
   /// Finds or starts the group for `action`, and counts `task` as its next item.
   template <typename Batch, typename CodecAction>
   Batch& join(std::vector<CodecGroup<Batch>>& groups, const CodecAction& action, Task& task);
-  /// Returns the slots whose values lie in memory that outlives the batch.
   void allocate_results_on_device();
+  /// Returns the slots whose values lie in memory that outlives the batch.
   ProgramBatch::Places place_on_device(Task& task);
   /// Calls `visit(task, delivery, value, result)` for each result of each task.
   template <typename Visit>

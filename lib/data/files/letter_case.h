@@ -3,11 +3,11 @@
 #include <string>
 #include <string_view>
 
-// For disks that take `A.jpg` and `a.jpg` for one name.
+// These functions are for disks that take `A.jpg` and `a.jpg` for one name.
 
 namespace warpline {
 
-/// In lower case, by Unicode's rules if it is UTF-8.
+/// Returns the name in lower case, by Unicode's rules if it is UTF-8.
 std::string case_folded(std::string_view name);
 
 /// Finds out by making a hidden file in that folder, or in the nearest one above it that exists. False if

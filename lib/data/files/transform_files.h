@@ -23,7 +23,8 @@ bool reads_transform_files(const Chain& chain);
 /// The files that lie beside an input, and beside the angles of `--with`, if the chain has a use for them.
 std::vector<std::string> transform_files_read(const Chain& chain, const Input& input);
 
-/// What those files tell. Throws InputError.
+/// Returns the transform that the input is the result of, as `transform_files_read` tell it. Throws
+/// InputError.
 std::optional<TransformNote> transform_behind(const Chain& chain, const Input& input);
 
 /// What committing one sample does to the transform files beside its results. While it lives no other thread

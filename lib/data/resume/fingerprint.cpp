@@ -15,7 +15,7 @@ namespace warpline {
 namespace {
 
 /// Raise it with every change that gives other outputs from the same inputs and options, a changed default
-/// included, so that a resumed run does such work again. Release 0.1 had none.
+/// included, so that a resumed run does such work again.
 constexpr int kResultsVersion = 2;
 
 // These layouts belong to the format of version 1 records, and give some fields a fixed place. Nothing is

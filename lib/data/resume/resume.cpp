@@ -117,7 +117,7 @@ std::optional<std::vector<Output>> Resume::finished_outputs(const Input& input) 
   return std::nullopt;
 }
 
-// Whether all of them are on record.
+// Tells whether earlier runs left all of these records.
 bool Resume::confirm(const std::vector<ResumeRecord>& records) const {
   std::vector<ResumeRecord> contested;
   for (const ResumeRecord& record : records) {

@@ -162,7 +162,7 @@ std::unique_ptr<TarReader::Entry> TarReader::read_member(const Input& archive) {
   return entry;
 }
 
-// A transform file is noted for the results that need it.
+// A transform file that it leaves out of a pipe is kept for the results that follow it.
 bool TarReader::is_left_out(const TarScanner::Found& found) {
   const Member& member = found.member;
   if (found.error) return false;
