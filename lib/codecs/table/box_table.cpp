@@ -61,8 +61,7 @@ std::size_t file_column(const NumberTable& table, const Columns& edges) {
 /// A table doubles the quotes inside a quoted cell.
 std::string undoubled(std::string_view cell) {
   std::string text(cell);
-  text.erase(std::unique(text.begin(), text.end(), [](char a, char b) { return a == '"' && b == '"'; }),
-             text.end());
+  for (std::size_t at = 0; (at = text.find("\"\"", at)) != std::string::npos; ++at) text.erase(at, 1);
   return text;
 }
 

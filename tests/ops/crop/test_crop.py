@@ -180,6 +180,14 @@ def test_names_may_be_absolute_or_begin_as_comments_do(warpline, boxed, inputs, 
     assert_crops(out, {**boxed, "#1-0": boxed["a-0"], "%20x-0": boxed["a-0"]})
 
 
+def test_each_doubled_quote_in_a_name_stands_for_one(warpline, inputs, out, tmp_path):
+    for name in ['a"b', 'a""b']:
+        image().save(inputs / f"{name}.png")
+    (tmp_path / "t.csv").write_text('"a""b.png",1,2,11,22\n"a""""b.png",0,0,5,5\n')
+    warpline.on("crop", "in", "-o", out, "--boxes", "t.csv")
+    assert_crops(out, {'a"b-0': image().crop((1, 2, 11, 22)), 'a""b-0': image().crop((0, 0, 5, 5))})
+
+
 def test_a_crop_that_has_lost_its_row_is_named(warpline, boxed, out, tmp_path):
     assert "left from" not in warpline.on("crop", "in", "-o", out, "--boxes", "t.csv").stderr
     (tmp_path / "t.csv").write_text(TABLE.replace("a.png,1,2,11,22\n", ""))
