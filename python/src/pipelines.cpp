@@ -1,3 +1,4 @@
+#include "core/byte_order.h"
 #include "engine/pipeline.h"
 #include "planning/batch_values.h"
 #include "python/src/arrays.h"
@@ -45,9 +46,8 @@ Payload borrowed_array(const ArrayView& view) {
 
 template <typename T>
 nb::object column_of(const std::vector<T>& rows, ElementType type, Shape shape) {
-  const ByteView bytes = bytes_of(std::span(rows));
   shape.insert(shape.begin(), std::ssize(rows));
-  return object_of({{type, std::move(shape)}, Buffer(Bytes(bytes.begin(), bytes.end()))});
+  return object_of({{type, std::move(shape)}, Buffer(copy_of(bytes_of(std::span(rows))))});
 }
 
 nb::object take_batch(const BoundRun& self) {
@@ -107,7 +107,7 @@ void make_pipeline(BoundPipeline* self, const std::vector<BoundStep>& steps,
     std::optional<Payload>& copy = setup.in_memory.operands.emplace_back();
     if (!operand) continue;
     const Payload given = borrowed_array(view_from(*operand));
-    copy = {given.layout, Buffer(Bytes(given.data.view().begin(), given.data.view().end()))};
+    copy = {given.layout, Buffer(copy_of(given.data.view()))};
   }
   if (device_memory) setup.device_bytes = read_bytes({"device_memory", text_from(*device_memory)});
   const bool uses_gpu = setup.options.device.kind == DeviceChoice::Kind::cuda;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codecs/bmp/bmp.h"
+#include "codecs/numbers.h"
 #include "codecs/resolution.h"
 #include "core/byte_order.h"
 #include "core/error.h"
@@ -31,9 +32,7 @@ Bytes encode_bmp(const Payload& picture, const EncodeOptions& options) {
   Bytes bytes = {'B', 'M'};
   bytes.reserve(file_bytes);
   const auto put = [&](std::initializer_list<std::int64_t> words) {
-    for (const std::int64_t word : words) {
-      for (int shift = 0; shift < 32; shift += 8) bytes.push_back(static_cast<std::uint8_t>(word >> shift));
-    }
+    for (const std::int64_t word : words) append_number(bytes, 4, std::endian::little, word);
   };
   // BMP has no way to give a mere ratio, so that is put near the 96 dpi that readers assume.
   std::optional<Resolution> resolution = options.annotations.resolution;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codecs/heif/libheif.h"
+#include "core/byte_order.h"
 #include "kernels/convert/convert.h"
 
 namespace warpline {
@@ -99,8 +100,7 @@ std::shared_ptr<heif_encoder> av1_encoder(const Libheif& heif, heif_context* con
 }
 
 heif_error append_to_file(heif_context* /*context*/, const void* data, std::size_t size, void* file) {
-  const auto* bytes = static_cast<const std::uint8_t*>(data);
-  static_cast<Bytes*>(file)->insert(static_cast<Bytes*>(file)->end(), bytes, bytes + size);
+  append(*static_cast<Bytes*>(file), {static_cast<const std::uint8_t*>(data), size});
   return {heif_error_Ok, heif_suberror_Unspecified, ""};
 }
 

@@ -7,6 +7,7 @@
 #include "codecs/heif/libheif.h"
 #include "codecs/metadata/exif.h"
 #include "codecs/metadata/xmp.h"
+#include "codecs/numbers.h"
 #include "codecs/samples.h"
 #include "core/byte_order.h"
 
@@ -173,7 +174,7 @@ class HeifDecoder final : public Decoder {
   Bytes exif() const {
     // It starts with the count of bytes before its TIFF header.
     const Bytes stored = block("Exif");
-    const std::size_t start = std::size_t{4} + read_number(stored, 0, 4, std::endian::big).value_or(0);
+    const std::size_t start = std::size_t{4} + big_endian_at(stored, 0, 4);
     return copy_of(without_exif_prefix(ByteView(stored).subspan(std::min(start, stored.size()))));
   }
 

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "codecs/numbers.h"
 #include "codecs/zero_tail.h"
 #include "core/byte_order.h"
 
@@ -16,17 +17,13 @@ struct FileBox {
   ByteView content;
 };
 
-std::uint32_t number(ByteView bytes, std::size_t offset, std::size_t width) {
-  return read_number(bytes, offset, width, std::endian::big).value_or(0);
-}
-
 std::vector<FileBox> boxes_in(ByteView bytes) {
   constexpr std::size_t kMostBoxes = 1 << 15;
   std::vector<FileBox> boxes;
   while (bytes.size() >= 8 && boxes.size() < kMostBoxes) {
-    const std::uint32_t stated = number(bytes, 0, 4);
+    const std::uint32_t stated = big_endian_at(bytes, 0, 4);
     const std::size_t start = stated == 1 ? 16 : 8;
-    const std::size_t size = stated == 1 ? number(bytes, 12, 4) : stated == 0 ? bytes.size() : stated;
+    const std::size_t size = stated == 1 ? big_endian_at(bytes, 12, 4) : stated == 0 ? bytes.size() : stated;
     if (size < start || size > bytes.size()) break;
     boxes.push_back({as_text(bytes.subspan(4, 4)), bytes.subspan(start, size - start)});
     bytes = bytes.subspan(size);
@@ -43,15 +40,15 @@ ByteView content_of(ByteView parent, std::string_view type) {
 /// Calls `visit(item, property, entry)` for each entry of an `ipma` box, in order.
 template <typename Visitor>
 void for_each_association(ByteView associations, const std::vector<FileBox>& properties, Visitor visit) {
-  const std::size_t id_bytes = number(associations, 0, 1) == 0 ? 2 : 4;
-  const std::size_t width = number(associations, 3, 1) % 2 == 0 ? 1 : 2;
+  const std::size_t id_bytes = big_endian_at(associations, 0, 1) == 0 ? 2 : 4;
+  const std::size_t width = big_endian_at(associations, 3, 1) % 2 == 0 ? 1 : 2;
   for (std::size_t at = kVersionBytes + 4; at < associations.size();) {
-    const std::uint32_t item = number(associations, at, id_bytes);
-    const std::size_t count = number(associations, at + id_bytes, 1);
+    const std::uint32_t item = big_endian_at(associations, at, id_bytes);
+    const std::size_t count = big_endian_at(associations, at + id_bytes, 1);
     at += id_bytes + 1;
     for (std::size_t i = 0; i < count; ++i, at += width) {
       // Properties count from 1, and the top bit only marks one as essential.
-      const std::size_t index = number(associations, at, width) % (1U << (8 * width - 1));
+      const std::size_t index = big_endian_at(associations, at, width) % (1U << (8 * width - 1));
       if (index > 0 && index <= properties.size())
         visit(item, properties[index - 1], associations.subspan(at, width));
     }
@@ -61,8 +58,8 @@ void for_each_association(ByteView associations, const std::vector<FileBox>& pro
 /// Calls `visit(item, bytes)` with the last extent of each item that an `iloc` box places within `file`.
 template <typename Visitor>
 void for_each_last_extent(ByteView locations, ByteView file, Visitor visit) {
-  const std::uint32_t version = number(locations, 0, 1);
-  const std::uint32_t widths = number(locations, kVersionBytes, 2);
+  const std::uint32_t version = big_endian_at(locations, 0, 1);
+  const std::uint32_t widths = big_endian_at(locations, kVersionBytes, 2);
   const std::size_t offset_bytes = widths >> 12U;
   const std::size_t length_bytes = widths >> 8U & 15U;
   const std::size_t extent_bytes = (version > 0 ? widths & 15U : 0) + offset_bytes + length_bytes;
@@ -70,7 +67,7 @@ void for_each_last_extent(ByteView locations, ByteView file, Visitor visit) {
   std::size_t at = kVersionBytes + 2 + id_bytes;
   const auto next = [&](std::size_t width) {
     std::uint64_t value = 0;
-    for (; width > 0; --width) value = value << 8U | number(locations, at++, 1);
+    for (; width > 0; --width) value = value << 8U | big_endian_at(locations, at++, 1);
     return value;
   };
   while (at < locations.size()) {
@@ -89,8 +86,8 @@ void for_each_last_extent(ByteView locations, ByteView file, Visitor visit) {
 
 /// Unset unless the box is a video decoder's configuration.
 std::optional<bool> configures_gray(const FileBox& box) {
-  if (box.type == "av1C") return (number(box.content, 2, 1) & 0x10U) != 0;
-  if (box.type == "hvcC") return number(box.content, 16, 1) % 4 == 0;
+  if (box.type == "av1C") return (big_endian_at(box.content, 2, 1) & 0x10U) != 0;
+  if (box.type == "hvcC") return big_endian_at(box.content, 16, 1) % 4 == 0;
   return std::nullopt;
 }
 
@@ -100,7 +97,8 @@ HeifProperties::HeifProperties(ByteView file) {
   ByteView meta = content_of(file, "meta");
   meta = meta.subspan(std::min(kVersionBytes, meta.size()));
   const ByteView choice = content_of(meta, "pitm");
-  const std::uint32_t primary = number(choice, kVersionBytes, number(choice, 0, 1) == 0 ? 2 : 4);
+  const std::uint32_t primary =
+      big_endian_at(choice, kVersionBytes, big_endian_at(choice, 0, 1) == 0 ? 2 : 4);
   const ByteView properties = content_of(meta, "iprp");
   const std::vector<FileBox> all = boxes_in(content_of(properties, "ipco"));
   // A picture that is a grid has no configuration, but its tiles do.
@@ -112,7 +110,7 @@ HeifProperties::HeifProperties(ByteView file) {
                          if (box.type == "irot" || box.type == "imir") turns.push_back(entry);
                          if (configures_gray(box).has_value()) coded.insert(item);
                          if (item != primary) return;
-                         const std::uint32_t value = number(box.content, 0, 1);
+                         const std::uint32_t value = big_endian_at(box.content, 0, 1);
                          // A quarter turn anticlockwise exchanges the axes, and then mirrors the rows' order.
                          for (std::uint32_t left = box.type == "irot" ? value % 4 : 0; left > 0; --left) {
                            is_transposed = !is_transposed;
@@ -121,8 +119,8 @@ HeifProperties::HeifProperties(ByteView file) {
                          if (bool& flips = value % 2 == 0 ? flips_down : flips_across; box.type == "imir")
                            flips = !flips;
                          is_gray = configures_gray(box).value_or(is_gray);
-                         if (box.type == "av1C") is_deep = (number(box.content, 2, 1) & 0x40U) != 0;
-                         if (box.type == "hvcC") is_deep = number(box.content, 17, 1) % 8 != 0;
+                         if (box.type == "av1C") is_deep = (big_endian_at(box.content, 2, 1) & 0x40U) != 0;
+                         if (box.type == "hvcC") is_deep = big_endian_at(box.content, 17, 1) % 8 != 0;
                        });
   for_each_last_extent(content_of(meta, "iloc"), file, [&](std::uint64_t item, ByteView data) {
     has_lost_tail = has_lost_tail || (coded.contains(item) && has_zero_tail(data));

@@ -8,6 +8,7 @@
 #include "codecs/jpeg/jpeg.h"
 #include "codecs/jpeg/jpeg_writer.h"
 #include "codecs/jpeg/libjpeg.h"
+#include "codecs/numbers.h"
 #include "core/byte_order.h"
 
 namespace warpline {
@@ -17,7 +18,7 @@ void append_stuffed(Bytes& file, ByteView scan) {
   while (!scan.empty()) {
     const auto* mark = static_cast<const std::uint8_t*>(std::memchr(scan.data(), 0xFF, scan.size()));
     const ByteView run = scan.first(mark == nullptr ? scan.size() : mark + 1 - scan.data());
-    file.insert(file.end(), run.begin(), run.end());
+    append(file, run);
     if (mark != nullptr) file.push_back(0);
     scan = scan.subspan(run.size());
   }
@@ -26,13 +27,9 @@ void append_stuffed(Bytes& file, ByteView scan) {
 void set_size(Bytes& headers, Size size) {
   constexpr std::uint8_t kFrameMarker = 0xC0;
   std::size_t marker = 2;
-  while (headers.at(marker + 1) != kFrameMarker)
-    marker += 2 + read_number(headers, marker + 2, 2, std::endian::big).value_or(0);
-  std::size_t place = marker + 5;
-  for (const std::int64_t length : {size.height, size.width}) {
-    headers.at(place++) = static_cast<std::uint8_t>(length / 256);
-    headers.at(place++) = static_cast<std::uint8_t>(length % 256);
-  }
+  while (headers.at(marker + 1) != kFrameMarker) marker += 2 + big_endian_at(headers, marker + 2, 2);
+  write_number(headers, marker + 5, 2, std::endian::big, size.height);
+  write_number(headers, marker + 7, 2, std::endian::big, size.width);
 }
 
 struct OnePixelFile {

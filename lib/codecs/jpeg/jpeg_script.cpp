@@ -4,7 +4,7 @@
 
 #include "codecs/jpeg/jpeg_damage.h"
 #include "codecs/jpeg/jpeg_plain.h"
-#include "core/byte_order.h"
+#include "codecs/numbers.h"
 
 namespace warpline {
 namespace {
@@ -20,7 +20,7 @@ class ScriptReader {
     const JpegSegments segments = find_jpeg_segments(file_);
     if (!segments.end) return std::nullopt;
     for (std::size_t at = 2; at + 2 < *segments.end;) {
-      const std::size_t length = read_number(file_, at + 2, 2, std::endian::big).value_or(0);
+      const std::size_t length = big_endian_at(file_, at + 2, 2);
       if (file_[at] != 0xFF || length < 2 || at + 2 + length > *segments.end) return std::nullopt;
       const std::uint8_t marker = file_[at + 1];
       const ByteView content = file_.subspan(at + 4, length - 2);
@@ -50,7 +50,7 @@ class ScriptReader {
   bool read_segment(std::uint8_t marker, ByteView content) {
     if (marker == kJpegHuffmanMarker) return define_codes(content);
     if (marker == kRestartIntervalMarker) {
-      restart_interval_ = static_cast<int>(read_number(content, 0, 2, std::endian::big).value_or(0));
+      restart_interval_ = static_cast<int>(big_endian_at(content, 0, 2));
       return content.size() == 2;
     }
     // libjpeg has judged all that comes before the first scan. The other markers have no length, or pad.

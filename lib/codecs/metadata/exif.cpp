@@ -3,6 +3,7 @@
 #include <array>
 
 #include "codecs/color/named_colors.h"
+#include "codecs/numbers.h"
 #include "codecs/resolution.h"
 #include "codecs/tiff/tiff_tags.h"
 #include "core/byte_order.h"
@@ -41,10 +42,10 @@ std::size_t length_of_jpeg(ByteView bytes) {
   constexpr int kMostSegments = 64;
   std::size_t at = 2;
   for (int segment = 0; segment < kMostSegments; ++segment) {
-    const std::uint32_t marker = read_number(bytes, at, 2, std::endian::big).value_or(0);
+    const std::uint32_t marker = big_endian_at(bytes, at, 2);
     if (marker < 0xFFC0) return 0;
     if (marker == 0xFFDA) return std::min(as_text(bytes).find("\xFF\xD9", at), bytes.size() - 2) + 2;
-    at += 2 + read_number(bytes, at + 2, 2, std::endian::big).value_or(0);
+    at += 2 + big_endian_at(bytes, at + 2, 2);
   }
   return 0;
 }

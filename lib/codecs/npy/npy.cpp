@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "codecs/npy/npy_header.h"
+#include "codecs/numbers.h"
 #include "core/byte_order.h"
 #include "core/error.h"
 
@@ -18,7 +19,7 @@ class NpyDecoder final : public Decoder {
     const int version = start[kNpyMagic.size()];
     if (version < 1 || version > 3) fail(ErrorCode::unsupported, "npy: version {} is not read", version);
     const std::size_t length_bytes = version == 1 ? 2 : 4;
-    const std::size_t length = read_number(start, 8, length_bytes, std::endian::little).value_or(0);
+    const std::size_t length = little_endian_at(start, 8, length_bytes);
     if (length > kMiB) fail(ErrorCode::damaged, "npy: the header claims a length of {} bytes", length);
     Bytes text(length);
     file_.read(8 + length_bytes, text);

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "codecs/numbers.h"
 #include "codecs/png/png.h"
 #include "codecs/png/png_chunk.h"
 #include "codecs/samples.h"
@@ -38,9 +39,9 @@ class PngAnimation final : public Animation {
         (!has_alpha(layout) || palette->entries[0][3] == 0))
       std::ranges::copy(palette->entries[0], cleared_.pixel.begin());
     const ByteView control = chunks.find_sound("acTL").value_or(ByteView());
-    plays = static_cast<int>(std::min<std::int64_t>(field(control, 4, 4), INT32_MAX));
+    plays = static_cast<int>(std::min<std::int64_t>(big_endian_at(control, 4, 4), INT32_MAX));
     try {
-      find_frames(file.subspan(kPngSignature.size()), field(control, 0, 4));
+      find_frames(file.subspan(kPngSignature.size()), big_endian_at(control, 0, 4));
     } catch (const InputError& error) {
       // With no whole frame the file would pass for a still picture.
       if (frames_.empty()) fail(ErrorCode::damaged, "frame 0: {}", error.what());
@@ -86,10 +87,6 @@ class PngAnimation final : public Animation {
     ByteView chunks;
   };
 
-  static std::int64_t field(ByteView content, std::size_t offset, std::size_t width) {
-    return read_number(content, offset, width, std::endian::big).value_or(0);
-  }
-
   /// `count` is only what the file claims.
   void find_frames(ByteView rest, std::int64_t count) {
     std::int64_t next_number = 0;
@@ -109,7 +106,7 @@ class PngAnimation final : public Animation {
         has_pixels = false;
       }
       if (std::ssize(frames_) < count && (type == "fcTL" || type == "fdAT") &&
-          (chunk->content().size() < 4 || field(chunk->content(), 0, 4) != next_number++))
+          (chunk->content().size() < 4 || big_endian_at(chunk->content(), 0, 4) != next_number++))
         fail(ErrorCode::damaged, "PNG: a chunk is missing or out of order");
       has_pixels = has_pixels || type == "IDAT" || type == "fdAT";
     }
@@ -117,18 +114,20 @@ class PngAnimation final : public Animation {
 
   void add_frame(ByteView control, ByteView chunks) {
     constexpr std::size_t kControlBytes = 26;
-    const FrameArea area{
-        field(control, 12, 4), field(control, 16, 4), {field(control, 4, 4), field(control, 8, 4)}};
+    const FrameArea area{big_endian_at(control, 12, 4),
+                         big_endian_at(control, 16, 4),
+                         {big_endian_at(control, 4, 4), big_endian_at(control, 8, 4)}};
     const Size canvas = pictures_of(layout).size();
-    if (control.size() != kControlBytes || field(control, 24, 1) > 2 || field(control, 25, 1) > 1)
+    if (control.size() != kControlBytes || big_endian_at(control, 24, 1) > 2 ||
+        big_endian_at(control, 25, 1) > 1)
       fail(ErrorCode::damaged, "PNG: its fcTL chunk is broken");
     if (area.size.width < 1 || area.size.height < 1 || area.left + area.size.width > canvas.width ||
         area.top + area.size.height > canvas.height)
       fail(ErrorCode::damaged, "PNG: it does not lie on the canvas");
     frames_.push_back({area, static_cast<Disposal::Method>(control[24]), control[25] == 1, chunks});
     // The time is a fraction of seconds, in which a denominator of 0 stands for 100.
-    const std::int64_t denominator = field(control, 22, 2);
-    milliseconds.push_back(1000 * static_cast<double>(field(control, 20, 2)) /
+    const std::int64_t denominator = big_endian_at(control, 22, 2);
+    milliseconds.push_back(1000 * static_cast<double>(big_endian_at(control, 20, 2)) /
                            static_cast<double>(denominator > 0 ? denominator : 100));
   }
 

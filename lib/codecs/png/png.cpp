@@ -8,6 +8,7 @@
 
 #include "codecs/color/named_colors.h"
 #include "codecs/metadata/exif.h"
+#include "codecs/numbers.h"
 #include "codecs/png/apng.h"
 #include "codecs/png/png_chunks.h"
 #include "codecs/png/png_decode_plan.h"
@@ -66,7 +67,7 @@ class Libpng {
 };
 
 double number_at(ByteView content, std::size_t index) {
-  return read_number(content, 4 * index, 4, std::endian::big).value_or(0);
+  return big_endian_at(content, 4 * index, 4);
 }
 
 class PngDecoder final : public AnimatedDecoder {

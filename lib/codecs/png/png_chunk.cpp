@@ -2,7 +2,7 @@
 
 #include <libdeflate.h>
 
-#include "codecs/append_number.h"
+#include "codecs/numbers.h"
 #include "core/error.h"
 
 namespace warpline {
@@ -14,7 +14,7 @@ constexpr std::size_t kFrameBytes = 12;
 }  // namespace
 
 std::optional<PngChunk> PngChunk::take(ByteView& rest) {
-  const std::size_t length = read_number(rest, 0, 4, std::endian::big).value_or(0);
+  const std::size_t length = big_endian_at(rest, 0, 4);
   if (length + kFrameBytes > rest.size()) return std::nullopt;
   const PngChunk chunk{rest.first(length + kFrameBytes)};
   rest = rest.subspan(chunk.whole.size());

@@ -2,6 +2,7 @@
 
 #include "codecs/metadata/exif.h"
 #include "codecs/metadata/xmp.h"
+#include "codecs/numbers.h"
 #include "codecs/psd/psd_sections.h"
 #include "codecs/resolution.h"
 #include "codecs/samples.h"
@@ -54,7 +55,7 @@ class PsdDecoder final : public Decoder {
     if (psd_.bits == 32 && header_.profile.empty()) header_.annotations.white = White::linear;
     // Pixels per inch with 16 bits of fraction, whatever unit they are shown in.
     const auto density = [&](std::size_t offset) {
-      return read_number(psd_.resource(kResolution), offset, 4, std::endian::big).value_or(0) / 65536.0;
+      return big_endian_at(psd_.resource(kResolution), offset, 4) / 65536.0;
     };
     header_.annotations.resolution = declared_resolution(density(0), density(8), 1);
   }
@@ -134,10 +135,9 @@ class PsdDecoder final : public Decoder {
     std::size_t at = psd_.compression == 0 ? 0 : count_bytes() * psd_.channels * height;
     Bytes row(pitch());
     for (std::int64_t line = 0; line < planes_ * height; ++line) {
-      const std::size_t length =
-          psd_.compression == 0
-              ? row.size()
-              : read_number(psd_.pixels, line * count_bytes(), count_bytes(), std::endian::big).value_or(0);
+      const std::size_t length = psd_.compression == 0
+                                     ? row.size()
+                                     : big_endian_at(psd_.pixels, line * count_bytes(), count_bytes());
       if (at + length > psd_.pixels.size()) fail_psd_truncated();
       const ByteView stored = psd_.pixels.subspan(std::exchange(at, at + length), length);
       psd_.compression == 0 ? void(std::ranges::copy(stored, row.begin())) : unpack(stored, row);

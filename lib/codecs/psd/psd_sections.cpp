@@ -1,5 +1,6 @@
 #include "codecs/psd/psd_sections.h"
 
+#include "codecs/numbers.h"
 #include "core/byte_order.h"
 #include "core/error.h"
 
@@ -17,11 +18,7 @@ class Cursor {
     return std::exchange(rest_, rest_.subspan(count)).first(count);
   }
 
-  std::uint64_t number(std::size_t width) {
-    std::uint64_t value = 0;
-    for (const std::uint8_t byte : take(width)) value = value << 8U | byte;
-    return value;
-  }
+  std::uint64_t number(std::size_t width) { return wide_number(take(width), std::endian::big); }
 
   /// What follows its length.
   ByteView section(std::size_t width) { return take(number(width)); }

@@ -6,16 +6,13 @@
 #include <climits>
 #include <cstring>
 
+#include "codecs/numbers.h"
 #include "codecs/samples.h"
 #include "core/byte_order.h"
 #include "core/error.h"
 
 namespace warpline {
 namespace {
-
-std::uint32_t little(ByteView bytes, std::size_t offset, std::size_t width) {
-  return read_number(bytes, offset, width, std::endian::little).value_or(0);
-}
 
 /// Feeds stb_image a file, and notices when it wants more than there is.
 class Feed {
@@ -149,7 +146,7 @@ std::optional<std::uint32_t> tga_attributes_type(ByteView file) {
   constexpr std::size_t kTypeOffset = 494;
   if (file.size() < kFooterBytes || as_text(file.last(18)).substr(0, 16) != "TRUEVISION-XFILE")
     return std::nullopt;
-  const std::size_t area = little(file, file.size() - kFooterBytes, 4);
+  const std::size_t area = little_endian_at(file, file.size() - kFooterBytes, 4);
   return area == 0 ? std::nullopt : read_number(file, area + kTypeOffset, 1, std::endian::little);
 }
 
@@ -157,15 +154,15 @@ std::optional<std::uint32_t> tga_attributes_type(ByteView file) {
 std::shared_ptr<const Palette> extract_tga_palette(Buffer& file) {
   const ByteView bytes = file.view();
   const std::size_t start = kTgaHeaderBytes + bytes[0];
-  const std::size_t first = little(bytes, 3, 2);
-  const std::size_t count = little(bytes, 5, 2);
+  const std::size_t first = little_endian_at(bytes, 3, 2);
+  const std::size_t count = little_endian_at(bytes, 5, 2);
   const auto width = divide_up<std::size_t>(bytes[7], 8);
   if (width < 2 || width > 4 || count == 0) fail(ErrorCode::damaged, "TGA: the header is damaged");
   if (start + count * width > bytes.size()) fail(ErrorCode::damaged, "TGA: the file ends early");
   auto palette = std::make_shared<Palette>();
   palette->entries.assign(std::min(first + count, Palette::kMostEntries), {0, 0, 0, 255});
   for (std::size_t i = first; i < palette->entries.size(); ++i) {
-    const std::uint32_t color = little(bytes, start + (i - first) * width, width);
+    const std::uint32_t color = little_endian_at(bytes, start + (i - first) * width, width);
     const unsigned bits = width == 2 ? 5 : 8;
     const unsigned top = (1U << bits) - 1;
     for (unsigned c = 0; c < 3; ++c) palette->entries[i][c] = (color >> ((2 - c) * bits) & top) * 255 / top;
@@ -200,9 +197,9 @@ std::unique_ptr<Decoder> open_hdr(Buffer file) {
 }
 
 std::unique_ptr<Decoder> open_tga(Buffer file) {
-  const std::uint32_t kind = little(file.view(), 2, 1);
-  const std::uint32_t bits = little(file.view(), 16, 1);
-  const std::uint32_t descriptor = little(file.view(), 17, 1);
+  const std::uint32_t kind = little_endian_at(file.view(), 2, 1);
+  const std::uint32_t bits = little_endian_at(file.view(), 16, 1);
+  const std::uint32_t descriptor = little_endian_at(file.view(), 17, 1);
   if (bits == 1) fail(ErrorCode::unsupported, "TGA: 1-bit pictures are not read");
   const bool has_map = (kind & ~kTgaRunLengthFlag) == 1;
   const std::uint32_t attributes =
@@ -218,10 +215,10 @@ std::unique_ptr<Decoder> open_tga(Buffer file) {
 }
 
 bool looks_like_tga(ByteView head) {
-  const std::uint32_t kind = little(head, 2, 1) & ~kTgaRunLengthFlag;
-  const std::uint32_t bits = little(head, 16, 1);
+  const std::uint32_t kind = little_endian_at(head, 2, 1) & ~kTgaRunLengthFlag;
+  const std::uint32_t bits = little_endian_at(head, 16, 1);
   return head.size() >= kTgaHeaderBytes && head[1] <= 1 && kind >= 1 && kind <= 3 &&
-         little(head, 12, 2) > 0 && little(head, 14, 2) > 0 &&
+         little_endian_at(head, 12, 2) > 0 && little_endian_at(head, 14, 2) > 0 &&
          (bits == 1 || bits == 8 || bits == 15 || bits == 16 || bits == 24 || bits == 32);
 }
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "codecs/frame_errors.h"
+#include "codecs/numbers.h"
 #include "codecs/tiff/tiff_annotations.h"
 #include "codecs/tiff/tiff_tags.h"
 #include "core/error.h"
@@ -19,7 +20,7 @@ class DirectoryChain {
  public:
   explicit DirectoryChain(const InputFile& file) : file_(file) {
     constexpr std::uint64_t kBigTiff = 43;
-    is_big_endian_ = read(0, 1)[0] == 'M';
+    order_ = read(0, 1)[0] == 'M' ? std::endian::big : std::endian::little;
     wide_ = number(read(2, 2)) == kBigTiff ? 8 : 4;
   }
 
@@ -67,15 +68,10 @@ class DirectoryChain {
     return bytes;
   }
 
-  std::uint64_t number(ByteView bytes) const {
-    std::uint64_t value = 0;
-    for (std::size_t i = 0; i < bytes.size(); ++i)
-      value = value << 8U | bytes[is_big_endian_ ? i : bytes.size() - 1 - i];
-    return value;
-  }
+  std::uint64_t number(ByteView bytes) const { return wide_number(bytes, order_); }
 
   const InputFile& file_;
-  bool is_big_endian_ = false;
+  std::endian order_ = std::endian::little;
   /// The bytes of an offset.
   std::size_t wide_ = 4;
 };

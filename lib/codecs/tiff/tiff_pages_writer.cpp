@@ -5,7 +5,7 @@
 
 #include <tiff.h>
 
-#include "codecs/append_number.h"
+#include "codecs/numbers.h"
 #include "codecs/tiff/imagej.h"
 #include "codecs/tiff/tiff_tags.h"
 #include "codecs/tiff/tiff_writer.h"

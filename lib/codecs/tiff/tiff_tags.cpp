@@ -3,6 +3,7 @@
 #include <array>
 #include <set>
 
+#include "codecs/numbers.h"
 #include "core/byte_order.h"
 
 namespace warpline {
@@ -102,7 +103,7 @@ std::uint32_t TiffBlock::value_of(std::size_t directory, std::uint32_t tag) cons
 
 std::uint32_t TiffEntry::number(std::size_t index) const {
   const std::size_t width = type == TiffEntry::kShort ? 2 : 4;
-  return read_number(values, index * width, width, std::endian::little).value_or(0);
+  return little_endian_at(values, index * width, width);
 }
 
 TiffDirectory read_directory(const TiffBlock& block, std::size_t start, const TagFilter& is_wanted) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
+#include "codecs/numbers.h"
 #include "core/byte_order.h"
 
 namespace warpline {
@@ -18,7 +19,7 @@ struct RiffChunk {
 
   /// Removes the first chunk from `rest`, which is longer than a header. A chunk that is cut off is shorter.
   static RiffChunk take(ByteView& rest) {
-    const std::size_t size = read_number(rest, 4, 4, std::endian::little).value_or(0);
+    const std::size_t size = little_endian_at(rest, 4, 4);
     const ByteView whole = rest.first(std::min(kHeaderBytes + size + size % 2, rest.size()));
     rest = rest.subspan(whole.size());
     return {as_text(whole.first(4)), whole.subspan(kHeaderBytes, std::min(size, whole.size() - kHeaderBytes)),

@@ -7,6 +7,7 @@
 
 #include "codecs/animation/animated_decoder.h"
 #include "codecs/metadata/exif.h"
+#include "codecs/numbers.h"
 #include "codecs/webp/riff.h"
 #include "codecs/zero_tail.h"
 #include "core/byte_order.h"
@@ -82,7 +83,7 @@ class WebpDecoder final : public AnimatedDecoder {
     header_.storage.is_lossless_webp =
         WebPGetFeatures(frame_.fragment.bytes, frame_.fragment.size, &features) == VP8_STATUS_OK &&
         features.format == kLosslessFormat;
-    const std::size_t end = 8 + std::size_t{read_number(file_.view(), 4, 4, std::endian::little).value_or(0)};
+    const std::size_t end = 8 + std::size_t{little_endian_at(file_.view(), 4, 4)};
     if (end < file_.size()) warnings_.push_back(trailer_warning("WebP", file_.size() - end));
   }
 

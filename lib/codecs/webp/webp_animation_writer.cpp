@@ -8,7 +8,7 @@
 #include <cmath>
 
 #include "codecs/animation/timed_file.h"
-#include "codecs/append_number.h"
+#include "codecs/numbers.h"
 #include "codecs/webp/riff.h"
 #include "codecs/webp/webp_writer.h"
 #include "core/error.h"
