@@ -148,8 +148,7 @@ bool is_numbers_extension(std::string_view extension) {
 }
 
 bool is_table_extension(std::string_view extension) {
-  constexpr std::array<std::string_view, 4> kTables = {"csv", "tsv", "txt", "npy"};
-  return std::ranges::count(kTables, lower_case(extension)) > 0;
+  return is_listed(extension, "csv tsv txt npy");
 }
 
 bool is_uncompressed_extension(std::string_view extension) {

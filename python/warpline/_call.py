@@ -28,7 +28,6 @@ IMAGE = Field(
 OPERANDS = ("with_", "with", "reference")
 IN_MEMORY = "(an array)"
 
-View = tuple[int, int, tuple[int, ...]]
 Forms = list[tuple[int, tuple[int, ...]]]
 
 
@@ -45,7 +44,7 @@ def take_operand(options: dict[str, Any]) -> Any:
     return None
 
 
-def overlap(first: View, second: View) -> bool:
+def overlap(first: "_core.View", second: "_core.View") -> bool:
     lower, upper = (first, second) if first[0] <= second[0] else (second, first)
     return upper[0] < lower[0] + math.prod(lower[2]) * TYPES[lower[1]].itemsize
 
@@ -110,7 +109,7 @@ class Operation:
             kind.mark_written(one)
         return outs
 
-    def result_forms(self, view: View, second: View | None) -> Forms:
+    def result_forms(self, view: "_core.View", second: "_core.View | None") -> Forms:
         key = (view[1], view[2], second and second[1:])
         forms = self.forms.get(key)
         if forms is None:
@@ -155,7 +154,7 @@ class Operation:
             held.append((kind if kind_of(other) is kind else PLAIN).describe(other, stream))
             return held[-1]
 
-        def dense_view(given: OnGpu) -> View:
+        def dense_view(given: OnGpu) -> "_core.View":
             if given.strides:
                 held.append(kind.empty(*given.view[1:], gpu, stream))
                 copy_on_gpu(stream, given, held[-1])

@@ -29,6 +29,9 @@ struct BmpHeader {
         compression(info_bytes >= 40 ? field(file, 30, 4) : std::uint32_t{kNone}),
         colors(info_bytes >= 40 ? field(file, 46, 4) : 0) {}
 
+  /// The bytes of an uncompressed row, with its padding.
+  std::size_t pitch() const { return divide_up<std::size_t>(width * bits, 32) * 4; }
+
   std::size_t pixels_at;
   std::size_t info_bytes;
   bool is_os2;
@@ -61,10 +64,8 @@ Header header_of(ByteView file, const BmpHeader& bmp, int channels) {
 
 /// Some writers leave out the last row's padding.
 void check_rows_are_there(ByteView file, const BmpHeader& bmp) {
-  const std::size_t row_bits = bmp.width * bmp.bits;
-  const std::size_t pitch = divide_up<std::size_t>(row_bits, 32) * 4;
-  field(file, bmp.pixels_at + (std::abs(bmp.height) - 1) * pitch + divide_up<std::size_t>(row_bits, 8) - 1,
-        1);
+  const auto row_bytes = divide_up<std::size_t>(bmp.width * bmp.bits, 8);
+  field(file, bmp.pixels_at + (std::abs(bmp.height) - 1) * bmp.pitch() + row_bytes - 1, 1);
 }
 
 class DirectColorDecoder final : public Decoder {
@@ -88,7 +89,7 @@ class DirectColorDecoder final : public Decoder {
   void decode(RowRange /*range*/, std::uint8_t* destination) override {
     const auto [count, height, width, channels] = pictures_of(header_.layout);
     const std::size_t step = bmp_.bits / 8;
-    const auto pitch = round_up<std::size_t>(width * step, 4);
+    const std::size_t pitch = bmp_.pitch();
     check_length();
     for (std::int64_t y = 0; y < height; ++y) {
       const ByteView row =
@@ -165,7 +166,7 @@ class PaletteDecoder final : public Decoder {
   }
 
   void read_rows() {
-    const std::int64_t pitch = divide_up<std::int64_t>(bmp_.width * bmp_.bits, 32) * 4;
+    const std::size_t pitch = bmp_.pitch();
     for (std::int64_t row = 0; row < rows_; ++row) {
       for (std::int64_t x = 0; x < bmp_.width; ++x) put(x, row, packed(bmp_.pixels_at + row * pitch, x));
     }

@@ -28,10 +28,9 @@ class JpegDecodeBatch final : public DecodeBatchOf<JpegDecodeAction> {
 
   void launch() override {
     const std::size_t bytes = jobs_.size() * sizeof(jpeg::Findings);
-    auto* findings = static_cast<jpeg::Findings*>(stream_.allocate(bytes));
+    auto* findings = static_cast<jpeg::Findings*>(runner_.zeroed(bytes));
     findings_ = static_cast<jpeg::Findings*>(stream_.landing(bytes));
     for (std::size_t i = 0; i < jobs_.size(); ++i) jobs_[i].findings = findings + i;
-    stream_.clear(findings, bytes);
     runner_.run(jpeg::Decoding(), jobs_);
     stream_.download(findings_, findings, bytes);
   }

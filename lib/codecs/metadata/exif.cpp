@@ -33,8 +33,15 @@ std::size_t place_of_rational(const TiffBlock& block, std::uint32_t tag) {
   return place >= 8 && place + 8 <= block.bytes.size() ? place : 0;
 }
 
-std::size_t interoperability_directory(const TiffBlock& block) {
-  return block.value_of(block.value_of(block.first_directory(), kExifDirectoryTag), kInteroperabilityTag);
+std::size_t exif_directory(const TiffBlock& block) {
+  return block.value_of(block.first_directory(), kExifDirectoryTag);
+}
+
+/// Where the interoperability index lies if it is "R03", with which cameras mark Adobe RGB; else 0.
+std::size_t place_of_adobe_rgb_mark(const TiffBlock& block) {
+  const auto index =
+      block.field_of(block.value_of(exif_directory(block), kInteroperabilityTag), kInteroperabilityIndexTag);
+  return index && as_text(block.bytes).substr(index->offset).starts_with("R03") ? index->offset : 0;
 }
 
 /// The bytes of the JPEG that `bytes` start with; 0 if they start with none.
@@ -77,11 +84,9 @@ Bytes exif_profile(ByteView exif) {
   constexpr std::uint32_t kAdobeRgb = 2;
   constexpr std::uint32_t kUncalibrated = 0xFFFF;
   const TiffBlock block{without_exif_prefix(exif)};
-  const std::uint32_t space =
-      block.value_of(block.value_of(block.first_directory(), kExifDirectoryTag), kColorSpaceTag);
-  const auto index = block.field_of(interoperability_directory(block), kInteroperabilityIndexTag);
-  const bool is_option_file = index && as_text(block.bytes).substr(index->offset).starts_with("R03");
-  return space == kAdobeRgb || (space == kUncalibrated && is_option_file) ? adobe_rgb_profile() : Bytes();
+  const std::uint32_t space = block.value_of(exif_directory(block), kColorSpaceTag);
+  const bool is_marked = place_of_adobe_rgb_mark(block) != 0;
+  return space == kAdobeRgb || (space == kUncalibrated && is_marked) ? adobe_rgb_profile() : Bytes();
 }
 
 void reset_exif_orientation(Bytes& exif) {
@@ -90,16 +95,15 @@ void reset_exif_orientation(Bytes& exif) {
 
 void reset_exif_colors(Bytes& exif) {
   const TiffBlock block{exif};
-  set_value(exif, block.value_of(block.first_directory(), kExifDirectoryTag), kColorSpaceTag, 1);
-  const auto index = block.field_of(interoperability_directory(block), kInteroperabilityIndexTag);
-  if (index && as_text(exif).substr(index->offset).starts_with("R03"))
-    std::ranges::copy("R98"sv, exif.data() + index->offset);
+  set_value(exif, exif_directory(block), kColorSpaceTag, 1);
+  if (const std::size_t mark = place_of_adobe_rgb_mark(block); mark != 0)
+    std::ranges::copy("R98"sv, exif.data() + mark);
 }
 
 void describe_picture(Bytes& exif, Size size, const std::optional<Resolution>& resolution) {
   const TiffBlock block{exif};
   const std::size_t first = block.first_directory();
-  const std::size_t details = block.value_of(first, kExifDirectoryTag);
+  const std::size_t details = exif_directory(block);
   set_value(exif, first, 0x0100, size.width);
   set_value(exif, first, 0x0101, size.height);
   set_value(exif, details, 0xA002, size.width);

@@ -47,9 +47,7 @@ class PngAnimation final : public Animation {
       if (frames_.empty()) fail(ErrorCode::damaged, "frame 0: {}", error.what());
       damage = error.what();
     }
-    if (const std::optional<std::size_t> trailer = chunks.trailer_bytes(); trailer != 0U)
-      warnings.push_back(trailer ? Decoder::trailer_warning("PNG", *trailer)
-                                 : Decoder::missing_end_warning("PNG"));
+    if (const auto warning = chunks.end_warning()) warnings.push_back(*warning);
   }
 
   void draw(std::size_t number, Canvas& canvas) override {

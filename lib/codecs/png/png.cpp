@@ -131,9 +131,7 @@ class PngDecoder final : public AnimatedDecoder {
       if (has_narrow_range_) widen_range(header_.layout, destination);
     }
     if (is_animated()) warnings_.emplace_back(kSeveralFrames);
-    const std::optional<std::size_t> trailer = chunks_.trailer_bytes();
-    if (trailer != 0U)
-      warnings_.push_back(trailer ? trailer_warning("PNG", *trailer) : missing_end_warning("PNG"));
+    if (const auto warning = chunks_.end_warning()) warnings_.push_back(*warning);
   }
 
  private:

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "codecs/codec.h"
 #include "codecs/metadata/xmp.h"
 #include "codecs/png/png_chunk.h"
 #include "codecs/zlib_streams.h"
@@ -86,6 +87,12 @@ std::vector<ByteView> PngChunks::pixel_stream(bool has_palette) const {
   parts.insert(parts.end(), pixels_.begin(), pixels_.end());
   parts.push_back(as_bytes(kEndChunk));
   return parts;
+}
+
+std::optional<std::string> PngChunks::end_warning() const {
+  if (!trailer_bytes_) return Decoder::missing_end_warning("PNG");
+  if (*trailer_bytes_ == 0) return std::nullopt;
+  return Decoder::trailer_warning("PNG", *trailer_bytes_);
 }
 
 std::optional<Bytes> PngChunks::profile() const {

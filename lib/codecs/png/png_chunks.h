@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -30,6 +31,8 @@ class PngChunks {
   std::vector<ByteView> pixel_stream(bool has_palette) const;
   /// How many bytes follow the end marker; unset if there is none.
   std::optional<std::size_t> trailer_bytes() const { return trailer_bytes_; }
+  /// Returns the warning for a file that lacks the end marker, or has bytes after it.
+  std::optional<std::string> end_warning() const;
 
   /// These two are empty if the file has none, and unset if it cannot be inflated.
   std::optional<Bytes> profile() const;

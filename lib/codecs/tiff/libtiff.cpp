@@ -86,6 +86,13 @@ std::string Libtiff::text(std::uint32_t tag) const {
   return TIFFGetField(get(), tag, &letters) == 1 && letters != nullptr ? letters : "";
 }
 
+std::uint64_t Libtiff::bytes_in_strips() const {
+  const std::uint64_t planes = field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE
+                                   ? field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL)
+                                   : 1;
+  return planes * TIFFVStripSize64(get(), field<std::uint32_t>(TIFFTAG_IMAGELENGTH));
+}
+
 void Libtiff::expect_pixels() {
   expects_pixels_ = true;
   message_ = {};
@@ -98,13 +105,8 @@ void Libtiff::expect_pixels() {
 void Libtiff::check_deflated_blocks() const {
   const bool is_tiled = TIFFIsTiled(get()) != 0;
   const std::uint32_t count = is_tiled ? TIFFNumberOfTiles(get()) : TIFFNumberOfStrips(get());
-  const std::uint64_t planes = field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE
-                                   ? field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL)
-                                   : 1;
   const std::uint64_t nominal = is_tiled ? TIFFTileSize64(get()) : TIFFStripSize64(get());
-  const std::uint64_t needed =
-      is_tiled ? count * nominal
-               : planes * TIFFVStripSize64(get(), field<std::uint32_t>(TIFFTAG_IMAGELENGTH));
+  const std::uint64_t needed = is_tiled ? count * nominal : bytes_in_strips();
   const Inflater inflater = new_inflater();
   // A block may be padded, and Deflate cannot expand by more than 1032 times.
   const Buffer room = heap().allocate(std::min<std::uint64_t>(nominal, 1032 * size()) + 4 * kMiB);

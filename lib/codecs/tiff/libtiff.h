@@ -49,6 +49,8 @@ class Libtiff {
 
   /// A tag that libtiff may or may not know as text.
   std::string text(std::uint32_t tag) const;
+  /// For a picture in strips, returns the bytes of all its planes once they are decompressed.
+  std::uint64_t bytes_in_strips() const;
   /// The first tag whose value could not be read from the file, in libtiff's words; and the first of those
   /// without which the pixels would be misread.
   std::string_view lost_tag() const { return lost_tag_.data(); }

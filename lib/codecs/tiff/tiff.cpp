@@ -57,6 +57,11 @@ struct Description {
   }
 };
 
+/// How many pages ImageJ's description claims, or 1 if the directory has none.
+std::int64_t imagej_pages(const Libtiff& tiff) {
+  return ImagejDescription(tiff.text(TIFFTAG_IMAGEDESCRIPTION)).count_of("images");
+}
+
 /// Whether an ImageDescription gives the shape of a stack, as ImageJ's, tifffile's and OME's do.
 bool describes_stack(std::string_view text) {
   return ImagejDescription(text).count_of("images") > 1 || text.starts_with(R"({"shape":)") ||
@@ -398,9 +403,7 @@ class TiffDecoder final : public TiffPicture {
   void decode(RowRange range, std::uint8_t* destination) override {
     if (has_more_pages()) {
       warnings_.emplace_back(kSeveralFrames);
-    } else if (const auto claimed =
-                   ImagejDescription(tiff().text(TIFFTAG_IMAGEDESCRIPTION)).count_of("images");
-               claimed > 1) {
+    } else if (const auto claimed = imagej_pages(tiff()); claimed > 1) {
       warnings_.push_back(
           fmt::format("TIFF: ImageJ's description counts {} pages, but the file holds one", claimed));
     }
@@ -437,8 +440,7 @@ bool is_large_tiff_stack(const InputFile& file) {
   if (file.size() < kMiB) return false;
   const TiffFile unloaded{file, {}};
   const Libtiff tiff(unloaded);
-  return TIFFLastDirectory(tiff.get()) == 0 ||
-         ImagejDescription(tiff.text(TIFFTAG_IMAGEDESCRIPTION)).count_of("images") > 1;
+  return TIFFLastDirectory(tiff.get()) == 0 || imagej_pages(tiff) > 1;
 }
 
 }  // namespace warpline

@@ -128,11 +128,7 @@ void TiffPages::find_contiguous_pages(const InputFile& file, const Libtiff& firs
   TIFF* tiff = first.get();
   if (first.field<std::uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE || TIFFIsTiled(tiff) != 0) return;
   const std::uint64_t start = TIFFGetStrileOffset(tiff, 0);
-  const std::uint64_t planes = first.field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE
-                                   ? first.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL)
-                                   : 1;
-  const std::uint64_t stride =
-      planes * TIFFVStripSize64(tiff, first.field<std::uint32_t>(TIFFTAG_IMAGELENGTH));
+  const std::uint64_t stride = first.bytes_in_strips();
   const std::uint64_t directory = TIFFCurrentDirOffset(tiff);
   const std::uint64_t end = directory > start ? directory : file.size();
   if (stride == 0 || start > end) return;

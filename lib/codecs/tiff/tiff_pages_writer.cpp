@@ -16,8 +16,7 @@ namespace {
 
 /// A page as `encode_tiff` has written it, with its strips in a row.
 struct EncodedPage {
-  explicit EncodedPage(ByteView file)
-      : tags(read_first_directory({file}, [](std::uint32_t) { return true; })) {
+  explicit EncodedPage(ByteView file) : tags(read_first_directory({file}, is_any_tag)) {
     if (tags.empty())
       fail(ErrorCode::too_large,
            "a page of about 4 GiB or more needs a file of its own; put {{n}} in `name`");

@@ -32,7 +32,7 @@ class DirectoryReader {
       if (tag != kExifDirectoryTag && tag != kGpsDirectoryTag && tag != kInteroperabilityTag) {
         if (auto values = read_values(entry)) directory[tag] = std::move(*values);
       } else if (block_.number(entry + 8, 4) != 0 && followed_.insert(tag).second) {
-        TiffDirectory below = read(block_.number(entry + 8, 4), [](std::uint32_t) { return true; });
+        TiffDirectory below = read(block_.number(entry + 8, 4), is_any_tag);
         if (!below.empty())
           directory[tag] = {TiffEntry::kLong, 1, {}, std::make_shared<TiffDirectory>(std::move(below))};
       }

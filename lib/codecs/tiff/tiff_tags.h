@@ -66,6 +66,10 @@ struct TiffEntry {
 
 using TagFilter = std::function<bool(std::uint32_t tag)>;
 
+inline bool is_any_tag(std::uint32_t /*tag*/) {
+  return true;
+}
+
 /// The wanted tags of the directory at `start`, with all of those below them. Broken entries are left out.
 TiffDirectory read_directory(const TiffBlock& block, std::size_t start, const TagFilter& is_wanted);
 

@@ -104,7 +104,7 @@ void write_picture(const Libtiff& tiff, const Payload& picture, const EncodeOpti
 
 /// libtiff writes only the EXIF tags that it knows, each through a call of its own form.
 void add_exif(Bytes& file, ByteView exif) {
-  TiffDirectory tags = read_first_directory({file}, [](std::uint32_t) { return true; });
+  TiffDirectory tags = read_first_directory({file}, is_any_tag);
   tags.merge(read_first_directory({exif}, is_descriptive_tag));
   set_first_directory(file, tags);
 }
