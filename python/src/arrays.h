@@ -7,9 +7,7 @@
 
 namespace warpline::python {
 
-/// The number of an ElementType, and a shape.
-using Form = std::tuple<int, Shape>;
-/// The address and the form of a dense array.
+/// A dense array's address, the number of its ElementType, and its shape.
 using View = std::tuple<std::uintptr_t, int, Shape>;
 
 inline void* pointer_to(std::uintptr_t address) {

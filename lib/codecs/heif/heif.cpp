@@ -1,7 +1,5 @@
 #include "codecs/heif/heif.h"
 
-#include <cstring>
-
 #include "codecs/color/named_colors.h"
 #include "codecs/heif/heif_properties.h"
 #include "codecs/heif/libheif.h"

@@ -77,7 +77,7 @@ JpegSegments walk(ByteView file, bool stops_at_scan) {
 }  // namespace
 
 std::size_t next_jpeg_marker(ByteView bytes, std::size_t at) {
-  for (; (at = as_text(bytes).find('\xFF', at)) < bytes.size() - 1 && at != std::string_view::npos; ++at) {
+  for (; (at = as_text(bytes).find('\xFF', at)) < bytes.size() - 1; ++at) {
     if (bytes[at + 1] != 0 && bytes[at + 1] != 0xFF) return at;
   }
   return bytes.size();

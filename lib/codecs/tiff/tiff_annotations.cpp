@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "codecs/resolution.h"
-#include "codecs/samples.h"
 #include "core/text.h"
+#include "kernels/common/sample.h"
 
 namespace warpline {
 namespace {
