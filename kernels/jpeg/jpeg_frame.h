@@ -77,8 +77,8 @@ struct Frame {
     return 8 * (block.mcu / mcus_across * down(block.component) + block.part / across(block.component));
   }
 
-  /// Tells whether any of those pixels depends on the block. Enlarging the chroma reaches 2 pixels beyond
-  /// them.
+  /// Tells whether any pixel that a decoder gives depends on the block. Enlarging the chroma reaches 2 pixels
+  /// beyond them.
   WARPLINE_PORTABLE bool is_wanted(Block block) const {
     const int x = block.mcu % mcus_across * 8 * luma_across;
     const int y = block.mcu / mcus_across * 8 * luma_down;

@@ -85,8 +85,9 @@ class HuffmanBuilder {
   int used_;
   int keys_[kMostSymbols];
   std::uint16_t sorted_[kMostSymbols];
-  /// The leaves come first, and then the inner nodes. A node has its parent here, and later its depth.
+  /// The leaves come first, and then the inner nodes.
   int weights_[2 * kMostSymbols];
+  /// A node has its parent here, and later its depth.
   std::uint16_t depths_[2 * kMostSymbols];
   int next_words_[deflate::kLongestWord + 1];
 };

@@ -49,7 +49,7 @@ struct Storage {
 struct Header {
   /// The layout of the pixels as they are stored, before orientation.
   Layout layout;
-  /// EXIF's, 1 to 8.
+  /// The orientation as EXIF numbers it, from 1 to 8.
   int orientation = 1;
   /// The ICC profile of the decoded pixels, or nothing.
   Bytes profile;
@@ -184,7 +184,7 @@ struct EncodeOptions {
   Compression compression = Compression::none;
   /// In place of `compression`, a picture that is all black and white gets CCITT Group 4.
   bool prefers_group_4 = false;
-  /// There, for readers that take the bits as they are stored.
+  /// A Group 4 picture is written as MinIsBlack, for readers that take the bits as they are stored.
   bool is_zero_black = false;
   /// These are a TIFF's ExtraSamples. Unless there is one for each of the picture's extra bands, those are
   /// written as unspecified.

@@ -26,7 +26,7 @@ inline std::optional<Resolution> declared_resolution(double x, double y, double 
   return resolution;
 }
 
-/// The same from TIFF's and EXIF's code for the unit.
+/// Returns the `declared_resolution` for a unit that is given by its code in TIFF and EXIF.
 inline std::optional<Resolution> tiff_resolution(double x, double y, unsigned unit) {
   return declared_resolution(x, y, unit == 1 ? 0 : unit == 3 ? kCentimetresPerInch : 1);
 }

@@ -24,7 +24,7 @@ using namespace std::string_view_literals;
 struct Signature {
   std::string_view magic;
   std::string_view format;
-  /// Null for a format that is only told by name.
+  /// Null for a format that is not read, and is known only so that the error can name it.
   std::unique_ptr<Decoder> (*open)(Buffer);
   std::size_t offset = 0;
 };

@@ -20,7 +20,7 @@ class Source {
   explicit Source(InputFile file);
   /// An array in memory stands in for a file. It cannot be cut into pieces.
   explicit Source(Payload array);
-  /// So does whatever these decoders give, such as one page of a file.
+  /// What the opened decoders give, such as one page of a file, stands in for a file.
   explicit Source(DecoderOpener open) : file_(Buffer()), format_("npy"), open_(std::move(open)) {}
 
   std::string_view format() const { return format_; }
@@ -37,7 +37,7 @@ class Source {
     /// Gives a new decoder of the same content, which shares the `bytes` or the `file`. Tables have none.
     DecoderOpener reopen = nullptr;
 
-    /// Of the content that is decoded, whatever has the file's name by now.
+    /// Returns the digest of the content that is decoded, even if another file has taken its name since.
     Digest digest() const { return file ? file->digest() : digest_of(bytes.view()); }
   };
 

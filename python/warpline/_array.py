@@ -29,6 +29,7 @@ class Streams(threading.local):
         if entry is None:
             entry = self.known[device, handle] = (_core.Stream(device, handle), owner)
             if len(self.known) > self.MOST:
+                # The stream must go before the owner of its handle, and a tuple frees its last item first.
                 stream, its_owner = self.known.pop(next(iter(self.known)))
                 del stream, its_owner
         return entry[0]

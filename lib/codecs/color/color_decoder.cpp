@@ -122,7 +122,7 @@ class ColorDecoder final : public Decoder {
     transform_ = nullptr;
   }
 
-  /// Its entries become what the expanded pixels do.
+  /// Converts the palette's entries as the expanded pixels would be converted.
   void convert_palette() {
     auto palette = std::make_shared<Palette>(*header_.palette);
     const int channels = stored_channels();

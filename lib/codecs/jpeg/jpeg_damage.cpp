@@ -32,7 +32,7 @@ class CodedBits {
   /// These two are for when bits are left. The byte in hand counts as read.
   ByteView read_bytes() const { return ByteView(bytes_).first(divide_up<std::int64_t>(position_, 8)); }
   ByteView unread_bytes() const { return ByteView(bytes_).subspan(read_bytes().size()); }
-  /// Whether the bits up to the next whole byte are all that.
+  /// Whether the bits up to the next whole byte all equal `bit`.
   bool is_padded_with(bool bit) const {
     const auto count = static_cast<unsigned>(-position_ & 7);
     return peek() >> (16 - count) == (bit ? (1U << count) - 1 : 0);
@@ -80,7 +80,7 @@ class CodedBits {
   std::int64_t position_ = 0;
 };
 
-/// The block of that number, counted through all the MCUs.
+/// Skips one block with the codes of its component. `block` is its number, counted through all the MCUs.
 bool skip_block(const jpeg_decompress_struct& jpeg, CodedBits& bits, std::int64_t block) {
   const jpeg_component_info& component = *jpeg.cur_comp_info[jpeg.MCU_membership[block % jpeg.blocks_in_MCU]];
   return bits.skip_block(*jpeg.dc_huff_tbl_ptrs[component.dc_tbl_no],

@@ -15,9 +15,9 @@ bool is_one_huffman_scan(const jpeg_decompress_struct& jpeg);
 /// looks at only a few bytes in a hundred.
 std::size_t find_zeroed_sector(const JpegScan& scan);
 
-/// For such a file, once libjpeg has started to decode it: follows every code of `scan`. Fails the input for
-/// one that is impossible, and for spare bytes that are not padding but more of the picture, which are left
-/// where damage has made the decoder lose its place.
+/// For a file of one Huffman scan, once libjpeg has started to decode it: follows every code of `scan`. Fails
+/// the input for one that is impossible, and for spare bytes that are not padding but more of the picture,
+/// which are left where damage has made the decoder lose its place.
 void check_huffman_scan(const jpeg_decompress_struct& jpeg, const JpegScan& scan);
 
 /// For any other file, this fails the input if a scan has a zeroed sector that is not padding at its end.

@@ -47,7 +47,7 @@ class ErrorTrap : public jpeg_error_mgr {
   void allow_missing_end() { allows_missing_end_ = true; }
   /// The first harmless warning since the last call, if any.
   std::string take_warning() { return std::exchange(warning_, {}).data(); }
-  /// The longest since the last call.
+  /// The longest run of stray bytes since the last call.
   Stray take_stray() { return std::exchange(stray_, {}); }
 
  private:

@@ -13,7 +13,7 @@ ByteView without_exif_prefix(ByteView exif);
 
 // These read an EXIF block, with or without its prefix.
 
-/// 1 if it has no valid one.
+/// Returns 1 if the block has no valid orientation.
 int exif_orientation(ByteView exif);
 std::optional<Resolution> exif_resolution(ByteView exif);
 /// Adobe RGB's profile if the block names that colour space as cameras do (CIPA DC-009); else nothing.

@@ -111,7 +111,7 @@ class Namespaces {
 
 }  // namespace
 
-// It is one digit, as an attribute or as an element.
+// The orientation is one digit, as an attribute or as an element.
 void reset_xmp_orientation(Bytes& xmp) {
   constexpr std::string_view kName = "tiff:Orientation";
   const std::string_view text = as_text(xmp);

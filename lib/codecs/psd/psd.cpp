@@ -128,7 +128,7 @@ class PsdDecoder final : public Decoder {
     header_.palette = std::move(palette);
   }
 
-  /// Interleaves them, in the machine's byte order.
+  /// Interleaves the planes, in the machine's byte order.
   void read_planes(std::uint8_t* destination) const {
     const auto [width, height] = psd_.size;
     const std::size_t sample_bytes = divide_up(psd_.bits, 8);

@@ -20,7 +20,7 @@ class Cursor {
 
   std::uint64_t number(std::size_t width) { return wide_number(take(width), std::endian::big); }
 
-  /// What follows its length.
+  /// Takes a length of `width` bytes, and returns that many of the bytes after it.
   ByteView section(std::size_t width) { return take(number(width)); }
   /// Passes the padding after `count` bytes, as far as it is there.
   void align(std::size_t count, std::size_t multiple) {
@@ -44,7 +44,8 @@ std::map<std::uint32_t, ByteView> resources_in(Cursor section) {
   return resources;
 }
 
-/// A negative count of layers says so, as does a block of its own. Unset if there are no layers.
+/// Tells whether the merged picture has transparency, which a negative count of layers or a block of its own
+/// declares. There is no result if there are no layers.
 std::optional<bool> declares_transparency(Cursor section, bool is_large) {
   const std::size_t width = is_large ? 8 : 4;
   if (section.rest().size() < width) return std::nullopt;

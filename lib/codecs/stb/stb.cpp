@@ -132,7 +132,7 @@ class StbDecoder final : public Decoder {
  private:
   Buffer file_;
   Hints hints_;
-  /// Those that stb_image is asked for.
+  /// The channels that stb_image is asked for.
   int channels_ = 0;
 };
 
@@ -150,7 +150,7 @@ std::optional<std::uint32_t> tga_attributes_type(ByteView file) {
   return area == 0 ? std::nullopt : read_number(file, area + kTypeOffset, 1, std::endian::little);
 }
 
-/// Takes a colour map for 8-bit indices out of the file, which becomes a gray picture of those.
+/// Takes the colour map out of a file of 8-bit indices, which becomes a gray picture of the indices.
 std::shared_ptr<const Palette> extract_tga_palette(Buffer& file) {
   const ByteView bytes = file.view();
   const std::size_t start = kTgaHeaderBytes + bytes[0];

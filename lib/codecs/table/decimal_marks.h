@@ -34,7 +34,7 @@ class DecimalMarks {
   }
 
   void check() const {
-    // Whole numbers in the hundreds, and beside them only such as 2.561.
+    // Beside whole numbers in the hundreds, a number such as 2.561 may well be one in the thousands.
     if (point_line_ != 0 && !has_sure_point_ && largest_whole_ >= 100 && largest_whole_ < 1000)
       fail(ErrorCode::damaged,
            "line {}: its point may mark decimals or thousands; save the table with no marks for thousands, "

@@ -358,7 +358,7 @@ class TiffPicture : public Decoder {
   /// The samples of each pixel that are read.
   int kept_ = 0;
   bool is_premultiplied_ = false;
-  /// Also where the pixels have alpha beside their indices, and the header so has none.
+  /// It is set even if the pixels have alpha beside their indices, in which case the header has no palette.
   std::shared_ptr<Palette> palette_;
 };
 

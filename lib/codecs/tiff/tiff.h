@@ -7,8 +7,8 @@
 
 namespace warpline {
 
-/// Unsigned samples of up to 16 bits fill u8 or u16, f64 stays so, and all others become f32
-/// with their values unchanged. Alpha is never left premultiplied.
+/// Unsigned samples of up to 16 bits fill u8 or u16, f16 becomes f32, and all others keep their type. Alpha
+/// is never left premultiplied.
 std::unique_ptr<Decoder> open_tiff(Buffer file);
 /// The same, but each page is read from the file only as it is decoded.
 std::unique_ptr<Decoder> stream_tiff(InputFile file);

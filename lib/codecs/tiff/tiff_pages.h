@@ -18,7 +18,7 @@ class TiffPages {
 
   std::int64_t count() const { return count_; }
 
-  /// As Libtiff takes them.
+  /// The arguments with which `Libtiff` opens one page.
   struct Place {
     std::uint64_t directory = 0;
     std::uint64_t shift = 0;
@@ -27,7 +27,7 @@ class TiffPages {
 
   /// It is empty unless the pages are the stack that it describes.
   const ImagejDescription& imagej() const { return imagej_; }
-  /// As `stack_resolution` gives it, if they are.
+  /// For an ImageJ stack, this is what `stack_resolution` gives.
   const std::optional<Resolution>& resolution() const { return resolution_; }
 
  private:

@@ -23,7 +23,7 @@ struct TiffSamples {
   Size size;
   int per_pixel;
   unsigned bits;
-  /// The smallest that holds them; their values are not scaled to it.
+  /// The smallest type that holds the samples. Their values are not scaled to it.
   ElementType type;
 
  private:

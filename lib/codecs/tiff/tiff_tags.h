@@ -13,7 +13,8 @@
 
 namespace warpline {
 
-/// Whatever lies outside it reads as 0, and so does all of a block that does not start as a TIFF does.
+/// A TIFF file or an EXIF block. Whatever lies outside it reads as 0, and so does all of a block that does
+/// not start as a TIFF does.
 struct TiffBlock {
   static constexpr std::size_t kEntryBytes = 12;
 
@@ -60,7 +61,7 @@ struct TiffEntry {
   /// This takes the place of a value in a tag that leads to the EXIF, GPS or interoperability directory.
   std::shared_ptr<TiffDirectory> directory;
 
-  /// That one of its shorts or longs, or 0 if it has fewer.
+  /// Returns the short or the long at `index`, or 0 if the entry has fewer.
   std::uint32_t number(std::size_t index) const;
 };
 
