@@ -21,7 +21,7 @@ install(FILES "${PROJECT_BINARY_DIR}/warplineConfigVersion.cmake" DESTINATION "$
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "${PROJECT_DESCRIPTION}")
 set(CPACK_PACKAGE_DESCRIPTION
-  "Streams folders of images and NumPy arrays through resize, dct, idct, polar,\nhomography and tensor, with Pillow's, SciPy's and OpenCV's numbers.")
+  "Resizes, crops, rotates, aligns, combines and transforms folders of images\nand NumPy arrays, with Pillow's, SciPy's and OpenCV's numbers.")
 set(CPACK_PACKAGE_CONTACT "The warpline authors" CACHE STRING "The maintainer of the .deb")
 set(CPACK_PACKAGE_FILE_NAME "warpline-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}")
 set(CPACK_RESOURCE_FILE_LICENSE "${PROJECT_SOURCE_DIR}/LICENSE")

@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.25)
 project(warpline_examples LANGUAGES CXX)
 
 if(NOT TARGET warpline::warpline)
-  find_package(warpline 0.1 REQUIRED)
+  find_package(warpline 0.2 REQUIRED)
 endif()
 
 foreach(name on_host thumbnails)
