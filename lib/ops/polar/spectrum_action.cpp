@@ -12,13 +12,10 @@ namespace {
 template <typename Real>
 void fold_rows(const Layout& points, const HostCall& call, std::int64_t first, std::int64_t end) {
   const math::SpectrumShape shape = spectrum_shape(points);
-  const auto scale = static_cast<Real>(shape.inverse_scale());
   for (std::int64_t row = first; row < end; ++row) {
     const auto y = static_cast<int>(row % shape.height);
-    Real* to = call.outputs[0].data.as<Real>() + row * shape.row_samples();
-    for_each_reflection(
-        shape, call.input.data.as<const math::Complex<Real>>() + (row - y) * shape.row_samples(), y, 0,
-        shape.width, [&](std::int64_t i, const auto& fourier) { to[i] = math::hartley_of(fourier, scale); });
+    fold_row(shape, call.input.data.as<const math::Complex<Real>>() + (row - y) * shape.row_samples(), y,
+             call.outputs[0].data.as<Real>() + row * shape.row_samples());
   }
 }
 
@@ -36,8 +33,7 @@ void unfold_rows(const SpectrumAction& action, const HostCall& call, std::int64_
     const Real* picture = call.input.data.as<const Real>() + (row - y) * shape.row_samples();
     for (int x = 0; x < shape.width; x += kColumnsAtOnce) {
       const int columns = std::min(kColumnsAtOnce, shape.width - x);
-      for_each_reflection(shape, picture, y, x, x + columns, [&](std::int64_t i, const auto& hartley) {
-        const math::Complex<Real> fourier = math::fourier_of(hartley);
+      unfold_row(shape, picture, y, x, x + columns, [&](std::int64_t i, math::Complex<Real> fourier) {
         real[i] = fourier.re;
         imaginary[i] = fourier.im;
       });

@@ -57,4 +57,20 @@ void for_each_reflection(const math::SpectrumShape& shape, const T* picture, int
   }
 }
 
+/// Calls `take(index, coefficient)` with the Fourier coefficients of those same samples, given the picture's
+/// Hartley coefficients.
+template <typename Real, typename Take>
+void unfold_row(const math::SpectrumShape& shape, const Real* hartley, int y, int first, int end, Take take) {
+  for_each_reflection(shape, hartley, y, first, end,
+                      [&](std::int64_t i, const auto& four) { take(i, math::fourier_of(four)); });
+}
+
+/// Fills `row` with row `y` of the coefficients whose Hartley transform is the real part of `ifft2(fourier)`.
+template <typename Real>
+void fold_row(const math::SpectrumShape& shape, const math::Complex<Real>* fourier, int y, Real* row) {
+  const auto scale = static_cast<Real>(shape.inverse_scale());
+  for_each_reflection(shape, fourier, y, 0, shape.width,
+                      [&](std::int64_t i, const auto& four) { row[i] = math::hartley_of(four, scale); });
+}
+
 }  // namespace warpline

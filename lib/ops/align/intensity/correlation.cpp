@@ -55,11 +55,14 @@ Thumbnail detail_of(Thumbnail picture) {
   return picture;
 }
 
+Layout floats_of(Size size) {
+  return {ElementType::f32, {size.height, size.width}};
+}
+
 /// Replaces the values with their Hartley transform.
 void transform(Size size, std::vector<float>& values) {
   static SharedCache<LineTransform> transforms;
-  hartley_action({ElementType::f32, {size.height, size.width}}, transforms)
-      ->run_on(values.data(), false, values.data(), heap(), 1);
+  hartley_action(floats_of(size), transforms)->run_on(values.data(), false, values.data(), heap(), 1);
 }
 
 /// Returns the shift from the origin to a whole pixel in the middle.
@@ -95,12 +98,12 @@ Correlator::Spectrum Correlator::spectrum_of(const Thumbnail& detail, const Matr
     }
   }
   transform(padded_, padded);
-  const math::SpectrumShape shape{static_cast<int>(padded_.width), static_cast<int>(padded_.height), 1};
+  const math::SpectrumShape shape = spectrum_shape(floats_of(padded_));
   Spectrum spectrum(padded.size());
   for (int y = 0; y < shape.height; ++y) {
     math::Complex<float>* row = spectrum.data() + y * padded_.width;
-    for_each_reflection(shape, padded.data(), y, 0, shape.width,
-                        [&](std::int64_t x, const auto& hartley) { row[x] = math::fourier_of(hartley); });
+    unfold_row(shape, padded.data(), y, 0, shape.width,
+               [row](std::int64_t x, math::Complex<float> fourier) { row[x] = fourier; });
   }
   return spectrum;
 }
@@ -112,15 +115,10 @@ std::vector<CorrelationPeak> Correlator::peaks(double radians, double zoom, std:
       Matrix{{cosine, -sine, 0}, {sine, cosine, 0}, {0, 0, 1}} * middle_of(picture_.size()).inverse();
   Spectrum product = spectrum_of(picture_, middle_of(padded_) * turned);
   for (std::size_t i = 0; i < product.size(); ++i) product[i] = reference_[i] * conjugate(product[i]);
-  const math::SpectrumShape shape{static_cast<int>(padded_.width), static_cast<int>(padded_.height), 1};
-  const auto scale = static_cast<float>(shape.inverse_scale());
+  const math::SpectrumShape shape = spectrum_shape(floats_of(padded_));
   std::vector<float> scores(product.size());
-  for (int y = 0; y < shape.height; ++y) {
-    float* row = scores.data() + y * padded_.width;
-    for_each_reflection(shape, product.data(), y, 0, shape.width, [&](std::int64_t x, const auto& fourier) {
-      row[x] = math::hartley_of(fourier, scale);
-    });
-  }
+  for (int y = 0; y < shape.height; ++y)
+    fold_row(shape, product.data(), y, scores.data() + y * padded_.width);
   transform(padded_, scores);
 
   const std::int64_t width = padded_.width;
