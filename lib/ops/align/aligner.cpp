@@ -144,7 +144,7 @@ class Attempt {
       return offer({verdict == Verdict::reliable ? Verdict::extrapolated : verdict}, Matching::features);
     }
     const Matrix matrix = features_.fit.matrix * features_.front;
-    const double error = error_of(features_, Overlap({.size = reference_.size()}, picture_.size(), matrix));
+    const double error = error_of(features_, standards_.scope.overlap(matrix));
     const Agreement usual = check_->agreement();
     Finding found{Verdict::reliable,
                   {task_.settings.fit.model, matrix, error, error},

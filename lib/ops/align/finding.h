@@ -39,7 +39,7 @@ struct Standards {
   /// Returns how far one matrix puts a corner of the overlap from where another does, which by default is the
   /// identity.
   double distance(const Matrix& a, const Matrix& b = translation(0, 0)) const {
-    return Overlap({.size = scope.reference}, scope.picture, a).distance_to(b);
+    return scope.overlap(a).distance_to(b);
   }
   /// Lets another fit of the same pictures count against `fit`, as far as the other's own error does not
   /// explain the distance between them. Either may be the wrong one, so each bears half.

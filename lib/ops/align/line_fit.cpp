@@ -247,7 +247,7 @@ std::optional<LineFit> fit_lines(std::span<const LineMatch> matches, const Matri
   const LineFitter::Solution& best = *std::ranges::min_element(solutions, {}, cost_of);
   const LineFitter::Solution& chosen = scope.model ? solutions[static_cast<int>(*scope.model)] : best;
 
-  const Overlap overlap({.size = scope.reference}, scope.picture, chosen.matrix);
+  const Overlap overlap = scope.overlap(chosen.matrix);
   const auto error_of = [&](const LineFitter::Solution& solution) {
     return math::kMeanPerRms * std::sqrt(variance) * fitter.deviation(solution, overlap);
   };

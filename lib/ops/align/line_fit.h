@@ -45,6 +45,8 @@ struct LineFitScope {
   Size picture;
   /// If it is unset, the simplest model is taken that no richer one fits much better.
   std::optional<Model> model;
+
+  Overlap overlap(const Matrix& matrix) const { return {reference, picture, matrix}; }
 };
 
 /// `start` must be near enough for most matches to be right. Returns nothing if they fix no matrix.

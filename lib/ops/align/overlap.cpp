@@ -24,12 +24,10 @@ std::array<math::Vector3<double>, 4> edges_of(Size picture, const Matrix& matrix
 }
 
 // This is Sutherland and Hodgman's clipping.
-Overlap::Overlap(const Box& canvas, Size picture, const Matrix& matrix) : back_(matrix.inverse()) {
+Overlap::Overlap(Size canvas, Size picture, const Matrix& matrix) : back_(matrix.inverse()) {
   if (!std::isfinite(back_.squared_norm())) return;
-  const Point first{static_cast<double>(canvas.left), static_cast<double>(canvas.top)};
-  const Point last{first.x + static_cast<double>(canvas.size.width - 1),
-                   first.y + static_cast<double>(canvas.size.height - 1)};
-  corners_ = {first, {last.x, first.y}, last, {first.x, last.y}};
+  const std::array<Point, 4> whole = corner_pixels(canvas);
+  corners_.assign(whole.begin(), whole.end());
   for (const math::Vector3<double>& edge : edges_of(picture, matrix)) {
     std::vector<Point> kept;
     for (std::size_t i = 0; i < corners_.size(); ++i) {

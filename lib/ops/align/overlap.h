@@ -21,15 +21,22 @@ inline Point mapped(const Matrix& matrix, Point point) {
   return {to.u, to.v};
 }
 
+/// Returns the centres of a picture's corner pixels, clockwise from the top left.
+inline std::array<Point, 4> corner_pixels(Size size) {
+  const auto right = static_cast<double>(size.width - 1);
+  const auto bottom = static_cast<double>(size.height - 1);
+  return {{{0, 0}, {right, 0}, {right, bottom}, {0, bottom}}};
+}
+
 /// Returns the lines a x + b y + c of the canvas that are all 0 or more just where it shows a picture of that
 /// size, out to `margin` beyond the centres of its outer pixels. `matrix` leads from the picture to the
 /// canvas.
 std::array<math::Vector3<double>, 4> edges_of(Size picture, const Matrix& matrix, double margin = 0);
 
-/// The part of a box of the canvas that a picture covers, which is a convex polygon.
+/// The part of the canvas that a picture covers, which is a convex polygon.
 class Overlap {
  public:
-  Overlap(const Box& canvas, Size picture, const Matrix& matrix);
+  Overlap(Size canvas, Size picture, const Matrix& matrix);
 
   /// There are none if the overlap is empty.
   const std::vector<Point>& corners() const { return corners_; }

@@ -13,7 +13,7 @@ SequencePaths::SequencePaths(std::size_t count, std::size_t first_number, const 
 
 SequencePaths::Link SequencePaths::link_for(std::size_t to, const AlignedPicture& pair) const {
   const Link& next = links_[to].value();
-  const Overlap overlap({.size = pair.reference}, pair.picture, pair.result.fit.matrix);
+  const Overlap overlap(pair.reference, pair.picture, pair.result.fit.matrix);
   Link link{.to = to,
             .matrix = next.matrix * pair.result.fit.matrix,
             .model = std::max(next.model, pair.result.model),

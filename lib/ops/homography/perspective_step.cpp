@@ -15,12 +15,6 @@ namespace {
 
 using Corners = std::array<Point, 4>;
 
-Corners corner_pixels(Size size) {
-  const auto right = static_cast<double>(size.width - 1);
-  const auto bottom = static_cast<double>(size.height - 1);
-  return {{{0, 0}, {right, 0}, {right, bottom}, {0, bottom}}};
-}
-
 Matrix checked_matrix(const Homography& given, bool inverse) {
   if (!std::ranges::all_of(given, [](double value) { return std::isfinite(value); }))
     refuse("`matrix` must be finite");
@@ -104,9 +98,9 @@ Canvas canvas_around(const Matrix& matrix, Size source) {
   Point least{HUGE_VAL, HUGE_VAL};
   Point most{-HUGE_VAL, -HUGE_VAL};
   for (const Point& corner : corner_pixels(source)) {
-    const auto to = math::Transfer<double>::of(matrix, {corner.x, corner.y, 0, 0, 0});
-    least = {std::min(least.x, std::floor(to.u + kSlack)), std::min(least.y, std::floor(to.v + kSlack))};
-    most = {std::max(most.x, std::ceil(to.u - kSlack)), std::max(most.y, std::ceil(to.v - kSlack))};
+    const Point to = mapped(matrix, corner);
+    least = {std::min(least.x, std::floor(to.x + kSlack)), std::min(least.y, std::floor(to.y + kSlack))};
+    most = {std::max(most.x, std::ceil(to.x - kSlack)), std::max(most.y, std::ceil(to.y - kSlack))};
   }
   if (!(std::max(most.x - least.x, most.y - least.y) < kMaxSide &&
         std::abs(least.x) + std::abs(least.y) < 1e15))

@@ -127,7 +127,7 @@ TEST_CASE("each way of matching finds the truth with the stages and the memory o
     CHECK(found[i].fit.verdict == expected[i].fit.verdict);
     REQUIRE((found[i].fit.verdict == math::Verdict::reliable) == (i < shifts.size()));
     if (i >= shifts.size()) continue;
-    const Overlap overlap({.size = {320, 240}}, pictures_of(pictures[i].layout).size(), found[i].fit.matrix);
+    const Overlap overlap({320, 240}, pictures_of(pictures[i].layout).size(), found[i].fit.matrix);
     CHECK(found[i].match == way);
     CHECK(overlap.distance_to(translation(shifts[i].x, shifts[i].y)) <
           std::clamp(3 * found[i].fit.error, 0.05, 1.0));

@@ -22,7 +22,7 @@ double correlation_of(const TileAxis& axis) {
 
 Comparison::Levels Comparison::levels_for(const Pictures& pictures, const Matrix& matrix) {
   constexpr double kMostUsualPixels = 300'000;
-  const Overlap overlap({.size = pictures.reference.size()}, pictures.picture.size(), matrix);
+  const Overlap overlap(pictures.reference.size(), pictures.picture.size(), matrix);
   const double octaves = std::log2(overlap.picture_scale());
   if (!(overlap.area() > 0 && std::abs(octaves) < 16)) return {0, -1, 0, 0};
   const auto to_picture = static_cast<int>(std::lround(octaves));
@@ -47,7 +47,7 @@ Comparison::Comparison(Workbench& bench, const Pictures& pictures, const Matrix&
     start = static_cast<int>((first >> level) + lead) / Tile::kSide * Tile::kSide - lead;
     count = static_cast<int>(((first + length - 1) >> level) - start) / Tile::kSide + 1;
   };
-  const Box bounds = Overlap({.size = pictures.reference.size()}, pictures.picture.size(), matrix).bounds();
+  const Box bounds = Overlap(pictures.reference.size(), pictures.picture.size(), matrix).bounds();
   span_of(bounds.left, bounds.size.width, job_.reference.width, job_.left, job_.across);
   span_of(bounds.top, bounds.size.height, job_.reference.height, job_.top, job_.down);
   memory_ = bench.allocate(job_.count() * sizeof(Tile));

@@ -114,8 +114,7 @@ std::optional<Finding> IntensityMatcher::refine(Matrix matrix, int first_level) 
       if (level < levels.finest || level > levels.coarsest) break;
       const std::vector<LineMatch> matches = compare(matrix, level).line_matches();
       const std::optional<LineFit> fit = fit_lines(matches, matrix, standards_.scope);
-      const Overlap overlap({.size = pictures_.reference.size()}, pictures_.picture.size(), matrix);
-      const double moved = fit ? overlap.distance_to(fit->matrix) : HUGE_VAL;
+      const double moved = fit ? standards_.distance(matrix, fit->matrix) : HUGE_VAL;
       if (!(moved < math::Tile::kSide * spacing)) break;
       found = {Verdict::reliable, *fit, std::nullopt, points_of(matches)};
       found->fit.error = std::hypot(fit->error, kBiasInPixels * spacing);
@@ -187,19 +186,20 @@ Finding IntensityMatcher::best_of(const std::vector<Matrix>& starts, int level) 
   const Size picture = pictures_.picture.size();
   const auto smaller_area =
       static_cast<double>(std::min(reference.width * reference.height, picture.width * picture.height));
-  const auto overlap_of = [&](const Matrix& matrix) { return Overlap({.size = reference}, picture, matrix); };
+
   std::vector<Candidate> passed;
   for (const Matrix& start : starts) {
     const auto is_near = [&](const Matrix& matrix, double distance) {
       return std::ranges::any_of(passed, [&](const Candidate& other) {
-        return overlap_of(other.finding.fit.matrix).distance_to(matrix) < distance;
+        return standards_.distance(other.finding.fit.matrix, matrix) < distance;
       });
     };
-    if (overlap_of(start).area() < kLeastOverlap * smaller_area || is_near(start, 2 << level)) continue;
+    if (standards_.scope.overlap(start).area() < kLeastOverlap * smaller_area || is_near(start, 2 << level))
+      continue;
     std::optional<Candidate> found = try_start(start, level);
     if (!found) continue;
     const LineFit& fit = found->finding.fit;
-    const Overlap overlap = overlap_of(fit.matrix);
+    const Overlap overlap = standards_.scope.overlap(fit.matrix);
     const Agreement& agreement = found->judgement.agreement;
     if (agreement.share() >= kLeastShareAlone && agreement.agreeing >= kLeastTiles &&
         overlap.area() >= kLeastOverlap * smaller_area &&

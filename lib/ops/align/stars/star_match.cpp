@@ -147,8 +147,7 @@ class StarMatcher {
         return true;
       const std::optional<Finding> fitted = grow(matrix, std::nullopt);
       const auto is_same = [&](const Finding& other) {
-        return Overlap({.size = scope_.reference}, scope_.picture, other.fit.matrix)
-                   .distance_to(fitted->fit.matrix) < 2 * kReach;
+        return scope_.overlap(other.fit.matrix).distance_to(fitted->fit.matrix) < 2 * kReach;
       };
       if (fitted && std::ranges::none_of(found, is_same)) found.push_back(*fitted);
       return ++grown < kMostGrown;
