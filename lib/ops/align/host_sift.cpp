@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "core/buffer.h"
-#include "core/thread_pool.h"
 #include "kernels/align/sift_describe.h"
+#include "ops/align/share_items.h"
 
 // Highway compiles the rest of this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
@@ -74,12 +74,10 @@ void blur_rows(const math::Blur& blur, int first, int end) {
 }
 
 void blur_plane(const math::Blur& blur, int threads) {
-  parallel_for(blur.from.height, useful_threads(std::int64_t{blur.from.width} * blur.from.height, threads),
-               [&](std::int64_t first, std::int64_t end) {
-                 math::visit_radius(blur.radius, [&](auto radius) {
-                   blur_rows<radius.kValue>(blur, static_cast<int>(first), static_cast<int>(end));
-                 });
-               });
+  share_items(
+      blur.from.height, std::int64_t{blur.from.width} * blur.from.height, threads, [&](int first, int end) {
+        math::visit_radius(blur.radius, [&](auto radius) { blur_rows<radius.kValue>(blur, first, end); });
+      });
 }
 
 /// Marks the extrema among `count` pixels of the difference between `lower` and the level above it.
@@ -141,13 +139,10 @@ WARPLINE_FLATTEN void describe_features(const math::SiftProblem& problem, int fi
 void find_features(const math::SiftProblem& problem, int threads) {
   constexpr int kPixelsPerPoint = 1024;
   const ScaleSpace& space = problem.space;
-  const auto share = [threads](int count, std::int64_t pixels, const auto& work) {
-    parallel_for(count, useful_threads(pixels, threads), [&](std::int64_t first, std::int64_t end) {
-      work(static_cast<int>(first), static_cast<int>(end));
-    });
-  };
+
   if (space.octaves > 0)
-    share(space.height, space.pixels_in(0), [&](int first, int end) { resample_rows(space, first, end); });
+    share_items(space.height, space.pixels_in(0), threads,
+                [&](int first, int end) { resample_rows(space, first, end); });
   for (int octave = 0; octave < space.octaves; ++octave) {
     for (int level = octave == 0 ? 0 : 1; level < ScaleSpace::kLevels; ++level) {
       blur_plane(space.blur_for(octave, level), threads);
@@ -155,17 +150,17 @@ void find_features(const math::SiftProblem& problem, int threads) {
   }
   math::begin_detection(VectorTeam{}, problem);
   for (int octave = 0; octave < space.octaves; ++octave) {
-    share(space.cells_down(octave), space.pixels_in(octave), [&](int first, int end) {
+    share_items(space.cells_down(octave), space.pixels_in(octave), threads, [&](int first, int end) {
       fill_cells(problem, octave, first * ScaleSpace::kCell, end * ScaleSpace::kCell);
     });
   }
   math::select_points(VectorTeam{}, problem);
   const int points = problem.state->point_count;
-  share(points, std::int64_t{points} * kPixelsPerPoint,
-        [&](int first, int end) { orient_points(problem, first, end); });
+  share_items(points, std::int64_t{points} * kPixelsPerPoint, threads,
+              [&](int first, int end) { orient_points(problem, first, end); });
   math::number_features(VectorTeam{}, problem);
-  share(problem.features->count, std::int64_t{points} * kPixelsPerPoint,
-        [&](int first, int end) { describe_features(problem, first, end); });
+  share_items(problem.features->count, std::int64_t{points} * kPixelsPerPoint, threads,
+              [&](int first, int end) { describe_features(problem, first, end); });
 }
 
 }  // namespace warpline::HWY_NAMESPACE

@@ -2,9 +2,9 @@
 
 #include <cstring>
 
-#include "core/thread_pool.h"
 #include "ops/align/host_align.h"
 #include "ops/align/host_sift.h"
+#include "ops/align/share_items.h"
 
 // Highway compiles the rest of this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
@@ -92,14 +92,6 @@ HWY_EXPORT(average_squares);
 HWY_EXPORT(compare_tiles);
 
 namespace {
-
-/// Divides `count` items, which have `pixels` together, among the threads.
-template <typename Work>
-void share_items(int count, std::int64_t pixels, int threads, const Work& work) {
-  parallel_for(count, useful_threads(pixels, threads), [&](std::int64_t first, std::int64_t end) {
-    work(static_cast<int>(first), static_cast<int>(end));
-  });
-}
 
 template <typename Stage, typename Job>
 void run_stage_on_host(const Job& job, std::int64_t pixels, int threads) {

@@ -18,11 +18,6 @@ Slot plan_gray(Program& program, Slot slot, Color background) {
                    ElementType::f32);
 }
 
-math::Plane plane_of(const void* values, Size size) {
-  return {static_cast<float*>(const_cast<void*>(values)), static_cast<int>(size.width),
-          static_cast<int>(size.height)};
-}
-
 std::size_t sift_bytes(Size size) {
   return math::SiftProblem::work_bytes(
       math::ScaleSpace::of(static_cast<int>(size.width), static_cast<int>(size.height)));

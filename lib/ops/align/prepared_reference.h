@@ -10,8 +10,6 @@ namespace warpline {
 /// else.
 Slot plan_gray(Program& program, Slot slot, Color background);
 
-math::Plane plane_of(const void* values, Size size);
-
 /// Describes a reference as it is prepared once for many alignments: its features, its stars, its gray
 /// picture and that picture's levels, all of them of the region alone.
 struct PreparedReference {

@@ -2,13 +2,18 @@
 
 namespace warpline {
 
+math::Plane plane_of(const void* values, Size size) {
+  return {static_cast<float*>(const_cast<void*>(values)), static_cast<int>(size.width),
+          static_cast<int>(size.height)};
+}
+
 Pyramid::Pyramid(const math::Plane& picture, float* levels) : picture_(picture) {
   for (int number = finest(); number <= coarsest(); levels += pixels_in(number++))
     levels_.at(number) = levels;
 }
 
 std::size_t Pyramid::floats_for(Size size) {
-  const Pyramid empty({nullptr, static_cast<int>(size.width), static_cast<int>(size.height)});
+  const Pyramid empty(plane_of(nullptr, size));
   std::size_t count = 0;
   for (int number = empty.finest(); number <= empty.coarsest(); ++number) count += empty.pixels_in(number);
   return count;
@@ -33,11 +38,14 @@ int Pyramid::coarsest() const {
   return number;
 }
 
+float* Pyramid::allocate(Workbench& bench, int number) {
+  return static_cast<float*>(memory_.emplace_back(bench.allocate(pixels_in(number) * sizeof(float))).get());
+}
+
 math::LevelJob Pyramid::job_for(Workbench& bench, int number, float* level) {
   int source = number - 1;
   while (source >= 0 && means_.at(source) == nullptr) --source;
-  means_.at(number) =
-      static_cast<float*>(memory_.emplace_back(bench.allocate(pixels_in(number) * sizeof(float))).get());
+  means_.at(number) = allocate(bench, number);
   return {source < 0 ? picture_ : plane_at(source, means_.at(source)), source < 0,
           1 << (number - std::max(source, 0)), plane_at(number, means_.at(number)), level};
 }
@@ -45,8 +53,7 @@ math::LevelJob Pyramid::job_for(Workbench& bench, int number, float* level) {
 math::Plane Pyramid::level(Workbench& bench, int number, std::vector<math::LevelJob>& jobs) {
   float*& values = levels_.at(number);
   if (values == nullptr) {
-    values =
-        static_cast<float*>(memory_.emplace_back(bench.allocate(pixels_in(number) * sizeof(float))).get());
+    values = allocate(bench, number);
     jobs.push_back(job_for(bench, number, values));
   }
   return plane_at(number, values);

@@ -7,6 +7,8 @@
 
 namespace warpline {
 
+math::Plane plane_of(const void* values, Size size);
+
 /// The levels of kernels/align/levels.h for one gray picture, each of which is made when it is first asked
 /// for.
 class Pyramid {
@@ -45,6 +47,7 @@ class Pyramid {
   std::size_t pixels_in(int number) const {
     return static_cast<std::size_t>(picture_.width >> number) * (picture_.height >> number);
   }
+  float* allocate(Workbench& bench, int number);
   math::LevelJob job_for(Workbench& bench, int number, float* level);
 
   math::Plane picture_;

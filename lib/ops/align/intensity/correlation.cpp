@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "kernels/align/scale_space.h"
 #include "ops/align/host_sift.h"
+#include "ops/align/pyramid.h"
 #include "ops/polar/spectrum_action.h"
 
 namespace warpline {
@@ -14,7 +14,7 @@ namespace {
 constexpr float kLeastShareOfBest = 0.45F;
 
 math::Plane plane_over(const Thumbnail& picture) {
-  return {const_cast<float*>(picture.values.data()), picture.width, picture.height};
+  return plane_of(picture.values.data(), picture.size());
 }
 
 /// The result has a mean of about 0, and a sum of squares of 1 unless it is blank.
