@@ -38,13 +38,6 @@ struct SurveyTiles {
   }
 };
 
-/// Pillow's gray, which takes no account of alpha.
-template <int kChannels>
-WARPLINE_PORTABLE std::uint8_t gray_of(const std::uint8_t* pixel) {
-  return kChannels < 3 ? pixel[0]
-                       : luma(pixel[0], pixel[kChannels < 3 ? 0 : 1], pixel[kChannels < 3 ? 0 : 2]);
-}
-
 /// pHash takes the DCT of the gray picture at this size.
 inline constexpr int kHashedSide = 32;
 

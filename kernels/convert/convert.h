@@ -67,6 +67,16 @@ WARPLINE_PORTABLE T luma(T red, T green, T blue) {
   }
 }
 
+/// Returns Pillow's gray of a pixel, which takes no account of alpha.
+template <int kChannels, typename T>
+WARPLINE_PORTABLE T gray_of(const T* pixel) {
+  if constexpr (kChannels >= 3) {
+    return luma(pixel[0], pixel[1], pixel[2]);
+  } else {
+    return pixel[0];
+  }
+}
+
 /// Returns `value` at opacity `alpha` over `under`. `opaque` matters to floats only.
 template <typename T>
 WARPLINE_PORTABLE T blend(T value, T under, T alpha, T opaque) {

@@ -38,15 +38,6 @@ inline void visit_gradient_kind(const Gradient& gradient, Visitor&& visit) {
   visit(Tag<double>{}, Count<1>{});
 }
 
-template <int kChannels, typename Sample>
-WARPLINE_PORTABLE SobelSum<Sample> gray_of(const Sample* pixel) {
-  if constexpr (kChannels == 3) {
-    return luma(pixel[0], pixel[1], pixel[2]);
-  } else {
-    return pixel[0];
-  }
-}
-
 /// Holds what three neighbours in a row give to the two derivatives.
 template <typename Sum>
 struct SobelRow {
