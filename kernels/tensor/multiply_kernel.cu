@@ -1,5 +1,7 @@
 #include "kernels/tensor/multiply_kernel.h"
 
+#include "kernels/common/bits.h"
+
 namespace warpline::kernels {
 namespace {
 
@@ -104,7 +106,7 @@ __global__ void __launch_bounds__(kBlockThreads, sizeof(Product) > 2 ? kResident
 #pragma unroll
     for (int g = 1; g < MultiplyJob::kGroupsPerThread; ++g) {
       const char* part = static_cast<const char*>(job.left.data) + (first + g * kStride) * bytes;
-      if (first + g * kStride < total) asm volatile("prefetch.global.L1 [%0];" ::"l"(part));
+      if (first + g * kStride < total) math::prefetch(part);
     }
   }
 #pragma unroll 1

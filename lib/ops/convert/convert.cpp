@@ -182,17 +182,18 @@ Slot plan_recolor(Program& program, Slot slot, std::shared_ptr<const Bytes> tabl
 }
 
 Slot plan_channels(Program& program, Slot slot, int channels, Color background) {
-  if (pictures_of(program.layout(slot)).channels == channels) return slot;
-  if (const int bands = pictures_of(program.layout(slot)).channels; bands > kMostColorChannels) {
+  const int given = pictures_of(program.layout(slot)).channels;
+  if (given == channels) return slot;
+  if (given > kMostColorChannels) {
     fail(ErrorCode::mismatch,
          "its {} channels are bands of data, and have no gray or colour; take some with 'warpline tensor "
          "slice' first",
-         bands);
+         given);
   }
   slot = plan_sample_type(program, slot);
   const Layout layout = program.layout(slot);
   math::Conversion conversion{.kind = Kind::rechannel, .white = white_level(layout)};
-  if (pictures_of(layout).channels % 2 == 0 && channels % 2 == 1 && layout.extra_bands == 0)
+  if (given % 2 == 0 && channels % 2 == 1 && layout.extra_bands == 0)
     std::ranges::copy(levels_of(background, layout), conversion.background);
   return add_conversion(program, slot, with_channels(layout, channels), conversion);
 }

@@ -13,7 +13,7 @@ void launch_convert(Stream& stream, Calls<ConvertAction> calls) {
     math::Conversion conversion = action.conversion();
     if (action.table()) conversion.table = stream.constant_copy(action.table(), 0, *action.table());
     jobs.push_back({conversion, call.input->data, call.outputs[0].data, action.pixels_in(call.input->layout),
-                    call.second != nullptr ? call.second->data : nullptr});
+                    call.second_data()});
   }
   stream.run(jobs);
 }

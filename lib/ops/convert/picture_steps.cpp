@@ -62,10 +62,7 @@ StepPlan ChannelsStep::add_actions(Program& program, const StepInput& input,
 }
 
 std::optional<Outline> OrientStep::shape(Outline input, const StepInput& given) const {
-  input.require_picture();
-  if (turns_sideways(orientation_of(given)))
-    std::swap(input.shape[input.height_axis()], input.shape[input.height_axis() + 1]);
-  return input;
+  return oriented_shape(std::move(input), orientation_of(given));
 }
 
 StepPlan OrientStep::add_actions(Program& program, const StepInput& input, const Outline& /*result*/) const {

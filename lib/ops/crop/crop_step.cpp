@@ -79,8 +79,7 @@ StepTraits CropStep::traits() const {
 std::optional<Outline> CropStep::shape(Outline input, const StepInput& /*given*/) const {
   input.require_picture();
   return resized(std::move(input), size_ ? Lengths::exactly(size_->width) : Lengths::from(1),
-                 size_ ? Lengths::exactly(size_->height) : Lengths::from(1),
-                 may_pad() && options_.background.alpha < 255);
+                 size_ ? Lengths::exactly(size_->height) : Lengths::from(1), pads_with_alpha());
 }
 
 Box CropStep::placed_box(Size picture) const {
@@ -122,7 +121,7 @@ StepPlan CropStep::add_actions(Program& program, const StepInput& input, const O
     const bool is_cut = input.has_needed_part_only || box.size == picture;
     if (is_shared || (!is_cut && !program.narrow(slot, box))) slot = plan_box(program, slot, box);
     // The results have alpha whether or not they are padded, so that they all have the same channels.
-    if (may_pad() && options_.background.alpha < 255)
+    if (pads_with_alpha())
       slot = plan_padded(program, plan_label_type(program, slot), {0, 0, box.size}, options_.background,
                          planned.annotations.front());
   }

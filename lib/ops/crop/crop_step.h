@@ -24,6 +24,7 @@ class CropStep final : public Step {
   Box box_for(Size picture, const StepInput& input) const;
   Box placed_box(Size picture) const;
   bool may_pad() const { return options_.boxes.empty() && options_.background != kDefaultBackground; }
+  bool pads_with_alpha() const { return may_pad() && options_.background.alpha < 255; }
 
   CropOptions options_;
   std::uint64_t max_pixels_;

@@ -116,6 +116,13 @@ std::shared_ptr<const Action> GatherAction::narrowed(const Box& part) const {
                                         some(columns_, part.left, part.size.width), fill_);
 }
 
+Outline oriented_shape(Outline input, int orientation) {
+  input.require_picture();
+  if (turns_sideways(orientation))
+    std::swap(input.shape[input.height_axis()], input.shape[input.height_axis() + 1]);
+  return input;
+}
+
 Slot plan_orient(Program& program, Slot slot, int orientation) {
   if (orientation == 1) return slot;
   const Pictures stored = pictures_of(program.layout(slot));

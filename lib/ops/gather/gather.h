@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/layout.h"
+#include "graph/outline.h"
 #include "graph/program.h"
 #include "kernels/gather/gather.h"
 
@@ -38,6 +39,9 @@ class GatherAction final : public ActionOf<GatherAction> {
 
 /// Does what `pictures_of` does, but reads a 1-D array as one gray row.
 Pictures gathered_pictures(const Layout& layout);
+
+/// Returns the outline of what `plan_orient` gives. Fails the input if it is not a picture.
+Outline oriented_shape(Outline input, int orientation);
 
 /// Turns the picture upright, from an EXIF orientation of 1 to 8.
 Slot plan_orient(Program& program, Slot slot, int orientation);

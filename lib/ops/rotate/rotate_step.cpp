@@ -61,10 +61,7 @@ StepTraits RotateStep::traits() const {
 
 std::optional<Outline> RotateStep::shape(Outline input, const StepInput& /*given*/) const {
   if (!orientation_) return warped_shape(std::move(input), std::nullopt, options_.warp);
-  input.require_picture();
-  if (turns_sideways(*orientation_))
-    std::swap(input.shape[input.height_axis()], input.shape[input.height_axis() + 1]);
-  return input;
+  return oriented_shape(std::move(input), *orientation_);
 }
 
 StepPlan RotateStep::add_actions(Program& program, const StepInput& input, const Outline& /*result*/) const {
