@@ -37,14 +37,13 @@ std::optional<std::string> reason_for(const AlignResult& result) {
       return "the pattern repeats, so several matrices fit it about equally well";
     case overlaid:
       return message(
-          "a small part, such as a date stamp or a rim, stays in place while the rest moves or changes; give "
-          "the "
-          "`region` that should line up");
+          "a small part, such as a date stamp or a rim, stays in place while the rest moves or changes; "
+          "give the `region` that should line up");
     case uncertain:
       return message(
-          "the best matrix may be off by {} at a corner; {}, or raise `threshold`",
-          result.fit.error < 1000 ? fmt::format("{:.1f} pixels", result.fit.error) : "any distance",
-          message("choose a `model` that suits the motion"));
+          "the best matrix may be off by {} at a corner; choose a `model` that suits the motion, or "
+          "raise `threshold`",
+          result.fit.error < 1000 ? fmt::format("{:.1f} pixels", result.fit.error) : "any distance");
     case drifted:
       return message(
           "along the sequence the errors add up to {:.1f} pixels; choose a simpler `model`, or raise "

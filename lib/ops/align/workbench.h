@@ -1,7 +1,7 @@
 #pragma once
 
 #include <memory>
-#include <span>
+#include <vector>
 
 #include "core/buffer.h"
 #include "kernels/align/align.h"

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "kernels/common/element.h"
 #include "ops/audit/host_survey.h"
 
 namespace warpline {

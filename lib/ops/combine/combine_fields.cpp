@@ -1,6 +1,5 @@
 #include "core/error.h"
 #include "ops/align/align_fields.h"
-#include "ops/align/align_step.h"
 #include "ops/combine/combine_step.h"
 #include "ops/definition.h"
 #include "ops/homography/homography_fields.h"

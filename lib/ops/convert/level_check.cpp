@@ -81,8 +81,7 @@ std::optional<std::string> LevelCheck::verdict() const {
   const double peak = float_of(found_.stats.peak);
   const double error = float_of(found_.stats.error);
   const int bits = rule_.stored == ElementType::u8 ? 8 : 16;
-  if (!rule_.had_that_depth && !quantising.is_linear && peak < kVisibleLevel && error > kNoise * peak &&
-      found_.count > 0 && peak > 0) {
+  if (!rule_.had_that_depth && !quantising.is_linear && peak < kVisibleLevel && error > kNoise * peak) {
     return fmt::format(
         "its values reach only {:.3g}, so with {} bits the picture would be black{}",
         peak / quantising.scale + quantising.offset, bits,

@@ -78,8 +78,7 @@ std::vector<HomographyFit> read_fits(const Named<Payload>& observed, const Table
   std::vector<HomographyFit> fits;
   for (std::size_t table = 0; table + 1 < starts.size(); ++table) {
     const math::FitResult& result = results[table];
-    HomographyFit& fit = fits.emplace_back(
-        fit_of(result, static_cast<int>(starts[table + 1] - starts[table]), settings.model));
+    HomographyFit& fit = fits.emplace_back(fit_of(result, starts[table + 1] - starts[table], settings.model));
     if (masks != nullptr) {
       const ByteView mask = masks->data.view().subspan(starts[table], fit.matches);
       fit.inlier_mask.assign(mask.begin(), mask.end());

@@ -2,7 +2,6 @@
 
 #include <cstring>
 
-#include "core/layout.h"
 #include "core/thread_pool.h"
 
 namespace warpline {
