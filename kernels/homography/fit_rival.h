@@ -60,6 +60,7 @@ WARPLINE_PORTABLE void finish_rival(const Team& team, const FitProblem& problem)
     return rest[i] > 0 &&
            Transfer<double>::of(state.best, matches.at(i)).squared_error <= state.threshold * state.threshold;
   };
+  // Both calls of `are_collinear` here are made only for the moments.
   Moments targets{};
   are_collinear(team, matches, 1, 0, state.threshold, targets);
   const auto counts = team.template sum<2>(matches.count, [&](int i, double(&sums)[2]) {

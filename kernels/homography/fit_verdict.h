@@ -13,8 +13,8 @@ namespace warpline::math {
 template <typename Team>
 WARPLINE_PORTABLE Linearisation refit_robustly(const Team& team, const Matches<double>& matches, Model kind,
                                                Matrix3<double>& model, Loss loss) {
-  // The squared cutoff is this many mean squared errors. That is 5 deviations of each coordinate, where the
-  // biweight is 95% efficient.
+  // The squared cutoff is this many weighted mean squared errors. That is 5 to 6 deviations of each
+  // coordinate, where the biweight is about 95% efficient.
   constexpr double kCutoffPerVariance = 18;
   const double widest = loss.squared_cutoff;
   for (int round = 1;; ++round) {

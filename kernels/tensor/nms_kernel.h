@@ -6,11 +6,12 @@
 
 namespace warpline::kernels {
 
-/// It runs twice. First it ranks each box by its best score, with the key 0 if that is too low. Once those
-/// entries are sorted, one block goes through them.
+/// This job runs twice. First it ranks each box by its best score, with the key 0 if that is too low. Once
+/// those entries are sorted, one block goes through them.
 struct NmsJob {
   math::Suppression suppression;
-  /// That of the boxes, the scores and the detections, which are all f32 or all f64.
+  /// This is the ordering for the type of the boxes, the scores and the detections, which are all f32 or all
+  /// f64.
   math::Ordering ordering;
   const void* boxes;
   const void* scores;

@@ -39,7 +39,8 @@ double calibration_for(Model model) {
   return model == Model::translation ? 0.7 : model == Model::similarity || model == Model::affine ? 1.5 : 1;
 }
 
-/// One task on its way. The steps for features are apart, so that a batch can take each together.
+/// Holds one task while it is aligned. The steps for features are separate calls, so that all the tasks of a
+/// batch can take each step together.
 class Attempt {
  public:
   Attempt(Workbench& bench, const AlignTask& task)
@@ -109,7 +110,7 @@ class Attempt {
     if (needs(Matching::intensity)) offer(intensity_.search(), Matching::intensity);
   }
 
-  /// `work` has `feature_bytes`.
+  /// Lays the stages out in `work`, whose size must be `feature_bytes`.
   FeatureProblems feature_problems(void* work, math::Alignment* result) const {
     std::size_t room = feature_bytes(picture_.size());
     auto* state = static_cast<math::AlignState*>(std::align(alignof(math::AlignState), 1, work, room));

@@ -4,8 +4,8 @@
 
 namespace warpline {
 
-/// From the features to the alignment, in the best instruction set of this CPU. The result does not depend on
-/// `threads`.
+/// Matches the features, fits a matrix to them and refines it, in the best instruction set of this CPU. The
+/// result does not depend on `threads`.
 void align_on_host(const math::AlignProblem& problem, int threads);
 
 }  // namespace warpline

@@ -4,7 +4,7 @@
 
 namespace warpline {
 
-/// In the best instruction set of this CPU. The result does not depend on `threads`.
+// Both run in the best instruction set of this CPU. Their results do not depend on `threads`.
 void find_features_on_host(const math::SiftProblem& problem, int threads);
 void blur_on_host(const math::Blur& blur, int threads);
 

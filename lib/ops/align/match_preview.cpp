@@ -27,7 +27,7 @@ struct Panel {
   int left;
 };
 
-/// Its own darkest is black and its brightest white, since a picture may have any range.
+/// The panel's darkest value becomes black and its brightest white, since a picture may have any range.
 void draw_panel(const Panel& panel, std::uint8_t* rgb, std::int64_t pitch) {
   std::vector<double> sums(static_cast<std::size_t>(panel.width) * panel.height);
   std::vector<double> counts(sums.size());
@@ -51,7 +51,7 @@ void draw_panel(const Panel& panel, std::uint8_t* rgb, std::int64_t pitch) {
 
 Payload draw_matches(const math::Plane& picture, const math::Plane& reference, std::span<const double> rows,
                      ByteView mask) {
-  // Of each colour. More would hide the pictures.
+  // This many lines are drawn in each colour. More would hide the pictures.
   constexpr std::int64_t kMostLines = 100;
   constexpr std::array<std::array<std::uint8_t, 3>, 2> kColors = {{{255, 48, 48}, {0, 255, 0}}};
   const Panel from(picture, 0);

@@ -20,6 +20,7 @@ void declare_fields(FieldTable& table, CombineOptions& options) {
                 {"all", CombineCanvas::all}},
                "The area of the result: the reference's, the part common to all, or a mosaic of all");
   table.include(options.align);
+  // The `method` that is withheld is the fit's, and not that of combining.
   table.withhold({"no_warp", "preview", "columns", "method", "mask", "size", "border"});
 }
 

@@ -37,7 +37,7 @@ White white_of(const Layout& layout, const Annotations& annotations);
 struct Quantising {
   double scale = 1;
   double offset = 0;
-  /// That is linear light, which gets the sRGB curve in place of being rounded.
+  /// The samples are linear light, which gets the sRGB curve in place of being rounded.
   bool is_linear = false;
   /// The samples have white at 1, and may go beyond it as an HDR picture's highlights do.
   bool has_highlights = false;
@@ -66,12 +66,12 @@ Slot plan_label_type(Program& program, Slot slot);
 /// Converts the samples to u8 or u16.
 Slot plan_depth(Program& program, Slot slot, ElementType type, const Quantising& quantising);
 
-/// To f32 or f16: samples are divided by `white`, and then each channel becomes (x - mean) /
+/// Converts to f32 or f16. Samples are divided by `white`, and then each channel becomes (x - mean) /
 /// deviation. Each list is empty, or has one value, or one for each channel.
 Slot plan_normalise(Program& program, Slot slot, ElementType type, double white, std::span<const double> mean,
                     std::span<const double> deviation);
 
-/// 8-bit RGB or RGBA, through the bytes of a math::ColorTables, if there is one.
+/// Converts the colours of 8-bit RGB or RGBA. `tables` holds the bytes of a math::ColorTables, or is null.
 Slot plan_recolor(Program& program, Slot slot, std::shared_ptr<const Bytes> tables);
 
 /// Converts to gray (1), gray and alpha (2), RGB (3) or RGBA (4). Dropped alpha is blended over `background`.
@@ -84,7 +84,8 @@ Slot plan_palette_gray(Program& program, Slot slot, const Palette& palette);
 Slot plan_premultiply(Program& program, Slot slot);
 Slot plan_unpremultiply(Program& program, Slot slot);
 
-/// sRGB u8 and u16 to linear light in u16 and u32, and back. Floats are taken to be linear already.
+/// These convert sRGB u8 and u16 to linear light in u16 and u32, and back. Floats are taken to be linear
+/// already.
 Slot plan_to_linear(Program& program, Slot slot);
 Slot plan_from_linear(Program& program, Slot slot);
 

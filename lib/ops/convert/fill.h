@@ -8,11 +8,12 @@
 
 namespace warpline {
 
-/// Red, green and blue in the picture's own range. Fails the input for a level that its type does not hold.
+/// Returns the colour's red, green and blue in the picture's own range. Fails the input for a level that its
+/// type does not hold.
 std::array<double, 3> levels_of(Color color, const Layout& layout);
 
-/// The background for padding or a border. In a picture of indices it is one of those, for which the palette
-/// may get one more entry; and by default a picture that has a value for nodata gets that.
+/// Returns the colour that fills padding or a border. In a picture of indices that is an index, for which the
+/// palette may get one more entry. If the picture has a value for nodata, that value is the default.
 Color fill_for(Color background, Annotations& annotations);
 
 /// Gives an image alpha if it is to be laid on a `fill` that is not opaque.

@@ -16,7 +16,7 @@ class LevelCheck {
  public:
   struct Rule {
     Quantising quantising;
-    /// u8 or u16.
+    /// The values are stored in this type, which is u8 or u16.
     ElementType stored = ElementType::u8;
     /// The values came from samples of the stored depth, so a dark picture was as dark before.
     bool had_that_depth = false;
@@ -31,7 +31,7 @@ class LevelCheck {
   /// Adds what an action found as it rounded `count` of them itself.
   void add(const math::RoundingStats& stats, std::size_t count);
 
-  /// How they are wrecked, in words that read well after "FILE: ".
+  /// Says how the values are wrecked, if they are, in words that read well after "FILE: ".
   std::optional<std::string> verdict() const;
 
  private:

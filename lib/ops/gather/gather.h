@@ -33,7 +33,7 @@ class GatherAction final : public ActionOf<GatherAction> {
  private:
   Offsets rows_;
   Offsets columns_;
-  /// One pixel, so its size is that of every pixel.
+  /// This is the pixel that fills, so its size is that of every pixel.
   Bytes fill_;
 };
 

@@ -8,7 +8,7 @@
 
 namespace warpline {
 
-/// Returns the name that the option has for it.
+/// Returns the model's name, as `--model` spells it.
 std::string_view name_of(Model model);
 
 /// Returns the fit without its mask.
@@ -18,11 +18,11 @@ HomographyFit fit_of(const math::FitResult& result, std::int64_t matches, Model 
 std::vector<HomographyFit> read_fits(const Named<Payload>& observed, const TableStarts& starts,
                                      const math::FitSettings& settings);
 
-/// One JSON object, on one line. `rows` are the matches, if it is to list them.
+/// Returns the fit as a JSON object on one line. `rows` are the matches, if it is to list them.
 std::string json_of(const HomographyFit& fit, bool with_mask,
                     std::optional<std::span<const double>> rows = std::nullopt);
 
-/// Three rows of three numbers.
+/// Returns the matrix as three rows of three numbers.
 std::string json_of(const Homography& matrix);
 
 }  // namespace warpline

@@ -74,7 +74,7 @@ Matrix rectifying(const Corners& corners, Size size) {
   return matrix * translation(-corners[0].x, -corners[0].y);
 }
 
-/// 1 or -1 if w has that sign all over the picture, and 0 if the horizon crosses it.
+/// Returns 1 or -1 if w has that sign all over the picture, and 0 if the horizon crosses it.
 int side_of_horizon(const Matrix& matrix, Size size) {
   int sum = 0;
   for (const Point& corner : corner_pixels(size)) {

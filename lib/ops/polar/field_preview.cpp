@@ -12,7 +12,7 @@
 namespace warpline {
 namespace {
 
-/// The value that this share of those above 0 lie below, from an even sample; 0 if there is none.
+/// Returns a quantile of the values above 0, estimated from an even sample of them, or 0 if there are none.
 double quantile(const std::vector<float>& values, double share) {
   constexpr std::size_t kMostSamples = 1 << 18;
   const auto total =
@@ -46,8 +46,8 @@ std::vector<float> turns_of(const Payload& values, const Pictures& shape, const 
   return turns;
 }
 
-/// Red at 0, green at a third of a turn and blue at two thirds. The channels are sine waves, so the wheel has
-/// none of HSV's bright bands. An angle that is NaN is black.
+/// The hue is red at 0, green at a third of a turn and blue at two thirds. The channels are sine waves, so
+/// the wheel has none of HSV's bright bands. An angle that is NaN is black.
 Payload hue_picture(const std::vector<float>& turns, const std::vector<float>& magnitudes, Size size) {
   // A few strong edges may saturate, and the curve lifts the faint ones.
   constexpr double kUnsaturatedShare = 0.99;
@@ -76,7 +76,7 @@ Payload gray_picture(const std::vector<float>& magnitudes, Size size) {
   return {image_layout(ElementType::u8, size, 1), Buffer(std::move(pixels))};
 }
 
-/// `numpy.fft.fftshift`.
+/// Moves frequency 0 to the middle, as `numpy.fft.fftshift` does.
 std::vector<float> centered(std::vector<float> values, Size size) {
   std::rotate(values.begin(), values.end() - size.height / 2 * size.width, values.end());
   for (auto row = values.begin(); row != values.end(); row += size.width)

@@ -15,11 +15,12 @@ struct FieldPreviewStyle {
   AngleFormat angles;
 };
 
-/// The picture that the points of a field's first array make. Fails the input if they are not one.
+/// Returns the dimensions of the field whose first array is `output`. Fails the input unless it is one
+/// picture.
 Pictures previewed_points(const Layout& output, const FieldPreviewStyle& style);
 
-/// Hue for the angle and brightness for the magnitude. A spectrum is centred, and shows its log magnitude in
-/// gray.
+/// Draws the angle as a hue and the magnitude as brightness. A spectrum is centred, and shows its log
+/// magnitude in gray.
 Payload field_preview(std::span<const Payload> outputs, const FieldPreviewStyle& style);
 
 }  // namespace warpline

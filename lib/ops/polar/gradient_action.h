@@ -20,7 +20,7 @@ class GradientAction final : public ActionOf<GradientAction> {
   AngleFormat angles_;
 };
 
-/// The gradient of a picture's gray, with any alpha blended over `background`. Returns the outputs.
+/// Appends the gradient of a picture's gray, with any alpha blended over `background`. Returns the outputs.
 std::vector<Slot> plan_gradient(Program& program, Slot slot, const Layout& points, Packing to,
                                 AngleFormat angles, Color background);
 

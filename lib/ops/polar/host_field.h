@@ -3,13 +3,14 @@
 #include "kernels/polar/gradient.h"
 #include "warpline/field.h"
 
-// In the best instruction set of this CPU. A point's result does not depend on its place in the field.
+// These functions run in the best instruction set of this CPU. A point's result does not depend on its place
+// in the field.
 
 namespace warpline {
 
 void convert_field_on_host(const FieldConversion& conversion);
 
-/// The rows from `first_row` to `end_row`, counted through all the pictures.
+/// Computes the rows from `first_row` to `end_row`, counted through all the pictures.
 void gradient_on_host(const math::Gradient& gradient, AngleFormat angles, std::int64_t first_row,
                       std::int64_t end_row);
 

@@ -17,7 +17,8 @@ class UnwrapStep final : public Step {
   /// Plans with this step's own options, and takes none from a forward transform.
   StepPlan plan_as_given(Program& program, Slot slot, Annotations annotations) const;
   TransformNote note() const;
-  /// Of the picture that holds the disc, before a `--center` moves its far corner. It gives the defaults.
+  /// Returns the size of the picture that holds the disc, before a `--center` moves its far corner. The
+  /// default centre and radius follow from that size.
   Size disc_size(Size source) const;
   Size result_size(Size disc) const;
   double radius_in(Size disc) const;

@@ -10,7 +10,7 @@
 namespace warpline {
 namespace {
 
-/// `shape` with axes of length 1 put before it, up to `rank`.
+/// Returns `shape` with axes of length 1 put before it, up to `rank`.
 template <typename Length>
 std::vector<Length> padded(std::vector<Length> shape, std::size_t rank, Length one) {
   shape.insert(shape.begin(), std::max(rank, shape.size()) - shape.size(), one);
@@ -49,7 +49,7 @@ ElementType product_type(ElementType left, ElementType right) {
   return is_wide(left) || is_wide(right) ? f64 : f32;
 }
 
-/// The factor's values for `count` elements of the result from `first` on.
+/// Fills `values` with the factor's values for `count` elements of the result from `first` on.
 template <typename Product>
 void expand(const math::Factor& factor, std::int64_t first, std::int64_t count,
             Product* __restrict__ values) {

@@ -34,7 +34,7 @@ void check_tensor_rank(const Outline& array);
 /// Fails the input if it has too many axes, or is complex.
 void check_real_tensor(const Outline& array);
 
-/// Whether an image is still one when all but its `axis` stays and that takes the lengths in `result`.
+/// Tells whether `result`, which differs from `input` only in `axis`, is still an image.
 bool stays_image(const Outline& input, int axis, const Outline& result);
 
 /// The shape as the axes before `axis`, that axis, and those after it.
