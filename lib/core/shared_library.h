@@ -27,4 +27,24 @@ class SharedLibrary {
   void* handle_ = nullptr;
 };
 
+/// The base of a table of a library's functions, which is of use only if it has them all.
+class FunctionTable {
+ protected:
+  explicit FunctionTable(const std::string& library) : library_({library}) {}
+
+  template <typename Function>
+  Function find(const char* symbol) {
+    const auto function = library_.find<Function>(symbol);
+    is_whole_ = is_whole_ && function != nullptr;
+    return function;
+  }
+
+  /// Whether every function so far was found.
+  bool is_whole() const { return is_whole_; }
+
+ private:
+  SharedLibrary library_;
+  bool is_whole_ = true;
+};
+
 }  // namespace warpline

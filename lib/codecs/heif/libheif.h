@@ -9,26 +9,16 @@ namespace warpline {
 
 /// libheif and its video codecs take longer to load than a small job takes to run, so they are loaded for the
 /// first file that needs them, and need not be installed otherwise.
-class Libheif {
-  const SharedLibrary library_{"libheif.so.1"};
-  bool is_whole_ = true;
-
-  template <typename Function>
-  Function find(const char* name) {
-    const auto symbol = library_.find<Function>(name);
-    is_whole_ = is_whole_ && symbol != nullptr;
-    return symbol;
-  }
-
-  Libheif() {
-    if (is_whole_) init(nullptr);
+class Libheif : FunctionTable {
+  Libheif() : FunctionTable("libheif.so.1") {
+    if (is_whole()) init(nullptr);
   }
 
  public:
   /// Throws InputError if it is missing.
   static const Libheif& get() {
     static const Libheif library;
-    if (!library.is_whole_)
+    if (!library.is_whole())
       fail(ErrorCode::unsupported, "HEIC and AVIF need libheif 1.15 or later; install the package libheif1");
     return library;
   }

@@ -10,24 +10,14 @@ namespace warpline {
 
 /// libarchive brings libxml2, ICU and five compressors, which take longer to load than a small job takes to
 /// run. So it is loaded for the first archive.
-class Libarchive {
-  const SharedLibrary library_{"libarchive.so.13"};
-  bool is_whole_ = true;
-
-  template <typename Function>
-  Function find(const char* name) {
-    const auto symbol = library_.find<Function>(name);
-    is_whole_ = is_whole_ && symbol != nullptr;
-    return symbol;
-  }
-
-  Libarchive() = default;
+class Libarchive : FunctionTable {
+  Libarchive() : FunctionTable("libarchive.so.13") {}
 
  public:
   /// Throws InputError if it is missing.
   static const Libarchive& get() {
     static const Libarchive library;
-    if (!library.is_whole_)
+    if (!library.is_whole())
       fail(ErrorCode::unsupported, "tar needs libarchive 3; install the package libarchive13");
     return library;
   }
