@@ -5,18 +5,6 @@
 #include "data/memory/memory_sink.h"
 
 namespace warpline {
-namespace {
-
-/// Returns the memory that the reduction keeps for each sample of the canvas, if its layers are like `layer`.
-std::size_t reduction_bytes(const CombineWriter::Plan& plan, const Layout& canvas, const Layer& layer) {
-  if (plan.method == CombineMethod::median) return 0;
-  if (plan.method == CombineMethod::max) return sizeof(double);
-  const bool has_weights =
-      plan.feathers || is_float(canvas.type) || !SampleWeights<std::uint8_t>(canvas, layer).are_all_one();
-  return has_weights ? 2 * sizeof(double) : sizeof(std::uint32_t);
-}
-
-}  // namespace
 
 class CombineWriter::LayerSink final : public MemorySink {
  public:
@@ -46,7 +34,7 @@ void CombineWriter::add(std::size_t number, const Payload& picture) {
 }
 
 void CombineWriter::begin(FrameId frame, const Layout& canvas, const Layer& layer) {
-  const std::size_t bytes = canvas.bytes() + product(canvas.shape) * reduction_bytes(plan_, canvas, layer);
+  const std::size_t bytes = canvas.bytes() + reduction_bytes(plan_.method, canvas, plan_.feathers, layer);
   if (bytes > plan_.machine_bytes)
     fail(ErrorCode::too_large, "the combined picture needs {} MiB of memory, and this process may use {}",
          bytes / kMiB, plan_.machine_bytes / kMiB);

@@ -67,12 +67,18 @@ class Mean final : public RunningReduction {
   Mean(const Layout& canvas, bool feathers, int threads)
       : RunningReduction(canvas, threads), feathers_(feathers) {}
 
-  void add(const Layer& layer, const Buffer& samples) override {
-    bool is_plain = false;
-    math::visit_sample_type(canvas_.type, [&](auto type) {
-      is_plain = !feathers_ && SampleWeights<typename decltype(type)::Type>(canvas_, layer).are_all_one();
+  /// Whether the layer can be summed as integers, with no weights.
+  static bool is_plain(const Layout& canvas, bool feathers, const Layer& layer) {
+    bool are_all_one = false;
+    math::visit_sample_type(canvas.type, [&](auto type) {
+      are_all_one = SampleWeights<typename decltype(type)::Type>(canvas, layer).are_all_one();
     });
-    if (is_plain && plain_.size() < kMostPlainLayers) return add_plain(layer, samples);
+    return are_all_one && !feathers;
+  }
+
+  void add(const Layer& layer, const Buffer& samples) override {
+    if (is_plain(canvas_, feathers_, layer) && plain_.size() < kMostPlainLayers)
+      return add_plain(layer, samples);
     if (sums_.size() == 0) {
       sums_ = filled_with(0.0);
       weights_ = filled_with(0.0);
@@ -190,6 +196,13 @@ std::unique_ptr<Reduction> make_mean(const Layout& canvas, bool feathers, int th
 
 std::unique_ptr<Reduction> make_maximum(const Layout& canvas, int threads) {
   return std::make_unique<Maximum>(canvas, threads);
+}
+
+std::size_t reduction_bytes(CombineMethod method, const Layout& canvas, bool feathers, const Layer& layer) {
+  if (method == CombineMethod::median) return 0;
+  const auto samples = static_cast<std::size_t>(product(canvas.shape));
+  if (method == CombineMethod::max) return samples * sizeof(double);
+  return samples * (Mean::is_plain(canvas, feathers, layer) ? sizeof(std::uint32_t) : 2 * sizeof(double));
 }
 
 Payload picture_of(const Reduction& reduction, const Layout& layout, double scale, const Bytes& fill,

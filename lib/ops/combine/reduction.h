@@ -55,6 +55,10 @@ class Reduction {
 std::unique_ptr<Reduction> make_mean(const Layout& canvas, bool feathers, int threads);
 std::unique_ptr<Reduction> make_maximum(const Layout& canvas, int threads);
 
+/// Returns the memory that a method keeps for the canvas, if its layers are like `layer`. A median keeps the
+/// layers instead, within a limit of its own.
+std::size_t reduction_bytes(CombineMethod method, const Layout& canvas, bool feathers, const Layer& layer);
+
 /// Returns the reduction's values times `scale` as a picture of that layout. `fill` is one pixel, or
 /// one sample for all its channels, for where there are none.
 Payload picture_of(const Reduction& reduction, const Layout& layout, double scale, const Bytes& fill,
