@@ -62,29 +62,45 @@ TEST_CASE("no command has two options of one name") {
 }
 
 // Stored records hold digests of these texts. A new option must leave them as they are.
-TEST_CASE("the fingerprints of version 1 records stay") {
-  const std::string white = "color(255,255,255,255,none()true,)";
-  const std::string warp = "warp(2,true,0," + white + ")";
-  const std::string fit = "fit(0,3,100000,0.999,0,0,false,[])";
+TEST_CASE("the fingerprints of stored records stay") {
   const std::vector<std::pair<StepOptions, std::string>> cases = {
-      {ResizeOptions{.targets = {{64, 48}}}, "resize(target(64,48,0,)[]0,0,true,true,false," + white + ")"},
-      {DctOptions(), "dct(false,2,0,[0,][]none()0,0,0,false,false,false,)"},
-      {PolarOptions(), "polar(none()false,false,false,false,false,none()true," + white + ")"},
-      {UnwrapOptions(), "unwrap(false,none()none()0,0,false," + warp + ")"},
-      {SliceOptions{1, 2, 3}, "slice(1,2,3,)"},
-      {TransposeOptions{{1, 0}}, "transpose([1,0,])"},
-      {ArgmaxOptions{-1, true}, "argmax(-1,true,)"},
-      {MultiplyOptions{"w.npy"}, "multiply()"},
-      {PickOptions{"i.npy", 1}, "pick(1,)"},
-      {BoxesOptions{"a.npy", 1, 2, 3, 4, {5, 6.5}}, "boxes(1,2,3,4,point(5,6.5,))"},
-      {FitOptions(), fit},
-      {PerspectiveOptions(), "perspective(none()false,none()none()0,0,false," + warp + ")"},
-      {AlignOptions(), "align(" + fit + "0,0," + warp + "true,)"}};
+      {ResizeOptions{.targets = {{64, 48}}}, "step(0,size(target(64,48,0,)[]))"},
+      {DctOptions(), "step(1,)"},
+      {PolarOptions(), "step(2,)"},
+      {UnwrapOptions(), "step(3,)"},
+      {SliceOptions{1, 2, 3}, "step(4,axis(1,)start(2,)length(3,))"},
+      {TransposeOptions{{1, 0}}, "step(5,axes([1,0,]))"},
+      {ArgmaxOptions{2, true}, "step(6,axis(2,)values(true,))"},
+      {MultiplyOptions{"w.npy"}, "step(7,)"},
+      {PickOptions{"i.npy", 1}, "step(8,axis(1,))"},
+      {BoxesOptions{"a.npy", 1, 2, 3, 4, {5, 6.5}},
+       "step(9,net_size(1,2,)image_size(3,4,)shift(point(5,6.5,)))"},
+      {FitOptions(), "step(10,)"},
+      {PerspectiveOptions(), "step(11,)"},
+      {AlignOptions(), "step(12,)"},
+      {CombineOptions(), "step(22,)"}};
   for (const auto& [step, text] : cases) {
     CHECK(fingerprint({}, {&step, 1}, Format::jpg, 0, false) ==
-          fmt::format("results(2,)load(0,{}true,0,false,)[{}]{}", white, text,
-                      "store(0,none()90,0,false,false,false,0,false,false,)dpi(none())"));
+          "results(2,)" + text + "store(0,false,false,)quality(90,)subsampling(0,)");
   }
+}
+
+TEST_CASE("a fingerprint tells apart the fields of a step, and the steps of a chain") {
+  const auto check_names = [](const OptionFields& fields) {
+    for (const OptionField& field : fields) {
+      CAPTURE(field.name);
+      CHECK(std::ranges::count(fields, field.name, &OptionField::name) == 1);
+    }
+  };
+  check_names(fields_of(BatchOptions()));
+  [&]<typename... Options>(const std::variant<Options...>& /*any*/) {
+    (check_names(fields_of_step(Options())), ...);
+  }(StepOptions());
+
+  const auto text = [](const std::vector<StepOptions>& steps) {
+    return fingerprint({}, steps, Format::npy, 0, false);
+  };
+  CHECK(text({DctOptions{.type = 3}, DctOptions()}) != text({DctOptions(), DctOptions{.type = 3}}));
 }
 
 TEST_CASE("an option counts in a fingerprint only where it can change that output") {
