@@ -7,6 +7,7 @@
 
 #include "core/annotations.h"
 #include "core/buffer.h"
+#include "core/error.h"
 #include "core/layout.h"
 #include "graph/codec_action.h"
 #include "warpline/batch.h"
@@ -92,6 +93,16 @@ struct Sequence {
   std::string imagej;
   /// The samples that this description speaks of. What it says of their values holds for no others.
   ElementType imagej_type = ElementType::u8;
+  /// The file has further frames of this `kind` that its decoder cannot give, and `count` is 1.
+  bool has_unread_frames = false;
+
+  /// Fails the input if there are such frames. It is for a caller that would have taken them all.
+  void require_all_frames() const {
+    if (!has_unread_frames) return;
+    fail(ErrorCode::unsupported,
+         "{}, and only the first can be read from this format; take that one with `frames` first",
+         kind == Kind::animation ? "it is an animation of several frames" : "it holds several pictures");
+  }
 };
 
 /// One file whose header has been read. Everything here throws InputError for a bad file.

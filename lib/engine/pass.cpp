@@ -45,6 +45,10 @@ std::vector<Pass::Group> Pass::groups_for(SampleState& sample, const Decoder& de
   std::vector<Group> groups;
   for (std::size_t place = 0; place < formats.size(); ++place) {
     const FormatFacts& format = facts_of(formats[place]);
+    // An audit writes no picture, so it loses none. The decoder's warning tells what it did not see.
+    if (sequence.has_unread_frames && run.audit == nullptr &&
+        (sequence.kind == Sequence::Kind::pages || takes_all_frames(run, sequence, format)))
+      sequence.require_all_frames();
     const bool takes_all = sequence.count > 1 && takes_all_frames(run, sequence, format);
     const bool could_animate = run.chain.back().traits.role() == OutputRole::picture;
     if (sequence.count > 1 && !takes_all)

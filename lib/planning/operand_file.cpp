@@ -15,7 +15,9 @@ OperandFile::OperandFile(const OperandPort& port, std::string path, const BatchO
     loaded_ = (source ? std::move(*source) : Source(InputFile(path_))).load(heap());
     // One page would silently stand in for all of them. A reference is one picture by its nature.
     if (port.kind != InputKind::picture && options.frames != Frames::first) {
-      if (const Sequence pages = loaded_.decoder->sequence(); pages.count > 1)
+      const Sequence pages = loaded_.decoder->sequence();
+      pages.require_all_frames();
+      if (pages.count > 1)
         fail(ErrorCode::mismatch,
              "it has {} pages or frames, and must be one array; convert it and the inputs to .npy batches, "
              "or add `frames` first",

@@ -171,8 +171,14 @@ bool has_several_views(ByteView index) {
   constexpr std::uint32_t kMultiFrameClass = 2;
   const TiffBlock block{index};
   const std::size_t directory = block.first_directory();
-  const std::uint32_t second_kind = block.number(block.value_of(directory, kEntriesTag) + kEntryBytes, 4);
-  return block.value_of(directory, kCountTag) > 1 && (second_kind >> 16U & 0xFFU) == kMultiFrameClass;
+  const std::size_t entries = block.value_of(directory, kEntriesTag);
+  const std::size_t count =
+      std::min<std::size_t>(block.value_of(directory, kCountTag), index.size() / kEntryBytes);
+  // The first picture's thumbnails may come before the second view.
+  for (std::size_t i = 1; i < count; ++i) {
+    if ((block.number(entries + i * kEntryBytes, 4) >> 16U & 0xFFU) == kMultiFrameClass) return true;
+  }
+  return false;
 }
 
 }  // namespace warpline

@@ -54,6 +54,14 @@ class Words {
   std::string_view rest_;
 };
 
+bool starts_with_pnm_header(std::string_view text) {
+  constexpr std::string_view kSpaces = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kSpaces), text.size()));
+  return text.size() > 2 && text[0] == 'P' &&
+         std::string_view("1234567fF").find(text[1]) != std::string_view::npos &&
+         kSpaces.find(text[2]) != std::string_view::npos;
+}
+
 class PnmDecoder final : public Decoder {
  public:
   explicit PnmDecoder(Buffer file) : file_(std::move(file)), kind_(as_text(file_.view())[1]) {
@@ -77,7 +85,12 @@ class PnmDecoder final : public Decoder {
     const std::size_t least = kind_ == '4' ? bit_pitch() * size_.height
                                            : header_.layout.bytes() / (kind_ <= '3' ? size_of(type) : 1);
     if (raster_.size() < least) fail_pnm_truncated();
+    // Only raw pictures may follow one another in a file.
+    has_further_pictures_ = kind_ > '3' && starts_with_pnm_header(raster_.substr(least));
+    if (has_further_pictures_) warnings_.emplace_back(kSeveralFrames);
   }
+
+  Sequence sequence() const override { return {.has_unread_frames = has_further_pictures_}; }
 
   void decode(RowRange /*range*/, std::uint8_t* destination) override {
     if (kind_ == '4') return decode_packed_bits(destination);
@@ -131,6 +144,7 @@ class PnmDecoder final : public Decoder {
   Size size_;
   std::int64_t maxval_ = 1;
   bool big_endian_floats_ = false;
+  bool has_further_pictures_ = false;
   std::string_view raster_;
 };
 

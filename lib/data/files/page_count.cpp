@@ -18,7 +18,10 @@ std::uint32_t pages_in(const Input& input, Frames frames) try {
 std::int64_t page_count(const Decoder& decoder, Frames frames) {
   const Layout& layout = decoder.header().layout;
   if (!layout.is_image) return is_batch(layout) && is_picture(layout) ? pictures_of(layout).count : 1;
-  return frames == Frames::first ? 1 : decoder.sequence().count;
+  if (frames == Frames::first) return 1;
+  const Sequence sequence = decoder.sequence();
+  sequence.require_all_frames();
+  return sequence.count;
 }
 
 void count_pages(std::vector<Input>& inputs, Frames frames, int threads) {
