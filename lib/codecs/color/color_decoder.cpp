@@ -30,13 +30,7 @@ class ColorDecoder final : public Decoder {
     header_.model = ColorModel::light;
     warnings_ = stored_->warnings();
     describe_output();
-    // A transform carries at most one more channel, so colours with several stay as they are, with their
-    // profile.
-    if (has_color_bands()) {
-      header_.profile = header.profile;
-    } else if (needs_transform()) {
-      find_transform();
-    }
+    if (needs_transform()) find_transform();
     if (header.palette) convert_palette();
   }
 
@@ -63,11 +57,11 @@ class ColorDecoder final : public Decoder {
   }
 
   void drop_bands() override {
-    if (!has_color_bands()) return;
+    const int channels = stored_channels();
     stored_->drop_bands();
+    if (stored_channels() == channels) return;
     describe_output();
-    header_.profile.clear();
-    if (needs_transform()) find_transform();
+    if (transform_) find_transform();
   }
 
   std::shared_ptr<const DecodeAction> decode_action() const override {
@@ -92,9 +86,11 @@ class ColorDecoder final : public Decoder {
     return shape.size() > 2 ? static_cast<int>(shape.back()) : 1;
   }
 
-  bool has_color_bands() const {
+  /// The channels that the transform takes. It carries at most one more than the colours, so it is given none
+  /// of several bands.
+  int transformed_channels() const {
     const int bands = stored_->header().layout.extra_bands;
-    return bands > 1 && stored_channels() - bands == 3;
+    return stored_channels() - (bands > 1 ? bands : 0);
   }
   bool needs_transform() const {
     const Header& stored = stored_->header();
@@ -108,14 +104,16 @@ class ColorDecoder final : public Decoder {
 
   void find_transform() {
     const Header& stored = stored_->header();
-    // Bands are no colours, though they may be as many as those of RGB.
-    const int colors = stored_channels() - stored.layout.extra_bands;
-    if (stored.model == ColorModel::light && colors < 3 && stored_channels() >= 3) return;
+    const bool has_bands_apart = transformed_channels() < stored_channels();
+    // Bands are no colours, though they may be as many as those of RGB, so they take no profile of another
+    // kind.
     const Bytes fitted =
-        stored.model == ColorModel::light ? profile_for_channels(stored.profile, colors) : Bytes();
+        stored.model == ColorModel::light && !has_bands_apart
+            ? profile_for_channels(stored.profile, stored_channels() - stored.layout.extra_bands)
+            : Bytes();
     transform_ = SrgbTransform::of({std::string(as_text(fitted.empty() ? stored.profile : fitted)),
-                                    stored.layout.type, stored_channels(), stored.model});
-    header_.color_tables = transform_->tables();
+                                    stored.layout.type, transformed_channels(), stored.model});
+    header_.color_tables = has_bands_apart ? nullptr : transform_->tables();
     if (transform_->is_usable()) return;
     warnings_.emplace_back(
         "the colour profile is broken, or is not for this kind of picture, so it is ignored");
@@ -144,6 +142,8 @@ class ColorDecoder final : public Decoder {
     const Pictures shape = pictures_of(result);
     if (const std::optional<Cicp>& hdr = stored_->header().hdr) {
       tone_map(*hdr, result, destination);
+    } else if (transform_ && transformed_channels() < stored_channels()) {
+      convert_beside_bands(result, destination);
     } else if (transform_) {
       for (std::int64_t y = 0; y < shape.height; ++y) {
         transform_->apply(source.data() + source.size() / shape.height * y,
@@ -154,6 +154,21 @@ class ColorDecoder final : public Decoder {
     } else if (holds_inks()) {
       subtract_inks(source.as<std::uint16_t>(), stored_channels(),
                     reinterpret_cast<std::uint16_t*>(destination), shape.pixels());
+    }
+  }
+
+  /// Converts the colours of each row apart from its bands, which stay as they are.
+  void convert_beside_bands(const Layout& layout, std::uint8_t* pixels) const {
+    const Pictures shape = pictures_of(layout);
+    const std::size_t pixel_bytes = shape.channels * size_of(layout.type);
+    const std::size_t color_bytes = transformed_channels() * size_of(layout.type);
+    Bytes colors(shape.width * color_bytes);
+    for (std::int64_t y = 0; y < shape.height; ++y, pixels += shape.width * pixel_bytes) {
+      for (std::int64_t x = 0; x < shape.width; ++x)
+        std::copy_n(pixels + x * pixel_bytes, color_bytes, &colors[x * color_bytes]);
+      transform_->apply(colors.data(), colors.data(), shape.width);
+      for (std::int64_t x = 0; x < shape.width; ++x)
+        std::copy_n(&colors[x * color_bytes], color_bytes, pixels + x * pixel_bytes);
     }
   }
 

@@ -101,6 +101,47 @@ def test_floats_outside_the_gamut_stop_at_zero(warpline, inputs, out, adobe):
     assert_close(np.minimum(255 * read(out / "a.npy"), 255), np.asarray(in_srgb(image(), adobe)), 1)
 
 
+@pytest.mark.parametrize(("dtype", "white"), [(np.uint8, 255), (np.uint16, 65535), (np.float32, 1)])
+def test_srgb_converts_the_colours_beside_several_bands(on_device, inputs, out, adobe, dtype, white):
+    tifffile = pytest.importorskip("tifffile")
+    stored = (np.dstack([image(), image(mode="LA", seed=1)]) * (white / 255)).astype(dtype)
+    tifffile.imwrite(
+        inputs / "a.tif",
+        stored,
+        photometric="rgb",
+        planarconfig="contig",
+        extrasamples=[0, 0],
+        iccprofile=adobe,
+    )
+    expected = np.asarray(in_srgb(image(), adobe))
+    on_device.resize(inputs, "-o", out, *COPY, "--color", "srgb")
+    with tifffile.TiffFile(out / "a.tif") as file:
+        assert "InterColorProfile" not in file.pages[0].tags
+        assert_close(np.minimum(file.asarray()[..., :3] * (255 / white), 255), expected, 1)
+        assert_same(file.asarray()[..., 3:], stored[..., 3:])
+    on_device.resize(inputs, "-o", out, *COPY, "--color", "srgb", "--channels", "rgb", "--format", "npy")
+    assert_close(np.minimum(read(out / "a.npy") * (255 / white), 255), expected, 1)
+
+
+def test_srgb_converts_the_gray_beside_several_bands(warpline, inputs, out, adobe):
+    tifffile = pytest.importorskip("tifffile")
+    linear = made_profile(b"mntr", b"GRAY", b"XYZ ", b"kTRC", b"curv" + bytes(8))
+    stored = np.asarray(image(), np.uint16) * 257
+    for name, profile in [("gray", linear), ("unfit", adobe)]:
+        tifffile.imwrite(
+            inputs / f"{name}.tif",
+            stored,
+            photometric="minisblack",
+            planarconfig="contig",
+            iccprofile=profile,
+        )
+    records = warpline.report("in", "-o", out, *COPY, "--color", "srgb", "--format", "npy")
+    assert_close(read(out / "gray.npy")[..., 0] / 257, 255 * srgb_encoded(stored[..., 0] / 65535), 1)
+    assert_same(read(out / "gray.npy")[..., 1:], stored[..., 1:])
+    assert "not for this kind of picture" in records["in/unfit.tif"]["warnings"][0]
+    assert_same(read(out / "unfit.npy"), stored)
+
+
 def test_srgb_keeps_alpha_gray_and_16_bits(warpline, inputs, out, adobe):
     image(mode="RGBA").save(inputs / "alpha.png", icc_profile=adobe)
     linear = made_profile(b"mntr", b"GRAY", b"XYZ ", b"kTRC", b"curv" + struct.pack(">4xIH2x", 1, 256))
