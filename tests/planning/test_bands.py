@@ -55,6 +55,26 @@ def test_bands_come_back_from_their_coefficients(on_device, tmp_path, dtype, sto
     assert_same(tifffile.imread(tmp_path / "back.tif"), array)
 
 
+@pytest.mark.parametrize("axes", [None, (0, 1), (1,), (0, 1, 2)])
+def test_the_lowest_coefficients_of_bands_are_kept(on_device, tmp_path, axes):
+    array = bands(np.uint8, 5)
+    write(tmp_path / "a.tif", array)
+    flags = ["--axes", ",".join(map(str, axes))] if axes else []
+    on_device.on("dct", "a.tif", "-o", "c.npy", "--keep", "4x3", *flags)
+    expected = scipy.fft.dctn(array.astype(float), axes=axes or (0, 1), norm="ortho")
+    expected[:, 4:] = 0
+    if axes != (1,):
+        expected[3:] = 0
+    np.testing.assert_allclose(np.load(tmp_path / "c.npy"), expected, atol=1e-6 * expected.max())
+
+
+@pytest.mark.parametrize("call", [["dct"], ["polar", "--mode", "spectrum"]], ids=" ".join)
+def test_a_preview_of_bands_names_its_limit(warpline, tmp_path, call):
+    write(tmp_path / "a.tif", bands(np.uint8, 5))
+    done = warpline.on(*call, "a.tif", "-o", "b.npy", "--preview", code=1)
+    assert "--preview takes at most four channels, and the picture has 5" in done.stderr
+
+
 def test_bands_come_back_from_their_spectrum(on_device, tmp_path):
     array = bands(np.uint8, 6)
     write(tmp_path / "a.tif", array)

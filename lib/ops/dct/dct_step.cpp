@@ -9,6 +9,7 @@
 #include "ops/convert/convert.h"
 #include "ops/gather/gather.h"
 #include "ops/preview/preview.h"
+#include "ops/tensor/runs_action.h"
 
 namespace warpline {
 namespace {
@@ -94,9 +95,7 @@ std::optional<Outline> DctStep::shape(Outline input, const StepInput& given) con
   if (options_.preview) {
     if (!input.narrow_to_picture() || (input.rank() == 4 && !input.shape[0].narrow(Lengths::exactly(1))))
       fail(ErrorCode::mismatch, "`preview` needs one picture, and the shape is {}", to_string(input));
-    if (input.rank() > 2 && !input.shape.back().narrow({1, kMostColorChannels}))
-      fail(ErrorCode::mismatch, "`preview` takes at most four channels, and the shape is {}",
-           to_string(input));
+    require_few_channels_for_preview(input);
     input.require_picture();
   }
   std::optional<DctOptions> followed;
@@ -214,8 +213,17 @@ Slot DctStep::plan_keep(Program& program, Slot slot, const std::vector<int>& axe
     return kept;
   };
   if (is_line) return plan_mask(program, slot, {true}, kept_along(0, options_.keep_width));
-  return plan_mask(program, slot, kept_along(height_axis(layout), options_.keep_height),
-                   kept_along(height_axis(layout) + 1, options_.keep_width));
+  const std::vector<bool> rows = kept_along(height_axis(layout), options_.keep_height);
+  const std::vector<bool> columns = kept_along(height_axis(layout) + 1, options_.keep_width);
+  if (is_picture(layout)) return plan_mask(program, slot, rows, columns);
+  // A mask takes pixels of up to four channels, so each sample of more becomes a pixel of its own.
+  Layout samples = layout;
+  const std::int64_t bands = std::exchange(samples.shape.back(), 1);
+  samples.shape[height_axis(layout) + 1] *= bands;
+  std::vector<bool> kept_samples;
+  for (const bool is_kept : columns) kept_samples.insert(kept_samples.end(), bands, is_kept);
+  return plan_copy(program, plan_mask(program, plan_copy(program, slot, samples), rows, kept_samples),
+                   layout);
 }
 
 }  // namespace warpline

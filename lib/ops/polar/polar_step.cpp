@@ -4,6 +4,7 @@
 #include "ops/convert/convert.h"
 #include "ops/polar/field_preview.h"
 #include "ops/polar/gradient_action.h"
+#include "ops/preview/preview.h"
 
 namespace warpline {
 namespace {
@@ -119,6 +120,7 @@ std::optional<Outline> PolarStep::shape(Outline input, const StepInput& given) c
     narrow_to_values(input, given.operand("with"));
   } else {
     input.require_picture();
+    if (mode == PolarMode::spectrum && options_.preview) require_few_channels_for_preview(input);
     if (mode == PolarMode::gradient) input.shape.resize(input.height_axis() + 2);
   }
   Outline result{precision_for(input.type), std::move(input.shape)};

@@ -3,9 +3,18 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/error.h"
 #include "kernels/common/element.h"
 
 namespace warpline {
+
+void require_few_channels_for_preview(Outline& picture) {
+  if (picture.rank() == 2 || picture.shape.back().narrow({1, kMostColorChannels})) return;
+  fail(ErrorCode::mismatch,
+       "`preview` takes at most four channels, and the picture has {}; drop it, or take some channels with "
+       "'warpline tensor slice' first",
+       picture.shape.back().least);
+}
 
 std::vector<float> summed_magnitudes(const Payload& values, int channels, int step) {
   std::vector<float> magnitudes(product(values.layout.shape) / channels / step);
