@@ -29,8 +29,7 @@ def test_real_files_decode_as_the_references_do(warpline, data, out, kind):
     folder = data / "formats" / kind
     paths = sorted(folder.iterdir())
     refused = NOT_READ & {path.name for path in paths}
-    flags = ["--name", "{name}", *(["--frames", "first"] if kind == "jpeg" else [])]
-    records = warpline.report(folder, "-o", out, *AS_ARRAYS, *flags, code=1 if refused else 0)
+    records = warpline.report(folder, "-o", out, *AS_ARRAYS, "--name", "{name}", code=1 if refused else 0)
     for path in paths:
         if path.name in refused:
             assert records[str(path)]["error_code"] == "unsupported"
@@ -205,6 +204,14 @@ def test_a_bmps_profile_is_carried(warpline, data, inputs, out):
     (inputs / "a.bmp").write_bytes(bmp_bytes(np.zeros((2, 2), "u4"), 124, profile=profile))
     warpline.resize(inputs, "-o", out, *COPY, "--format", "png")
     assert Image.open(out / "a.png").info["icc_profile"] == profile
+
+
+def test_a_stereo_pair_warns_and_a_gain_map_does_not(warpline, data):
+    files = [data / "formats/jpeg/sugarshack.mpo", data / "formats/jpeg/apple_gainmap_old.jpg"]
+    assert ["warnings" in record for record in warpline.report(*files, "-o", "out", *COPY).values()] == [
+        True,
+        False,
+    ]
 
 
 @pytest.mark.parametrize("flags", [[], ["--no-orient"]])

@@ -1,7 +1,6 @@
 """Files of which only the first frame or picture can be read, against Pillow."""
 
 import json
-import struct
 
 import numpy as np
 import pytest
@@ -16,38 +15,6 @@ FIRST = ["--frames", "first"]
 def assert_refused(done):
     (record,) = map(json.loads, done.stdout.splitlines())
     assert (record["error_code"], "--frames first" in record["error"]) == ("unsupported", True), record
-
-
-def box(kind, *parts):
-    content = b"".join(parts)
-    return struct.pack(">I4s", 8 + len(content), kind) + content
-
-
-def avif_of_two_items(*relations):
-    """Two items that share the coded picture of Pillow's file, and those boxes to relate them."""
-    plain = saved(image((64, 64)), "AVIF", quality=100, subsampling="4:4:4")
-
-    def copied(kind):
-        start = plain.index(kind) - 4
-        return plain[start : start + int.from_bytes(plain[start : start + 4], "big")]
-
-    coded, items = copied(b"mdat"), [1, 2]
-    start = len(copied(b"ftyp")) + 8
-    places = [struct.pack(">3H2I", item, 0, 1, start, len(coded) - 8) for item in items]
-    entries = [box(b"infe", struct.pack(">B3x2H4sx", 2, item, 0, b"av01")) for item in items]
-    properties = box(b"ipco", copied(b"ispe"), copied(b"av1C"), copied(b"colr"))
-    links = [struct.pack(">H4B", item, 3, 1, 0x82, 3) for item in items]
-    meta = box(
-        b"meta",
-        bytes(4),
-        copied(b"hdlr"),
-        box(b"pitm", struct.pack(">IH", 0, 1)),
-        box(b"iloc", struct.pack(">I2BH", 0, 0x44, 0, 2), *places),
-        box(b"iinf", struct.pack(">IH", 0, 2), *entries),
-        *relations,
-        box(b"iprp", properties, box(b"ipma", struct.pack(">2I", 0, 2), *links)),
-    )
-    return copied(b"ftyp") + coded + meta
 
 
 @pytest.fixture
@@ -83,35 +50,18 @@ def test_unread_frames_are_not_combined_or_used_as_an_operand(warpline, animatio
     assert "--frames first" in done.stderr
 
 
-@pytest.mark.parametrize("name", ["pair.mpo", "two.avif", "two.ppm"])
 @pytest.mark.parametrize("extension", ["jpg", "tiff", "npy"])
-def test_further_pictures_fail_in_any_format(warpline, data, inputs, out, name, extension):
-    (inputs / "pair.mpo").write_bytes((data / "formats/jpeg/sugarshack.mpo").read_bytes())
-    (inputs / "two.avif").write_bytes(avif_of_two_items())
+def test_further_pictures_in_a_pnm_fail_in_any_format(warpline, inputs, out, extension):
     (inputs / "two.ppm").write_bytes(saved(image(), "PPM") + saved(image(seed=1), "PPM"))
-    job = [inputs / name, "-o", out, *COPY, "--format", extension]
+    job = [inputs / "two.ppm", "-o", out, *COPY, "--format", extension]
     assert_refused(warpline.resize(*job, "--report", "-", code=1))
     assert not list(out.glob("*"))
     warpline.resize(*job, *FIRST)
     if extension != "jpg":
-        assert_close(read(next(out.iterdir())), read(inputs / name), 1)
+        assert_same(read(next(out.iterdir())), np.asarray(image()))
 
 
-def test_what_only_accompanies_a_picture_is_no_page(warpline, data, inputs, out):
-    (inputs / "gain.jpg").write_bytes((data / "formats/jpeg/apple_gainmap_old.jpg").read_bytes())
-    pair = (data / "formats/jpeg/sugarshack.mpo").read_bytes()
-    first_bytes = Image.open(data / "formats/jpeg/sugarshack.mpo").mpinfo[0xB002][0]["Size"]
-    (inputs / "edited.jpg").write_bytes(pair[:first_bytes])
+def test_a_line_break_after_a_pnm_is_no_page(warpline, inputs, out):
     (inputs / "padded.ppm").write_bytes(saved(image(), "PPM") + b"\n")
-    relations = {
-        "thumbnail": box(b"iref", bytes(4), box(b"thmb", struct.pack(">3H", 2, 1, 1))),
-        "gain_map": box(b"iref", bytes(4), box(b"dimg", struct.pack(">4H", 3, 2, 1, 2))),
-        "alternative": box(b"grpl", box(b"altr", struct.pack(">5I", 0, 9, 2, 1, 2))),
-    }
-    for name, relation in relations.items():
-        (inputs / f"{name}.avif").write_bytes(avif_of_two_items(relation))
-    records = warpline.report(inputs, "-o", out, *COPY, "--format", "npy")
-    assert [record.get("warnings") for record in records.values()] == [None] * 6
-    assert_same(read(out / "edited.npy"), read(data / "formats/jpeg/sugarshack.mpo"))
-    for name in relations:
-        assert_close(read(out / f"{name}.npy"), np.asarray(image((64, 64))), 3, name)
+    (record,) = warpline.report(inputs, "-o", out, *COPY, "--format", "npy").values()
+    assert "warnings" not in record

@@ -52,12 +52,14 @@ class HeifDecoder final : public Decoder {
     read_colors();
     if (const auto resolution = exif_resolution(exif()))
       header_.annotations.resolution = properties_.is_transposed ? resolution->transposed() : resolution;
-    if (properties_.is_animated) sequence_.kind = Sequence::Kind::animation;
-    sequence_.has_unread_frames = properties_.is_animated || has_further_pictures();
-    if (sequence_.has_unread_frames) warnings_.emplace_back(kSeveralFrames);
+    if (properties_.is_animated || heif_.context_get_number_of_top_level_images(context_.get()) > 1)
+      warnings_.emplace_back(kSeveralFrames);
   }
 
-  Sequence sequence() const override { return sequence_; }
+  Sequence sequence() const override {
+    return properties_.is_animated ? Sequence{.kind = Sequence::Kind::animation, .has_unread_frames = true}
+                                   : Sequence{};
+  }
 
   Metadata metadata() const override {
     Metadata found{exif(), block("mime", "application/rdf+xml")};
@@ -93,16 +95,6 @@ class HeifDecoder final : public Decoder {
   }
 
  private:
-  /// libheif leaves out thumbnails, hidden items and auxiliary pictures such as depth maps.
-  bool has_further_pictures() const {
-    const int count = heif_.context_get_number_of_top_level_images(context_.get());
-    if (count < 2) return false;
-    std::vector<heif_item_id> items(count);
-    items.resize(heif_.context_get_list_of_top_level_image_IDs(context_.get(), items.data(), count));
-    return std::ranges::any_of(
-        items, [&](heif_item_id item) { return !properties_.items_of_primary.contains(item); });
-  }
-
   /// From version 1.16 on, distributions package each video decoder apart.
   void check_has_decoder() const {
     const bool is_av1 = as_text(file_.view()).find("av1C") < as_text(file_.view()).find("hvcC");
@@ -218,7 +210,6 @@ class HeifDecoder final : public Decoder {
   Buffer file_;
   /// The picture's size as it is stored, before any turn.
   Size stored_;
-  Sequence sequence_;
   std::shared_ptr<heif_context> context_;
   std::shared_ptr<heif_image_handle> handle_;
 };

@@ -106,38 +106,6 @@ bool has_animated_track(ByteView file) {
          });
 }
 
-std::set<std::uint32_t> items_that_belong_to(std::uint32_t primary, ByteView meta) {
-  std::set<std::uint32_t> items = {primary};
-  const auto take_if_related = [&](ByteView ids, std::size_t id_bytes, std::vector<std::uint32_t> group) {
-    for (std::size_t at = 0; at + id_bytes <= ids.size(); at += id_bytes)
-      group.push_back(big_endian_at(ids, at, id_bytes));
-    if (std::ranges::count(group, primary) > 0) items.insert(group.begin(), group.end());
-  };
-  const auto after = [](ByteView bytes, std::size_t count) {
-    return bytes.subspan(std::min(count, bytes.size()));
-  };
-  const ByteView references = content_of(meta, "iref");
-  const std::size_t id_bytes = big_endian_at(references, 0, 1) == 0 ? 2 : 4;
-  const std::vector<FileBox> links = boxes_in(after(references, kVersionBytes));
-  // Each has an item, a count, and the items that the first is derived from.
-  for (const FileBox& link : links) {
-    if (link.type == "dimg")
-      take_if_related(after(link.content, id_bytes + 2), id_bytes,
-                      {big_endian_at(link.content, 0, id_bytes)});
-  }
-  // Each has its own number, a count, and items of which a viewer shows one.
-  for (const FileBox& group : boxes_in(content_of(meta, "grpl"))) {
-    if (group.type == "altr") take_if_related(after(group.content, kVersionBytes + 8), 4, {});
-  }
-  // The tiles of any grid, such as a gain map's or a depth map's, need not be marked as hidden.
-  for (const FileBox& link : links) {
-    if (link.type != "dimg") continue;
-    for (std::size_t at = id_bytes + 2; at + id_bytes <= link.content.size(); at += id_bytes)
-      items.insert(big_endian_at(link.content, at, id_bytes));
-  }
-  return items;
-}
-
 }  // namespace
 
 HeifProperties::HeifProperties(ByteView file) {
@@ -147,7 +115,6 @@ HeifProperties::HeifProperties(ByteView file) {
   const std::uint32_t primary =
       big_endian_at(choice, kVersionBytes, big_endian_at(choice, 0, 1) == 0 ? 2 : 4);
   is_animated = has_animated_track(file);
-  items_of_primary = items_that_belong_to(primary, meta);
   const ByteView properties = content_of(meta, "iprp");
   const std::vector<FileBox> all = boxes_in(content_of(properties, "ipco"));
   // A picture that is a grid has no configuration, but its tiles do.

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <set>
 #include <vector>
 
 #include "core/buffer.h"
@@ -28,9 +26,6 @@ struct HeifProperties {
   bool has_lost_tail = false;
   /// The file has a track of several frames beside its primary picture.
   bool is_animated = false;
-  /// The primary picture, and the items that are no pictures of their own: its tiles, its gain map, and other
-  /// versions of it.
-  std::set<std::uint32_t> items_of_primary;
   /// The entries, within the file, that give any of its pictures an `irot` or an `imir` box.
   std::vector<ByteView> turns;
 };

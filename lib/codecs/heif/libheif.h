@@ -32,7 +32,6 @@ class Libheif : FunctionTable {
   WARPLINE_HEIF(context_set_max_decoding_threads);
   WARPLINE_HEIF(context_read_from_memory_without_copy);
   WARPLINE_HEIF(context_get_number_of_top_level_images);
-  WARPLINE_HEIF(context_get_list_of_top_level_image_IDs);
   WARPLINE_HEIF(context_get_primary_image_handle);
   WARPLINE_HEIF(image_handle_release);
   WARPLINE_HEIF(image_handle_get_width);

@@ -48,11 +48,9 @@ class JpegDecoder final : public Decoder {
     has_zeroed_sector_ = zeros < rest.data.size() &&
                          as_text(rest.data.first(zeros)).find("\xFF\xD9") == std::string_view::npos;
     warn_of_trailer();
-    if (has_further_views()) warnings_.emplace_back(kSeveralFrames);
+    if (has_several_views(segment_after("MPF\0"sv))) warnings_.emplace_back(kSeveralFrames);
     describe_output();
   }
-
-  Sequence sequence() const override { return {.has_unread_frames = has_further_views()}; }
 
   Metadata metadata() const override {
     return {copy_of(without_exif_prefix(segment_after(kExifPrefix))), copy_of(segment_after(kXmpPrefix))};
@@ -182,13 +180,6 @@ class JpegDecoder final : public Decoder {
     auto& resolution = header_.annotations.resolution;
     resolution = tiff_resolution(jpeg_.X_density, jpeg_.Y_density, jpeg_.density_unit + 1U);
     if (!resolution) resolution = exif_resolution(exif);
-  }
-
-  /// An editor may copy the index of a multi-picture file along with its first picture alone.
-  bool has_further_views() const {
-    if (!has_several_views(segment_after("MPF\0"sv))) return false;
-    const auto end = find_jpeg_segments(file_.view()).end;
-    return end && as_text(file_.view()).find("\xFF\xD8\xFF", *end) != std::string_view::npos;
   }
 
   /// Further pictures of a multi-picture file are no trailer. This is done with the header, so that a file
