@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstdlib>
+#include <cstring>
 #include <mutex>
 #include <optional>
 
@@ -125,9 +126,10 @@ SrgbTransform::SrgbTransform(const Recipe& recipe) : bytes_(recipe.profile.size(
   if (!source || !srgb) return;
   const bool holds_inks = recipe.model == ColorModel::inks;
   const bool is_8_bit_light = recipe.type == ElementType::u8 && recipe.model == ColorModel::light;
-  // Optimising would interpolate 16 bits or Lab in a coarse table. Floats would go far below 0 outside sRGB's
-  // gamut.
-  const cmsUInt32Number flags = cmsFLAGS_NOCACHE | (is_8_bit_light || holds_inks ? 0 : cmsFLAGS_NOOPTIMIZE) |
+  const bool is_8_bit_color = is_8_bit_light && recipe.channels >= 3;
+  // Optimising would interpolate 16 bits, gray or Lab in a coarse table. Floats would go far below 0 outside
+  // sRGB's gamut.
+  const cmsUInt32Number flags = cmsFLAGS_NOCACHE | (is_8_bit_color || holds_inks ? 0 : cmsFLAGS_NOOPTIMIZE) |
                                 cmsFLAGS_COPY_ALPHA | (is_float(recipe.type) ? cmsFLAGS_NONEGATIVES : 0);
   cmsHTRANSFORM transform = cmsCreateTransform(
       source.get(), pixel_format(recipe.type, recipe.channels, recipe.model), srgb.get(),
@@ -135,7 +137,13 @@ SrgbTransform::SrgbTransform(const Recipe& recipe) : bytes_(recipe.profile.size(
       INTENT_PERCEPTUAL, flags);
   if (transform == nullptr) return;
   handle_.reset(transform, cmsDeleteTransform);
-  if (!is_8_bit_light || recipe.channels < 3) return;
+  if (is_8_bit_light && !is_8_bit_color) {
+    Bytes ramp(std::size_t{256} * recipe.channels);
+    for (std::size_t i = 0; i < ramp.size(); ++i) ramp[i] = static_cast<std::uint8_t>(i / recipe.channels);
+    apply(ramp.data(), ramp.data(), 256);
+    gray_ramp_ = std::move(ramp);
+  }
+  if (!is_8_bit_color) return;
   if (const auto tables = tables_between(source, srgb); tables && agrees_with(*tables, recipe.channels))
     tables_ = std::make_shared<Bytes>(copy_of(bytes_of(std::span(&*tables, 1))));
 }
@@ -154,7 +162,12 @@ bool SrgbTransform::agrees_with(const math::ColorTables& tables, int channels) c
 }
 
 void SrgbTransform::apply(const void* source, void* destination, std::uint32_t pixels) const {
-  cmsDoTransform(handle_.get(), source, destination, pixels);
+  if (gray_ramp_.empty()) return cmsDoTransform(handle_.get(), source, destination, pixels);
+  const std::size_t channels = gray_ramp_.size() / 256;
+  std::memmove(destination, source, pixels * channels);
+  auto* const samples = static_cast<std::uint8_t*>(destination);
+  for (std::size_t i = 0; i < pixels * channels; i += channels)
+    samples[i] = gray_ramp_[samples[i] * channels];
 }
 
 }  // namespace warpline

@@ -50,6 +50,8 @@ class SrgbTransform {
 
   std::shared_ptr<void> handle_;
   std::shared_ptr<const Bytes> tables_;
+  /// For 8-bit gray, this holds the converted pixel of each level.
+  Bytes gray_ramp_;
   std::size_t bytes_;
 };
 

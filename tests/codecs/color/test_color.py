@@ -147,11 +147,16 @@ def test_srgb_keeps_alpha_gray_and_16_bits(warpline, inputs, out, adobe):
     linear = made_profile(b"mntr", b"GRAY", b"XYZ ", b"kTRC", b"curv" + struct.pack(">4xIH2x", 1, 256))
     ramp = np.arange(65536, dtype=np.uint16).reshape(256, 256)
     Image.fromarray(ramp).save(inputs / "ramp.tif", icc_profile=linear)
+    levels = (ramp // 256).astype(np.uint8)
+    Image.fromarray(levels).save(inputs / "gray.png", icc_profile=linear)
+    Image.fromarray(np.dstack([levels, levels.T])).save(inputs / "gray_alpha.png", icc_profile=linear)
     image().save(inputs / "broken.jpg", icc_profile=adobe[:200])
     records = warpline.report("in", "-o", out, *COPY, "--color", "srgb", "--format", "png")
     assert_close(read(out / "alpha.png"), np.asarray(in_srgb(image(mode="RGBA"), adobe)), 1)
     assert_same(read(out / "alpha.png")[..., 3], np.asarray(image(mode="RGBA"))[..., 3])
     assert_close(from_opencv(out / "ramp.png"), 65535 * srgb_encoded(ramp / 65535), 1)
+    assert_close(read(out / "gray.png"), 255 * srgb_encoded(levels / 255), 0.6)
+    assert_same(read(out / "gray_alpha.png"), np.dstack([read(out / "gray.png"), levels.T]))
     assert_same(read(out / "broken.png"), read(inputs / "broken.jpg"))
     assert "profile is broken" in records["in/broken.jpg"]["warnings"][0]
 
