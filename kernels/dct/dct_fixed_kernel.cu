@@ -55,7 +55,7 @@ struct GlobalPair {
     T* second = first + place.partner;
     if (backwards) stride = -stride;
     // Without this the compiler works out the offsets once for all of the caller's branches, and spills them.
-    asm volatile("" : "+r"(stride));
+    stride = math::kept(stride);
     for_each_count<0, kCount>([&](auto j) {
       const auto n = places(decltype(j)::kValue);
       if constexpr (std::is_signed_v<decltype(n)>) {

@@ -79,8 +79,10 @@ struct PairedShape {
   int shared_limit;
 };
 
-cudaError_t launch(const Grid<PairedDctJob<float>>& grid, const PairedShape& shape, cudaStream_t stream);
-cudaError_t launch(const Grid<PairedDctJob<double>>& grid, const PairedShape& shape, cudaStream_t stream);
+/// `convolves` tells whether all the jobs' FFTs do, or none.
+template <typename Real>
+cudaError_t launch(const Grid<PairedDctJob<Real>>& grid, bool convolves, const PairedShape& shape,
+                   cudaStream_t stream);
 
 /// Transforms pairs in f32, for lines that span under 2^31 elements and have a math::FixedPlan. All the pairs
 /// of a block are taken in turn.

@@ -111,14 +111,15 @@ struct PairWork {
   };
 };
 
-template <typename Real>
+/// The way back of a convolution would make the other lengths spill registers.
+template <typename Real, bool kConvolves>
 __global__ void __launch_bounds__(kMostPairedThreads<Real>) paired_dct(Grid<PairedDctJob<Real>> grid) {
   extern __shared__ double2 shared_memory[];
   static_assert(sizeof(PairedDctJob<Real>) <= kPairedJobBytes);
   auto& job = *reinterpret_cast<PairedDctJob<Real>*>(shared_memory);
   auto* const slots = reinterpret_cast<Complex<Real>*>(shared_memory + kPairedJobBytes / sizeof(double2));
   if (threadIdx.x < 32) {
-    share_job(job_of_block(grid), job);
+    share_job(grid, job);
     const unsigned first = (blockIdx.x - job.first_block) * job.pairs_per_block;
 #pragma unroll 1
     for (int own = threadIdx.x; own < job.pairs_per_block; own += 32)
@@ -133,21 +134,22 @@ __global__ void __launch_bounds__(kMostPairedThreads<Real>) paired_dct(Grid<Pair
   const bool is_real =
       own < job.pairs_per_block && (blockIdx.x - job.first_block) * job.pairs_per_block + own < job.count;
   const PairWork<Real> work{job,
-                            slots + (is_real ? own : 0) * job.pair_pitch,
+                            math::kept_shared(slots + (is_real ? own : 0) * job.pair_pitch),
                             {is_real ? static_cast<int>(member) : 1 << 30, static_cast<int>(job.team.value)}};
   work.load();
-  math::FftRun<Real, Real, PairTeam>{job.dct.fft, work.slots, work.team}.run();
+  math::FftRun<Real, Real, PairTeam>{job.dct.fft, work.slots, work.team}.run_as(kConvolves);
   work.store();
 }
 
 }  // namespace
 
-cudaError_t launch(const Grid<PairedDctJob<float>>& grid, const PairedShape& shape, cudaStream_t stream) {
-  return launch_pairs(paired_dct<float>, grid, shape, stream);
+template <typename Real>
+cudaError_t launch(const Grid<PairedDctJob<Real>>& grid, bool convolves, const PairedShape& shape,
+                   cudaStream_t stream) {
+  return launch_pairs(convolves ? paired_dct<Real, true> : paired_dct<Real, false>, grid, shape, stream);
 }
 
-cudaError_t launch(const Grid<PairedDctJob<double>>& grid, const PairedShape& shape, cudaStream_t stream) {
-  return launch_pairs(paired_dct<double>, grid, shape, stream);
-}
+template cudaError_t launch(const Grid<PairedDctJob<float>>&, bool, const PairedShape&, cudaStream_t);
+template cudaError_t launch(const Grid<PairedDctJob<double>>&, bool, const PairedShape&, cudaStream_t);
 
 }  // namespace warpline::kernels

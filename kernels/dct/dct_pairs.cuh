@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/common/kept.h"
 #include "kernels/dct/dct_data.cuh"
 #include "kernels/dct/line_peak.h"
 

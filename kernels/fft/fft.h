@@ -133,9 +133,10 @@ struct FftRun {
   Team team;
 
   /// Needs all the team's inputs, and returns when all the outputs are there.
-  WARPLINE_PORTABLE void run() const {
-    // A convolution's last stage, its filter and its first stage back take one trip through the slots.
-    const bool convolves = fft.filter != nullptr;
+  WARPLINE_PORTABLE void run() const { run_as(fft.filter != nullptr); }
+
+  /// Does the same for a caller that knows whether this is a convolution.
+  WARPLINE_PORTABLE void run_as(bool convolves) const {
     run_stages<false>(fft.stage_count - (convolves ? 1 : 0));
     if (convolves) run_stages<true>(fft.stage_count);
   }
@@ -160,6 +161,11 @@ struct FftRun {
     // Where its registers allow, a GPU asks for the twiddles first, and they arrive during the butterfly.
     constexpr bool kLoadsEarly = kOnGpu && kRadix <= 12;
     const bool has_twiddles = stage.twiddle_columns != 0;
+    // A large butterfly has no registers to spare for its addresses. So that a GPU's compiler works them out
+    // at each use, the stride takes in the sign of a table's entry, which is 0.
+    const auto stride_after = [&](int read) {
+      return stage.stride + (kOnGpu && kRadix > 12 ? read >> 31 : 0);
+    };
     for (int index = team.first; index < stage.butterflies; index += team.step) {
       const FftButterfly place = entry(fft.butterflies, stage.first_butterfly + index);
       const Complex<Real>* table = fft.twiddles + stage.first_twiddle + place.twiddle;
@@ -167,7 +173,9 @@ struct FftRun {
       if (kLoadsEarly && has_twiddles) twiddles.load(table, stage.twiddle_columns);
       Point* points = slots + place.position;
       Point x[kRadix];
-      for_each_count<0, kRadix>([&](auto j) { x[j.kValue] = points[j.kValue * stage.stride]; });
+      const int stride_in = stride_after(place.position);
+      for_each_count<0, kRadix>([&](auto j) { x[j.kValue] = points[j.kValue * stride_in]; });
+      // A convolution's last stage, its filter and its first stage back take one trip through the slots.
       if (!kTransposed || !has_twiddles) butterfly<Real>(x);
       if (has_twiddles) {
         if (!kLoadsEarly) twiddles.load(table, stage.twiddle_columns);
@@ -178,7 +186,8 @@ struct FftRun {
         });
       }
       if (kTransposed) butterfly<Real>(x);
-      for_each_count<0, kRadix>([&](auto j) { points[j.kValue * stage.stride] = x[j.kValue]; });
+      const int stride_out = stride_after(place.twiddle);
+      for_each_count<0, kRadix>([&](auto j) { points[j.kValue * stride_out] = x[j.kValue]; });
     }
   }
 };

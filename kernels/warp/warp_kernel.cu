@@ -8,7 +8,7 @@ template <typename T, int kChannels, int kRadius, typename Job>
 __global__ void __launch_bounds__(kBlockThreads, kRadius* kChannels * sizeof(T) <= 6 ? 4 : 3)
     warp(Grid<Job> grid) {
   __shared__ Job job;
-  if (threadIdx.x < 32) share_job(job_of_block(grid), job);
+  if (threadIdx.x < 32) share_job(grid, job);
   __syncthreads();
   const PictureTiles::Tile tile = job.tiles.at(blockIdx.x - job.first_block);
   const int step = job.patch_width;

@@ -120,19 +120,21 @@ class PairedLaunches {
     const int room = bytes_for_pairs(stream.device()) / ((slots + kSpareSlots) * kSlotBytes);
     const int in_turn = std::min(pairs_in_turn(job), room);
     const int team = team_for(tables.radices(), job.dct.fft.points, kMostThreads / in_turn);
-    constexpr int kUsualThreads = 256;
+    constexpr int kUsualThreads = kMostThreads / 4;
     const int pairs = in_turn * std::clamp(kUsualThreads / (in_turn * team), 1, room / in_turn);
     lay_out(job, pairs, in_turn, team, slots, kSlotBytes);
     job.team = math::SmallDivisor::of(team);
-    jobs_[round_up(pairs * team, 32)].push_back(job);
+    jobs_[{round_up(pairs * team, 32), job.dct.fft.filter != nullptr}].push_back(job);
   }
 
   void launch(Stream& stream) {
-    for (auto& [threads, jobs] : jobs_) {
+    for (auto& [key, jobs] : jobs_) {
+      const auto [threads, convolves] = key;
       int slots = 0;
       for (const Job& job : jobs) slots = std::max(slots, job.pairs_per_block * job.pair_pitch);
-      stream.run(jobs, kernels::PairedShape{threads, kernels::kPairedJobBytes + slots * kSlotBytes,
-                                            stream.device().most_shared_bytes_per_block()});
+      stream.run(jobs, convolves,
+                 kernels::PairedShape{threads, kernels::kPairedJobBytes + slots * kSlotBytes,
+                                      stream.device().most_shared_bytes_per_block()});
     }
   }
 
@@ -167,8 +169,8 @@ class PairedLaunches {
     return best;
   }
 
-  /// The key is the threads of a block.
-  std::map<int, std::vector<Job>> jobs_;
+  /// The key is the threads of a block, and whether the FFT is a convolution.
+  std::map<std::pair<int, bool>, std::vector<Job>> jobs_;
 };
 
 void run_through_cufft(Stream& stream, const Part& part, const kernels::DctData& data, bool is_f64) {
