@@ -1,6 +1,6 @@
 #include "kernels/resize/resample_fused_kernel.h"
 
-#include "kernels/common/bits.h"
+#include "kernels/common/kept.h"
 #include "kernels/resize/mma.cuh"
 
 // kernels/resize/resample_tiles.h explains the layouts. Each byte of a pixel is a plane of its own, so a
@@ -12,6 +12,7 @@ namespace {
 
 using Across = math::Tiling<math::Pass::across>;
 using Down = math::Tiling<math::Pass::down>;
+using math::kept;
 using math::kSlabRows;
 using math::kWarpLanes;
 using math::kWeightBytes;
@@ -36,18 +37,16 @@ template <typename Fragment>
 struct Weights {
   Fragment bytes[kWeightBytes];
 
-  /// Loads the weights, and moves `lane_table` on to the next step.
-  __device__ explicit Weights(const Fragment*& lane_table) {
-    for (int part = 0; part < kWeightBytes; ++part) bytes[part] = __ldg(lane_table + part * kWarpLanes);
-    lane_table += kWeightBytes * kWarpLanes;
+  /// A step's weights take this many fragments of the table.
+  static constexpr int kPitch = kWeightBytes * kWarpLanes;
+
+  __device__ static Weights at(const Fragment* lane_table) {
+    Weights weights;
+    for (int part = 0; part < kWeightBytes; ++part)
+      weights.bytes[part] = __ldg(lane_table + part * kWarpLanes);
+    return weights;
   }
 };
-
-template <typename Fragment>
-__device__ const Fragment* lane_table_of(const TiledAxis& tiled, int tile, int lane) {
-  return reinterpret_cast<const Fragment*>(tiled.table) +
-         std::int64_t{tile} * tiled.steps * kWeightBytes * kWarpLanes + lane;
-}
 
 /// Holds four sums, each like math::WeightedSum<uint8_t>. Partial sums may wrap around; the whole cannot.
 struct Sums {
@@ -109,19 +108,18 @@ template <int kPlanes, bool kAligned>
 struct PixelOctet {
   std::uint32_t words[2 * kPlanes + 2];
 
-  /// Reads nothing beyond the 8-byte word that holds the last of `bytes_left`; pixels there weigh nothing.
-  __device__ void load(const std::uint8_t* pixels, int bytes_left) {
-    const int skew = kAligned ? 0 : static_cast<int>(reinterpret_cast<std::uintptr_t>(pixels) % 8);
-    const auto* aligned = reinterpret_cast<const uint2*>(pixels - skew);
+  /// Reads nothing beyond the word that holds the last of `bytes_left`, since pixels there weigh nothing.
+  __device__ void load(const uint2* aligned, int bytes_left) {
     for (int i = 0; i < kPlanes + (kAligned ? 0 : 1); ++i) {
-      const uint2 pair = 8 * i < bytes_left + skew ? load_pixels(aligned + i) : uint2{};
+      const uint2 pair = 8 * i < bytes_left ? load_pixels(aligned + i) : uint2{};
       words[2 * i] = pair.x;
       words[2 * i + 1] = pair.y;
     }
-    if constexpr (!kAligned) {
-      for (int i = 0; i <= 2 * kPlanes; ++i) words[i] = skew >= 4 ? words[i + 1] : words[i];
-      for (int i = 0; i < 2 * kPlanes; ++i) words[i] = __funnelshift_r(words[i], words[i + 1], 8 * skew);
-    }
+  }
+
+  __device__ void drop_bytes(unsigned skew) {
+    for (int i = 0; i <= 2 * kPlanes; ++i) words[i] = skew >= 4 ? words[i + 1] : words[i];
+    for (int i = 0; i < 2 * kPlanes; ++i) words[i] = __funnelshift_r(words[i], words[i + 1], 8 * skew);
   }
 
   __device__ uint2 plane(int c) const { return {plane_of_four(words, c), plane_of_four(words + kPlanes, c)}; }
@@ -158,20 +156,22 @@ class Strip {
  public:
   __device__ Strip(const FusedJob& job, std::int64_t picture, int strip, uint4* memory)
       : job_(job),
-        lane_(threadIdx.x % kWarpLanes),
-        memory_(static_cast<unsigned>(__cvta_generic_to_shared(memory))),
+        lane_(kept(threadIdx.x % kWarpLanes)),
+        memory_(kept(static_cast<unsigned>(__cvta_generic_to_shared(memory)))),
         ring_slabs_(job.ring_slabs),
-        last_row_(job.source_height - 1),
         pitch_(job.source_width * kPlanes),
-        weights_(lane_table_of<uint4>(job.across, strip, lane_)) {
-    // Else the compiler would work these out again for each tile.
-    asm volatile("" : "+r"(lane_), "+r"(memory_));
+        weights_(reinterpret_cast<const uint4*>(job.across.table) +
+                 std::int64_t{strip} * job.across.steps * Weights<uint4>::kPitch + lane_) {
     __builtin_assume(lane_ < kWarpLanes);
     const math::Window span = Across::span(job.across.axis, strip);
     const int column = span.first + Across::position_of(lane_, 0, 0);
     steps_ = math::steps_for(span.count);
-    source_ = job.source + (picture * job.source_height * job.source_width + column) * kPlanes;
-    bytes_left_ = (span.end() - column) * kPlanes;
+    // A lane's rows are multiples of 8 apart, so they all have one skew.
+    const std::uint8_t* const first =
+        job.source + ((picture * job.source_height + lane_ / 4) * job.source_width + column) * kPlanes;
+    skew_ = kAligned ? 0 : reinterpret_cast<std::uintptr_t>(first) % 8;
+    source_ = kept(reinterpret_cast<const uint2*>(first - skew_));
+    bytes_left_ = kept(column < span.end() ? (span.end() - column) * kPlanes + static_cast<int>(skew_) : 0);
     const int x = strip * Across::kOutputs;
     destination_ =
         job.destination + (picture * job.down.axis.outputs * job.across.axis.outputs + x) * kPlanes;
@@ -181,22 +181,33 @@ class Strip {
   /// Filters a slab of source rows into the ring.
   __device__ void filter_across(int slab) {
     constexpr int kStepBytes = math::kStepLength * kPlanes;
-    const std::uint8_t* rows[2];
-    for (int half = 0; half < 2; ++half) rows[half] = row_at(slab * kSlabRows + half * 8 + lane_ / 4);
+    const uint2* rows[2];
+    int bytes_left[2];
+    for (int half = 0; half < 2; ++half) {
+      const unsigned eighth = 2 * slab + half;
+      rows[half] = source_ + std::uint64_t{eighth} * pitch_;
+      bytes_left[half] = 8 * eighth + lane_ / 4 < job_.source_height ? bytes_left_ : 0;
+    }
     Sums sums[2][kPlanes];
     const uint4* table = weights_;
+    int steps = steps_;
 #pragma unroll 1
-    for (int step = 0; step < steps_; ++step) {
+    do {
       PixelOctet<kPlanes, kAligned> pixels[2];
-      for (int half = 0; half < 2; ++half)
-        pixels[half].load(rows[half] + step * kStepBytes, bytes_left_ - step * kStepBytes);
-      const Weights weights(table);
+      for (int half = 0; half < 2; ++half) {
+        pixels[half].load(rows[half], bytes_left[half]);
+        rows[half] = kept(rows[half] + kStepBytes / 8);
+        bytes_left[half] = kept(bytes_left[half] - kStepBytes);
+      }
+      const auto weights = Weights<uint4>::at(table);
+      table += Weights<uint4>::kPitch;
 #pragma unroll
       for (int half = 0; half < 2; ++half) {
+        if constexpr (!kAligned) pixels[half].drop_bytes(skew_);
 #pragma unroll
         for (int c = 0; c < kPlanes; ++c) sums[half][c].add(weights, pixels[half].plane(c));
       }
-    }
+    } while (--steps > 0);
     uint2* entry = ring_at(next_slot_);
 #pragma unroll
     for (int c = 0; c < kPlanes; c += kSampleBytes) {
@@ -215,31 +226,31 @@ class Strip {
     next_slot_ = following(next_slot_);
   }
 
-  /// Makes a tile of output rows from the last `slabs` that were filtered across.
-  __device__ void filter_down(int tile, int slabs) {
-    const uint2* table = lane_table_of<uint2>(job_.down, tile, lane_);
+  __device__ Weights<uint2> weights_down(unsigned tile, unsigned step) const {
+    const std::uint64_t index = std::uint64_t{tile * job_.down.steps + step} * Weights<uint2>::kPitch + lane_;
+    return Weights<uint2>::at(reinterpret_cast<const uint2*>(job_.down.table) + index);
+  }
+
+  /// Makes a tile of output rows from the last `slabs` that were filtered across, given its first weights.
+  __device__ void filter_down(int tile, int slabs, const Weights<uint2>& first_weights) {
     int slot = next_slot_ - slabs + (next_slot_ < slabs ? ring_slabs_ : 0);
     Sums sums[kPlanes];
-    const auto take_step = [&] {
-      // After an odd slab comes whatever the ring holds next, with no weight.
+    const auto take_step = [&](const Weights<uint2>& weights, bool has_lower) {
       const uint2* upper = ring_at(slot);
       const uint2* lower = ring_at(following(slot));
-      const Weights weights(table);
 #pragma unroll
       for (int c = 0; c < kPlanes; ++c) {
         const uint2 first = upper[c * kWarpLanes];
-        const uint2 second = lower[c * kWarpLanes];
+        const uint2 second = has_lower ? lower[c * kWarpLanes] : uint2{};
         sums[c].add(uint4{first.x, first.y, second.x, second.y}, weights);
       }
     };
-    take_step();
+    take_step(first_weights, slabs > 1);
 #pragma unroll 1
     for (int done = 2; done < slabs; done += 2) {
       slot = following(following(slot));
-      take_step();
+      take_step(weights_down(tile, done / 2), done + 1 < slabs);
     }
-    // The next tile's weights follow.
-    math::prefetch(table + 2 * lane_);
     store(tile * Down::kOutputs, sums);
   }
 
@@ -256,28 +267,39 @@ class Strip {
     return reinterpret_cast<uint2*>(results() + Down::kOutputs * kPlanes) + slot * kPlanes * kWarpLanes +
            lane_;
   }
-  __device__ const std::uint8_t* row_at(int row) const {
-    return source_ + std::int64_t{min(row, last_row_)} * pitch_;
-  }
 
   /// A lane has two pixels in each of two rows. They meet in shared memory, so that whole sectors go out at
-  /// once.
+  /// once. There the even rows come first, which spreads a warp's stores over more banks.
   __device__ void store(int top, const Sums (&sums)[kPlanes]) const {
     constexpr int kChannels = kPlanes / kSampleBytes;
     __syncwarp();
 #pragma unroll
     for (int row = 0; row < 2; ++row) {
-      std::uint8_t* own = reinterpret_cast<std::uint8_t*>(results()) + (lane_ % 4 * 2 + row) * kTileRowBytes +
+      std::uint8_t* own = reinterpret_cast<std::uint8_t*>(results()) + (row * 4 + lane_ % 4) * kTileRowBytes +
                           Across::output_of(lane_, 0) * kPlanes;
       const auto sample = [&](int i) {
         return sample_of<kSampleBytes>(&sums[i % kChannels * kSampleBytes], i / kChannels * 2 + row);
       };
-#pragma unroll
-      for (int i = 0; i < kChannels; ++i) {
-        if constexpr (kSampleBytes == 1) {
-          reinterpret_cast<std::uint16_t*>(own)[i] = pack_bytes(sample(2 * i), sample(2 * i + 1), 0, 0);
+      const auto word = [&](int i) {
+        if constexpr (kSampleBytes == 2) {
+          return pack_halves(sample(2 * i), sample(2 * i + 1));
         } else {
-          reinterpret_cast<std::uint32_t*>(own)[i] = pack_halves(sample(2 * i), sample(2 * i + 1));
+          return pack_bytes(sample(4 * i), sample(4 * i + 1), sample(4 * i + 2), sample(4 * i + 3));
+        }
+      };
+      if constexpr (kPlanes % 2 == 0) {
+#pragma unroll
+        for (int i = 0; i < kPlanes / 2; ++i) reinterpret_cast<std::uint32_t*>(own)[i] = word(i);
+      } else {
+        const std::uint32_t last = pack_bytes(sample(2 * kPlanes - 2), sample(2 * kPlanes - 1), 0, 0);
+        if constexpr (kPlanes == 1) {
+          *reinterpret_cast<std::uint16_t*>(own) = last;
+        } else {
+          // Six bytes are an aligned word and the half before or after it.
+          const unsigned lead = lane_ / 4 % 2 * 2;
+          const std::uint32_t first = word(0);
+          *reinterpret_cast<std::uint32_t*>(own + lead) = __funnelshift_r(first, last, 8 * lead);
+          *reinterpret_cast<std::uint16_t*>(own + 4 - 2 * lead) = lead == 0 ? last : first;
         }
       }
     }
@@ -297,8 +319,9 @@ class Strip {
     constexpr unsigned kPerRow = kTileRowBytes / sizeof(Word);
     constexpr unsigned kWords = Down::kOutputs * kPerRow;
     const auto copy = [&](unsigned i) {
-      const unsigned row = i / kPerRow;
-      const unsigned offset = (i - row * kPerRow) * sizeof(Word);
+      const unsigned place = i / kPerRow;
+      const unsigned row = place % 4 * 2 + place / 4;
+      const unsigned offset = (i - place * kPerRow) * sizeof(Word);
       auto* to = reinterpret_cast<Word*>(corner + (std::uint64_t{pitch} * row + offset));
       __builtin_assume(__isGlobal(to));
       if (i < kWords && row < rows && offset < row_bytes_) *to = reinterpret_cast<const Word*>(results())[i];
@@ -317,11 +340,12 @@ class Strip {
   unsigned memory_;
   int ring_slabs_;
   int next_slot_ = 0;
-  int last_row_;
-  int pitch_;
+  unsigned pitch_;
   const uint4* weights_;
   int steps_;
-  const std::uint8_t* source_;
+  /// The lane's pixels in its first row start `skew_` bytes after this, and end `bytes_left_` after it.
+  const uint2* source_;
+  unsigned skew_;
   int bytes_left_;
   std::uint8_t* destination_;
   /// An output row has this many bytes from the strip's start on.
@@ -345,22 +369,30 @@ __global__ void __launch_bounds__(kMostFusedWarps* kWarpLanes, kBlocksPerMultipr
       job, block / job.block_columns / job.bands, strip_index,
       of_warps + warp * fused_warp_bytes(job.ring_slabs, kPlanes) / sizeof(uint4));
   int next_slab = 0;
-  // Each lane looks up one of the next 32 tiles: its first slab, and in the low bits how many it needs.
-  unsigned spans = 0;
-  for (int tile = first_tile; tile < end_tile; ++tile) {
-    if (tile == first_tile || tile % kWarpLanes == 0) {
-      const int own =
-          min(tile / kWarpLanes * kWarpLanes + static_cast<int>(threadIdx.x % kWarpLanes), end_tile - 1);
-      const math::Window span = Down::span(job.down.axis, own);
-      spans =
-          static_cast<unsigned>(span.first / kSlabRows) * (kMostRingSlabs + 1) + math::slabs_for(span.count);
+  Weights<uint2> weights{};
+  for (int tile = first_tile; tile < end_tile;) {
+    // Each lane looks up one of the next 32 tiles: its first slab, and in the low bits how many it needs.
+    __builtin_assume(__isGlobal(job.down.axis.windows));
+    const math::Window own = Down::span(
+        job.down.axis, min(tile + static_cast<int>((threadIdx.x - tile) % kWarpLanes), end_tile - 1));
+    const unsigned spans =
+        static_cast<unsigned>(own.first / kSlabRows) * (kMostRingSlabs + 1) + math::slabs_for(own.count);
+    for (const int end = min(tile + kWarpLanes, end_tile); tile < end; ++tile) {
+      const unsigned span = __shfl_sync(~0U, spans, tile);
+      const int first_slab = span / (kMostRingSlabs + 1);
+      const int slabs = span % (kMostRingSlabs + 1);
+      if (next_slab < first_slab + slabs) {
+        next_slab = max(next_slab, first_slab);
+        do strip.filter_across(next_slab);
+        while (++next_slab < first_slab + slabs);
+        weights = strip.weights_down(tile, 0);
+      }
+      // These arrive during this tile. The pass across has no registers for them, and leaves them in the
+      // cache.
+      const Weights<uint2> following = strip.weights_down(min(tile + 1, end_tile - 1), 0);
+      strip.filter_down(tile, slabs, weights);
+      weights = following;
     }
-    const unsigned span = __shfl_sync(~0U, spans, tile);
-    const int first_slab = span / (kMostRingSlabs + 1);
-    const int slabs = span % (kMostRingSlabs + 1);
-    for (next_slab = max(next_slab, first_slab); next_slab < first_slab + slabs; ++next_slab)
-      strip.filter_across(next_slab);
-    strip.filter_down(tile, slabs);
   }
 }
 

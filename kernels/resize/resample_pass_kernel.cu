@@ -2,6 +2,8 @@
 
 #include <climits>
 
+#include "kernels/common/bits.h"
+#include "kernels/common/kept.h"
 #include "kernels/resize/resample_pass_kernel.h"
 
 // In both passes the lanes of a warp compute the same two neighbouring output positions, so that they share
@@ -9,6 +11,9 @@
 
 namespace warpline::kernels {
 namespace {
+
+using math::kept;
+using math::kept_shared;
 
 constexpr int kWarps = kBlockThreads / 32;
 
@@ -28,40 +33,46 @@ struct NeighbourSums {
     }
   }
 
-  /// Adds the taps that `output` and the next have in `range`. An output beyond the axis has none.
-  /// `read(position, offset, i)` gives sample i at the sum of the two, of which the offset is a constant.
-  template <typename Read>
-  __device__ __forceinline__ void add(const math::Axis& axis, int output, math::Window range, Read read) {
+  /// Adds the taps that `output` and the next have in `range`. An output beyond the axis has none. The
+  /// range's first position is at `origin`, `advance(pointer, n)` leads n positions on, and `read(pointer,
+  /// i)` gives the ith sample there.
+  template <typename Advance, typename Read>
+  __device__ __forceinline__ void add(const math::Axis& axis, int output, math::Window range, const T* origin,
+                                      Advance advance, Read read) {
+    __builtin_assume(__isGlobal(axis.windows));
     const math::Window first = axis.windows[output];
     const math::Window second =
         output + 1 < axis.outputs ? axis.windows[output + 1] : math::Window{first.end(), 0};
-    const Weight* const weights[2] = {axis.weights_of<Weight>(output) - first.first,
-                                      axis.weights_of<Weight>(output + 1) - second.first};
-    const auto add_span = [&](auto from_output, auto to_output, int from, int to) {
-      int position = max(from, range.first);
-      const int end = min(to, range.end());
+    const int start = max(first.first, range.first);
+    const Weight* weights[2] = {axis.weights_of<Weight>(output) + (start - first.first),
+                                axis.weights_of<Weight>(output + 1) + max(range.first - second.first, 0)};
+    // Adds the positions from `from` up to `to`, for the outputs from kLow to kHigh.
+    const auto add_span = [&](auto low, auto high, int from, int to) {
+      from = max(from, range.first);
+      int left = min(to, range.end()) - from;
+      const T* samples = advance(origin, from - range.first);
       // Several loads are under way together.
       const auto take = [&](auto count) {
         constexpr int kTaps = decltype(count)::kValue;
-        constexpr int kFrom = decltype(from_output)::kValue;
-        constexpr int kTo = decltype(to_output)::kValue;
+        constexpr int kLow = decltype(low)::kValue;
+        constexpr int kHigh = decltype(high)::kValue;
         Weight own[kTaps][2];
         T values[kTaps][kSamples];
-        for (int tap = 0; tap < kTaps; ++tap) {
-          for (int k = kFrom; k <= kTo; ++k) own[tap][k] = __ldg(weights[k] + position + tap);
-          for (int i = 0; i < kSamples; ++i) values[tap][i] = read(position, tap, i);
+        for (int tap = 0; tap < kTaps; ++tap, samples = advance(samples, 1)) {
+          for (int k = kLow; k <= kHigh; ++k) own[tap][k] = __ldg(weights[k] + tap);
+          for (int i = 0; i < kSamples; ++i) values[tap][i] = read(samples, i);
         }
+        for (int k = kLow; k <= kHigh; ++k) weights[k] = kept(weights[k] + kTaps);
         for (int tap = 0; tap < kTaps; ++tap) {
-          for (int k = kFrom; k <= kTo; ++k) {
+          for (int k = kLow; k <= kHigh; ++k) {
             for (int i = 0; i < kSamples; ++i) sums[k][i].add(values[tap][i], own[tap][k]);
           }
         }
-        position += kTaps;
       };
 #pragma unroll 1
-      while (position + 3 <= end) take(math::Count<3>{});
+      for (; left >= 3; left -= 3) take(math::Count<3>{});
 #pragma unroll 1
-      while (position < end) take(math::Count<1>{});
+      for (; left > 0; --left) take(math::Count<1>{});
     };
     add_span(math::Count<0>{}, math::Count<0>{}, first.first, min(first.end(), second.first));
     add_span(math::Count<0>{}, math::Count<1>{}, second.first, first.end());
@@ -89,38 +100,48 @@ __global__ void __launch_bounds__(kBlockThreads, 4) resample_across(Grid<PassJob
   const T* source =
       static_cast<const T*>(job.source) +
       (tile.picture * job.source_rows.count + job.rows.first - job.source_rows.first + top) * source_pitch;
-  const math::Window* windows = job.axis.windows + left;
-  __builtin_assume(__isGlobal(source) && __isGlobal(windows) && __isGlobal(job.axis.weights));
+  const math::Axis axis = job.axis;
+  const math::Window* windows = axis.windows + left;
+  __builtin_assume(__isGlobal(windows));
 
   NeighbourSums<T, kChannels> pairs[kPairs];
   const int end = windows[columns - 1].end();
   for (int first = windows[0].first; first < end; first += kStretch) {
-    const int samples = min(end - first, kStretch) * kChannels;
+    const int samples = kept(min(end - first, kStretch) * kChannels - lane);
+    const T* from = source + warp * source_pitch + first * kChannels + lane;
+    T* to = kept_shared(&staged[warp][lane]);
 #pragma unroll 1
     for (int row = warp; row < rows; row += kWarps) {
-      const T* from = source + row * source_pitch + first * kChannels + lane;
-      T* to = &staged[row][lane];
+      from = kept(from);
+      __builtin_assume(__isGlobal(from));
 #pragma unroll
       for (int i = 0; i < kStretch * kChannels; i += 32) {
-        if (i >= samples - lane) continue;
+        if (i >= samples) continue;
         if constexpr (sizeof(T) >= 4) {
           __pipeline_memcpy_async(to + i, from + i, sizeof(T));
         } else {
           to[i] = from[i];
         }
       }
+      from += kWarps * source_pitch;
+      to = kept_shared(to + kWarps * sizeof(staged[0]) / sizeof(T));
     }
     __pipeline_commit();
+    // Else each line of the tile's weights would be waited for in turn.
+    using Weight = typename NeighbourSums<T, kChannels>::Weight;
+    if (const unsigned i = threadIdx.x * (32 / sizeof(Weight)); i < std::int64_t{columns} * axis.taps)
+      math::prefetch(axis.weights_of<Weight>(left) + i);
+    math::prefetch(windows + min(lane, columns - 1));
     __pipeline_wait_prior(0);
     __syncthreads();
 #pragma unroll
     for (int k = 0; k < kPairs; ++k) {
       const int x = 2 * (warp + k * kWarps);
       if (x >= columns || lane >= rows) continue;
-      const T* row = &staged[lane][0] - first * kChannels;
-      pairs[k].add(job.axis, left + x, {first, kStretch}, [&](int position, int offset, int c) {
-        return (row + position * kChannels)[offset * kChannels + c];
-      });
+      pairs[k].add(
+          axis, left + x, {first, kStretch}, kept_shared(staged[lane]),
+          [](const T* pixel, int pixels) { return pixel + pixels * kChannels; },
+          [](const T* pixel, int c) { return pixel[c]; });
     }
     __syncthreads();
   }
@@ -157,11 +178,14 @@ __global__ void __launch_bounds__(kBlockThreads, sizeof(T) < 8 ? 4 : 3) resample
   const int first = tile.column * PassJob::kDownSamples + threadIdx.x % 32;
   const T* source = static_cast<const T*>(job.source) +
                     (tile.picture * job.source_rows.count - job.source_rows.first) * pitch + first;
-  __builtin_assume(__isGlobal(job.axis.windows));
   NeighbourSums<T, kSamples> pair;
-  pair.add(job.axis, y, {0, INT_MAX}, [&](int position, int offset, int i) {
-    return first + 32 * i < pitch ? __ldg(source + std::int64_t{position + offset} * pitch + 32 * i) : T{};
-  });
+  const std::uint64_t pitch_bytes = std::uint64_t{sizeof(T)} * static_cast<unsigned>(pitch);
+  pair.add(
+      job.axis, y, {0, INT_MAX}, source,
+      [&](const T* row, int rows) {
+        return reinterpret_cast<const T*>(kept(reinterpret_cast<const char*>(row) + rows * pitch_bytes));
+      },
+      [](const T* row, int i) { return __ldg(row + 32 * i); });
   T* to = static_cast<T*>(job.destination) + (tile.picture * job.rows.count + y) * pitch + first;
   __builtin_assume(__isGlobal(to));
   const int rows = job.rows.count - y;

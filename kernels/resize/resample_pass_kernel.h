@@ -11,7 +11,8 @@ namespace warpline::kernels {
 struct PassJob {
   /// The pass across takes tiles of this many rows and output pixels.
   static constexpr int kAcrossSide = 32;
-  /// The pass down takes tiles of this many output rows and samples.
+  /// The pass down takes tiles of this many output rows and samples. Its source must be readable for as many
+  /// samples beyond its end.
   static constexpr int kDownRows = 2 * kBlockThreads / 32;
   static constexpr int kDownSamples = 128;
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 #include <tuple>
+#include <utility>
 
 #include "core/layout.h"
 #include "kernels/resize/resample_fused_kernel.h"
@@ -55,6 +56,12 @@ class ResampleBatch {
       stream_.run(jobs, shape,
                   shape.warps * kernels::fused_warp_bytes(ring_slabs, shape.channels * shape.sample_bytes));
     }
+    if (passes_across_.empty()) return;
+    const Stream::Scratch memory =
+        stream_.scratch(between_.back() + kernels::PassJob::kDownSamples * sizeof(double));
+    for (std::size_t i = 0; i < passes_across_.size(); ++i)
+      passes_down_[i].source = passes_across_[i].destination =
+          static_cast<std::uint8_t*>(memory.get()) + between_[i];
     stream_.run_by_kind(std::move(passes_across_));
     stream_.run_by_kind(std::move(passes_down_));
   }
@@ -76,11 +83,14 @@ class ResampleBatch {
 
   template <math::Pass kPass>
   kernels::TiledAxis tiled(const Weights& weights) {
+    // Most batches are of one size, and looking up the constants takes longer than resizing a small picture.
+    auto& [latest, axis] = kPass == math::Pass::across ? latest_across_ : latest_down_;
+    if (std::exchange(latest, weights.get()) == weights.get()) return axis;
     const int steps = math::steps_for(weights->longest_span(kPass));
     const std::int64_t words = math::Tiling<kPass>::table_words(weights->axis(), steps);
     const auto table = stream_.constant(weights, kPass == math::Pass::across ? kAcrossTable : kDownTable,
                                         words * sizeof(std::uint32_t));
-    const kernels::TiledAxis axis{on_device(weights), static_cast<std::uint32_t*>(table.data), steps};
+    axis = {on_device(weights), static_cast<std::uint32_t*>(table.data), steps};
     if (table.is_new) tables_.push_back({axis, kPass, words});
     return axis;
   }
@@ -120,7 +130,10 @@ class ResampleBatch {
         all_rows / (kWarpsPerMultiprocessor * stream_.device().multiprocessors()) + 1;
     for (kernels::FusedJob& job : jobs) {
       const std::int64_t tiles = Down::tiles(job.down.axis);
-      const std::int64_t bands = divide_up(rows_of(job), band_rows);
+      // Shorter bands end more evenly, which pays while they are long beside the slabs that they share.
+      const std::int64_t rows = std::clamp<std::int64_t>(std::int64_t{12} * math::kSlabRows * job.ring_slabs,
+                                                         divide_up<std::int64_t>(band_rows, 16), band_rows);
+      const std::int64_t bands = divide_up(rows_of(job), rows);
       job.tiles_per_band = static_cast<int>(std::max(divide_up(tiles, bands), kFewestTiles));
       job.bands = divide_up(static_cast<int>(tiles), job.tiles_per_band);
     }
@@ -131,14 +144,15 @@ class ResampleBatch {
     const Pictures from = pictures_of(layout);
     const Pictures to = pictures_of(call.outputs[0].layout);
     const math::Window needed_rows = action.down()->reach();
-    void* between = stream_.allocate(with_size(layout, {to.width, needed_rows.count}).bytes());
+    between_.push_back(between_.back() +
+                       round_up<std::size_t>(with_size(layout, {to.width, needed_rows.count}).bytes(), 256));
     const auto width = static_cast<int>(to.width);
     passes_across_.push_back({on_device(action.across()),
                               true,
                               layout.type,
                               from.channels,
                               call.input->data,
-                              between,
+                              nullptr,
                               from.count,
                               {0, static_cast<int>(from.height)},
                               needed_rows,
@@ -148,7 +162,7 @@ class ResampleBatch {
                             false,
                             layout.type,
                             from.channels,
-                            between,
+                            nullptr,
                             call.outputs[0].data,
                             from.count,
                             needed_rows,
@@ -158,11 +172,15 @@ class ResampleBatch {
   }
 
   Stream& stream_;
+  std::pair<const AxisWeights*, kernels::TiledAxis> latest_across_{};
+  std::pair<const AxisWeights*, kernels::TiledAxis> latest_down_{};
   std::vector<kernels::TileTableJob> tables_;
   /// The key holds the members of kernels::FusedShape.
   std::map<std::tuple<int, int, bool, int>, std::vector<kernels::FusedJob>> fused_;
   std::vector<kernels::PassJob> passes_across_;
   std::vector<kernels::PassJob> passes_down_;
+  /// These tell where each job's rows between the passes start in one block of memory, and where that ends.
+  std::vector<std::size_t> between_ = {0};
 };
 
 void launch_resample(Stream& stream, Calls<ResampleAction> calls) {
