@@ -6,7 +6,7 @@
 
 #include "core/byte_order.h"
 #include "io/spool.h"
-#include "kernels/common/sample.h"
+#include "ops/convert/convert.h"
 
 namespace warpline {
 namespace {

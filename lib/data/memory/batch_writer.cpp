@@ -1,11 +1,9 @@
 #include "data/memory/batch_writer.h"
 
-#include <bit>
 #include <cmath>
 
 #include "core/error.h"
 #include "data/memory/memory_sink.h"
-#include "kernels/homography/homography.h"
 
 namespace warpline {
 namespace {
@@ -13,14 +11,14 @@ namespace {
 /// Returns the box around where the view's outer corners come from.
 std::array<std::int64_t, 4> box_of(const Placement& view) {
   if (!view.matrix) return {};
-  // The adjugate is the inverse but for a factor, which the division takes out.
-  const auto back = std::bit_cast<math::Matrix3<double>>(*view.matrix).adjugate();
+  const auto [a, b, c, d, e, f, g, h, i] = *view.matrix;
   std::array<double, 4> box = {INFINITY, INFINITY, -INFINITY, -INFINITY};
   for (const double u : {-0.5, static_cast<double>(view.size.width) - 0.5}) {
     for (const double v : {-0.5, static_cast<double>(view.size.height) - 0.5}) {
-      const math::Vector3<double> source = back * math::Vector3<double>{u, v, 1};
-      const double x = source.x / source.z + 0.5;
-      const double y = source.y / source.z + 0.5;
+      // The adjugate is the inverse but for a factor, which the division takes out.
+      const double w = (d * h - e * g) * u + (b * g - a * h) * v + (a * e - b * d);
+      const double x = ((e * i - f * h) * u + (c * h - b * i) * v + (b * f - c * e)) / w + 0.5;
+      const double y = ((f * g - d * i) * u + (a * i - c * g) * v + (c * d - a * f)) / w + 0.5;
       box = {std::min(box[0], x), std::min(box[1], y), std::max(box[2], x), std::max(box[3], y)};
     }
   }
