@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import headlines
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -108,9 +109,19 @@ def paired(title: str, header: Row, rows: list[Row]) -> Figure:
     return chart
 
 
+def headline_panels(table: Table) -> list[Panel]:
+    panels = []
+    for job, *cells, peer in table[1:]:
+        bars = zip([*table[0][1:3], f"{peer} on the CPU"], cells, strict=True)
+        panels.append(Panel(job, [(name, cell) for name, cell in bars if cell]))
+    return [panel for panel in panels if panel.bars]
+
+
 def charts_of(results: Results) -> dict[str, Figure]:
     first = {name: result.tables[0] for name, result in results.items()}
     charts = {}
+    if panels := headline_panels(headlines.table_of(results)):
+        charts["headlines"] = stacked("Images a second (more is better)", panels)
     if table := first.get("resize-rates"):
         panels = [panel_of(title, table, column) for column, title in enumerate(table[0]) if column]
         charts["resize"] = stacked("resize, folder to folder: images a second (more is better)", panels)

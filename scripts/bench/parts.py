@@ -21,6 +21,7 @@ from tables import Table
 # A part returns no tables if it needs a GPU and has none.
 PARTS: dict[str, Callable[[Harness], list[Table]]] = {
     "resize-rates": resize_bench.rates,
+    "resize-cpu": resize_bench.cpu,
     "flat": resize_bench.flat,
     "choice": process_bench.choice,
     "latency": process_bench.latency,

@@ -2,9 +2,14 @@
 
 import math
 import sys
+import timeit
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
+import cv2
 import folders
+import numpy as np
 import resize_peers
 import tables
 from folders import CAMERA, FOLDERS, HD, Folder, label
@@ -74,6 +79,25 @@ def folder_rates(harness: Harness, folder: Folder) -> dict[str, str]:
         "Files that differ, at most": len(folder.pictures),
     }
     return {name: figure(rate) for name, rate in measured.items()} | {n: f"{c:,}" for n, c in counts.items()}
+
+
+def cpu(harness: Harness) -> list[Table]:
+    """The filter alone on one core: warpline's compute stage, beside Pillow and OpenCV."""
+    count, photo = 16, Image.open(folders.crops(harness, HD)[0])
+    rows = [["Milliseconds from hd to 640x360, on one core", "warpline", "Pillow", "OpenCV, area"]]
+    for name, picture in {"RGB8": photo.convert("RGB"), "8-bit gray": photo.convert("L")}.items():
+        inputs, pixels = harness.emptied(harness.scratch / "frames"), np.asarray(picture)
+        for index in range(count):
+            np.save(inputs / f"{index}.npy", pixels)
+        job = ["resize", inputs, "--size", label(HD.target), "--device", "cpu", "--threads", 1]
+        ours = min(harness.warpline(*job)["stages"]["compute"]["busy_seconds"] for _ in range(3))
+        peers: list[Callable[[], object]] = [
+            partial(picture.resize, HD.target, Image.Resampling.LANCZOS),
+            partial(cv2.resize, pixels, HD.target, interpolation=cv2.INTER_AREA),
+        ]
+        seconds = [ours, *(min(timeit.repeat(peer, repeat=3, number=count)) for peer in peers)]
+        rows.append([name, *(figure(total / count * 1e3) for total in seconds)])
+    return [rows]
 
 
 def flat(harness: Harness) -> list[Table]:

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import bench
 import charts
+import headlines
 import page
 import pytest
 import results
@@ -88,7 +89,14 @@ def test_a_part_that_fails_or_needs_a_gpu_keeps_its_old_table(tmp_path, monkeypa
 
 def test_the_real_page_has_one_block_for_each_part():
     names = [block["name"] for block in page.BLOCK.finditer(REAL_PAGE.read_text())]
-    assert sorted(names) == sorted([page.MACHINE, *PARTS])
+    assert sorted(names) == sorted([page.MACHINE, page.HEADLINES, *PARTS])
+
+
+def test_the_real_page_leads_with_figures_from_its_own_tables():
+    text = REAL_PAGE.read_text()
+    shown = tables.parse(page.blocks(text)[page.HEADLINES][0])
+    assert shown == headlines.table_of(page.read(text))
+    assert all(all(row) for row in shown)
 
 
 def test_the_charts_are_those_of_the_page_and_depend_on_the_figures_alone(tmp_path):

@@ -1,0 +1,54 @@
+"""The few figures that lead the performance page. They are picked from the parts' tables."""
+
+from typing import NamedTuple
+
+from results import Results
+from tables import Table
+
+GPU, CPU = "warpline `--device cuda`", "warpline `--device cpu`"
+
+
+class Headline(NamedTuple):
+    job: str
+    part: str
+    # For the GPU, the CPU and the peer: how a row of the part's first table begins, and a column.
+    places: list[tuple[str, int]]
+    peer: str
+
+
+def by_rows(job: str, part: str, column: int, peer_row: str, peer: str) -> Headline:
+    return Headline(job, part, [(row, column) for row in (GPU, CPU, peer_row)], peer)
+
+
+def of_formats(job: str, row: str) -> Headline:
+    return Headline(job, "formats", [(row, column) for column in (1, 2, 3)], "OpenCV")
+
+
+HEADLINES = [
+    by_rows("Resize hd JPEGs to 640x360", "resize-rates", 2, "OpenCV", "OpenCV"),
+    of_formats("Resize progressive hd JPEGs", "progressive hd"),
+    of_formats("Resize hd PNGs to PNGs", "PNG hd"),
+    by_rows("Resize mixed sizes and formats", "resize-rates", 4, "libvips `thumbnail`", "libvips"),
+    Headline(
+        "Load training batches of small JPEGs",
+        "loader",
+        [("`wl.Loader` on the GPU", 1), ("`wl.Loader` on the CPU", 1), ("torch", 1)],
+        "torch's `DataLoader`",
+    ),
+    by_rows("Audit hd JPEGs", "audit", 2, "imagehash,", "imagehash"),
+    by_rows("Align hd JPEGs to a reference", "align-rates", 1, "OpenCV", "OpenCV"),
+]
+
+
+def table_of(results: Results) -> Table:
+    """A figure that was not measured has an empty cell."""
+
+    def cell(part: str, row_start: str, column: int) -> str:
+        rows = results[part].tables[0] if part in results else []
+        return next((row[column] for row in rows if row[0].startswith(row_start) and column < len(row)), "")
+
+    rows = [[one.job, *(cell(one.part, *place) for place in one.places), one.peer] for one in HEADLINES]
+    return [
+        ["Images a second", "warpline with a GPU", "warpline on the CPU", "A peer on the CPU", "The peer"],
+        *rows,
+    ]
