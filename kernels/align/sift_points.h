@@ -1,7 +1,6 @@
 #pragma once
 
 #include "kernels/align/scale_space.h"
-#include "kernels/common/splitmix.h"
 #include "kernels/common/team.h"
 #include "kernels/homography/homography.h"
 

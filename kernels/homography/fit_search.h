@@ -3,7 +3,6 @@
 #include <cmath>
 #include <cstdint>
 
-#include "kernels/common/splitmix.h"
 #include "kernels/homography/fit_refine.h"
 
 // Draws samples in rounds of growing size, for RANSAC (Fischler and Bolles, 1981), MSAC (Torr and Zisserman,

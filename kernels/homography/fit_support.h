@@ -3,7 +3,6 @@
 #include <cmath>
 #include <cstdint>
 
-#include "kernels/common/splitmix.h"
 #include "kernels/homography/fit_problem.h"
 
 // Measures how many distinct points a set of matches has, and how they are spread.

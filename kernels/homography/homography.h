@@ -123,6 +123,14 @@ WARPLINE_PORTABLE bool through_four(const Match<Real> (&matches)[4], Matrix3<Rea
   return true;
 }
 
+/// Applies SplitMix64's mixing function (Steele, Lea and Flood, 2014).
+WARPLINE_PORTABLE std::uint64_t splitmix64(std::uint64_t bits) {
+  bits += 0x9E3779B97F4A7C15U;
+  bits = (bits ^ bits >> 30U) * 0xBF58476D1CE4E5B9U;
+  bits = (bits ^ bits >> 27U) * 0x94D049BB133111EBU;
+  return bits ^ bits >> 31U;
+}
+
 /// Tells where a homography takes a match's source, and how far that is from its target.
 template <typename V>
 struct Transfer {
