@@ -31,6 +31,13 @@ struct LinePeak {
     return larger < kInfinity && larger - lesser(bits, other.bits) <= 3 * kOctave;
   }
 
+  /// Returns about this peak times the root of a number from 0 to 4. What is 0 or not finite stays so.
+  WARPLINE_PORTABLE LinePeak times_root_of(Real square) const {
+    const Bits one = of(1).bits;
+    const Bits fall = (one - lesser(of(square).bits, one)) / 2;
+    return {bits == 0 || bits >= kInfinity ? bits : greater(bits, fall + 1) - fall};
+  }
+
   /// This is 0 for a line that must go in as zeros.
   WARPLINE_PORTABLE Real factor_in() const {
     return bits < kInfinity ? with_same_bits<Real>(kInfinity - kOctave - exponent()) : 0;

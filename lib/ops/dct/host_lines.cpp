@@ -151,29 +151,45 @@ class Bundle {
     math::FftRun<Real, V, math::SoloTeam>{fft, points_ + length_, {}}.run();
   }
 
-  /// Finds the factors that bring each line near 1, and those that undo them. It zeroes the lines that are
-  /// not finite.
+  /// Finds the factors that bring each line's root mean square near 1, and those that undo them. It zeroes
+  /// the lines that are not finite.
   HWY_NOINLINE WARPLINE_FLATTEN void find_factors(Point& in, Point& out) const {
     using Peak = math::LinePeak<Real>;
     Real* const samples = elements();
     const std::int64_t length = length_;
+    const auto for_each_line = [](auto work) HWY_ATTR {
+#pragma GCC unroll 1
+      for (int i = 0; i < kLines; ++i) work(i);
+    };
     std::array<typename Peak::Bits, kLines> peaks{};
     for (std::int64_t n = 0; n < length; ++n) {
-#pragma GCC unroll 1
-      for (int i = 0; i < kLines; ++i)
-        peaks[i] = math::greater(peaks[i], Peak::of(samples[n * kLines + i]).bits);
+      for_each_line(
+          [&](int i) { peaks[i] = math::greater(peaks[i], Peak::of(samples[n * kLines + i]).bits); });
     }
     std::array<std::array<Real, kLines>, 2> factors;
     int spoilt = 0;
-#pragma GCC unroll 1
-    for (int i = 0; i < kLines; ++i) {
+    for_each_line([&](int i) {
       factors[0][i] = Peak{peaks[i]}.factor_in();
-      factors[1][i] = Peak{peaks[i]}.factor_out();
       spoilt += peaks[i] >= Peak::kInfinity ? 1 : 0;
-    }
+    });
     for (int i = 0; spoilt > 0 && i < kLines; ++i) {
       for (std::int64_t n = 0; factors[0][i] == 0 && n < length; ++n) samples[n * kLines + i] = 0;
     }
+    // Once the greatest value is near 1, the squares cannot overflow. A sparse line is far below its peak.
+    std::array<Real, kLines> squares{};
+    for (std::int64_t n = 0; n < length; ++n) {
+      for_each_line([&](int i) {
+        const Real scaled = samples[n * kLines + i] * factors[0][i];
+        squares[i] += scaled * scaled;
+      });
+    }
+    const Real share = 1 / static_cast<Real>(length);
+    for_each_line([&](int i) {
+      const Peak greatest{peaks[i]};
+      const Peak usual = greatest.times_root_of(squares[i] * share);
+      factors[0][i] = usual.factor_in();
+      factors[1][i] = usual.factor_out();
+    });
     std::memcpy(&in, factors[0].data(), sizeof(in));
     std::memcpy(&out, factors[1].data(), sizeof(out));
   }

@@ -216,6 +216,20 @@ def test_a_small_line_keeps_its_digits_beside_a_large_one(on_device, inputs, out
         ).all()
 
 
+def test_an_impulse_keeps_its_digits_beside_noise(on_device, inputs, out):
+    random = np.random.default_rng(0)
+    for length in [1009, 2048, 4000, 44100]:
+        lines = random.uniform(-1, 1, (16, length)).astype(np.float32)
+        lines[::2] = 0
+        lines[::2, length // 3] = 2.0 ** np.arange(-2, 6)
+        np.save(inputs / f"{length}.npy", lines)
+    transform(on_device, "dct", inputs, "-o", out, "--axes", 1)
+    for path in inputs.iterdir():
+        expected = scipy.fft.dct(read(path).astype(np.float64), axis=1, norm="ortho")
+        errors = np.linalg.norm(read(out / path.name) - expected, axis=1) / np.linalg.norm(expected, axis=1)
+        assert errors.max() < (1e-6 if on_device.device == "cpu" else 1e-5), path.name
+
+
 @pytest.mark.parametrize("flags", [[], ["--block", 8], ["--type", 4]])
 def test_pictures_come_back_in_every_mode(on_device, inputs, tmp_path, flags):
     for mode in MODES:
