@@ -52,9 +52,10 @@ std::vector<Pass::Group> Pass::groups_for(SampleState& sample, const Decoder& de
     const bool takes_all = sequence.count > 1 && takes_all_frames(run, sequence, format);
     const bool could_animate = run.chain.back().traits.role() == OutputRole::picture;
     if (sequence.count > 1 && !takes_all)
-      sample.warn(message("it has {} frames, and only the first is used; {{n}} in `name` gives a file each{}",
-                          sequence.count,
-                          could_animate ? message(", and `format` webp or png keeps an animation") : ""));
+      sample.warn(
+          message("it has {} frames, and only the first is used in {}; {{n}} in `name` gives a file each{}",
+                  sequence.count, format.name,
+                  could_animate ? message(", and `format` webp or png keeps an animation") : ""));
     const Sequence taken = takes_all ? sequence : Sequence();
     const auto same = std::ranges::find_if(groups, [&](const Group& group) {
       return pixels_taken(decoder.header(), group.sequence, facts_of(formats[group.places.front()])) ==

@@ -235,7 +235,7 @@ def test_the_letterbox_example_moves_the_boxes(examples):
 def test_the_sites_manifest_is_whole_on_a_cached_run(examples, tmp_path):
     Image.linear_gradient("L").resize((900, 30)).save(tmp_path / "photos/c d.png")
     first = output_of_page(examples, "site")
-    assert first[-3] == "photos/c d.png avif " + ", ".join(
+    assert first[-3] == "photos/c%20d.png avif " + ", ".join(
         f"site/c%20d-{size}x.avif {width}w" for size, width in [(400, 400), (800, 800), (1600, 900)]
     )
     assert (len(first), output_of_page(examples, "site")) == (9, first)
