@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <span>
 
 #include "graph/action.h"
 #include "graph/codec_action.h"
@@ -35,17 +34,8 @@ class DeviceStream {
   /// Makes the work that is queued from now on wait until the buffer is ready.
   virtual void acquire(const DeviceBuffer& buffer) = 0;
 
-  struct Upload {
-    void* destination;
-    ByteView source;
-  };
-
   // These copies are queued, so their memory on the host must last until they are done.
   virtual void copy_up(void* destination, ByteView source) = 0;
-  /// Does `copy_up` for each, in any order.
-  virtual void copy_all_up(std::span<const Upload> uploads) {
-    for (const Upload& copy : uploads) copy_up(copy.destination, copy.source);
-  }
   virtual void copy_on_device(void* destination, const void* source, std::size_t bytes) = 0;
   virtual void download(void* destination, const void* source, std::size_t bytes) = 0;
 

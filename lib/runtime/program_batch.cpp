@@ -35,7 +35,7 @@ void ProgramBatch::add(DeviceStream& stream, const Program& program, const void*
 }
 
 void ProgramBatch::upload(DeviceStream& stream) const {
-  stream.copy_all_up(uploads_);
+  for (const Upload& copy : uploads_) stream.copy_up(copy.destination, copy.source);
 }
 
 std::size_t ProgramBatch::phase_count() const {

@@ -39,8 +39,13 @@ class ProgramBatch {
     std::optional<InputError> failure = std::nullopt;
   };
 
+  struct Upload {
+    void* destination;
+    ByteView source;
+  };
+
   std::vector<Item> items_;
-  std::vector<DeviceStream::Upload> uploads_;
+  std::vector<Upload> uploads_;
 };
 
 }  // namespace warpline

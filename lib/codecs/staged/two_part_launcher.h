@@ -35,12 +35,10 @@ class TwoPartDecodeBatch final : public DecodeBatchOf<TwoPartDecodeAction<Plan>>
   }
 
   void upload() override {
-    std::vector<Stream::Upload> uploads;
     for (const DecodeItem<Plan>& item : items_) {
       if (item.coded != nullptr)
-        uploads.push_back({const_cast<std::uint8_t*>(item.coded), item.plan->coded().view()});
+        stream_.copy_up(const_cast<std::uint8_t*>(item.coded), item.plan->coded().view());
     }
-    stream_.copy_all_up(uploads);
   }
 
   void launch() override {

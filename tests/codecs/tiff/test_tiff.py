@@ -35,6 +35,7 @@ def expected_of(path):
 
 
 def test_real_files_decode_as_the_references_do(warpline, data, out):
+    pytest.importorskip("imagecodecs")
     paths = sorted((data / "formats/tiff").iterdir())
     warpline.resize(*paths, "-o", out, *AS_ARRAYS, "--frames", "first")
     for path in paths:
@@ -42,6 +43,7 @@ def test_real_files_decode_as_the_references_do(warpline, data, out):
 
 
 def test_every_type_and_arrangement(warpline, inputs, out):
+    pytest.importorskip("imagecodecs")
     rng = np.random.default_rng(0)
     arrays = {}
     types = ["u1", "u2", "u4", "i1", "i2", "i4", "f2", "f4", "f8"]
@@ -67,6 +69,7 @@ def test_every_type_and_arrangement(warpline, inputs, out):
 
 @pytest.mark.parametrize("bits", [2, 4, 10, 12, 14])
 def test_odd_depths_fill_the_range(warpline, inputs, out, bits):
+    pytest.importorskip("imagecodecs")
     dtype = np.uint8 if bits < 8 else np.uint16
     levels = np.random.default_rng(bits).integers(0, 2**bits, (5, 13)).astype(dtype)
     tifffile.imwrite(inputs / "a.tif", levels, bitspersample=bits)
