@@ -19,12 +19,14 @@ class JpegDecodeBatch final : public DecodeBatchOf<JpegDecodeAction> {
   void add_item(const JpegDecodeAction& action, const DeviceArray& pixels) override {
     jpeg::DecodeJob& job = jobs_.emplace_back(decode_job(action, scratch_of(runner_)));
     void* scan = stream_.allocate(job.scan_bytes);
-    scans_.push_back({scan, action.scan()});
+    scans_.emplace_back(scan, action.scan());
     job.scan = static_cast<std::uint8_t*>(scan);
     job.pixels = static_cast<std::uint8_t*>(pixels.data);
   }
 
-  void upload() override { stream_.copy_all_up(scans_); }
+  void upload() override {
+    for (const auto& [place, bytes] : scans_) stream_.copy_up(place, bytes);
+  }
 
   void launch() override {
     const std::size_t bytes = jobs_.size() * sizeof(jpeg::Findings);
@@ -41,7 +43,7 @@ class JpegDecodeBatch final : public DecodeBatchOf<JpegDecodeAction> {
   Stream& stream_;
   StageRunner runner_;
   std::vector<jpeg::DecodeJob> jobs_;
-  std::vector<Stream::Upload> scans_;
+  std::vector<std::pair<void*, ByteView>> scans_;
   jpeg::Findings* findings_ = nullptr;
 };
 

@@ -77,34 +77,11 @@ Stream::Scratch Stream::scratch(std::size_t bytes) {
           [stream = get()](void* data) { check_later(cudaFreeAsync(data, stream)); }};
 }
 
+// One cudaMemcpyBatchAsync for a batch's arrays would save the host some time. But with driver 580 on a busy
+// GPU, runs that used it have given a wrong array and a corrupted command stream.
 void Stream::copy_up(void* destination, ByteView source) {
   check(cudaMemcpyAsync(destination, source.data(), source.size(), cudaMemcpyHostToDevice, get()),
         "uploading");
-}
-
-void Stream::copy_all_up(std::span<const Upload> uploads) {
-#if CUDART_VERSION >= 13000
-  // One call for all saves the host time. It does not take the legacy default stream, which a borrowed one
-  // may be.
-  if (owned_ && uploads.size() > 1) {
-    std::vector<void*> destinations;
-    std::vector<const void*> sources;
-    std::vector<std::size_t> sizes;
-    for (const Upload& copy : uploads) {
-      if (copy.source.empty()) continue;
-      destinations.push_back(copy.destination);
-      sources.push_back(copy.source.data());
-      sizes.push_back(copy.source.size());
-    }
-    if (sizes.empty()) return;
-    cudaMemcpyAttributes attributes{.srcAccessOrder = cudaMemcpySrcAccessOrderStream};
-    std::size_t first = 0;
-    return check(cudaMemcpyBatchAsync(destinations.data(), sources.data(), sizes.data(), sizes.size(),
-                                      &attributes, &first, 1, get()),
-                 "uploading");
-  }
-#endif
-  DeviceStream::copy_all_up(uploads);
 }
 
 void Stream::copy_on_device(void* destination, const void* source, std::size_t bytes) {

@@ -44,7 +44,6 @@ class Stream final : public DeviceStream {
   void mark_ready() override;
   void acquire(const DeviceBuffer& buffer) override { buffer.acquire(get()); }
   void copy_up(void* destination, ByteView source) override;
-  void copy_all_up(std::span<const Upload> uploads) override;
   void copy_on_device(void* destination, const void* source, std::size_t bytes) override;
   void download(void* destination, const void* source, std::size_t bytes) override;
   void queue_calls(Calls<Action> calls) override { calls.front().action.launch(*this, calls); }
