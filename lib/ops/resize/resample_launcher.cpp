@@ -67,10 +67,12 @@ class ResampleBatch {
   }
 
  private:
-  /// Returns the warps of a block that leave the fewest of them without a strip.
+  /// Returns the warps of a block that leave the fewest of them without a strip, or `most` if
+  /// shared memory allows no full block.
   static int warps_for(int strips, int most) {
+    if (most < kernels::kMostFusedWarps) return most;
     const auto padded = [&](int warps) { return round_up(strips, warps); };
-    return std::min(std::ranges::min(std::array{kernels::kMostFusedWarps, 3, 2}, {}, padded), most);
+    return std::ranges::min(std::array{kernels::kMostFusedWarps, 3, 2}, {}, padded);
   }
 
   math::Axis on_device(const Weights& weights) {
