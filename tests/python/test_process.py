@@ -39,6 +39,9 @@ def test_ctrl_c_ends_a_long_call_and_leaves_the_package_working(picture, call):
             (picture.parent / f"a.jpgs/{number}.jpg").symlink_to(picture)
     # The timer's thread can print only if the call has let go of the GIL.
     text = f"""{START}
+# A shell's background job inherits an ignored SIGINT.
+import signal
+signal.signal(signal.SIGINT, signal.default_int_handler)
 def tell():
     while len(os.listdir("/proc/self/task")) < before + 2:
         time.sleep(0.01)
