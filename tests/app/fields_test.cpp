@@ -94,7 +94,8 @@ TEST_CASE("a fingerprint tells apart the fields of a step, and the steps of a ch
   };
   check_names(fields_of(BatchOptions()));
   [&]<typename... Options>(const std::variant<Options...>& /*any*/) {
-    (check_names(fields_of_step(Options())), ...);
+    // `combine` cannot be resumed. It has a `method` of its own, and its fit has another.
+    (check_names(std::is_same_v<Options, CombineOptions> ? OptionFields() : fields_of_step(Options())), ...);
   }(StepOptions());
 
   const auto text = [](const std::vector<StepOptions>& steps) {
