@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from calls import json_lines
 
 ROOT = Path(__file__).resolve().parents[1]
 BINARY = Path(os.environ.get("WARPLINE_BINARY", ROOT / "build/warpline")).resolve()
@@ -38,13 +39,17 @@ class Warpline:
         np.save(path, array)
         return path
 
+    def records(self, *arguments, **options):
+        """Runs a batch command on this fixture's device, and returns the report's records in their order."""
+        return json_lines(self.on(*arguments, "--report", "-", **options).stdout)
+
     def resize(self, *arguments, **options):
         return self.run("resize", "--device", self.device, *arguments, **options)
 
     def report(self, *arguments, **options):
         """Resizes, and returns the report's records by input."""
-        lines = self.resize("--report", "-", *arguments, **options).stdout.splitlines()
-        return {record["input"]: record for record in map(json.loads, lines)}
+        records = json_lines(self.resize("--report", "-", *arguments, **options).stdout)
+        return {record["input"]: record for record in records}
 
 
 @pytest.fixture
@@ -68,6 +73,11 @@ def on_gpu(tmp_path, gpus):
 @pytest.fixture(params=["cpu", "cuda"])
 def on_device(request):
     return request.getfixturevalue("on_gpu" if request.param == "cuda" else "warpline")
+
+
+@pytest.fixture
+def device(on_device):
+    return on_device.device
 
 
 @pytest.fixture

@@ -6,11 +6,11 @@ import os
 import cv2
 import numpy as np
 import pytest
+from calls import COPY
 from matches import TRUTH, errors, fit, synthetic
 from pictures import assert_same, image, noise, pillow_resize, read, tree
 from PIL import Image
 
-COPY = ["--scale", 1]
 SHIFT = "1,0,1,0,1,0,0,0,1"
 REAL_TYPES = ["b1", "u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8"]
 WARPED = {"u1": "u1", "u2": "u2", **dict.fromkeys(["u4", "u8", "i4", "i8"], "f8")}

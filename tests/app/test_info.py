@@ -1,8 +1,7 @@
 """`info` on folders, and what it tells of how a file is stored."""
 
-import json
-
 import pytest
+from calls import json_lines
 from pictures import image
 
 
@@ -15,7 +14,7 @@ def test_a_folder_is_walked(warpline, inputs):
     image().convert("LAB").save(inputs / "sub/e.tif", save_all=True, append_images=[image()] * 2)
     image().save(inputs / "sub/f.webp")
     (inputs / "notes.txt").write_text("passed over")
-    records = [json.loads(line) for line in warpline.run("info", "in", "--json").stdout.splitlines()]
+    records = json_lines(warpline.run("info", "in", "--json").stdout)
     assert [
         [record[key] for key in ("input", "frames", "resolution", "color_mode", "alpha")]
         for record in records

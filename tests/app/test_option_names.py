@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from calls import subcommands
 from conftest import ROOT, Warpline
 
 TOKEN = re.compile(
@@ -25,7 +26,7 @@ def strings_in(source):
 def helps(*command):
     text = Warpline(ROOT).run(*command, "--help").stdout
     yield text
-    for name in re.findall(r"^  (\w+)", text.partition("Subcommands:")[2].partition("Example")[0], re.M):
+    for name in subcommands(text):
         yield from helps(*command, name)
 
 

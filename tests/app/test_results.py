@@ -6,12 +6,9 @@ import cv2
 import numpy as np
 import pytest
 from archives import members_of, tar_bytes
+from calls import step_flags
 from pictures import image, read
 from PIL import Image, ImageOps
-
-
-def lines(warpline, *arguments):
-    return [json.loads(line) for line in warpline.on(*arguments, "--report", "-").stdout.splitlines()]
 
 
 def centre_of_mass(pixels):
@@ -39,17 +36,8 @@ def test_the_matrix_leads_from_the_upright_input_to_the_output(on_device, inputs
     exif[274] = 6
     spot.save(inputs / "a.png", exif=exif)
     source = centre_of_mass(np.asarray(ImageOps.exif_transpose(Image.open(inputs / "a.png"))))
-    call = [
-        "run",
-        "in",
-        "-o",
-        "out",
-        "--background",
-        "black",
-        "--resume",
-        *(w for step in steps for w in ("--step", step)),
-    ]
-    (fresh,), (resumed,) = lines(on_device, *call), lines(on_device, *call)
+    call = ["run", "in", "-o", "out", "--background", "black", "--resume", *step_flags(steps)]
+    (fresh,), (resumed,) = on_device.records(*call), on_device.records(*call)
     assert (resumed["status"], resumed["outputs"], resumed["results"]) == ("skipped", [], fresh["results"])
     assert [result["path"] for result in fresh["results"]] == fresh["outputs"]
     for result in fresh["results"]:
@@ -73,7 +61,7 @@ def test_the_matrix_leads_from_the_upright_input_to_the_output(on_device, inputs
 def test_only_what_applies_is_given(warpline, inputs, call, keys):
     image().save(inputs / "a.tif", save_all="{n}" in call, append_images=[image((9, 9))] * ("{n}" in call))
     arguments = [*call.split(), "in", "-o", "out", "--resume"]
-    (fresh,), (resumed,) = lines(warpline, *arguments), lines(warpline, *arguments)
+    (fresh,), (resumed,) = warpline.records(*arguments), warpline.records(*arguments)
     assert [" ".join(sorted(result.keys() - {"path", "bytes"})) for result in fresh["results"]] == keys
     assert (resumed["status"], resumed["results"]) == ("skipped", fresh["results"])
     for result in fresh["results"]:
@@ -90,7 +78,7 @@ def test_an_alignments_matrix_follows_the_steps_before_it(on_device, inputs, tmp
     Image.fromarray(form).save(tmp_path / "form.png")
     Image.fromarray(form[8:, 20:]).save(inputs / "a.png")
     steps = ["--step", "crop --size 200x160 --at 6,3", "--step", "homography --reference form.png"]
-    (fresh,), (resumed,) = (lines(on_device, "run", "in", "-o", "out", *steps, "--resume") for _ in range(2))
+    (fresh,), (resumed,) = (on_device.records("run", "in", "-o", "out", *steps, "--resume") for _ in range(2))
     np.testing.assert_allclose(fresh["results"][0]["matrix"], [[1, 0, 20], [0, 1, 8], [0, 0, 1]], atol=0.05)
     assert (resumed["status"], resumed["results"]) == ("skipped", fresh["results"])
 
@@ -101,13 +89,13 @@ def test_rows_members_and_pipes_have_results(warpline, inputs, tmp_path):
     fit = ["--size", "20x20", "--fit", "contain"]
     matrices = [[[0.5, 0, -0.25], [0, 0.5, 4.75], [0, 0, 1]], [[1, 0, 5], [0, 1, 0], [0, 0, 1]]]
     square = {"width": 20, "height": 20}
-    rows = [line["results"] for line in lines(warpline, "resize", "in", "-o", "all.npy", "--stack", *fit)]
+    rows = [line["results"] for line in warpline.records("resize", "in", "-o", "all.npy", "--stack", *fit)]
     size = (tmp_path / "all.npy").stat().st_size
     assert rows == [[{"path": "all.npy", "bytes": size, **square, "matrix": matrix}] for matrix in matrices]
 
     (tmp_path / "s.tar").write_bytes(tar_bytes([("a.png", (inputs / "a.png").read_bytes())]))
     (member,), (whole,) = (
-        lines(warpline, "resize", "s.tar", "-o", "out", "--resume", *fit) for _ in range(2)
+        warpline.records("resize", "s.tar", "-o", "out", "--resume", *fit) for _ in range(2)
     )
     archive = (tmp_path / "out/s.tar").read_bytes()
     size = len(members_of(archive)[0][1])

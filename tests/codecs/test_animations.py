@@ -5,10 +5,11 @@ import zlib
 
 import numpy as np
 import pytest
+from calls import COPY
 from formats import chunk, saved
 from pictures import assert_close, assert_same, codes, image, read, tree
 from PIL import Image, ImageCms
-from sequences import COPY, EACH, TIMES, animate, moving_patch, resized, shown, stack
+from sequences import EACH, TIMES, animate, moving_patch, resized, shown, stack
 
 
 def assert_same_animation(actual, expected):

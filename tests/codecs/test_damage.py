@@ -7,12 +7,12 @@ import zlib
 
 import numpy as np
 import pytest
+from calls import FOLDER_TO_ARRAYS
 from formats import chunk, png_with, saved
 from pictures import assert_same, codes, image, photo, read
 from PIL import Image
 
 tifffile = pytest.importorskip("tifffile")
-AS_ARRAYS = ["in", "-o", "out", "--scale", 1, "--format", "npy"]
 END = b"\xff\xd9"
 FORMS = {
     "plain": {},
@@ -53,7 +53,7 @@ def test_padding_a_trailer_and_a_missing_end_only_warn(on_device, inputs, out, f
         variants.append(body + b"written by a camera " * 5 + END)
     for number, content in enumerate(variants):
         (inputs / f"{number}.jpg").write_bytes(content)
-    assert all("warnings" in record for record in on_device.report(*AS_ARRAYS).values())
+    assert all("warnings" in record for record in on_device.report(*FOLDER_TO_ARRAYS).values())
     for number in range(len(variants)):
         assert_same(read(out / f"{number}.npy"), pixels(whole), number)
 
@@ -66,7 +66,7 @@ def test_an_overwritten_sector_fails(on_device, inputs, out, form, filler):
     for at in range(1024, len(whole) - 512, 512 * (len(whole) // 51200 + 1)):
         sector = {"zeros": bytes(512), "ones": b"\xff" * 512, "random": rng.bytes(512)}[filler]
         (inputs / f"{at}.jpg").write_bytes(whole[:at] + sector + whole[at + 512 :])
-    records = on_device.report(*AS_ARRAYS, code=1)
+    records = on_device.report(*FOLDER_TO_ARRAYS, code=1)
     passed = [name for name, code in codes(records).items() if code != "damaged"]
     spoilt = [
         name
@@ -93,7 +93,7 @@ def test_a_file_whose_end_is_lost_fails_whatever_follows(on_device, inputs, form
             (inputs / f"{percent}-{name}.jpg").write_bytes(kept + tail)
     for number, start in enumerate(starts_of_scans(whole)[1:]):
         (inputs / f"scan{number}.jpg").write_bytes(whole[:start])
-    verdicts = codes(on_device.report(*AS_ARRAYS, code=1))
+    verdicts = codes(on_device.report(*FOLDER_TO_ARRAYS, code=1))
     assert verdicts == dict.fromkeys(verdicts, "damaged")
 
 
@@ -101,7 +101,7 @@ def test_a_jpeg_that_lacks_a_component_fails(warpline, data, inputs):
     whole = (data / "formats/jpeg/flower_small.q85_420_non_interleaved.jpg").read_bytes()
     for number, start in enumerate(starts_of_scans(whole)[1:]):
         (inputs / f"{number}.jpg").write_bytes(whole[:start] + END)
-    assert codes(warpline.report(*AS_ARRAYS, code=1)) == {"0.jpg": "damaged", "1.jpg": "damaged"}
+    assert codes(warpline.report(*FOLDER_TO_ARRAYS, code=1)) == {"0.jpg": "damaged", "1.jpg": "damaged"}
 
 
 def test_other_formats_without_their_end_or_with_a_trailer(warpline, inputs, out):
@@ -120,7 +120,7 @@ def test_other_formats_without_their_end_or_with_a_trailer(warpline, inputs, out
     ]
     for number, content in enumerate(variants):
         (inputs / f"{number}.png").write_bytes(content)
-    assert all("warnings" in record for record in warpline.report(*AS_ARRAYS).values())
+    assert all("warnings" in record for record in warpline.report(*FOLDER_TO_ARRAYS).values())
     for number in range(len(variants)):
         assert_same(read(out / f"{number}.npy"), np.asarray(picture.convert("RGB")), number)
 
@@ -129,7 +129,7 @@ def test_transparency_before_the_palette_counts(warpline, inputs, out):
     clear = struct.pack(">3H", *np.asarray(image())[0, 0])
     (inputs / "rgb.png").write_bytes(png_with(image(), (b"tRNS", clear), (b"PLTE", bytes(6))))
     (inputs / "indexed.png").write_bytes(png_with(image().quantize(9), (b"tRNS", b"\0\x80")))
-    warpline.resize(*AS_ARRAYS)
+    warpline.resize(*FOLDER_TO_ARRAYS)
     for path in inputs.iterdir():
         assert_same(read(out / f"{path.stem}.npy"), np.asarray(Image.open(path).convert("RGBA")), path)
 
@@ -147,9 +147,9 @@ def test_a_tiff_whose_cut_tail_held_its_palette_or_profile_fails(warpline, input
     struct.pack_into("<I", content, entry.offset + (12 if big else 8), len(content))
     content += content[entry.valueoffset :][: entry.valuebytecount]
     path.write_bytes(content)
-    warpline.resize(*AS_ARRAYS)
+    warpline.resize(*FOLDER_TO_ARRAYS)
     path.write_bytes(content[:-100])
-    assert codes(warpline.report(*AS_ARRAYS, code=1)) == {"a.tif": "damaged"}
+    assert codes(warpline.report(*FOLDER_TO_ARRAYS, code=1)) == {"a.tif": "damaged"}
 
 
 @pytest.mark.parametrize("below", [True, False])
@@ -157,7 +157,7 @@ def test_a_tiffs_thumbnail_gives_way_to_its_picture(warpline, inputs, out, below
     with tifffile.TiffWriter(inputs / "a.tif") as file:
         file.write(np.asarray(image((8, 6))), subfiletype=1, subifds=1 if below else None)
         file.write(np.asarray(image()))
-    assert "warnings" not in warpline.report(*AS_ARRAYS)["in/a.tif"]
+    assert "warnings" not in warpline.report(*FOLDER_TO_ARRAYS)["in/a.tif"]
     assert_same(read(out / "a.npy"), np.asarray(image()))
 
 
@@ -166,7 +166,7 @@ def test_sound_files_of_other_kinds_are_unsupported_in_plain_words(warpline, inp
     (inputs / "XYZE.hdr").write_bytes(b"#?RADIANCE\nFORMAT=32-bit_rle_xyze\n\n-Y 1 +X 1\n\1\1\1\x80")
     (inputs / "CgBI.png").write_bytes(png_with(image(), (b"CgBI", zlib.compress(b"")[:4])))
     tifffile.imwrite(inputs / "raw.tif", np.zeros((4, 4), np.uint16), photometric="cfa")
-    for name, record in warpline.report(*AS_ARRAYS, code=1).items():
+    for name, record in warpline.report(*FOLDER_TO_ARRAYS, code=1).items():
         assert (record["error_code"], name[3:].split(".")[0] in record["error"]) == ("unsupported", True), (
             record
         )
@@ -186,6 +186,6 @@ def test_a_download_that_stopped_ends_in_zeros(warpline, inputs, out, kind, mode
     picture.save(inputs / f"whole.{suffix}", **options)
     whole = (inputs / f"whole.{suffix}").read_bytes()
     (inputs / f"stopped.{suffix}").write_bytes(whole[:-3000] + bytes(3000))
-    records = warpline.report(*AS_ARRAYS, code=1)
+    records = warpline.report(*FOLDER_TO_ARRAYS, code=1)
     assert records[f"in/stopped.{suffix}"]["error_code"] == "damaged"
     assert {path.name for path in out.iterdir()} == {"flat.npy", "whole.npy"}

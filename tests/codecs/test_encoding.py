@@ -5,10 +5,9 @@ import io
 import cv2
 import numpy as np
 import pytest
+from calls import COPY
 from pictures import MODES, assert_same, from_opencv, image, noise, read, tree
 from PIL import Image, ImageDraw, ImageFont
-
-COPY = ["--scale", 1]
 
 
 def saved(picture, kind, **options):

@@ -7,12 +7,11 @@ import zlib
 import cv2
 import numpy as np
 import pytest
+from calls import AS_ARRAYS, COPY
 from formats import chunk, psd_bytes, saved
 from pictures import MODES, assert_same, from_opencv, image, noise, pillow_resize, read
 from PIL import Image, ImageOps
 
-COPY = ["--scale", 1]
-AS_ARRAYS = [*COPY, "--format", "npy"]
 NOT_READ = {"testorig12.jpg"}
 
 

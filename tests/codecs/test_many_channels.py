@@ -4,8 +4,9 @@ import json
 
 import numpy as np
 import pytest
+from calls import COPY
 from pictures import assert_close, assert_same, codes, read
-from sequences import COPY, resized, stack
+from sequences import resized, stack
 
 tifffile = pytest.importorskip("tifffile")
 

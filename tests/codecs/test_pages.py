@@ -4,9 +4,10 @@ import struct
 
 import numpy as np
 import pytest
+from calls import COPY
 from pictures import assert_same, codes, image, read, tree
 from PIL import Image, ImageSequence
-from sequences import COPY, EACH, animate, resized, shown, stack
+from sequences import EACH, animate, resized, shown, stack
 
 tifffile = pytest.importorskip("tifffile")
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
+from calls import COPY
 from formats import psd_bytes
 from pictures import assert_same, codes, image, pillow_resize, read
 from PIL import ExifTags, Image, ImageOps
 
-COPY = ["--scale", 1]
 CARRIERS = ["jpg", "png", "tiff", "bmp"]
 
 

@@ -5,13 +5,9 @@ import shlex
 
 import numpy as np
 import pytest
+from calls import step_flags
 from pictures import MODES, assert_same, image, noise, read, tree
 from PIL import Image, ImageCms
-
-
-def step_flags(steps):
-    return [word for step in steps for word in ("--step", step)]
-
 
 # Each step with the lossless format that holds its result.
 CHAINS = [

@@ -4,12 +4,12 @@ import cv2
 import numpy as np
 import pytest
 import scipy.ndimage
+from calls import COPY
 from formats import saved
 from pictures import assert_close, assert_same, codes, from_opencv, image, noise, read, srgb_encoded
 from PIL import Image
 
 tifffile = pytest.importorskip("tifffile")
-COPY = ["--scale", 1]
 TO_PNG = ["in", "-o", "out", "--format", "png"]
 SHIFT = ["--matrix", "1,0,3,0,1,2,0,0,1"]
 

@@ -18,6 +18,7 @@ import numpy as np
 import pytest
 from alignments import shift, texture
 from archives import tar_bytes
+from calls import subcommands
 from conftest import BINARY, ROOT, Warpline
 from matches import synthetic
 from pictures import image
@@ -270,8 +271,7 @@ def test_each_help_has_examples_that_run(examples, command):
 
 def test_no_command_is_left_out_here():
     for parent, names in [("", COMMANDS), ("tensor", TENSOR_OPERATIONS)]:
-        listing = help_of(parent).partition("Subcommands:")[2].partition("Example")[0]
-        assert re.findall(r"^  (\w+)", listing, re.M) == names
+        assert subcommands(help_of(parent)) == names
 
 
 @pytest.mark.parametrize("command", HELPS)

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import scipy.fft
 import scipy.special
+from calls import subcommands
 from matches import synthetic
 from package import Foreign, host, maker, wl
 from pictures import assert_close, assert_same, image, photo, pillow_resize
@@ -304,8 +305,7 @@ def test_every_flag_of_every_operation_is_a_keyword(warpline):
         return set(re.findall(r"^ +(?:-\w,)?--([\w-]+)", warpline.run(*command, "--help").stdout, re.M))
 
     def commands(*parent):
-        listing = warpline.run(*parent, "--help").stdout.partition("Subcommands:")[2].partition("Example")[0]
-        return [(*parent, name) for name in re.findall(r"^  (\w+)", listing, re.M)]
+        return [(*parent, name) for name in subcommands(warpline.run(*parent, "--help").stdout)]
 
     shared = flags("run")
     for command in commands() + commands("tensor"):

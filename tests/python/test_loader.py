@@ -27,11 +27,6 @@ BAD = {3: "damaged", 17: "unsupported", 18: "damaged", 60: "damaged"}
 pytestmark = pytest.mark.filterwarnings("ignore::warpline.InputWarning")
 
 
-@pytest.fixture
-def device(on_device):
-    return on_device.device
-
-
 def write_pictures(folder):
     """Three classes of JPEGs in every sampling and orientation, with a few files of other kinds."""
     rng = np.random.default_rng(0)

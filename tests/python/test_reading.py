@@ -12,11 +12,6 @@ from PIL import Image, ImageOps
 
 
 @pytest.fixture
-def device(on_device):
-    return on_device.device
-
-
-@pytest.fixture
 def photos(inputs):
     rng = np.random.default_rng(0)
     paths = [inputs / name for name in ["a.jpg", "b.png", "c é.jpg", "gray.jpg", "progressive.jpg", "e.webp"]]

@@ -1,7 +1,6 @@
 """Headers that lie, disks and devices that fail, and files that vanish."""
 
 import io
-import json
 import os
 import resource
 import signal
@@ -12,6 +11,7 @@ import zlib
 
 import numpy as np
 import pytest
+from calls import json_lines
 from formats import png_with, psd_bytes, saved
 from matches import synthetic
 from pictures import assert_same, image, pillow_resize, read, tree
@@ -224,7 +224,7 @@ def test_one_signal_ends_a_computation_of_hours(on_device, inputs, out, tmp_path
             assert process.wait(60) == 128 + signal.SIGTERM
         finally:
             process.kill()
-    lines = [json.loads(line) for line in (tmp_path / "report").read_text().splitlines()]
+    lines = json_lines((tmp_path / "report").read_text())
     assert [line["input"] for line in lines] == job[1:3]
     assert lines[1]["status"] == "skipped"
     assert set(tree(out)) <= {"a.json"}

@@ -6,12 +6,12 @@ import zlib
 
 import numpy as np
 import pytest
+from calls import FOLDER_TO_ARRAYS
 from devices import bench, check_damaged_on_both, counts, with_damage
 from formats import chunk
 from pictures import assert_same, codes, from_opencv, photo, read
 from PIL import Image
 
-AS_ARRAYS = ["in", "-o", "out", "--scale", 1, "--format", "npy"]
 GRAY, RGB, PALETTE, GRAY_ALPHA, RGBA = 0, 2, 3, 4, 6
 CHANNELS = {GRAY: 1, RGB: 3, PALETTE: 1, GRAY_ALPHA: 2, RGBA: 4}
 FORMS = [
@@ -52,7 +52,7 @@ def test_every_form_with_any_filters_has_the_references_pixels(on_device, inputs
         colors = chunk(b"PLTE", rng.bytes(3 << bits)) if kind == PALETTE else b""
         content = png((width, height), kind, bits, colors, pixels(zlib.compress(rows)))
         (inputs / f"{width}x{height}.png").write_bytes(content)
-    assert bench(on_device, *AS_ARRAYS)["decoded"] == counts(on_device.device, 7)
+    assert bench(on_device, *FOLDER_TO_ARRAYS)["decoded"] == counts(on_device.device, 7)
     for path in inputs.iterdir():
         assert_same(read(out / f"{path.stem}.npy"), reference(path, kind, bits), path)
 
@@ -76,7 +76,7 @@ def test_sound_pixels_are_read_however_their_stream_is_wrapped(on_device, inputs
     }
     for name, chunks in variants.items():
         (inputs / f"{name}.png").write_bytes(png(size, RGB, 8, *chunks))
-    on_device.resize(*AS_ARRAYS)
+    on_device.resize(*FOLDER_TO_ARRAYS)
     for name in variants:
         assert_same(read(out / f"{name}.npy"), read(inputs / "clean.png"), name)
 
@@ -96,7 +96,9 @@ def test_broken_pixel_data_is_damage(on_device, inputs):
     }
     for name, content in variants.items():
         (inputs / f"{name}.png").write_bytes(png(size, RGB, 8, content))
-    assert codes(on_device.report(*AS_ARRAYS, code=1)) == {f"{name}.png": "damaged" for name in variants}
+    assert codes(on_device.report(*FOLDER_TO_ARRAYS, code=1)) == {
+        f"{name}.png": "damaged" for name in variants
+    }
 
 
 def test_a_damaged_chunk_that_would_change_the_result_is_damage(warpline, inputs):
@@ -133,7 +135,7 @@ def test_large_files_wait_among_small_ones(on_device, inputs, out):
     rng = np.random.default_rng(3)
     for number, size in enumerate([(2000, 1500), (90, 70), (1801, 1203), (300, 200)]):
         photo(rng, *size).convert("RGB" if number < 2 else "RGBA").save(inputs / f"{number}.png")
-    assert bench(on_device, *AS_ARRAYS)["decoded"] == counts(on_device.device, 4)
+    assert bench(on_device, *FOLDER_TO_ARRAYS)["decoded"] == counts(on_device.device, 4)
     for path in inputs.iterdir():
         assert_same(read(out / f"{path.stem}.npy"), read(path), path)
 

@@ -4,11 +4,10 @@ import struct
 
 import numpy as np
 import pytest
+from calls import FOLDER_TO_ARRAYS
 from formats import psd_bytes
 from pictures import assert_close, assert_same, codes, image, noise, read
 from PIL import Image
-
-AS_ARRAYS = ["in", "-o", "out", "--scale", 1, "--format", "npy"]
 
 
 @pytest.mark.parametrize("large", [False, True])
@@ -21,7 +20,7 @@ def test_gray_and_rgb_of_every_depth(warpline, inputs, out, packed, large):
             array[2:4] = 0
             arrays[f"{mode}{dtype}"] = array
             (inputs / f"{mode}{dtype}.psd").write_bytes(psd_bytes(array, mode, packed, large=large))
-    warpline.resize(*AS_ARRAYS)
+    warpline.resize(*FOLDER_TO_ARRAYS)
     for name, array in arrays.items():
         assert_same(read(out / f"{name}.npy"), array, name)
 
@@ -29,7 +28,7 @@ def test_gray_and_rgb_of_every_depth(warpline, inputs, out, packed, large):
 @pytest.mark.parametrize("packed", [False, True])
 def test_cmyk_is_pillows(warpline, inputs, out, packed):
     (inputs / "a.psd").write_bytes(psd_bytes(np.asarray(image(mode="RGBA")), 4, packed))
-    warpline.resize(*AS_ARRAYS)
+    warpline.resize(*FOLDER_TO_ARRAYS)
     assert_same(read(out / "a.npy"), np.asarray(Image.open(inputs / "a.psd").convert("RGB")))
 
 
@@ -39,7 +38,7 @@ def test_a_fourth_channel_is_alpha_unless_it_is_a_saved_selection(warpline, inpu
     (inputs / "transparent.psd").write_bytes(psd_bytes(merged, layers=-1))
     (inputs / "layered.psd").write_bytes(psd_bytes(merged, layers=1))
     (inputs / "flat.psd").write_bytes(psd_bytes(merged, resources={1006: b"\7Alpha 1"}))
-    warpline.resize(*AS_ARRAYS)
+    warpline.resize(*FOLDER_TO_ARRAYS)
     assert_close(read(out / "transparent.npy"), np.dstack([colors, alpha]), 1)
     for name in ["layered", "flat"]:
         assert_same(read(out / f"{name}.npy"), merged[..., :3], name)
@@ -59,7 +58,7 @@ def test_documents_that_have_no_picture_to_read(warpline, inputs):
     (inputs / "unmerged.psd").write_bytes(psd_bytes(array, resources={1057: b"\0\0\0\1\0"}))
     (inputs / "duotone.psd").write_bytes(psd_bytes(array[..., 0], 8))
     (inputs / "long-run.psd").write_bytes(psd_bytes(array[:1, :2], packed=True)[:-3] + b"\x81\0\0")
-    records = warpline.report(*AS_ARRAYS, code=1)
+    records = warpline.report(*FOLDER_TO_ARRAYS, code=1)
     assert codes(records) == {
         "unmerged.psd": "unsupported",
         "duotone.psd": "unsupported",

@@ -163,8 +163,7 @@ def test_a_stack_has_one_for_all_its_rows(on_device, tmp_path, shape, flags):
 
 def test_resume_heeds_it_on_both_sides(warpline, out):
     def redone(*call):
-        lines = warpline.run(*call, "--resume", "--report", "-").stdout.splitlines()
-        return [json.loads(line)["input"] for line in lines if '"ok"' in line]
+        return [record["input"] for record in warpline.records(*call, "--resume") if record["status"] == "ok"]
 
     forward, inverse = ["dct", "in", "-o", "out"], ["idct", "out", "-o", "back", "--format", "npy"]
     assert [len(redone(*call)) for call in (forward, inverse, forward, inverse)] == [2, 2, 0, 0]

@@ -139,9 +139,8 @@ def test_a_failed_input_is_tried_again_and_a_dry_run_lists_what_is_left(warpline
 
 
 def test_second_arrays_matrices_and_steps_count_by_content(warpline, tmp_path):
-    def statuses(*arguments):
-        lines = warpline.on(*arguments, *JOB, "--report", "-").stdout.splitlines()
-        return ['"ok"' in line for line in lines]
+    def are_redone(*arguments):
+        return [record["status"] == "ok" for record in warpline.records(*arguments, *JOB)]
 
     for name in ["in/a.npy", "in/b.npy", "with/a.npy", "with/b.npy", "one.npy", "h.npy"]:
         warpline.save(name, np.eye(3))
@@ -151,10 +150,10 @@ def test_second_arrays_matrices_and_steps_count_by_content(warpline, tmp_path):
         (["homography", "--matrix", "h.npy"], "h.npy", [True, True]),
         (["run", "--step", "resize --scale 2", "--step", "dct --preview"], "in/a.npy", [True, False]),
     ]:
-        statuses(*job)
-        assert statuses(*job) == [False, False]
+        are_redone(*job)
+        assert are_redone(*job) == [False, False]
         warpline.save(changed, np.diag([2.0, 3, 1]))
-        assert statuses(*job) == expected
+        assert are_redone(*job) == expected
 
 
 def test_shards_share_records_and_clean_up_only_after_themselves(redone, out):

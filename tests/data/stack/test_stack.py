@@ -1,10 +1,10 @@
 """Training arrays: --stack, --dtype, --mean, --std and --layout, against Pillow and NumPy."""
 
-import json
 import resource
 
 import numpy as np
 import pytest
+from calls import json_lines
 from pictures import assert_close, assert_same, image, noise, pillow_resize, read, shard_of, tree
 from PIL import Image
 from scipy import fft
@@ -16,7 +16,7 @@ STACK = ["-o", "out/all.npy", "--stack"]
 
 
 def index_of(path):
-    return [json.loads(line) for line in path.with_suffix(".index.jsonl").read_text().splitlines()]
+    return json_lines(path.with_suffix(".index.jsonl").read_text())
 
 
 def resized(path, mode="RGB"):

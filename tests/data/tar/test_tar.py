@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from archives import entry, headers_of, members_of, names_in, pixels, tar_bytes
+from calls import json_lines
 from formats import saved
 from pictures import assert_same, image, pillow_resize
 
@@ -150,7 +151,7 @@ def test_a_stack_takes_the_pictures_of_archives(on_device, tmp_path):
     assert_same(
         np.load(tmp_path / "all.npy"), np.stack([pillow_resize(image(seed=i), (20, 15)) for i in (1, 2)])
     )
-    index = map(json.loads, (tmp_path / "all.index.jsonl").read_text().splitlines())
+    index = json_lines((tmp_path / "all.index.jsonl").read_text())
     assert [line["input"] for line in index] == ["in.tar/a.png", "in.tar/b.png"]
 
 
@@ -241,7 +242,7 @@ def test_a_stack_has_no_row_of_a_sample_that_failed(warpline, tmp_path):
     assert_same(
         np.load(tmp_path / "all.npy"), np.stack([pillow_resize(image(seed=i), (20, 15)) for i in kept])
     )
-    index = list(map(json.loads, (tmp_path / "all.index.jsonl").read_text().splitlines()))
+    index = json_lines((tmp_path / "all.index.jsonl").read_text())
     assert index == [{"version": 1, "row": row, "input": f"in.tar/{names[i]}"} for row, i in enumerate(kept)]
     assert report["in.tar/0.a.png"]["status"] == report["in.tar/5.mask.png"]["status"] == "skipped"
 

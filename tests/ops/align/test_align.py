@@ -98,10 +98,9 @@ def test_different_photos_have_no_reliable_fit(on_device, data, out):
     photos = sorted((data / "photos").iterdir())
     # All pairs take the CPU a minute.
     for reference in photos if on_device.device == "cuda" else photos[2::7]:
-        done = on_device.on(
-            "homography", *photos, "--reference", reference, "--no-warp", "-o", out, "--report", "-", code=1
+        records = on_device.records(
+            "homography", *photos, "--reference", reference, "--no-warp", "-o", out, code=1
         )
-        records = [json.loads(line) for line in done.stdout.splitlines()]
         assert [r.get("error_code") for r in records] == [
             None if p == reference else "unreliable" for p in photos
         ]
@@ -256,8 +255,7 @@ def test_the_image_is_the_warp_by_the_matrix_in_its_record(on_device, pair, out,
 
 def test_an_unreliable_input_gets_its_record_and_no_image(on_device, pair, out):
     Image.fromarray(texture(5)).save(pair[0] / "b.png")
-    done = on_device.on("homography", *pair, "-o", out, "--preview", "--report", "-", code=1)
-    good, bad = map(json.loads, done.stdout.splitlines())
+    good, bad = on_device.records("homography", *pair, "-o", out, "--preview", code=1)
     assert (good["status"], bad["error_code"]) == ("ok", "unreliable")
     assert sorted(map(str, out.iterdir())) == sorted(good["outputs"] + bad["outputs"])
     assert bad["outputs"] == [str(out / "b.preview.png"), str(out / "b.json")]

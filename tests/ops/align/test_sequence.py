@@ -9,6 +9,7 @@ import scenes
 import tifffile
 from alignments import shift, texture
 from archives import tar_bytes
+from calls import json_lines
 from PIL import Image
 
 SCENE = texture(7, (420, 1100))
@@ -111,7 +112,7 @@ def test_bad_frames_fail_alone_and_the_rest_are_joined_across_them(on_device, in
     done = on_device.on(
         "homography", inputs, "--sequence", "-o", out, "--report", "-", "--threads", threads, code=1
     )
-    records = [json.loads(line) for line in done.stdout.splitlines()]
+    records = json_lines(done.stdout)
     codes = ["damaged", None, None, "unsupported", None, "unreliable", "unreliable", None]
     assert [record.get("error_code") for record in records] == codes
     assert "--reference" not in done.stderr

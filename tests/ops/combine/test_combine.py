@@ -1,6 +1,5 @@
 """`combine`, against NumPy and scenes whose truth is known."""
 
-import json
 import os
 import subprocess
 import warnings
@@ -11,6 +10,7 @@ import pytest
 import scenes
 import tifffile
 from alignments import shift, texture
+from calls import json_lines
 from pictures import assert_same, image, noise, read
 from PIL import Image, ImageCms
 
@@ -28,10 +28,6 @@ def save_views(folder, places, gains=None):
     for number, (left, top) in enumerate(places):
         part = SCENE[top : top + 200, left : left + 260] * (gains[number] if gains else 1)
         Image.fromarray(part.round().astype(np.uint8)).save(folder / f"{number}.png")
-
-
-def records_of(done):
-    return [json.loads(line) for line in done.stdout.splitlines()]
 
 
 @pytest.mark.parametrize("method", REDUCTIONS)
@@ -170,7 +166,7 @@ def test_a_mosaic_has_no_seams_and_tells_where_each_picture_lies(on_device, inpu
     gain = cv2.blur(read(tmp_path / "a.png").sum(2) / SCENE.sum(2), (3, 3))
     assert 0.74 < gain.min() < gain.max() < 1.01
     assert max(np.abs(np.diff(gain, axis=axis)).max() for axis in (0, 1)) < 0.03
-    for record, place in zip(records_of(done), places, strict=True):
+    for record, place in zip(json_lines(done.stdout), places, strict=True):
         (result,) = record["results"]
         assert (result["width"], result["height"]) == (600, 330)
         assert np.array(result["matrix"]) == pytest.approx(shift(*place), abs=0.1)
@@ -220,10 +216,10 @@ def test_inputs_that_fail_are_left_out_and_named(on_device, inputs, tmp_path):
     (inputs / "2.png").write_bytes((inputs / "2.png").read_bytes()[:5000])
     Image.fromarray(texture(1)).save(inputs / "3.png")
     Image.open(inputs / "4.png").convert("L").save(inputs / "4.png")
-    arguments = "combine", inputs, "--reference", inputs / "0.png", "-o", "a.png", "--report", "-"
+    arguments = "combine", inputs, "--reference", inputs / "0.png", "-o", "a.png"
     assert "no picture is written" in on_device.on(*arguments, "--fail-fast", code=1).stderr
     assert not (tmp_path / "a.png").exists()
-    records = records_of(on_device.on(*arguments, code=1))
+    records = on_device.records(*arguments, code=1)
     assert [record.get("error_code") for record in records] == [
         None,
         None,
@@ -242,7 +238,7 @@ def test_an_odd_first_picture_is_told_and_a_reference_overrules_it(on_device, in
     done = on_device.on(
         "combine", inputs, "--reference", inputs / "2.png", "-o", "a.png", "--report", "-", code=1
     )
-    assert [record["status"] for record in records_of(done)] == ["failed", "ok", "ok", "ok"]
+    assert [record["status"] for record in json_lines(done.stdout)] == ["failed", "ok", "ok", "ok"]
     assert_same(read(tmp_path / "a.png"), SCENE[:200, :260])
 
 
@@ -268,7 +264,13 @@ def test_unlike_depths_profiles_and_channels_of_a_stack_are_not_mixed(warpline, 
     done = warpline.run(
         "combine", inputs, data / "cases/jpeg_dcf_adobergb.jpg", "-o", "a.png", "--report", "-", code=1
     )
-    assert [record["status"] for record in records_of(done)] == ["ok", "ok", "failed", "failed", "failed"]
+    assert [record["status"] for record in json_lines(done.stdout)] == [
+        "ok",
+        "ok",
+        "failed",
+        "failed",
+        "failed",
+    ]
     for cause in ["samples are u16", "2 channels", "--color srgb"]:
         assert cause in done.stderr
 

@@ -100,8 +100,8 @@ def test_unreliable_tables_fail_with_a_reason_and_a_record(on_device, out):
     tables = unreliable_tables()
     for name, (table, _) in tables.items():
         on_device.save(f"in/{name}.npy", table)
-    lines = on_device.on("homography", "in", "-o", out, "--mask", "--report", "-", code=1).stdout.splitlines()
-    assert {(r["status"], r["error_code"], len(r["outputs"])) for r in map(json.loads, lines)} == {
+    records = on_device.records("homography", "in", "-o", out, "--mask", code=1)
+    assert {(r["status"], r["error_code"], len(r["outputs"])) for r in records} == {
         ("failed", "unreliable", 1)
     }
     for name, (table, reason) in tables.items():

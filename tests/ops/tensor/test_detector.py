@@ -1,7 +1,5 @@
 """`softmax`, `sigmoid`, `topk` and `nms` against SciPy, NumPy and torch, on each device."""
 
-import json
-
 import numpy as np
 import pytest
 from detections import suppressed
@@ -21,8 +19,7 @@ def run_all(warpline, arrays, *flags):
 
 
 def failures(warpline, *arguments):
-    lines = warpline.on(*arguments, "-o", "out", "--report", "-", code=1).stdout.splitlines()
-    return {record["input"]: record for record in map(json.loads, lines)}
+    return {record["input"]: record for record in warpline.records(*arguments, "-o", "out", code=1)}
 
 
 def logits(rng):

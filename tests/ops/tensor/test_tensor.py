@@ -3,10 +3,10 @@
 import itertools
 import re
 import shlex
-from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import ROOT
 from detections import suppressed
 from pictures import assert_same, image, read, tree
 from PIL import Image
@@ -176,7 +176,7 @@ def test_the_manuals_detector_example(on_device):
     outputs = {name: rng.normal(0, 1, (500, 8)).astype("f4") for name in "ab"}
     for name, output in outputs.items():
         on_device.save(f"raw/{name}.npy", output)
-    manual = (Path(__file__).parents[3] / "docs/tensor.md").read_text()
+    manual = (ROOT / "docs/tensor.md").read_text()
     script = re.search(r"## Example.*?```sh\n(.*?)```", manual, re.DOTALL)[1].replace("\\\n", "")
     for line in script.splitlines():
         if words := shlex.split(line, comments=True):
