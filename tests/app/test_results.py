@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from archives import members_of, tar_bytes
 from calls import step_flags
-from pictures import image, read
+from pictures import image, oriented, read
 from PIL import Image, ImageOps
 
 
@@ -32,9 +32,7 @@ def centre_of_mass(pixels):
 def test_the_matrix_leads_from_the_upright_input_to_the_output(on_device, inputs, steps):
     y, x = np.indices((121, 90))
     spot = Image.fromarray((250 * np.exp(-((x - 40) ** 2 + (y - 66) ** 2) / 18)).astype("u1"))
-    exif = Image.Exif()
-    exif[274] = 6
-    spot.save(inputs / "a.png", exif=exif)
+    spot.save(inputs / "a.png", exif=oriented(6))
     source = centre_of_mass(np.asarray(ImageOps.exif_transpose(Image.open(inputs / "a.png"))))
     call = ["run", "in", "-o", "out", "--background", "black", "--resume", *step_flags(steps)]
     (fresh,), (resumed,) = on_device.records(*call), on_device.records(*call)

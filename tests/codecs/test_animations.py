@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from calls import COPY
 from formats import chunk, saved
-from pictures import assert_close, assert_same, codes, image, read, tree
-from PIL import Image, ImageCms
+from pictures import assert_close, assert_same, codes, image, read, srgb_profile, tree
+from PIL import Image
 from sequences import EACH, TIMES, animate, moving_patch, resized, shown, stack
 
 
@@ -174,7 +174,7 @@ def test_frames_that_come_out_equal_all_stay_in_a_lossy_webp(warpline, inputs, o
 
 @pytest.mark.parametrize("extension", ["png", "webp"])
 def test_an_animation_carries_its_profile_and_metadata(warpline, inputs, out, extension):
-    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    profile = srgb_profile()
     tags = Image.Exif()
     tags.update({0x010F: "Maker", 0x0112: 6})
     frames = moving_patch("RGB")

@@ -1,12 +1,12 @@
 """A file with all its pixels is read, and one that has lost some is not."""
 
-import io
 import re
 import struct
 import zlib
 
 import numpy as np
 import pytest
+from archives import pixels
 from calls import FOLDER_TO_ARRAYS
 from formats import chunk, png_with, saved
 from pictures import assert_same, codes, image, photo, read
@@ -25,10 +25,6 @@ FORMS = {
 
 def jpeg(form, size=(320, 240)):
     return saved(photo(np.random.default_rng(0), *size), "JPEG", **FORMS[form])
-
-
-def pixels(content):
-    return np.asarray(Image.open(io.BytesIO(content)))
 
 
 def starts_of_scans(content):

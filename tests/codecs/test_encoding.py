@@ -5,15 +5,11 @@ import io
 import cv2
 import numpy as np
 import pytest
+from archives import pixels
 from calls import COPY
+from formats import saved
 from pictures import MODES, assert_same, from_opencv, image, noise, read, tree
 from PIL import Image, ImageDraw, ImageFont
-
-
-def saved(picture, kind, **options):
-    file = io.BytesIO()
-    picture.save(file, kind, **options)
-    return file
 
 
 @pytest.mark.parametrize("option", ["optimize", "progressive"])
@@ -23,8 +19,8 @@ def test_jpeg_options_keep_the_pixels_and_shrink_the_file(on_device, inputs, out
     on_device.resize(inputs, "-o", out, *COPY, "--format", "jpg", f"--{option}")
     for mode in ["L", "RGB"]:
         plain = saved(image((200, 150), mode), "JPEG", quality=90)
-        assert (out / f"{mode}.jpg").stat().st_size < plain.tell()
-        assert_same(read(out / f"{mode}.jpg"), np.asarray(Image.open(plain)))
+        assert (out / f"{mode}.jpg").stat().st_size < len(plain)
+        assert_same(read(out / f"{mode}.jpg"), pixels(plain))
         assert ("progressive" in Image.open(out / f"{mode}.jpg").info) == (option == "progressive")
 
 
@@ -45,11 +41,11 @@ def test_lossy_webp_is_as_good_and_as_small_as_pillows(warpline, data, out, flag
     photo = Image.open(data / "photos/kodim23.png")
     warpline.resize(data / "photos/kodim23.png", "-o", out, *COPY, "--format", "webp", *flags)
     theirs = saved(photo, "WEBP", **{"quality": 90, **options})
-    assert (out / "kodim23.webp").stat().st_size == pytest.approx(theirs.tell(), rel=0.02)
-    quality = [
-        cv2.PSNR(np.asarray(Image.open(file)), np.asarray(photo)) for file in (out / "kodim23.webp", theirs)
-    ]
-    assert quality[0] > quality[1] - 0.1
+    assert (out / "kodim23.webp").stat().st_size == pytest.approx(len(theirs), rel=0.02)
+    assert (
+        cv2.PSNR(read(out / "kodim23.webp"), np.asarray(photo))
+        > cv2.PSNR(pixels(theirs), np.asarray(photo)) - 0.1
+    )
 
 
 def test_webp_stays_webp_with_its_alpha_and_has_a_longest_side(warpline, inputs, out):
@@ -85,7 +81,7 @@ def test_png_is_nearly_as_small_as_pillows_and_smaller_if_optimized(warpline, da
         )
     small = tree(tmp_path / "small")
     for name, content in tree(tmp_path / "quick").items():
-        pillows = saved(Image.open(io.BytesIO(content)), "PNG").tell()
+        pillows = len(saved(Image.open(io.BytesIO(content)), "PNG"))
         assert len(small[name]) < len(content) <= 1.15 * pillows, name
 
 

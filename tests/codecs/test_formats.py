@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from calls import AS_ARRAYS, COPY
 from formats import chunk, psd_bytes, saved
-from pictures import MODES, assert_same, from_opencv, image, noise, pillow_resize, read
+from pictures import MODES, assert_same, flattened, from_opencv, image, noise, oriented, pillow_resize, read
 from PIL import Image, ImageOps
 
 NOT_READ = {"testorig12.jpg"}
@@ -216,21 +216,13 @@ def test_a_stereo_pair_warns_and_a_gain_map_does_not(warpline, data):
 @pytest.mark.parametrize("flags", [[], ["--no-orient"]])
 def test_orientation_is_applied_before_resizing(on_device, inputs, out, flags):
     for orientation in range(1, 9):
-        exif = Image.Exif()
-        exif[0x0112] = orientation
-        image((131, 70)).save(inputs / f"{orientation}.jpg", exif=exif)
-        image((131, 70), "LA").save(inputs / f"{orientation}p.png", exif=exif)
+        image((131, 70)).save(inputs / f"{orientation}.jpg", exif=oriented(orientation))
+        image((131, 70), "LA").save(inputs / f"{orientation}p.png", exif=oriented(orientation))
     on_device.resize(inputs, "-o", out, "--size", "40x30", "--fit", "fill", "--format", "png", *flags)
     for path in inputs.iterdir():
         picture = Image.open(path) if flags else ImageOps.exif_transpose(Image.open(path))
         assert_same(read(out / f"{path.stem}.png"), pillow_resize(picture, (40, 30)), path)
         assert not Image.open(out / f"{path.stem}.png").getexif()
-
-
-def flattened(picture, background):
-    under = Image.new("RGB", picture.size, background)
-    under.paste(picture.convert("RGB"), mask=picture.convert("RGBA").getchannel("A"))
-    return under
 
 
 @pytest.mark.parametrize(("channels", "mode"), [("gray", "L"), ("rgb", "RGB"), ("rgba", "RGBA")])
@@ -251,10 +243,9 @@ def test_jpeg_outputs_decode_as_pillows_do(on_device, inputs, out, quality, subs
     flags = ["--quality", quality, "--subsampling", subsampling] if quality else []
     on_device.resize(inputs, "-o", out, *COPY, "--format", "jpg", *flags)
     for mode in MODES:
-        encoded = io.BytesIO()
         opaque = flattened(image((37, 29), mode), "white").convert(mode.rstrip("A"))
-        opaque.save(encoded, "JPEG", quality=quality or 90, subsampling=":".join(subsampling or "420"))
-        assert_same(read(out / f"{mode}.jpg"), np.asarray(Image.open(encoded)), mode)
+        encoded = saved(opaque, "JPEG", quality=quality or 90, subsampling=":".join(subsampling or "420"))
+        assert_same(read(out / f"{mode}.jpg"), np.asarray(Image.open(io.BytesIO(encoded))), mode)
 
 
 @pytest.mark.parametrize("extension", ["png", "tiff", "bmp", "npy"])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from calls import COPY
 from formats import psd_bytes
-from pictures import assert_same, codes, image, pillow_resize, read
+from pictures import assert_same, codes, image, oriented, pillow_resize, read
 from PIL import ExifTags, Image, ImageOps
 
 CARRIERS = ["jpg", "png", "tiff", "bmp"]
@@ -54,9 +54,7 @@ def test_moved_pixels_keep_their_palette_and_indices(on_device, inputs, out, ext
 
 
 def test_a_palette_is_turned_upright_and_keeps_its_transparency_and_padding(on_device, inputs, out):
-    exif = Image.Exif()
-    exif[ExifTags.Base.Orientation] = 6
-    mask().save(inputs / "a.png", transparency=bytes([255, 0, 128]), exif=exif)
+    mask().save(inputs / "a.png", transparency=bytes([255, 0, 128]), exif=oriented(6))
     upright = ImageOps.exif_transpose(Image.open(inputs / "a.png"))
     expected = ImageOps.expand(upright.convert("RGBA"), (1, 0), "white")
     for extension, mode in [("png", "P"), ("tiff", "RGBA")]:
@@ -114,11 +112,10 @@ def test_resolution_is_scaled_with_the_picture(on_device, inputs, out, extension
 
 
 def test_resolution_in_other_forms(on_device, inputs, out):
-    exif = Image.Exif()
+    exif = oriented(6)
     exif.update(
         {ExifTags.Base.XResolution: 100, ExifTags.Base.YResolution: 50, ExifTags.Base.ResolutionUnit: 3}
     )
-    exif[ExifTags.Base.Orientation] = 6
     image().save(inputs / "exif.jpg", exif=exif)
     image().save(inputs / "webp.webp", exif=exif)
     for dpi in [72, 96]:

@@ -6,8 +6,8 @@ import shlex
 import numpy as np
 import pytest
 from calls import step_flags
-from pictures import MODES, assert_same, image, noise, read, tree
-from PIL import Image, ImageCms
+from pictures import MODES, assert_same, image, noise, read, srgb_profile, tree
+from PIL import Image
 
 # Each step with the lossless format that holds its result.
 CHAINS = [
@@ -48,7 +48,7 @@ def test_a_chain_equals_its_steps_through_files(on_device, inputs, out, chain):
 
 
 def test_an_image_keeps_its_alpha_and_profile(on_device, inputs, out):
-    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    profile = srgb_profile()
     picture = image((40, 30), "RGBA")
     picture.save(inputs / "a.png", icc_profile=profile)
     on_device.on(

@@ -13,7 +13,7 @@ import pytest
 import scipy.stats
 from archives import tar_bytes
 from package import MEAN, STD, host, normalized, wl
-from pictures import assert_same, photo
+from pictures import assert_same, oriented, photo
 from PIL import Image, ImageOps
 
 TRAIN = (
@@ -37,12 +37,10 @@ def write_pictures(folder):
             / f"{number:02}.{'png' if number % 10 == 5 else 'jpg'}"
         )
         path.parent.mkdir(exist_ok=True)
-        exif = Image.Exif()
-        exif[0x112] = number % 8 + 1
         picture = photo(rng, *rng.integers(30, 160, 2)).convert("L" if number % 7 == 6 else "RGB")
         picture.save(
             path,
-            exif=exif,
+            exif=oriented(number % 8 + 1),
             subsampling=number % 3,
             progressive=number % 11 == 4,
             restart_marker_rows=number % 13 == 0,

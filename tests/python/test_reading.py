@@ -7,7 +7,7 @@ import pickle
 import numpy as np
 import pytest
 from package import MEAN, STD, host, normalized, wl
-from pictures import assert_same, image, photo, pillow_resize, tree
+from pictures import assert_same, image, oriented, photo, pillow_resize, tree
 from PIL import Image, ImageOps
 
 
@@ -33,9 +33,7 @@ def test_read_gives_pillows_pixels_from_paths_and_bytes(photos, device):
 
 
 def test_read_keeps_orientation_depth_pages_and_arrays(inputs, device):
-    exif = Image.Exif()
-    exif[0x112] = 6
-    image().save(inputs / "turned.jpg", exif=exif)
+    image().save(inputs / "turned.jpg", exif=oriented(6))
     assert_same(
         host(wl.read(inputs / "turned.jpg", device)),
         np.asarray(ImageOps.exif_transpose(Image.open(inputs / "turned.jpg"))),

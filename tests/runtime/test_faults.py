@@ -1,6 +1,5 @@
 """Headers that lie, disks and devices that fail, and files that vanish."""
 
-import io
 import os
 import resource
 import signal
@@ -22,9 +21,7 @@ SIZE = ["--size", "8x8"]
 
 def claiming(kind, side):
     """A small file whose header says that it has `side` x `side` pixels."""
-    file = io.BytesIO()
-    image((123, 123)).save(file, kind)
-    content = bytearray(file.getvalue())
+    content = saved(image((123, 123)), kind)
     if kind == "PPM":
         return content.replace(b"123 123", b"%d %d" % (side, side), 1)
     if kind == "TIFF":

@@ -8,7 +8,7 @@ import pty
 import subprocess
 
 import numpy as np
-from pictures import image, noise, read
+from pictures import image, noise, oriented, read
 from PIL import Image
 
 STAGES = ["read", "decode", "upload", "compute", "download", "encode", "write"]
@@ -117,9 +117,7 @@ def test_a_full_standard_output_is_an_error(warpline):
 
 
 def test_info(warpline, inputs):
-    exif = Image.Exif()
-    exif[0x0112] = 6
-    image((40, 30)).save(inputs / "a.jpg", exif=exif)
+    image((40, 30)).save(inputs / "a.jpg", exif=oriented(6))
     np.save(inputs / "b.npy", np.zeros(7, np.complex64))
     done = warpline.run("info", "in/a.jpg", "in/b.npy", "gone", "--json", code=1)
     photo, array, missing = map(json.loads, done.stdout.splitlines())

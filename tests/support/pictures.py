@@ -6,7 +6,7 @@ from fractions import Fraction
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image, ImageCms
 
 FILTERS = ["lanczos", "bicubic", "bilinear", "hamming", "box", "nearest"]
 MODES = {"L": (), "LA": (2,), "RGB": (3,), "RGBA": (4,)}
@@ -87,3 +87,27 @@ def photo(rng, width, height):
     small = Image.fromarray(rng.integers(0, 256, (height // 9 + 1, width // 9 + 1, 3), np.uint8))
     smooth = np.asarray(small.resize((width, height), Image.Resampling.BICUBIC))
     return Image.fromarray(smooth ^ rng.integers(0, 8, smooth.shape, np.uint8))
+
+
+def save_pngs(folder, *names):
+    """Saves the same PNG under each name, whatever its extension."""
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        image().save(folder / name, "PNG")
+
+
+def oriented(orientation):
+    """EXIF that holds this orientation alone."""
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    return exif
+
+
+def srgb_profile():
+    return ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+
+
+def flattened(picture, background):
+    under = Image.new("RGB", picture.size, background)
+    under.paste(picture.convert("RGB"), mask=picture.convert("RGBA").getchannel("A"))
+    return under

@@ -9,7 +9,7 @@ import pytest
 from calls import FOLDER_TO_ARRAYS
 from devices import bench, check_damaged_on_both, counts, with_damage
 from formats import chunk
-from pictures import assert_same, codes, from_opencv, photo, read
+from pictures import assert_same, codes, from_opencv, oriented, photo, read
 from PIL import Image
 
 GRAY, RGB, PALETTE, GRAY_ALPHA, RGBA = 0, 2, 3, 4, 6
@@ -102,11 +102,9 @@ def test_broken_pixel_data_is_damage(on_device, inputs):
 
 
 def test_a_damaged_chunk_that_would_change_the_result_is_damage(warpline, inputs):
-    exif = Image.Exif()
-    exif[0x0112] = 6
     rows = pixels(zlib.compress(filtered_rows(np.random.default_rng(0), (3, 2), 8)))
     chunks = {
-        b"eXIf": exif.tobytes()[6:],
+        b"eXIf": oriented(6).tobytes()[6:],
         b"pHYs": struct.pack(">IIB", 11811, 11811, 1),
         b"acTL": struct.pack(">II", 1, 0),
         b"iTXt": b"XML:com.adobe.xmp" + bytes(5) + b"<x/>",

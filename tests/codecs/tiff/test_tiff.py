@@ -7,7 +7,7 @@ import os
 import cv2
 import numpy as np
 import pytest
-from pictures import assert_close, assert_same, image, noise, read
+from pictures import assert_close, assert_same, image, noise, read, srgb_encoded
 from PIL import Image, ImageOps
 
 tifffile = pytest.importorskip("tifffile")
@@ -139,14 +139,11 @@ def test_lab_has_the_right_white(warpline, inputs, out, dtype):
         photometric="cielab",
     )
     warpline.resize(inputs, "-o", out, *AS_ARRAYS, "--depth", 8)
-    xyz = ((lab[..., :1] + 16) / 116 + lab[..., [1, 0, 2]] * [1 / 500, 0, -1 / 200]) ** 3 * [
-        0.9642,
-        1,
-        0.8249,
-    ]
+    d50 = [0.9642, 1, 0.8249]
+    xyz = ((lab[..., :1] + 16) / 116 + lab[..., [1, 0, 2]] * [1 / 500, 0, -1 / 200]) ** 3 * d50
     srgb_under_d50 = np.array([[0.4361, 0.3851, 0.1431], [0.2225, 0.7169, 0.0606], [0.0139, 0.0971, 0.7141]])
     light = xyz @ np.linalg.inv(srgb_under_d50).T
-    assert_close(read(out / "a.tif.npy"), 255 * (1.055 * light ** (1 / 2.4) - 0.055), 1)
+    assert_close(read(out / "a.tif.npy"), 255 * srgb_encoded(light), 1)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

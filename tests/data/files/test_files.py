@@ -9,21 +9,15 @@ from unittest.mock import ANY
 
 import numpy as np
 import pytest
-from pictures import image, read, tree
+from pictures import image, read, save_pngs, tree
 
 SIZE = ["--size", "8x8"]
 
 
-def make(folder, *names):
-    for name in names:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        image().save(folder / name, "PNG")
-
-
 def test_a_walk_mirrors_the_tree_in_order_and_passes_over_the_rest(warpline, inputs, tmp_path):
-    make(inputs, "b.JPEG", "a/z.png", "a/deep/y.gif", "c.tar.bmp")
-    make(inputs, ".hidden.png", "._b.jpg", ".git/x.png", "b.preview.png", "Thumbs.db", "out/old.png")
-    make(tmp_path, "elsewhere/direct.txt")
+    save_pngs(inputs, "b.JPEG", "a/z.png", "a/deep/y.gif", "c.tar.bmp")
+    save_pngs(inputs, ".hidden.png", "._b.jpg", ".git/x.png", "b.preview.png", "Thumbs.db", "out/old.png")
+    save_pngs(tmp_path, "elsewhere/direct.txt")
     os.mkfifo(inputs / "pipe.png")
     (inputs / "loop").symlink_to(inputs)
     (inputs / "link.png").symlink_to(inputs / "a/z.png")
@@ -57,7 +51,7 @@ def test_a_walk_mirrors_the_tree_in_order_and_passes_over_the_rest(warpline, inp
     ],
 )
 def test_names(warpline, inputs, out, flags, names):
-    make(inputs, "a.jpeg")
+    save_pngs(inputs, "a.jpeg")
     warpline.resize(*flags, "in/a.jpeg")
     assert set(tree(out)) == names
 
@@ -71,7 +65,7 @@ def test_names_are_literal_bytes(warpline, tmp_path, out):
         "n" * 251 + ".png",
     ]
     bare = ["[a,b]", "info"]
-    make(tmp_path, *names, *bare)
+    save_pngs(tmp_path, *names, *bare)
     arguments = [*bare, "-o", "out", *SIZE, "--", *names]
     expected = [*(f"{name}.png" for name in bare), *names]
     assert [record["outputs"] for record in warpline.report(*arguments).values()] == [
@@ -157,7 +151,9 @@ def test_names_are_literal_bytes(warpline, tmp_path, out):
     ],
 )
 def test_a_wrong_call_or_plan_writes_nothing(warpline, inputs, tmp_path, arguments, words):
-    make(tmp_path, "in/a.png", "in/a.jpg", "in/sub/a.png", "clash/a.jpg/b.png", "scans/a.png", "scans/a.tiff")
+    save_pngs(
+        tmp_path, "in/a.png", "in/a.jpg", "in/sub/a.png", "clash/a.jpg/b.png", "scans/a.png", "scans/a.tiff"
+    )
     (tmp_path / "late-link").symlink_to("new/../in")
     (tmp_path / "output-link").symlink_to("out/a.png")
     (tmp_path / "empty").mkdir()
@@ -170,7 +166,7 @@ def test_a_wrong_call_or_plan_writes_nothing(warpline, inputs, tmp_path, argumen
 
 
 def test_bad_inputs_fail_alone_by_name_and_cause(on_device, inputs, out):
-    make(inputs, "good.png", "blocked.png")
+    save_pngs(inputs, "good.png", "blocked.png")
     (inputs / "empty.jpg").touch()
     (inputs / "dangling.png").symlink_to("nowhere")
     (out / "blocked.png").mkdir(parents=True)
@@ -197,7 +193,7 @@ def test_bad_inputs_fail_alone_by_name_and_cause(on_device, inputs, out):
 
 
 def test_older_files_are_kept_by_no_clobber_and_replaced_by_overwrite(warpline, inputs, out):
-    make(inputs, "a.png", "b.png")
+    save_pngs(inputs, "a.png", "b.png")
     out.mkdir()
     (out / "a.png").write_text("old")
     records = warpline.report("in", "-o", out, *SIZE, "--no-clobber")
@@ -208,7 +204,7 @@ def test_older_files_are_kept_by_no_clobber_and_replaced_by_overwrite(warpline, 
 
 
 def test_fail_fast_skips_the_rest(warpline, inputs, out):
-    make(inputs, "a.png", "c.png")
+    save_pngs(inputs, "a.png", "c.png")
     (inputs / "b.png").touch()
     records = warpline.report("in", "-o", out, *SIZE, "--fail-fast", "--threads", 1, code=1)
     assert [record["status"] for record in records.values()] == ["ok", "failed", "skipped"]
@@ -224,12 +220,12 @@ def test_fail_fast_skips_the_rest(warpline, inputs, out):
     ],
 )
 def test_max_pixels_bounds_inputs_and_outputs(warpline, inputs, flags):
-    make(inputs, "a.png")
+    save_pngs(inputs, "a.png")
     assert warpline.report("in", "-o", "out", *flags, code=1)["in/a.png"]["error_code"] == "too_large"
 
 
 def test_a_failed_write_leaves_the_older_outputs_of_that_input(warpline, inputs, out):
-    make(inputs, "a.png")
+    save_pngs(inputs, "a.png")
     arguments = ["in", "-o", out, *SIZE, "--size", "300x300"]
     warpline.resize(*arguments)
     before = tree(out)

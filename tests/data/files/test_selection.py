@@ -4,15 +4,9 @@ import os
 import subprocess
 
 import pytest
-from pictures import image, shard_of, tree
+from pictures import save_pngs, shard_of, tree
 
 JOB = ["-o", "out", "--size", "8x8"]
-
-
-def make(folder, *names):
-    for name in names:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        image().save(folder / name, "PNG")
 
 
 @pytest.mark.parametrize(
@@ -26,7 +20,7 @@ def test_a_list_is_mirrored_relative_to_the_root(warpline, inputs, out, tmp_path
         "x/y/d.png",
         *(["new\nline.png"] if separator == "\0" else []),
     ]
-    make(inputs, *names, "unlisted.png")
+    save_pngs(inputs, *names, "unlisted.png")
     entries = ["in/a b.png", "", "./in/x/-é.png", "in/x", "in/x/y/../y//c.png", f"{inputs}/x/y/d.png"]
     (tmp_path / "list").write_bytes(
         separator.join([*entries, *(f"in/{n}" for n in names[4:])]).encode(encoding)
@@ -36,7 +30,7 @@ def test_a_list_is_mirrored_relative_to_the_root(warpline, inputs, out, tmp_path
 
 
 def test_a_list_on_standard_input_adds_to_the_inputs(warpline, inputs, out):
-    make(inputs, "a.png", "sub/b.png")
+    save_pngs(inputs, "a.png", "sub/b.png")
     records = warpline.report(
         "in/a.png", "--files-from", "-", *JOB, input="in/sub/b.png\nin/gone.png\n", code=1
     )
@@ -44,7 +38,7 @@ def test_a_list_on_standard_input_adds_to_the_inputs(warpline, inputs, out):
 
 
 def test_links_may_spell_the_root_or_lead_out_of_it(warpline, inputs, out, tmp_path):
-    make(tmp_path, "in/a.png", "elsewhere/b.png")
+    save_pngs(tmp_path, "in/a.png", "elsewhere/b.png")
     (tmp_path / "alias").symlink_to("in")
     (inputs / "linked").symlink_to("../elsewhere")
     warpline.resize("--files-from", "-", "--root", "in", *JOB, input="alias/a.png\nin/linked/b.png")
@@ -65,20 +59,20 @@ def test_links_may_spell_the_root_or_lead_out_of_it(warpline, inputs, out, tmp_p
     ],
 )
 def test_a_wrong_list_writes_nothing(warpline, tmp_path, out, flags, entries, words):
-    make(tmp_path, "in/a.png", "in2/b.png")
+    save_pngs(tmp_path, "in/a.png", "in2/b.png")
     assert words in warpline.resize("--files-from", "-", *flags, *JOB, input=entries, code=2).stderr
     assert not out.exists()
 
 
 def test_the_list_is_not_overwritten(warpline, inputs, tmp_path):
-    make(inputs, "a.png")
+    save_pngs(inputs, "a.png")
     (tmp_path / "list").write_text("in/a.png")
     assert "overwrite" in warpline.resize("--files-from", "list", "--report", "list", *JOB, code=2).stderr
 
 
 def test_shards_part_the_inputs_by_the_hash_of_their_relative_paths(warpline, inputs):
     names = [*(f"{n % 3}/{n}.png" for n in range(40)), os.fsdecode(b"\xff.png")]
-    make(inputs, *names)
+    save_pngs(inputs, *names)
     listed = "\n".join(f"in/{name}" for name in names)
     for shard in range(5):
         expected = {f"in/{name}" for name in names if shard_of(name, 5) == shard}
@@ -91,18 +85,18 @@ def test_shards_part_the_inputs_by_the_hash_of_their_relative_paths(warpline, in
 
 
 def test_an_empty_shard_is_no_error_and_every_shard_sees_a_clash(warpline, inputs, out):
-    make(inputs, "a.png")
+    save_pngs(inputs, "a.png")
     empty = f"{1 - shard_of('a.png', 2)}/2"
     assert warpline.report("in", *JOB, "--shard", empty, "--resume") == {}
     assert warpline.report("in", "-o", "out/a.npy", "--size", "8x8", "--stack", "--shard", empty) == {}
     assert not out.exists()
-    make(inputs, "a.gif")
+    save_pngs(inputs, "a.gif")
     for shard in range(3):
         warpline.resize("in", *JOB, "--shard", f"{shard}/3", code=2)
 
 
 def test_shards_write_at_once_into_a_folder_inside_the_input(on_device, inputs, tmp_path):
-    make(inputs, *(f"{n % 9}/{n}.png" for n in range(200)))
+    save_pngs(inputs, *(f"{n % 9}/{n}.png" for n in range(200)))
     on_device.resize("in", *JOB)
     job = ["resize", inputs, "-o", inputs / "z", "--size", "8x8", "--resume", "--device", on_device.device]
     shards = [subprocess.Popen(on_device.command(*job, "--shard", f"{shard}/4")) for shard in range(4)]
@@ -119,13 +113,9 @@ def test_shards_write_at_once_into_a_folder_inside_the_input(on_device, inputs, 
         (["raw/*.png", "x/"], ["a-mask.png", "a.png"]),
     ],
 )
-def test_a_walk_leaves_out_what_is_excluded_and_names_it(warpline, tmp_path, globs, left):
-    for name in ["a.png", "a-mask.png", "raw/b.png", "raw/2024/c.png", "x/raw/d.png"]:
-        (tmp_path / "in" / name).parent.mkdir(parents=True, exist_ok=True)
-        image().save(tmp_path / "in" / name)
+def test_a_walk_leaves_out_what_is_excluded_and_names_it(warpline, inputs, out, globs, left):
+    save_pngs(inputs, "a.png", "a-mask.png", "raw/b.png", "raw/2024/c.png", "x/raw/d.png")
     flags = [word for glob in globs for word in ("--exclude", glob)]
     done = warpline.resize("in", "-o", "out", "--scale", 1, "-v", *flags)
-    assert (
-        sorted(str(path.relative_to(tmp_path / "out")) for path in (tmp_path / "out").rglob("*.png")) == left
-    )
+    assert sorted(tree(out)) == left
     assert ("in/a-mask.png: passed over" in done.stderr) == ("a-mask.png" not in left)

@@ -11,8 +11,8 @@ import scenes
 import tifffile
 from alignments import shift, texture
 from calls import json_lines
-from pictures import assert_same, image, noise, read
-from PIL import Image, ImageCms
+from pictures import assert_same, image, noise, read, srgb_profile
+from PIL import Image
 
 REDUCTIONS = {"mean": np.nanmean, "median": np.nanmedian, "max": np.nanmax}
 SCENE = texture(9, (330, 600))
@@ -253,9 +253,7 @@ def test_a_page_that_fails_is_named_and_the_others_count(warpline, tmp_path):
 
 def test_unlike_depths_profiles_and_channels_of_a_stack_are_not_mixed(warpline, inputs, data):
     picture = Image.open(data / "cases/jpeg_dcf_adobergb.jpg")
-    Image.fromarray(np.asarray(picture)).save(
-        inputs / "0.png", icc_profile=ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-    )
+    Image.fromarray(np.asarray(picture)).save(inputs / "0.png", icc_profile=srgb_profile())
     Image.fromarray(np.asarray(picture)).save(inputs / "1.png")
     cv2.imwrite(str(inputs / "2.png"), np.asarray(picture).astype(np.uint16))
     tifffile.imwrite(

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 import pytest
-from pictures import MODES, assert_same, image, noise, read, tree
+from pictures import MODES, assert_same, flattened, image, noise, read, tree
 from PIL import Image
 
 PI = np.longdouble("3.14159265358979323846264338327950288")
@@ -184,8 +184,7 @@ def test_gradient_of_images(on_device, inputs, out, mode):
     on_device.on("polar", inputs, "-o", out, *flags_of(**options))
     on_device.on("polar", inputs, "-o", out, "--planar", *flags_of(**options))
     for i, picture in enumerate(pictures):
-        flat = Image.new("RGB", picture.size, "white")
-        flat.paste(picture.convert("RGB"), mask=picture.convert("RGBA").getchannel("A"))
+        flat = flattened(picture, "white")
         result = read(out / f"{i}.npy")
         assert_polar(result, *sobel(np.asarray(flat.convert("L"))), np.float32, **options)
         assert_same(np.stack([read(out / f"{i}.{part}.npy") for part in ("magnitude", "angle")], -1), result)

@@ -8,8 +8,7 @@ import numpy as np
 import pytest
 from conftest import ROOT
 from detections import suppressed
-from pictures import assert_same, image, read, tree
-from PIL import Image
+from pictures import assert_same, image, oriented, read, tree
 from scipy import special
 
 TYPES = ["?", "u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8", "c8", "c16"]
@@ -217,9 +216,7 @@ def test_large_arrays_in_pieces_and_on_threads(on_device, flags, reference):
 def test_images_are_arrays(on_device):
     picture, mask = image((40, 30), "RGBA"), image((30, 40), "RGBA", seed=1)
     picture.save(on_device.folder / "a.png")
-    exif = Image.Exif()
-    exif[0x112] = 6
-    mask.save(on_device.folder / "mask.png", exif=exif)
+    mask.save(on_device.folder / "mask.png", exif=oriented(6))
     on_device.on("tensor", "slice", "a.png", "-o", "crop.png", "--axis", 1, "--start", 5, "--length", 9)
     assert_same(read(on_device.folder / "crop.png"), np.asarray(picture)[:, 5:14])
     on_device.on("tensor", "multiply", "a.png", "--with", "mask.png", "-o", "out")
