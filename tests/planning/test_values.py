@@ -304,6 +304,7 @@ def test_away_from_nodata_values_are_filtered_and_numbers_say_where_it_is(on_dev
     on_device.on("polar", "in", "-o", out, "--only", "magnitude")
     assert np.argwhere(np.isnan(read(out / "a.npy"))).max() == 1
     assert "no data" in on_device.on("dct", "in", "-o", out, code=1).stderr
+    # A file that declares a nodata value but holds none is transformed.
     on_device.on("dct", "whole.tif", "-o", out)
 
 

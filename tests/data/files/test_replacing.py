@@ -34,27 +34,26 @@ def test_a_users_file_is_kept_and_none_of_that_inputs_outputs_appears(on_device,
 
 
 @pytest.mark.parametrize(
-    "call",
+    ("call", "code", "words"),
     [
-        "resize -o out/r.jpg in/b.jpg --size 8x8",
-        "resize in/a.png -o out --size 8x8 --name r --format jpg",
-        "homography in/a.png -o out/r.png --matrix 1,0,0,0,1,0,0,0,1 --size auto",
-        "homography matches.csv -o out/r.json",
-        "dct in/a.png -o out/r.tif --preview",
-        "dct in/a.png -o out/r.tif --type 4",
-        "polar in/a.png -o out/r.npy --planar",
-        "resize in -o out/r.npy --stack --size 8x8",
-        "resize in -o elsewhere --size 8x8 --report out/r.json",
-        "resize in -o elsewhere --size 8x8 --trace out/r.jpg",
+        ("resize -o out/r.jpg in/b.jpg --size 8x8", 1, "r.jpg exists"),
+        ("resize in/a.png -o out --size 8x8 --name r --format jpg", 1, "r.jpg exists"),
+        ("homography in/a.png -o out/r.png --matrix 1,0,0,0,1,0,0,0,1 --size auto", 1, "r.json exists"),
+        ("homography matches.csv -o out/r.json", 1, "r.json exists"),
+        ("dct in/a.png -o out/r.tif --preview", 1, "r.preview.png exists"),
+        ("dct in/a.png -o out/r.tif --type 4", 1, "r.transform.json exists"),
+        ("polar in/a.png -o out/r.npy --planar", 1, "r.angle.npy exists"),
+        ("resize in -o out/r.npy --stack --size 8x8", 1, "r.index.jsonl exists"),
+        ("resize in -o elsewhere --size 8x8 --report out/r.json", 2, "r.json exists"),
+        ("resize in -o elsewhere --size 8x8 --trace out/r.jpg", 2, "r.jpg has the name of an image"),
     ],
 )
-def test_no_command_replaces_a_users_file_unasked(warpline, out, tmp_path, call):
+def test_no_command_replaces_a_users_file_unasked(warpline, out, tmp_path, call, code, words):
     np.savetxt(tmp_path / "matches.csv", synthetic(50, 40), delimiter=",")
     for name in ["jpg", "json", "preview.png", "transform.json", "angle.npy", "index.jsonl"]:
         (out / f"r.{name}").write_text("mine")
     before = tree(out)
-    done = subprocess.run(warpline.command(*call.split()), cwd=tmp_path, capture_output=True)
-    assert done.returncode in (1, 2)
+    assert words in warpline.run(*call.split(), code=code).stderr
     assert tree(out) == before
 
 

@@ -35,6 +35,7 @@ def test_a_list_on_standard_input_adds_to_the_inputs(warpline, inputs, out):
         "in/a.png", "--files-from", "-", *JOB, input="in/sub/b.png\nin/gone.png\n", code=1
     )
     assert [record["outputs"] for record in records.values()] == [["out/a.png"], ["out/in/sub/b.png"], []]
+    assert set(tree(out)) == {"a.png", "in/sub/b.png"}
 
 
 def test_links_may_spell_the_root_or_lead_out_of_it(warpline, inputs, out, tmp_path):
@@ -92,7 +93,7 @@ def test_an_empty_shard_is_no_error_and_every_shard_sees_a_clash(warpline, input
     assert not out.exists()
     save_pngs(inputs, "a.gif")
     for shard in range(3):
-        warpline.resize("in", *JOB, "--shard", f"{shard}/3", code=2)
+        assert "both be written" in warpline.resize("in", *JOB, "--shard", f"{shard}/3", code=2).stderr
 
 
 def test_shards_write_at_once_into_a_folder_inside_the_input(on_device, inputs, tmp_path):

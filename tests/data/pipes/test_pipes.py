@@ -81,20 +81,22 @@ def test_a_bad_input_sends_nothing(warpline, content):
 
 
 @pytest.mark.parametrize(
-    "words",
+    ("call", "cause"),
     [
-        ["-", "-", "-o", "out"],
-        ["-", "--files-from", "-", "-o", "out"],
-        ["-", "-o", "out", "--resume"],
-        ["-", "a.png", "-o", "-"],
-        ["-", "-o", "-", "--format", "jpg,png"],
-        ["-", "-o", "-", "--size", "9x9"],
-        ["-", "-o", "-", "--report", "-"],
+        ("- - -o out", b"read only once"),
+        ("- --files-from - -o out", b"read only once"),
+        ("- -o out --resume", b"read its inputs twice"),
+        ("- a.png -o -", b"takes one input"),
+        ("- -o - --format jpg,png", b"takes one file"),
+        ("- -o - --size 9x9", b"takes one file"),
+        ("- -o - --report -", b"only one of"),
     ],
 )
-def test_calls_that_one_pipe_cannot_serve_are_refused(warpline, tmp_path, words):
+def test_calls_that_one_pipe_cannot_serve_are_refused(warpline, tmp_path, call, cause):
     image().save(tmp_path / "a.png")
-    assert piped(warpline, saved(image(), "PNG"), "resize", *words, *SIZE, code=2).stdout == b""
+    done = piped(warpline, saved(image(), "PNG"), "resize", *call.split(), *SIZE, code=2)
+    assert done.stdout == b""
+    assert cause in done.stderr
     assert not (tmp_path / "out").exists()
 
 

@@ -177,7 +177,7 @@ def test_resuming_and_shards_take_an_archive_as_one_input(warpline, tmp_path):
         **{name: "skipped" for name in names if name != "3.tar"},
         "3.tar/d/0.jpg": "ok",
     }
-    assert "0.tar/d/0.png" not in warpline.report("0.tar", "-o", "out", *SIZE, "--resume")
+    assert warpline.report("0.tar", "-o", "out", *SIZE, "--resume")["0.tar"]["status"] == "skipped"
     assert (
         warpline.report("0.tar", "-o", "out", *SIZE, "--resume", "--format", "png")["0.tar/d/0.jpg"]["status"]
         == "ok"
