@@ -1,8 +1,11 @@
-"""`info` on folders, and what it tells of how a file is stored."""
+"""`info` on files and folders, and what it tells of how a file is stored."""
 
+import subprocess
+
+import numpy as np
 import pytest
 from calls import json_lines
-from pictures import image
+from pictures import image, oriented
 
 
 def test_a_folder_is_walked(warpline, inputs):
@@ -37,3 +40,26 @@ def test_a_band_is_not_called_alpha(warpline, data):
 
 def test_an_empty_folder_is_a_wrong_call(warpline, inputs):
     assert "found no file" in warpline.run("info", inputs, code=2).stderr
+
+
+def test_a_photo_is_described_upright_and_a_missing_file_fails_alone(warpline, inputs):
+    image((40, 30)).save(inputs / "a.jpg", exif=oriented(6))
+    np.save(inputs / "b.npy", np.zeros(7, np.complex64))
+    done = warpline.run("info", "in/a.jpg", "in/b.npy", "gone", "--json", code=1)
+    photo, array, missing = json_lines(done.stdout)
+    assert (photo["format"], photo["width"], photo["height"], photo["shape"]) == ("jpg", 30, 40, [30, 40, 3])
+    assert (array["dtype"], array["shape"]) == ("c64", [7])
+    assert missing["error_code"] == "unreadable"
+    assert "30x40, RGB" in warpline.run("info", "in/a.jpg").stdout
+
+
+def test_every_command_gives_the_version_that_info_begins_with(warpline):
+    version = warpline.run("--version").stdout
+    assert version.startswith("warpline ")
+    assert warpline.run("info").stdout.startswith(version)
+    assert warpline.run("resize", "--version").stdout == version
+
+
+def test_a_full_standard_output_is_an_error(warpline):
+    with open("/dev/full", "w") as full:
+        assert subprocess.run(warpline.command("info"), stdout=full).returncode == 1

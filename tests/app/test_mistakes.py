@@ -11,7 +11,7 @@ RESIZE = "resize a.png -o out --size 4x4"
 
 
 @pytest.fixture(autouse=True)
-def files(tmp_path):
+def _files(tmp_path):
     Image.new("RGB", (8, 8)).save(tmp_path / "a.png")
     points = np.random.default_rng(0).uniform(0, 999, (4000, 2))
     np.savetxt(tmp_path / "t.csv", np.hstack([points, points + 3]), delimiter=",")
@@ -20,6 +20,7 @@ def files(tmp_path):
 @pytest.mark.parametrize(
     ("call", "advice"),
     [
+        ("", "name a command"),
         ("resise a.png -o out", "did you mean resize?"),
         ("thumbnail a.png", "type warpline resize --size WxH"),
         ("a.png -o out", "one of resize, dct"),

@@ -200,27 +200,27 @@ def test_a_stack_larger_than_memory_streams(on_device, inputs, out, options):
 
 @pytest.mark.parametrize("writer", ["tifffile", "MetaMorph"])
 def test_a_stack_with_one_directory_keeps_its_pages(warpline, tmp_path, writer):
-    stack = np.random.default_rng(0).integers(0, 256, (5, 24, 32), np.uint8)
+    pages = np.random.default_rng(0).integers(0, 256, (5, 24, 32), np.uint8)
     if writer == "tifffile":
-        tifffile.imwrite(tmp_path / "a.tif", stack, truncate=True, photometric="minisblack")
+        tifffile.imwrite(tmp_path / "a.tif", pages, truncate=True, photometric="minisblack")
     else:
         tifffile.imwrite(
-            tmp_path / "a.tif", stack[0], metadata=None, extratags=[(33629, 5, 5, (1,) * 10, True)]
+            tmp_path / "a.tif", pages[0], metadata=None, extratags=[(33629, 5, 5, (1,) * 10, True)]
         )
         with (tmp_path / "a.tif").open("ab") as file:
-            file.write(stack[1:].tobytes())
+            file.write(pages[1:].tobytes())
     warpline.resize("a.tif", "-o", "a.npy", "--scale", 1)
-    assert_same(np.load(tmp_path / "a.npy"), stack[..., None])
+    assert_same(np.load(tmp_path / "a.npy"), pages[..., None])
 
 
 def test_no_slice_of_a_volume_or_of_a_second_array_is_lost_unasked(warpline, tmp_path):
-    stack = np.ones((5, 32, 32), np.uint8)
-    tifffile.imwrite(tmp_path / "volume.tif", stack, volumetric=True, tile=(16, 16), photometric="minisblack")
+    pages = np.ones((5, 32, 32), np.uint8)
+    tifffile.imwrite(tmp_path / "volume.tif", pages, volumetric=True, tile=(16, 16), photometric="minisblack")
     assert (
         warpline.report("volume.tif", "-o", "out", "--scale", 1, code=1)["volume.tif"]["error_code"]
         == "unsupported"
     )
-    tifffile.imwrite(tmp_path / "a.tif", stack, photometric="minisblack")
+    tifffile.imwrite(tmp_path / "a.tif", pages, photometric="minisblack")
     assert (
         "--frames first"
         in warpline.run("tensor", "multiply", "a.tif", "--with", "a.tif", "-o", "out", code=2).stderr
@@ -228,8 +228,8 @@ def test_no_slice_of_a_volume_or_of_a_second_array_is_lost_unasked(warpline, tmp
 
 
 def test_gray_pages_come_back_from_the_batch_of_their_spectra(on_device, tmp_path):
-    stack = np.random.default_rng(0).integers(0, 256, (5, 24, 32), np.uint8)
-    tifffile.imwrite(tmp_path / "a.tif", stack, photometric="minisblack")
+    pages = np.random.default_rng(0).integers(0, 256, (5, 24, 32), np.uint8)
+    tifffile.imwrite(tmp_path / "a.tif", pages, photometric="minisblack")
     on_device.on("polar", "a.tif", "-o", "s.npy", "--mode", "spectrum")
     on_device.on("polar", "s.npy", "-o", "back.tif", "--mode", "spectrum", "--inverse", "--depth", 8)
-    assert_same(tifffile.imread(tmp_path / "back.tif"), stack)
+    assert_same(tifffile.imread(tmp_path / "back.tif"), pages)

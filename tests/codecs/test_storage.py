@@ -185,8 +185,8 @@ def test_imagejs_unit_gives_the_resolution(warpline, tmp_path, unit, jpeg_densit
 
 @pytest.mark.parametrize("photometric", [0, 1])
 def test_a_fax_keeps_its_polarity(warpline, tmp_path, photometric):
-    mask = Image.fromarray(np.tri(16, dtype=bool))
-    mask.save(tmp_path / "a.tif", compression="group4", tiffinfo={262: photometric})
+    fax = Image.fromarray(np.tri(16, dtype=bool))
+    fax.save(tmp_path / "a.tif", compression="group4", tiffinfo={262: photometric})
     warpline.run("resize", "a.tif", "-o", "b.tif", "--scale", 1)
     assert Image.open(tmp_path / "b.tif").tag_v2[262] == photometric
     assert np.array_equal(Image.open(tmp_path / "b.tif"), Image.open(tmp_path / "a.tif"))

@@ -225,7 +225,7 @@ def test_a_name_takes_the_size_of_an_earlier_step(warpline, inputs, out):
     ("words", "message"),
     [(["resize", "--size", "4x4"], "inside its quotes"), (["dct", "idct --type 2"], "put --step before")],
 )
-def test_a_step_that_is_typed_apart_gets_the_mend(warpline, out, words, message):
+def test_a_step_that_is_typed_apart_is_told_what_to_type(warpline, out, words, message):
     assert (
         message
         in warpline.on(

@@ -112,9 +112,10 @@ def test_a_tga_has_alpha_only_if_it_says_so(warpline, inputs, out, mode, compres
 def test_a_stack_keeps_the_type_of_its_inputs(on_device, inputs, tmp_path, dtype):
     frames = np.random.default_rng(0).integers(104, 277, (3, 6, 7)).astype(dtype)
     for number, frame in enumerate(frames):
-        Image.fromarray(frame).save(inputs / f"{number}.png") if dtype == np.uint16 else np.save(
-            inputs / str(number), frame
-        )
+        if dtype == np.uint16:
+            Image.fromarray(frame).save(inputs / f"{number}.png")
+        else:
+            np.save(inputs / str(number), frame)
     on_device.resize("in", "-o", "all.npy", "--stack", *COPY, "--filter", "nearest")
     assert_same(read(tmp_path / "all.npy"), frames[..., None])
 
@@ -199,7 +200,7 @@ def test_every_piece_of_a_batch_is_judged(on_device):
 
 
 @pytest.mark.parametrize(("depth", "top"), [([], 255), (["--depth", 16], 65535)])
-def test_linear_light_gets_the_srgb_curve_as_integers(on_device, inputs, out, tmp_path, depth, top):
+def test_linear_light_gets_the_srgb_curve_as_integers(on_device, inputs, out, depth, top):
     light = np.random.default_rng(0).random((20, 30, 3), np.float32) ** 3 * 1.5
     cv2.imwrite(inputs / "a.hdr", light)
     on_device.resize("in/a.hdr", "-o", "in/via.tif", *COPY)

@@ -1,4 +1,4 @@
-"""Devices, timings, the console and `info`."""
+"""Devices, timings and the console."""
 
 import contextlib
 import itertools
@@ -8,7 +8,7 @@ import pty
 import subprocess
 
 import numpy as np
-from pictures import image, noise, oriented, read
+from pictures import image, noise, read
 from PIL import Image
 
 STAGES = ["read", "decode", "upload", "compute", "download", "encode", "write"]
@@ -109,23 +109,3 @@ def test_the_progress_bar_and_colour_show_only_on_a_terminal(warpline, inputs):
     assert on_terminal(warpline, "-q", NO_COLOR="1") == b"warpline: error: in/bad.png: the file is empty\r\n"
     piped = warpline.resize("in", "-o", "out", "--size", "500x", code=1)
     assert (piped.stdout, len(piped.stderr.splitlines()), "\x1b" in piped.stderr) == ("", 2, False)
-
-
-def test_a_full_standard_output_is_an_error(warpline):
-    with open("/dev/full", "w") as full:
-        assert subprocess.run(warpline.command("info"), stdout=full).returncode == 1
-
-
-def test_info(warpline, inputs):
-    image((40, 30)).save(inputs / "a.jpg", exif=oriented(6))
-    np.save(inputs / "b.npy", np.zeros(7, np.complex64))
-    done = warpline.run("info", "in/a.jpg", "in/b.npy", "gone", "--json", code=1)
-    photo, array, missing = map(json.loads, done.stdout.splitlines())
-    assert (photo["format"], photo["width"], photo["height"], photo["shape"]) == ("jpg", 30, 40, [30, 40, 3])
-    assert (array["dtype"], array["shape"]) == ("c64", [7])
-    assert missing["error_code"] == "unreadable"
-    assert "30x40, RGB" in warpline.run("info", "in/a.jpg").stdout
-    assert warpline.run("info").stdout.startswith(warpline.run("--version").stdout)
-    assert warpline.run("resize", "--version").stdout == warpline.run("--version").stdout
-    assert "Example" in warpline.run("resize", "--help").stdout
-    assert "resize" in warpline.run(code=2).stderr

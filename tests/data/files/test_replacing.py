@@ -238,7 +238,10 @@ def test_records_are_kept_where_a_shared_lock_forbids_writing(warpline, faults):
 def test_resume_records_the_operand_that_was_used_and_not_its_successor(warpline, tmp_path, suffix):
     def save(name, seed):
         with open(tmp_path / name, "wb") as file:
-            np.save(file, image(seed=seed)) if suffix == ".npy" else image(seed=seed).save(file, "PNG")
+            if suffix == ".npy":
+                np.save(file, image(seed=seed))
+            else:
+                image(seed=seed).save(file, "PNG")
 
     save(f"factors{suffix}", 1)
     save("next", 2)

@@ -100,7 +100,7 @@ def test_calls_that_one_pipe_cannot_serve_are_refused(warpline, tmp_path, call, 
     assert not (tmp_path / "out").exists()
 
 
-def test_a_closed_standard_output_is_a_failure(warpline, tmp_path):
+def test_a_full_standard_output_is_a_failure(warpline, tmp_path):
     image().save(tmp_path / "a.png")
     with open("/dev/full", "wb") as full:
         done = subprocess.run(

@@ -138,7 +138,7 @@ def test_a_failed_input_is_tried_again_and_a_dry_run_lists_what_is_left(warpline
     ]
 
 
-def test_second_arrays_matrices_and_steps_count_by_content(warpline, tmp_path):
+def test_second_arrays_matrices_and_steps_count_by_content(warpline):
     def are_redone(*arguments):
         return [record["status"] == "ok" for record in warpline.records(*arguments, *JOB)]
 

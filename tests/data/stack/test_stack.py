@@ -87,7 +87,7 @@ def test_types_and_layouts_of_separate_arrays(on_device, inputs, tmp_path):
     assert_same(read(tmp_path / "u/deep.npy"), np.round(arrays["deep"] / 257).astype(np.uint8))
 
 
-def test_another_shape_fails_alone_with_the_mend(warpline, inputs, out):
+def test_another_shape_fails_alone_and_says_what_to_type(warpline, inputs, out):
     for name, size, mode in [
         ("a", (40, 30), "RGB"),
         ("b", (30, 40), "RGB"),

@@ -164,7 +164,7 @@ def test_a_transform_comes_back_through_archives(warpline):
     assert_same(pixels(result(warpline)[0][1]), np.asarray(image()))
 
 
-def test_resuming_and_shards_take_an_archive_as_one_input(warpline, tmp_path):
+def test_resuming_and_shards_take_an_archive_as_one_input(warpline):
     names = [f"{i}.tar" for i in range(5)]
     for name in names:
         put(warpline, shard(2), name)

@@ -310,7 +310,7 @@ def test_options_that_have_no_use_are_refused(warpline, pair, out, options, mess
     assert not out.exists()
 
 
-def test_a_bad_reference_stops_the_run_and_a_good_one_is_never_overwritten(warpline, pair, out, tmp_path):
+def test_a_bad_reference_stops_the_run_and_a_good_one_is_never_overwritten(warpline, pair, out):
     arguments = [pair[0] / "a.png", *pair[1:]]
     assert "reference.png" in warpline.run("homography", *arguments, "-o", pair[2], code=2).stderr
     pair[2].write_bytes(pair[2].read_bytes()[:9000])

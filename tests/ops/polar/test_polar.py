@@ -205,7 +205,7 @@ def fft_axes(array):
     return (1, 2) if array.ndim == 4 else (0, 1)
 
 
-def assert_close(actual, expected, dtype):
+def assert_close_in_norm(actual, expected, dtype):
     assert actual.shape == expected.shape
     bound = 1e-6 if dtype == np.float32 else 1e-14
     assert np.linalg.norm((actual - expected).ravel()) <= bound * np.linalg.norm(expected.ravel()), (
@@ -242,10 +242,10 @@ def test_spectra_and_their_inverse(on_device, dtype):
             read(on_device.folder / f"{name}/{i}.npy") for name in ("in", "out", "edited", "back")
         )
         assert spectrum.dtype == back.dtype == dtype
-        assert_close(
+        assert_close_in_norm(
             as_complex(spectrum), np.fft.fft2(array.astype(np.longdouble), axes=fft_axes(array)), dtype
         )
-        assert_close(back, np.fft.ifft2(as_complex(edited), axes=fft_axes(array)).real, dtype)
+        assert_close_in_norm(back, np.fft.ifft2(as_complex(edited), axes=fft_axes(array)).real, dtype)
 
 
 def test_spectrum_and_back_returns_every_pixel(on_device, inputs, out):
