@@ -99,9 +99,17 @@ def test_the_real_page_leads_with_figures_from_its_own_tables():
     assert all(all(row) for row in shown)
 
 
+def test_a_headline_takes_no_other_figure_for_a_column_that_was_not_measured():
+    without_gpu = [["", headlines.CPU, "OpenCV, area", "Pillow"], ["PNG hd, to PNG", "400", "174", "69.4"]]
+    without_hd = [["", "small", "camera"], [headlines.CPU, "10,084", "214"]]
+    measured = {"formats": Result(HERE, [without_gpu]), "resize-rates": Result(HERE, [without_hd])}
+    shown = [row for row in headlines.table_of(measured)[1:] if any(row[1:4])]
+    assert shown == [["Resize hd PNGs to PNGs", "", "400", "174", "OpenCV"]]
+
+
 def test_the_charts_are_those_of_the_page_and_depend_on_the_figures_alone(tmp_path):
     table = [
-        ["Job", "a", "b", "c"],
+        ["Job", "small", "hd", "camera"],
         ["warpline `--device cpu`", "1,234", "1.50 (0.470 ms)", "3.00"],
         ["A peer", "56.7", "8.00", ""],
         ["Files", "999", "9", "9"],
