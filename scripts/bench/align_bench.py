@@ -50,9 +50,8 @@ def ecc_error(scene: Scene) -> float:
     """It is told that the motion is rigid, and starts a pixel from the truth."""
     assert scene.truth is not None
     start = (np.linalg.inv(scene.truth)[:2] + np.array([0, 0, 0.7])).astype(np.float32)
-    back = cv2.findTransformECC(scene.reference, scene.picture, start, cv2.MOTION_EUCLIDEAN, (3, 100, 1e-6))[
-        1
-    ]
+    criteria = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 100, 1e-6)
+    back = cv2.findTransformECC(scene.reference, scene.picture, start, cv2.MOTION_EUCLIDEAN, criteria)[1]
     return scene.error_of(np.linalg.inv(np.vstack([back, [0, 0, 1]])))
 
 

@@ -69,6 +69,7 @@ def ranked(array: str, axis: int, k: int) -> Case:
 
 PAIRS, PLANE, SQUARE = "f32:134217728,2", "f32:134217728", "f32:16384,16384"
 NCHW, NHWC, RGB8 = "f32:43,3,1080,1920", "f32:43,1080,1920,3", "u8:173,1080,1920,3"
+CLASSES, WORDS, MAPS, LINE = "f32:268435,1000", "f32:5341,50257", "f32:49,21,512,512", "f32:268435456"
 CASES = [
     Case("`polar`", PAIRS, "polar", torch_polar),
     Case("`polar --inverse`", PAIRS, "polar --inverse", lambda torch, x, _: torch.polar(x[:, 0], x[:, 1])),
@@ -123,11 +124,10 @@ CASES = [
     transposed("NHWC to NCHW, u8", RGB8, 0, 3, 1, 2),
     searched("last axis", "f32:67108864,4", 1),
     searched("last axis", "f32:3355443,80", 1),
-    searched("last axis", "f32:268435,1000", 1),
-    searched("one long axis", "f32:268435456", 0),
-    searched("axis 1", "f32:49,21,512,512", 1),
+    searched("last axis", CLASSES, 1),
+    searched("one long axis", LINE, 0),
+    searched("axis 1", MAPS, 1),
 ]
-CLASSES, WORDS, MAPS, LINE = "f32:268435,1000", "f32:5341,50257", "f32:49,21,512,512", "f32:268435456"
 SCORE_CASES = [
     Case("`sigmoid`", SQUARE, "tensor sigmoid", lambda _, x, __: x.sigmoid()),
     softened("f32:89478485,3", 1),

@@ -12,11 +12,9 @@ import page
 import results
 import tables
 from folders import FOLDERS
-from harness import Harness
+from harness import ROOT, USUAL_DATA, USUAL_WORK, Harness
 from parts import PARTS
 from results import Result, Results
-
-ROOT = Path(__file__).resolve().parents[2]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -27,8 +25,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--only", nargs="+", choices=PARTS, default=list(PARTS), metavar="PART", help="what to measure")
     add("--folders", nargs="+", choices=FOLDERS, default=list(FOLDERS), help="for resize-rates")
     add("--effort", type=float, default=1.0, help="multiplies the counts of files")
-    add("--photos", type=Path, default=ROOT.parent / "shared/data/photos", help="JPEGs to crop")
-    add("--work", type=Path, default=Path("/dev/shm/warpline-bench"), help="best in tmpfs")
+    add("--photos", type=Path, default=USUAL_DATA / "photos", help="JPEGs to crop")
+    add("--work", type=Path, default=USUAL_WORK, help="best in tmpfs")
     add("--build", type=Path, default=ROOT / "build", help="where the binaries are")
     add("--page", type=Path, default=ROOT / "docs/performance.md", help="its charts go in charts/ beside it")
     add("--no-page", action="store_true", help="leave the page and the charts alone")

@@ -11,10 +11,8 @@ from pathlib import Path
 import folders
 import tables
 from folders import FOLDERS, HD, SMALL, Folder, label
-from harness import Harness
+from harness import USUAL_DATA, USUAL_WORK, Harness
 from tables import Table, figure
-
-ROOT = Path(__file__).resolve().parents[2]
 
 # Each runs on all the pictures of the test data. Inputs that fail are compared by the outputs that they lack.
 COMMANDS = [
@@ -69,8 +67,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--only", choices=["bytes", "rates"], help="leave out the other half")
     add("--effort", type=float, default=1.0, help="multiplies the counts of files")
     add("--rounds", type=int, default=3, help="runs of each job with each build")
-    add("--data", type=Path, default=ROOT.parent / "shared/data", help="the test data")
-    add("--work", type=Path, default=Path("/dev/shm/warpline-bench"), help="best in tmpfs")
+    add("--data", type=Path, default=USUAL_DATA, help="the test data")
+    add("--work", type=Path, default=USUAL_WORK, help="best in tmpfs")
     return parser.parse_args()
 
 

@@ -126,6 +126,7 @@ def torchvision_seconds(folder: Path, count: int, device: str) -> float:
         return [torch.from_numpy(np.load(folder / f"{kind}/{i}.npy")).to(device) for i in range(count)]
 
     pairs = list(zip(load("boxes"), load("scores"), strict=True))
+    # The first pair runs once more beforehand, to warm up; the clock starts again when it comes round.
     for boxes, scores in [pairs[0], *pairs]:
         if boxes is pairs[0][0]:
             start = time.perf_counter()

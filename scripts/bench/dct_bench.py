@@ -56,8 +56,8 @@ def cpu(harness: Harness) -> list[Table]:
             np.save(inputs / f"{index}.npy", array)
         for row, (is_batch, threads) in zip(rows[1:], settings.values(), strict=True):
             path, data = (inputs, batch) if is_batch else (inputs / "0.npy", batch[:1])
-            runs = [harness.warpline("dct", path, "--device", "cpu", "--threads", threads) for _ in range(3)]
-            ours = min(run["stages"]["compute"]["busy_seconds"] for run in runs) / min(threads, len(data))
+            busy = harness.stage_seconds("compute", "dct", path, "--device", "cpu", "--threads", threads)
+            ours = busy / min(threads, len(data))
             peer = partial(scipy.fft.dctn, data, axes=(1, 2), norm="ortho", workers=threads)
             row.append(f"{ours * 1e3:.1f} / {min(timeit.repeat(peer, repeat=3, number=1)) * 1e3:.1f}")
     return [rows]

@@ -10,12 +10,11 @@ from pathlib import Path
 import folders
 import numpy as np
 import workers
-from folders import CAMERA, SMALL
-from harness import Harness, file_by_file, rates_header
+from folders import CAMERA, MEAN, SMALL, STD
+from harness import ONE_CORE, Harness, file_by_file, rates_header
 from PIL import Image, ImageCms
 from tables import Table, figure
 
-MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 WIDTHS = (1600, 800, 400)
 
 
@@ -40,9 +39,7 @@ def png(harness: Harness) -> list[Table]:
             seconds, size = seconds + time.perf_counter() - start, size + file.tell()
         rows.append([f"{name}, {len(pictures)} files"])
         for flags in ([], ["--optimize"]):
-            record = harness.warpline(
-                "resize", inputs, "--scale", 1, "--format", "png", "--device", "cpu", "--threads", 1, *flags
-            )
+            record = harness.warpline("resize", inputs, "--scale", 1, "--format", "png", *ONE_CORE, *flags)
             ours = sum(path.stat().st_size for path in harness.out.iterdir())
             rows[-1] += [
                 f"{seconds / record['stages']['encode']['busy_seconds']:.1f}x",

@@ -17,6 +17,9 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 Size = tuple[int, int]
 
+# ImageNet's, by which the training jobs normalise.
+MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
 
 @dataclass(frozen=True)
 class Picture:

@@ -12,7 +12,7 @@ import resize_bench
 import resize_peers
 import tables
 from folders import FORMAT_FOLDERS, Folder
-from harness import Harness, file_by_file
+from harness import ONE_CORE, Harness, file_by_file
 from PIL import Image
 from tables import Row, Table, figure
 
@@ -84,17 +84,8 @@ def save_in_16_bits(photo: Image.Image, path: Path) -> None:
 def seconds_to_decode(harness: Harness, name: str, paths: list[Path]) -> tuple[float, float, float]:
     """The mean for a file in warpline, OpenCV and Pillow, each in the best of three runs."""
     count = 4 * len(paths)
-    job = [
-        "resize",
-        folders.link(harness, name, paths, count),
-        "--size",
-        "64x64",
-        "--device",
-        "cpu",
-        "--threads",
-        1,
-    ]
-    ours = min(harness.warpline(*job)["stages"]["decode"]["busy_seconds"] for _ in range(3)) / count
+    inputs = folders.link(harness, name, paths, count)
+    ours = harness.stage_seconds("decode", "resize", inputs, "--size", "64x64", *ONE_CORE) / count
 
     def best(decode: Callable[[Path], object]) -> float:
         return sum(min(timeit.repeat(partial(decode, path), repeat=3, number=1)) for path in paths) / len(

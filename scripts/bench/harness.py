@@ -20,6 +20,10 @@ Record = dict[str, Any]
 # Given files, and the folder for their results.
 Peer = Callable[[list[Path], Path], None]
 
+ROOT = Path(__file__).resolve().parents[2]
+USUAL_DATA = ROOT.parent / "shared/data"
+USUAL_WORK = Path("/dev/shm/warpline-bench")
+ONE_CORE = ("--device", "cpu", "--threads", 1)
 MEBIBYTE = b"\1" * (1 << 20)
 
 
@@ -122,6 +126,10 @@ class Harness:
         record = json_of(*command, env=env)
         seconds = time.perf_counter() - start
         return record | {"process_seconds": seconds, "process_rate": record["files"] / seconds}
+
+    def stage_seconds(self, stage: str, *arguments: object) -> float:
+        """The least time that warpline is busy in that stage, of three runs."""
+        return min(float(self.warpline(*arguments)["stages"][stage]["busy_seconds"]) for _ in range(3))
 
     def kernel(self, *arguments: object) -> Record:
         return json_of(self.build / "warpline_kernel_bench", *arguments)

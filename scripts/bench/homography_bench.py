@@ -9,7 +9,7 @@ import cv2
 import folders
 import numpy as np
 import workers
-from harness import Harness, file_by_file, json_of, rates_header
+from harness import ONE_CORE, Harness, file_by_file, json_of, rates_header
 from numpy.typing import NDArray
 from PIL import Image
 from sweep_bench import SLIGHT
@@ -150,8 +150,7 @@ def cpu(harness: Harness) -> list[Table]:
     )
     rows = [["Milliseconds for hd in RGB8, on one core", "warpline", "OpenCV"]]
     for name, (command, peer) in cases.items():
-        runs = [harness.warpline(*command, inputs, "--device", "cpu", "--threads", 1) for _ in range(3)]
-        ours = min(run["stages"]["compute"]["busy_seconds"] for run in runs)
+        ours = harness.stage_seconds("compute", *command, inputs, *ONE_CORE)
         theirs = min(timeit.repeat(peer, repeat=3, number=8))
         rows.append([name, figure(ours / 8 * 1e3), figure(theirs / 8 * 1e3)])
     return [rows]

@@ -15,11 +15,10 @@ from pathlib import Path
 from typing import Any
 
 import folders
-from folders import HD, MIXED, TRAIN
-from harness import Harness, optional
+from folders import HD, MEAN, MIXED, STD, TRAIN
+from harness import ROOT, Harness, optional
 from tables import Table, figure
 
-MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 BATCH_SIZE = 256
 SHOWN_EPOCHS = (1, 10, 20, 30, 40, 50)
 
@@ -75,7 +74,7 @@ def training(harness: Harness) -> list[Table]:
         return []
     inputs = harness.emptied(harness.scratch / "classes")
     (inputs / "all").symlink_to(folders.make(harness, TRAIN, harness.scaled(80_000)))
-    example = Path(__file__).parents[2] / "examples/train_resnet.py"
+    example = ROOT / "examples/train_resnet.py"
     words = output_of(harness, example, inputs, harness.scaled(200)).split()
     fed, alone, share = (word for word in words if word[0].isdigit())
     return [

@@ -10,7 +10,7 @@ import folders
 import numpy as np
 import scipy.fft
 from folders import HD
-from harness import Harness, file_by_file, rates_header
+from harness import ONE_CORE, Harness, file_by_file, rates_header
 from tables import Table, figure
 
 HD_FIELD = b"\1" * (1920 * 1080 * 2 * 4)
@@ -108,8 +108,7 @@ def cpu(harness: Harness) -> list[Table]:
     for dtype in (np.float32, np.float64):
         planes = noise.astype(dtype)
         np.save(inputs / "a.npy", np.ascontiguousarray(planes.T))
-        runs = [harness.warpline("polar", inputs, "--device", "cpu", "--threads", 1) for _ in range(3)]
-        ours = min(run["stages"]["compute"]["busy_seconds"] for run in runs)
+        ours = harness.stage_seconds("compute", "polar", inputs, *ONE_CORE)
         peer = min(timeit.repeat(partial(numpy_polar, *planes), repeat=3, number=1))
         rows.append([f"f{planes.itemsize * 8}", figure(ours * 1e3), figure(peer * 1e3)])
     return [rows]

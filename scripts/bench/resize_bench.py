@@ -13,7 +13,7 @@ import numpy as np
 import resize_peers
 import tables
 from folders import CAMERA, FOLDERS, HD, Folder, label
-from harness import Harness, Record, json_of, optional
+from harness import ONE_CORE, Harness, Record, json_of, optional
 from PIL import Image
 from tables import Row, Table, figure
 
@@ -89,8 +89,7 @@ def cpu(harness: Harness) -> list[Table]:
         inputs, pixels = harness.emptied(harness.scratch / "frames"), np.asarray(picture)
         for index in range(count):
             np.save(inputs / f"{index}.npy", pixels)
-        job = ["resize", inputs, "--size", label(HD.target), "--device", "cpu", "--threads", 1]
-        ours = min(harness.warpline(*job)["stages"]["compute"]["busy_seconds"] for _ in range(3))
+        ours = harness.stage_seconds("compute", "resize", inputs, "--size", label(HD.target), *ONE_CORE)
         peers: list[Callable[[], object]] = [
             partial(picture.resize, HD.target, Image.Resampling.LANCZOS),
             partial(cv2.resize, pixels, HD.target, interpolation=cv2.INTER_AREA),

@@ -88,9 +88,8 @@ class Sky:
         return exposed(self.rng, light, 40, np.uint16)
 
 
-def stars(rng: Generator, count: int | None = None, hot: int | None = None) -> Scene:
-    count = count or round(30 * 100 ** rng.random())
-    sky = Sky(rng, (600, 800), count, int(rng.choice([0, 40, 400])) if hot is None else hot)
+def stars(rng: Generator) -> Scene:
+    sky = Sky(rng, (600, 800), round(30 * 100 ** rng.random()), int(rng.choice([0, 40, 400])))
     truth = motion(rng, sky.shape, 40, rng.choice([0, 2, 180]))
     return Scene(sky.frame(truth), sky.frame(np.eye(3)), truth)
 
@@ -140,9 +139,9 @@ def views(rng: Generator, photo: Array, truth: Array, shape: Shape, gain: float,
     return Scene(picture, reference, truth)
 
 
-def dark_burst(rng: Generator, photo: Array, gain: float = 0.15, noise: float = 8) -> Scene:
+def dark_burst(rng: Generator, photo: Array, gain: float = 0.15) -> Scene:
     shape = (600, 800)
-    return views(rng, photo, motion(rng, shape, 12, 1), shape, gain, noise)
+    return views(rng, photo, motion(rng, shape, 12, 1), shape, gain, 8)
 
 
 def tilted_in_the_dark(rng: Generator, photo: Array) -> Scene:
