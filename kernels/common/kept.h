@@ -28,4 +28,13 @@ __device__ __forceinline__ T* kept_shared(T* place) {
 }
 #endif
 
+/// Tells a GPU's compiler that a pointer, which it may have read from a job, leads to global memory.
+template <typename T>
+WARPLINE_PORTABLE T* in_global_memory(T* pointer) {
+#ifdef __CUDA_ARCH__
+  __builtin_assume(__isGlobal(pointer));
+#endif
+  return pointer;
+}
+
 }  // namespace warpline::math

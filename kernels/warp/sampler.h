@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "kernels/common/kept.h"
 #include "kernels/common/sample.h"
 #include "kernels/warp/filters.h"
 
@@ -13,14 +14,15 @@
 
 namespace warpline::math {
 
-/// `kRadius` is what `Sampling::visit_radius` gives.
-template <typename T, int kChannels, int kRadius>
+/// `kRadius` is what `Sampling::visit_radius` gives. There are at most `kMostLayers` layers.
+template <typename T, int kChannels, int kRadius, int kMostLayers = 1>
 class Sampler {
  public:
-  WARPLINE_PORTABLE Sampler(const Sampling& sampling, const T* picture) : s_(sampling), picture_(picture) {}
+  WARPLINE_PORTABLE Sampler(const Sampling& sampling, const Layers& layers) : s_(sampling), layers_(layers) {}
 
-  /// Without `antialias`, only the footprint's position counts.
-  WARPLINE_PORTABLE void sample(const Footprint& at, T* out) const {
+  /// Writes a pixel `out` samples into each destination. Without `antialias`, only the footprint's position
+  /// counts.
+  WARPLINE_PORTABLE void sample(const Footprint& at, std::int64_t out) const {
     if constexpr (kRadius == 0) {
       sample_nearest(std::rint(at.x), std::rint(at.y), out);
     } else {
@@ -36,6 +38,9 @@ class Sampler {
   using Scale = LoadedScale<T>;
   using Border = Sampling::Border;
 
+  // A NaN in one layer would send all the others down a path that rounds differently.
+  static_assert(kMostLayers == 1 || std::is_integral_v<T>);
+
   static constexpr int kAlpha = kChannels - 1;
   static constexpr double kFar = 1 << 30;
   /// A pixel has at most this many taps along each axis. Beyond that, taps are skipped evenly, which bounds
@@ -49,14 +54,31 @@ class Sampler {
 
   /// Colours are weighted by their alpha.
   struct Sum {
-    Real values[kChannels];
+    Real values[kMostLayers][kChannels];
     Real weight;
   };
 
   WARPLINE_PORTABLE bool has_alpha() const { return kChannels % 2 == 0 && s_.has_alpha; }
 
+  template <typename Work>
+  WARPLINE_PORTABLE void for_each_layer(Work&& work) const {
+    WARPLINE_UNROLL
+    for (int layer = 0; layer < kMostLayers; ++layer) {
+      if (layer > 0 && layer >= layers_.count) break;
+      work(layer);
+    }
+  }
+
+  WARPLINE_PORTABLE const T* source(int layer) const {
+    return static_cast<const T*>(in_global_memory(layers_.sources[layer]));
+  }
+
+  WARPLINE_PORTABLE T* destination(int layer) const {
+    return static_cast<T*>(in_global_memory(layers_.destinations[layer]));
+  }
+
   /// Handles most pixels of most warps, whose taps are few and meet no edge. Returns false for the others.
-  WARPLINE_PORTABLE bool sample_inside(const Footprint& at, T* out) const {
+  WARPLINE_PORTABLE bool sample_inside(const Footprint& at, std::int64_t out) const {
     if (!(std::fabs(at.x) + std::fabs(at.y) < 0x1p28)) return false;
     // Adding this leaves a coordinate in the low bits, in fixed point with a float's 23 bits of fraction.
     constexpr double kFixer = 0x1.8p29;
@@ -70,27 +92,26 @@ class Sampler {
     };
     const Position x = split(at.x);
     const Position y = split(at.y);
-    Sum sum{};
-    if (s_.antialias && at.shrinks()) {
-      // Beyond this, floats would lose the lesser eigenvalue.
-      constexpr double kMostTrace = 512;
-      if (!(at.xx + at.yy < kMostTrace)) return false;
-      if (!blend_box(sum, x, y, Stretch<Real>::template of<Real>(at))) return false;
-    } else if (!blend_square(sum, x, y)) {
-      return false;
-    }
+    if (!s_.antialias || !at.shrinks()) return blend_square(x, y, out);
+    // Beyond this, floats would lose the lesser eigenvalue.
+    constexpr double kMostTrace = 512;
+    return at.xx + at.yy < kMostTrace && blend_box(x, y, Stretch<Real>::template of<Real>(at), out);
+  }
+
+  /// Returns false, and stores nothing, if a NaN may have come through a tap that has no weight.
+  WARPLINE_PORTABLE bool store_if_finite(Real (&means)[kChannels], T* out) const {
     if constexpr (!std::is_integral_v<T>) {
-      // A NaN may have come through a tap that has no weight.
       Real total = 0;
-      for (const Real value : sum.values) total += value;
+      for (const Real value : means) total += value;
       if (!std::isfinite(total)) return false;
     }
-    store_means(sum.values, out);
+    store_means(means, out);
     return true;
   }
 
-  WARPLINE_PORTABLE const T* pixel_at(unsigned x, unsigned y) const {
-    return picture_ + (std::uint64_t{y} * static_cast<unsigned>(s_.width * kChannels) + x * kChannels);
+  WARPLINE_PORTABLE std::int64_t pixel_at(unsigned x, unsigned y) const {
+    return static_cast<std::int64_t>(std::uint64_t{y} * static_cast<unsigned>(s_.width * kChannels) +
+                                     x * kChannels);
   }
 
   /// Reads neighbouring pixels, with their colours weighted by their alpha.
@@ -106,7 +127,7 @@ class Sampler {
   }
 
   /// Takes the mean of the taps of the filter at its own width, if they are all inside.
-  WARPLINE_PORTABLE bool blend_square(Sum& sum, Position x, Position y) const {
+  WARPLINE_PORTABLE bool blend_square(Position x, Position y, std::int64_t out) const {
     constexpr int kTaps = 2 * kRadius;
     const int left = x.whole + 1 - kRadius;
     const int top = y.whole + 1 - kRadius;
@@ -114,26 +135,34 @@ class Sampler {
     const PlainWeights<kRadius> across(x.fraction);
     const PlainWeights<kRadius> down(y.fraction);
     const unsigned pitch = s_.width * kChannels;
-    const T* row = pixel_at(left, top);
-    WARPLINE_UNROLL
-    for (int j = 0; j < kTaps; ++j, row += pitch) {
-      Real values[kTaps * kChannels];
-      load<kTaps>(row, values);
+    const std::int64_t corner = pixel_at(left, top);
+    int layer = 0;
+    WARPLINE_NO_UNROLL
+    do {
+      const T* row = source(layer) + corner;
+      Real means[kChannels] = {};
       WARPLINE_UNROLL
-      for (int c = 0; c < kChannels; ++c) {
-        Real blend = values[c] * (across.of_taps[0] * Scale::of_weight);
+      for (int j = 0; j < kTaps; ++j, row += pitch) {
+        Real values[kTaps * kChannels];
+        load<kTaps>(row, values);
         WARPLINE_UNROLL
-        for (int i = 1; i < kTaps; ++i)
-          blend += values[i * kChannels + c] * (across.of_taps[i] * Scale::of_weight);
-        sum.values[c] += blend * (down.of_taps[j] * Scale::of_sum);
+        for (int c = 0; c < kChannels; ++c) {
+          Real blend = values[c] * (across.of_taps[0] * Scale::of_weight);
+          WARPLINE_UNROLL
+          for (int i = 1; i < kTaps; ++i)
+            blend += values[i * kChannels + c] * (across.of_taps[i] * Scale::of_weight);
+          means[c] += blend * (down.of_taps[j] * Scale::of_sum);
+        }
       }
-    }
+      if (!store_if_finite(means, destination(layer) + out)) return false;
+    } while (kMostLayers > 1 && ++layer < layers_.count);
     return true;
   }
 
   /// Takes the mean of all the taps in the box around a stretched filter, if that is inside and the filter
   /// fills enough of it.
-  WARPLINE_PORTABLE bool blend_box(Sum& sum, Position x, Position y, const Stretch<Real>& stretch) const {
+  WARPLINE_PORTABLE bool blend_box(Position x, Position y, const Stretch<Real>& stretch,
+                                   std::int64_t out) const {
 #ifdef __CUDA_ARCH__
     // Five taps cover a row of the tent for a reduction of up to 2.5. A tap beyond the box has no weight.
     constexpr int kAtOnce = sizeof(T) < 4 && kRadius == 1 ? 5 : 3;
@@ -153,40 +182,58 @@ class Sampler {
     const Real start = static_cast<Real>(left) - x.fraction;
     Real down = static_cast<Real>(top) - y.fraction;
     const unsigned pitch = s_.width * kChannels;
-    const T* row = pixel_at(x.whole + left, y.whole + top);
+    std::int64_t row = pixel_at(x.whole + left, y.whole + top);
+    Sum sum{};
     WARPLINE_NO_UNROLL
     for (int j = top; j <= bottom; ++j, down += 1, row += pitch) {
       Real first = stretch.xx * start + stretch.xy * down;
       Real second = stretch.xy * start + stretch.yy * down;
-      const T* pixels = row;
+      std::int64_t pixels = row;
       int i = left;
       WARPLINE_NO_UNROLL
       do {
-        Real values[kAtOnce * kChannels];
-        load<kAtOnce>(pixels, values);
-        pixels += kAtOnce * kChannels;
+        Real weights[kAtOnce];
         WARPLINE_UNROLL
         for (int tap = 0; tap < kAtOnce; ++tap, first += stretch.xx, second += stretch.xy) {
-          const Real weight = weight_at<kRadius>(first) * Scale::of_weight * weight_at<kRadius>(second);
-          for (int c = 0; c < kChannels; ++c) sum.values[c] += values[tap * kChannels + c] * weight;
-          sum.weight += weight;
+          weights[tap] = weight_at<kRadius>(first) * Scale::of_weight * weight_at<kRadius>(second);
+          sum.weight += weights[tap];
         }
+        for_each_layer([&](int layer) {
+          Real values[kAtOnce * kChannels];
+          load<kAtOnce>(source(layer) + pixels, values);
+          WARPLINE_UNROLL
+          for (int at = 0; at < kAtOnce * kChannels; ++at)
+            sum.values[layer][at % kChannels] += values[at] * weights[at / kChannels];
+        });
+        pixels += kAtOnce * kChannels;
       } while ((i += kAtOnce) <= right);
     }
     const Real share = reciprocal(sum.weight * (1 / Scale::of_weight)) * Scale::of_sum;
-    for (Real& value : sum.values) value *= share;
-    return true;
+    bool is_done = true;
+    for_each_layer([&](int layer) {
+      for (Real& value : sum.values[layer]) value *= share;
+      is_done = store_if_finite(sum.values[layer], destination(layer) + out);
+    });
+    return is_done;
   }
 
-  WARPLINE_PORTABLE void sample_nearest(double x, double y, T* out) const {
+  WARPLINE_PORTABLE void sample_nearest(double x, double y, std::int64_t out) const {
     const bool is_inside = x >= 0 && x < s_.width && y >= 0 && y < s_.height;
     if (!is_inside && !(coverage_of({x, y, 0, 0, 0}) > 0)) return store_background(out);
-    const T* pixel = is_inside ? row_at(static_cast<int>(y)) + static_cast<int>(x) * kChannels
-                               : row_at(position_down(y).whole) + column_at(position_across(x).whole);
-    for (int c = 0; c < kChannels; ++c) out[c] = pixel[c];
+    const std::int64_t pixel = is_inside
+                                   ? row_at(static_cast<int>(y)) + static_cast<int>(x) * kChannels
+                                   : row_at(position_down(y).whole) + column_at(position_across(x).whole);
+    // All the loads are under way before the first store.
+    T samples[kMostLayers][kChannels];
+    for_each_layer([&](int layer) {
+      for (int c = 0; c < kChannels; ++c) samples[layer][c] = source(layer)[pixel + c];
+    });
+    for_each_layer([&](int layer) {
+      for (int c = 0; c < kChannels; ++c) destination(layer)[out + c] = samples[layer][c];
+    });
   }
 
-  WARPLINE_PORTABLE void sample_anywhere(const Footprint& at, T* out) const {
+  WARPLINE_PORTABLE void sample_anywhere(const Footprint& at, std::int64_t out) const {
     const Real coverage = coverage_of(at);
     if (!(coverage > 0)) return store_background(out);
     const Position x = position_across(at.x);
@@ -243,9 +290,9 @@ class Sampler {
     return index < length ? index : 2 * length - 1 - index;
   }
 
-  WARPLINE_PORTABLE const T* row_at(int y) const {
+  WARPLINE_PORTABLE std::int64_t row_at(int y) const {
     if (y < 0 || y >= s_.height) y = s_.is_disc ? wrapped(y, s_.height) : within(y, s_.height);
-    return picture_ + std::int64_t{y} * s_.width * kChannels;
+    return std::int64_t{y} * s_.width * kChannels;
   }
 
   WARPLINE_PORTABLE int column_at(int x) const {
@@ -253,16 +300,17 @@ class Sampler {
   }
 
   template <typename Sample>
-  WARPLINE_PORTABLE void add(Sum& sum, const Sample* pixel, Real weight) const {
+  WARPLINE_PORTABLE void add(Real (&sums)[kChannels], const Sample* pixel, Real weight) const {
     const Real on_color = has_alpha() ? weight * static_cast<Real>(pixel[kAlpha]) : weight;
     for (int c = 0; c < kChannels; ++c)
-      sum.values[c] += static_cast<Real>(pixel[c]) * (c == kAlpha ? weight : on_color);
-    sum.weight += weight;
+      sums[c] += static_cast<Real>(pixel[c]) * (c == kAlpha ? weight : on_color);
   }
 
-  /// A NaN must not spread through a tap that has no weight.
-  WARPLINE_PORTABLE void add_tap(Sum& sum, const T* pixel, Real weight) const {
-    if (std::is_integral_v<T> || weight != 0) add(sum, pixel, weight);
+  WARPLINE_PORTABLE void add_tap(Sum& sum, std::int64_t pixel, Real weight) const {
+    // A NaN must not spread through a tap that has no weight.
+    if (!std::is_integral_v<T> && weight == 0) return;
+    for_each_layer([&](int layer) { add(sum.values[layer], source(layer) + pixel, weight); });
+    sum.weight += weight;
   }
 
   /// Adds the taps of the filter at its own width, wherever they lie.
@@ -276,7 +324,7 @@ class Sampler {
     }
     WARPLINE_NO_UNROLL
     for (int j = 1 - kRadius; j <= kRadius; ++j) {
-      const T* row = row_at(y.whole + j);
+      const std::int64_t row = row_at(y.whole + j);
       const Real down = weight_at<kRadius>(static_cast<Real>(j) - y.fraction);
       WARPLINE_UNROLL
       for (int i = 0; i < 2 * kRadius; ++i) add_tap(sum, row + columns[i], across[i] * down);
@@ -314,7 +362,7 @@ class Sampler {
         to = lesser(to, -second * per_second + kRadius * std::fabs(per_second));
         if (from > to) continue;
       }
-      const T* row = row_at(y.whole + j);
+      const std::int64_t row = row_at(y.whole + j);
       const Taps columns(x.fraction + from, x.fraction + to);
       const Real untilted = is_tilted ? 0 : weight_at<kRadius>(second);
       WARPLINE_NO_UNROLL
@@ -327,20 +375,23 @@ class Sampler {
     }
   }
 
-  WARPLINE_PORTABLE void store_background(T* out) const {
-    for (int c = 0; c < kChannels; ++c) out[c] = static_cast<T>(s_.background[c]);
+  WARPLINE_PORTABLE void store_background(std::int64_t out) const {
+    for_each_layer([&](int layer) {
+      for (int c = 0; c < kChannels; ++c) destination(layer)[out + c] = static_cast<T>(s_.background[c]);
+    });
   }
 
-  WARPLINE_PORTABLE void store(Sum sum, Real coverage, T* out) const {
-    if (coverage < 1 - Real{1e-6}) {
-      for (Real& value : sum.values) value *= coverage;
-      const Real outside = sum.weight * (1 - coverage);
-      sum.weight -= outside;
-      add(sum, s_.background, outside);
-    }
+  WARPLINE_PORTABLE void store(Sum& sum, Real coverage, std::int64_t out) const {
     const Real per_weight = 1 / sum.weight;
-    for (Real& value : sum.values) value *= per_weight;
-    store_means(sum.values, out);
+    for_each_layer([&](int layer) {
+      Real(&values)[kChannels] = sum.values[layer];
+      if (coverage < 1 - Real{1e-6}) {
+        for (Real& value : values) value *= coverage;
+        add(values, s_.background, sum.weight * (1 - coverage));
+      }
+      for (Real& value : values) value *= per_weight;
+      store_means(values, destination(layer) + out);
+    });
   }
 
   WARPLINE_PORTABLE void store_means(Real (&means)[kChannels], T* out) const {
@@ -352,7 +403,7 @@ class Sampler {
   }
 
   const Sampling& s_;
-  const T* picture_;
+  const Layers& layers_;
 };
 
 }  // namespace warpline::math

@@ -18,6 +18,16 @@ struct Footprint {
   WARPLINE_PORTABLE bool shrinks() const { return (xx + yy > 2) | ((1 - xx) * (1 - yy) < xy * xy); }
 };
 
+/// Holds pictures of one size that are sampled at the same places. They share the work on positions and
+/// weights, which is most of a GPU's work for a wide or stretched filter. No result depends on the others.
+struct Layers {
+  static constexpr int kMost = 4;
+
+  const void* sources[kMost];
+  void* destinations[kMost];
+  int count;
+};
+
 struct Sampling {
   enum class Filter { nearest, bilinear, bicubic, lanczos };
   enum class Border { constant, replicate, reflect };

@@ -8,26 +8,34 @@ template <typename T, int kChannels, int kRadius, typename Job>
 __global__ void __launch_bounds__(kBlockThreads, kRadius* kChannels * sizeof(T) <= 6 ? 4 : 3)
     warp(Grid<Job> grid) {
   __shared__ Job job;
-  if (threadIdx.x < 32) share_job(grid, job);
+  const math::Sampling& sampling = job.sampling;
+  if (threadIdx.x < 32) {
+    share_job(grid, job);
+    // The block's copy of the layers leads to its own pictures.
+    if (const unsigned layer = threadIdx.x; layer < job.layers.count) {
+      const std::int64_t skipped =
+          std::int64_t{job.tiles.at(blockIdx.x - job.first_block).picture} * kChannels;
+      math::Layers& layers = job.layers;
+      layers.sources[layer] =
+          static_cast<const T*>(layers.sources[layer]) + skipped * sampling.width * sampling.height;
+      layers.destinations[layer] =
+          static_cast<T*>(layers.destinations[layer]) + skipped * job.width * job.height;
+    }
+  }
   __syncthreads();
   const PictureTiles::Tile tile = job.tiles.at(blockIdx.x - job.first_block);
   const int step = job.patch_width;
   const int left = tile.column * step * Job::kPixels;
   const int y = tile.row * (kBlockThreads >> __ffs(step / 2)) + (threadIdx.x >> __ffs(step / 2));
-  const std::int64_t picture = tile.picture;
   if (y >= job.height) return;
-  const math::Sampling& sampling = job.sampling;
-  const T* source =
-      static_cast<const T*>(job.source) + picture * sampling.width * sampling.height * kChannels;
-  T* row = static_cast<T*>(job.destination) + (picture * job.height + y) * job.width * kChannels;
-  __builtin_assume(__isGlobal(source) && __isGlobal(row));
+  const math::Sampler<T, kChannels, kRadius, most_layers(sizeof(T))> sampler(sampling, job.layers);
+  const std::int64_t row = std::int64_t{y} * job.width * kChannels;
   const auto shared = job.map.row(y);
   const int end = min(left + step * Job::kPixels, job.width);
   const bool antialias = sampling.antialias;
 #pragma unroll 1
   for (int x = left + (threadIdx.x & (step - 1)); x < end; x += step)
-    math::Sampler<T, kChannels, kRadius>(sampling, source)
-        .sample(job.map.at(x, shared, antialias), row + x * kChannels);
+    sampler.sample(job.map.at(x, shared, antialias), row + x * kChannels);
 }
 
 }  // namespace

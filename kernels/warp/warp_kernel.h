@@ -8,6 +8,11 @@
 
 namespace warpline::kernels {
 
+/// Floats take one layer, since memory bounds their warps more than the weights do.
+WARPLINE_PORTABLE constexpr int most_layers(std::size_t sample_bytes) {
+  return sample_bytes < 4 ? math::Layers::kMost : 1;
+}
+
 template <typename Map>
 struct WarpJob {
   /// A thread takes this many pixels of one row.
@@ -15,8 +20,8 @@ struct WarpJob {
 
   math::Sampling sampling;
   Map map;
-  const void* source;
-  void* destination;
+  math::Layers layers;
+  /// Each layer has this many pictures, one after the other.
   std::int64_t pictures;
   int width;
   int height;

@@ -69,6 +69,12 @@ CASES = [
     Case("Unwrapping hd", 128, HD_RGB, "polar --mode unwrap"),
     warp("A slight warp of hd, bilinear", SLIGHT, (1920, 1080), "bilinear"),
     warp("The same, bicubic", SLIGHT, (1920, 1080), "bicubic"),
+    Case(
+        "The same for one picture of 12000x8000",
+        1,
+        "u8:8000,12000,3",
+        "homography --matrix 0.98,0.05,-20,-0.04,1.01,30,1e-6,-1e-6,1 --filter bicubic",
+    ),
     warp("A warp of hd to half its size", HALVING, (960, 540), "bilinear"),
     resize("`resize` of hd to a third in u16", 64, "u16:1080,1920,3", (640, 360)),
     resize("The same in f32", 32, "f32:1080,1920,3", (640, 360)),

@@ -26,13 +26,12 @@ void warp_run(const PixelRun& run) {
   const DonePixels done = sample_plain_pixels(run);
   if (std::memchr(done.data(), 0, run.count) == nullptr) return;
   const Sampling sampling = run.sampling;
-  const math::Sampler<T, kChannels, kRadius> sampler(sampling, static_cast<const T*>(run.picture));
+  const math::Layers layers{{run.picture}, {run.destination}, 1};
+  const math::Sampler<T, kChannels, kRadius> sampler(sampling, layers);
   const auto sample_rest = [&](const auto map) {
     const auto shared = map.row(run.y);
     for (int i = 0; i < run.count; ++i) {
-      if (done[i] == 0)
-        sampler.sample(map.at(run.left + i, shared, sampling.antialias),
-                       static_cast<T*>(run.destination) + i * kChannels);
+      if (done[i] == 0) sampler.sample(map.at(run.left + i, shared, sampling.antialias), i * kChannels);
     }
   };
   std::visit(sample_rest, run.map);

@@ -101,6 +101,41 @@ TEST_CASE("plain warps of RGB agree with the host's, inside the picture and at i
   Batches().check_against_host(std::move(tasks), nearly_same);
 }
 
+TEST_CASE("pictures that share a warp get the bytes that each gets alone") {
+  Random random(29);
+  Batches batches;
+  for (int round = 0; round < 64; ++round) {
+    // Round numbers would put some positions halfway between two pixels, where either is the nearest.
+    const double scale = std::sqrt(one_of(random, {0.17, 0.61, 1.7}));
+    const Filter filter =
+        one_of(random, {Filter::nearest, Filter::bilinear, Filter::bicubic, Filter::lanczos});
+    const Layout layout{round % 2 == 0 ? ElementType::u8 : ElementType::u16,
+                        {one_of(random, {1, 1, 3, 11}), 40, between(random, 30, 60), 1 + round / 2 % 4},
+                        random() % 2 == 0};
+    std::vector<Task> tasks(9);
+    for (std::size_t i = 0; i < tasks.size(); ++i) {
+      // Near the end, one has another matrix and one another border.
+      const PerspectiveOptions options{
+          .matrix = Homography{scale, 0.2, i == 6 ? 1.0 : 0.0, -0.2, scale, 3, 1e-3, 0, 1},
+          .warp = {filter, true, i == 8 ? Border::reflect : Border::constant}};
+      tasks[i].input = noise(random, layout);
+      tasks[i].program = Program(layout);
+      tasks[i].program.keep(PerspectiveStep(options, UINT64_MAX).plan(tasks[i].program, {}).outputs.front());
+    }
+    batches.process(tasks);
+    for (Task& task : tasks) {
+      const Payload together = task.results.at(0);
+      std::vector<Task> alone(1);
+      alone[0].input = task.input;
+      alone[0].program = task.program;
+      batches.process(alone);
+      INFO("round " << round << ", filter " << static_cast<int>(filter));
+      CHECK(same_bytes(together, alone[0].results.at(0)));
+      if (!has_alpha(layout)) CHECK(nearly_same(together, task.program.run(task.input, heap()).front()));
+    }
+  }
+}
+
 TEST_CASE("mixed batches of perspective warps agree with the host's") {
   Random random(19);
   std::vector<Task> tasks(160);

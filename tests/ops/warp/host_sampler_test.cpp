@@ -4,6 +4,7 @@
 #include "tests/support/catch.h"
 #include "tests/support/instruction_sets.h"
 #include "tests/support/pictures.h"
+#include "tests/support/worst.h"
 
 namespace warpline::test {
 namespace {
@@ -25,13 +26,14 @@ void check_plain_pixels(Random& random, ElementType type, math::Sampling::Filter
   for (int x = 0; x < 70; ++x) {
     std::array<double, kChannels> expected{};
     sampling.visit_radius([&](auto radius) {
-      math::Sampler<double, kChannels, decltype(radius)::kValue>(sampling, exact.data())
-          .sample(map.at(x, map.row(2)), expected.data());
+      math::Sampler<double, kChannels, decltype(radius)::kValue>(sampling,
+                                                                 {{exact.data()}, {expected.data()}, 1})
+          .sample(map.at(x, map.row(2)), 0);
     });
     for (int c = 0; c < kChannels && done.at(x) != 0; ++c) {
       const double wanted =
           std::is_integral_v<T> ? std::clamp<double>(expected.at(c), 0, math::kFullScale<T>) : expected.at(c);
-      worst = std::max(worst, std::abs(row[x * kChannels + c] - wanted));
+      worst = worst_of({worst, std::abs(row[x * kChannels + c] - wanted)});
     }
   }
   CHECK(worst < (std::is_integral_v<T> ? 0.5 : 0) + 2e-6 * top);

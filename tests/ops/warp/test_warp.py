@@ -55,6 +55,22 @@ def test_plain_bilinear_is_exact_sampling(on_device, inputs, out, border, mode, 
                 )
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["homography", "--matrix", spelled(MATRIX), "--filter", "lanczos"],
+        ["polar", "--mode", "unwrap", "--filter", "bicubic"],
+        ["polar", "--mode", "unwrap", "--log"],
+    ],
+)
+def test_a_stack_gets_the_bytes_of_its_pictures_alone(on_device, out, command):
+    stack = noise(np.random.default_rng(2), (11, 80, 90, 3))
+    on_device.on(*command, on_device.save("stack.npy", stack), "-o", out)
+    for number in [0, 3, 7, 10]:
+        on_device.on(*command, on_device.save("one.npy", stack[number]), "-o", out)
+        assert_same(read(out / "one.npy"), read(out / "stack.npy")[number])
+
+
 def test_the_conventions_are_opencvs(on_device):
     source = cv2.blur(noise(np.random.default_rng(1), (70, 90, 3)), (5, 5))
     flags = ["--no-antialias", "--border", "replicate", "--matrix", spelled(-3 * MATRIX)]
