@@ -25,7 +25,7 @@ struct TileTableJob {
 
 cudaError_t launch(const Grid<TileTableJob>& grid, cudaStream_t stream);
 
-/// Runs both passes over pictures of 8 or 16 bits. A warp takes a strip of 16 output columns down a band of
+/// Runs both passes over pictures of 8 or 16 bits. A warp takes a strip of output columns down a band of
 /// rows. The source must be readable up to the next multiple of 8 bytes.
 struct FusedJob {
   TiledAxis across;
@@ -39,11 +39,12 @@ struct FusedJob {
   int ring_slabs;
   int tiles_per_band;
   int bands;
-  /// This many blocks lie side by side.
-  int block_columns;
+  int strips;
+  /// A block has this many warps.
+  int warps;
   unsigned first_block = 0;
 
-  std::int64_t blocks() const { return pictures * bands * block_columns; }
+  std::int64_t blocks() const { return (pictures * bands * strips + warps - 1) / warps; }
 };
 
 /// Holds what the jobs of one launch have in common.
@@ -52,18 +53,27 @@ struct FusedShape {
   int sample_bytes;
   /// This tells whether every source row starts at a multiple of 8 bytes.
   bool is_aligned;
+  /// A strip is this many tiles wide: 1, or `wide_strip_tiles` if the pass down takes only one step.
+  int strip_tiles;
   int warps;
 };
 
 inline constexpr int kMostFusedWarps = 4;
 inline constexpr int kMostRingSlabs = 127;
 
-/// Returns the shared memory that one warp needs, for its ring and for a tile of results.
-WARPLINE_PORTABLE constexpr int fused_warp_bytes(int ring_slabs, int pixel_bytes) {
-  return (2 * ring_slabs + 1) * pixel_bytes * math::kWarpLanes * 4;
+/// Returns the tiles of a strip whose rows are whole sectors, and at least two of them.
+WARPLINE_PORTABLE constexpr int wide_strip_tiles(int pixel_bytes) {
+  return pixel_bytes == 1 ? 4 : pixel_bytes < 4 ? 2 : 1;
 }
 
-cudaError_t launch(const Grid<FusedJob>& grid, const FusedShape& shape, int shared_bytes,
+/// Returns the shared memory that one warp needs, for its ring and its results. `planes` counts the bytes of
+/// a pixel once for each tile of the strip.
+WARPLINE_PORTABLE constexpr int fused_warp_bytes(int ring_slabs, int planes) {
+  return (2 * ring_slabs + 1) * planes * math::kWarpLanes * 4;
+}
+
+/// A block takes `shared_bytes`, and the device would allow it `shared_limit`.
+cudaError_t launch(const Grid<FusedJob>& grid, const FusedShape& shape, int shared_bytes, int shared_limit,
                    cudaStream_t stream);
 
 }  // namespace warpline::kernels

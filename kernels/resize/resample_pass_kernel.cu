@@ -2,7 +2,6 @@
 
 #include <climits>
 
-#include "kernels/common/bits.h"
 #include "kernels/common/kept.h"
 #include "kernels/resize/resample_pass_kernel.h"
 
@@ -18,8 +17,9 @@ using math::kept_shared;
 constexpr int kWarps = kBlockThreads / 32;
 
 /// Holds `kSamples` sums for each of two neighbouring outputs. Where their windows overlap, a sample is read
-/// and converted once for both: converting floats to f64 takes longer than their arithmetic.
-template <typename T, int kSamples>
+/// and converted once for both: converting floats to f64 takes longer than their arithmetic. `kMayBeShared`
+/// tells whether the weights may lie in shared memory.
+template <typename T, int kSamples, bool kMayBeShared>
 struct NeighbourSums {
   using Sum = math::WeightedSum<T>;
   using Weight = typename Sum::Weight;
@@ -39,7 +39,6 @@ struct NeighbourSums {
   template <typename Advance, typename Read>
   __device__ __forceinline__ void add(const math::Axis& axis, int output, math::Window range, const T* origin,
                                       Advance advance, Read read) {
-    __builtin_assume(__isGlobal(axis.windows));
     const math::Window first = axis.windows[output];
     const math::Window second =
         output + 1 < axis.outputs ? axis.windows[output + 1] : math::Window{first.end(), 0};
@@ -59,7 +58,8 @@ struct NeighbourSums {
         Weight own[kTaps][2];
         T values[kTaps][kSamples];
         for (int tap = 0; tap < kTaps; ++tap, samples = advance(samples, 1)) {
-          for (int k = kLow; k <= kHigh; ++k) own[tap][k] = __ldg(weights[k] + tap);
+          for (int k = kLow; k <= kHigh; ++k)
+            own[tap][k] = kMayBeShared ? weights[k][tap] : __ldg(weights[k] + tap);
           for (int i = 0; i < kSamples; ++i) values[tap][i] = read(samples, i);
         }
         for (int k = kLow; k <= kHigh; ++k) weights[k] = kept(weights[k] + kTaps);
@@ -80,14 +80,36 @@ struct NeighbourSums {
   }
 };
 
+/// With the weights, this fills the shared memory that a block may have without opting in to more.
+constexpr int kStretchBytes = 1344;
+
+/// Returns the part of an axis that has `count` outputs from `first` on, and starts copying it to shared
+/// memory, since the pixels that stream through L1 would evict it. Weights that are too many stay where they
+/// are.
+template <typename Weight>
+__device__ __forceinline__ math::Axis staged_axis(const math::Axis& axis, int first, int count) {
+  constexpr int kMostTaps = 176 / sizeof(Weight);
+  __shared__ math::Window windows[PassJob::kAcrossSide];
+  __shared__ Weight weights[PassJob::kAcrossSide * kMostTaps];
+  if (threadIdx.x < 2 * count) {
+    __pipeline_memcpy_async(reinterpret_cast<int*>(windows) + threadIdx.x,
+                            reinterpret_cast<const int*>(axis.windows + first) + threadIdx.x, sizeof(int));
+  }
+  const Weight* const own = axis.weights_of<Weight>(first);
+  if (axis.taps > kMostTaps) return {windows, own, axis.taps, count};
+  for (int i = threadIdx.x; i < count * axis.taps; i += kBlockThreads)
+    __pipeline_memcpy_async(weights + i, own + i, sizeof(Weight));
+  return {windows, weights, axis.taps, count};
+}
+
 /// A lane takes a row. The rows pass through shared memory, a stretch at a time, and so do the results.
 template <typename T, int kChannels>
 __global__ void __launch_bounds__(kBlockThreads, 4) resample_across(Grid<PassJob> grid) {
   constexpr int kSide = PassJob::kAcrossSide;
   constexpr int kPairs = kSide / kWarps / 2;
-  constexpr int kStretch = 1440 / (kChannels * sizeof(T));
+  constexpr int kStretch = kStretchBytes / (kChannels * sizeof(T));
   // The padding puts the rows in different banks.
-  __shared__ T staged[kSide][(1440 + (sizeof(T) > 4 ? 8 : 4)) / sizeof(T)];
+  __shared__ T staged[kSide][(kStretchBytes + (sizeof(T) > 4 ? 8 : 4)) / sizeof(T)];
   const PassJob& job = job_of_block(grid);
   const PictureTiles::Tile tile = job.tiles.at(blockIdx.x - job.first_block);
   const int lane = threadIdx.x % 32;
@@ -100,11 +122,10 @@ __global__ void __launch_bounds__(kBlockThreads, 4) resample_across(Grid<PassJob
   const T* source =
       static_cast<const T*>(job.source) +
       (tile.picture * job.source_rows.count + job.rows.first - job.source_rows.first + top) * source_pitch;
-  const math::Axis axis = job.axis;
-  const math::Window* windows = axis.windows + left;
-  __builtin_assume(__isGlobal(windows));
+  const math::Axis axis = staged_axis<typename math::WeightedSum<T>::Weight>(job.axis, left, columns);
+  const math::Window* windows = math::in_global_memory(job.axis.windows) + left;
 
-  NeighbourSums<T, kChannels> pairs[kPairs];
+  NeighbourSums<T, kChannels, true> pairs[kPairs];
   const int end = windows[columns - 1].end();
   for (int first = windows[0].first; first < end; first += kStretch) {
     const int samples = kept(min(end - first, kStretch) * kChannels - lane);
@@ -127,11 +148,6 @@ __global__ void __launch_bounds__(kBlockThreads, 4) resample_across(Grid<PassJob
       to = kept_shared(to + kWarps * sizeof(staged[0]) / sizeof(T));
     }
     __pipeline_commit();
-    // Else each line of the tile's weights would be waited for in turn.
-    using Weight = typename NeighbourSums<T, kChannels>::Weight;
-    if (const unsigned i = threadIdx.x * (32 / sizeof(Weight)); i < std::int64_t{columns} * axis.taps)
-      math::prefetch(axis.weights_of<Weight>(left) + i);
-    math::prefetch(windows + min(lane, columns - 1));
     __pipeline_wait_prior(0);
     __syncthreads();
 #pragma unroll
@@ -139,7 +155,7 @@ __global__ void __launch_bounds__(kBlockThreads, 4) resample_across(Grid<PassJob
       const int x = 2 * (warp + k * kWarps);
       if (x >= columns || lane >= rows) continue;
       pairs[k].add(
-          axis, left + x, {first, kStretch}, kept_shared(staged[lane]),
+          axis, x, {first, kStretch}, kept_shared(staged[lane]),
           [](const T* pixel, int pixels) { return pixel + pixels * kChannels; },
           [](const T* pixel, int c) { return pixel[c]; });
     }
@@ -178,8 +194,9 @@ __global__ void __launch_bounds__(kBlockThreads, sizeof(T) < 8 ? 4 : 3) resample
   const int first = tile.column * PassJob::kDownSamples + threadIdx.x % 32;
   const T* source = static_cast<const T*>(job.source) +
                     (tile.picture * job.source_rows.count - job.source_rows.first) * pitch + first;
-  NeighbourSums<T, kSamples> pair;
+  NeighbourSums<T, kSamples, false> pair;
   const std::uint64_t pitch_bytes = std::uint64_t{sizeof(T)} * static_cast<unsigned>(pitch);
+  __builtin_assume(__isGlobal(job.axis.windows));
   pair.add(
       job.axis, y, {0, INT_MAX}, source,
       [&](const T* row, int rows) {

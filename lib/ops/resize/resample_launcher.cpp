@@ -1,7 +1,6 @@
 #include "ops/resize/resample.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <tuple>
 #include <utility>
@@ -32,16 +31,20 @@ class ResampleBatch {
     const Layout& layout = call.input->layout;
     const auto pixel_bytes = static_cast<int>(pictures_of(layout).channels * size_of(layout.type));
     const int ring_slabs = math::slabs_for(action.down()->longest_span(math::Pass::down));
-    const int warps =
-        ring_slabs > kernels::kMostRingSlabs
-            ? 0
-            : stream_.device().shared_bytes_per_block() / kernels::fused_warp_bytes(ring_slabs, pixel_bytes);
+    // Where a picture hardly shrinks, writing it is most of the work.
+    const bool takes_single_steps = std::max(action.across()->longest_span(math::Pass::across),
+                                             ring_slabs * math::kSlabRows) <= math::kStepLength;
+    const int strip_tiles = takes_single_steps ? kernels::wide_strip_tiles(pixel_bytes) : 1;
+    const int warps = ring_slabs > kernels::kMostRingSlabs
+                          ? 0
+                          : stream_.device().shared_bytes_per_block() /
+                                kernels::fused_warp_bytes(ring_slabs, strip_tiles * pixel_bytes);
     const std::int64_t widest =
         std::max(pictures_of(layout).width, pictures_of(call.outputs[0].layout).width);
     const bool is_fusable = size_of(layout.type) <= 2 && warps > 0 && widest * pixel_bytes <= INT32_MAX &&
                             action.across()->fits_three_bytes() && action.down()->fits_three_bytes();
     if (is_fusable) {
-      add_fused(call, action, ring_slabs, warps_for(Across::tiles(action.across()->axis()), warps));
+      add_fused(call, action, ring_slabs, strip_tiles, std::min(warps, kernels::kMostFusedWarps));
     } else {
       add_passes(call, action);
     }
@@ -50,11 +53,14 @@ class ResampleBatch {
   void launch() {
     stream_.run(tables_);
     for (auto& [key, jobs] : fused_) {
-      const kernels::FusedShape shape{std::get<0>(key), std::get<1>(key), std::get<2>(key), std::get<3>(key)};
-      cut_into_bands(jobs, shape.warps);
+      const kernels::FusedShape shape{std::get<0>(key), std::get<1>(key), std::get<2>(key), std::get<3>(key),
+                                      std::get<4>(key)};
+      cut_into_bands(jobs);
       const int ring_slabs = std::ranges::max(jobs, {}, &kernels::FusedJob::ring_slabs).ring_slabs;
       stream_.run(jobs, shape,
-                  shape.warps * kernels::fused_warp_bytes(ring_slabs, shape.channels * shape.sample_bytes));
+                  shape.warps * kernels::fused_warp_bytes(
+                                    ring_slabs, shape.strip_tiles * shape.channels * shape.sample_bytes),
+                  stream_.device().most_shared_bytes_per_block());
     }
     if (passes_across_.empty()) return;
     const Stream::Scratch memory =
@@ -67,14 +73,6 @@ class ResampleBatch {
   }
 
  private:
-  /// Returns the warps of a block that leave the fewest of them without a strip, or `most` if
-  /// shared memory allows no full block.
-  static int warps_for(int strips, int most) {
-    if (most < kernels::kMostFusedWarps) return most;
-    const auto padded = [&](int warps) { return round_up(strips, warps); };
-    return std::ranges::min(std::array{kernels::kMostFusedWarps, 3, 2}, {}, padded);
-  }
-
   math::Axis on_device(const Weights& weights) {
     math::Axis axis = weights->axis();
     const ByteView windows = bytes_of(std::span(axis.windows, axis.outputs));
@@ -98,11 +96,11 @@ class ResampleBatch {
   }
 
   void add_fused(const DeviceCall<ResampleAction>& call, const ResampleAction& action, int ring_slabs,
-                 int warps) {
+                 int strip_tiles, int warps) {
     const Pictures from = pictures_of(call.input->layout);
     const auto sample_bytes = static_cast<int>(size_of(call.input->layout.type));
     const bool is_aligned = from.width * from.channels * sample_bytes % 8 == 0;
-    fused_[{from.channels, sample_bytes, is_aligned, warps}].push_back({
+    fused_[{from.channels, sample_bytes, is_aligned, strip_tiles, warps}].push_back({
         .across = tiled<math::Pass::across>(action.across()),
         .down = tiled<math::Pass::down>(action.down()),
         .source = static_cast<const std::uint8_t*>(call.input->data),
@@ -113,21 +111,21 @@ class ResampleBatch {
         .ring_slabs = ring_slabs,
         .tiles_per_band = 0,
         .bands = 1,
-        .block_columns = divide_up(Across::tiles(action.across()->axis()), warps),
+        .strips = divide_up(Across::tiles(action.across()->axis()), strip_tiles),
+        .warps = warps,
     });
   }
 
   /// Bands give the device enough warps of like length, at the price of the slabs that neighbours both
   /// filter.
-  void cut_into_bands(std::vector<kernels::FusedJob>& jobs, int warps) const {
+  void cut_into_bands(std::vector<kernels::FusedJob>& jobs) const {
     constexpr std::int64_t kWarpsPerMultiprocessor = 80;
     constexpr std::int64_t kFewestTiles = 2;
     const auto rows_of = [](const kernels::FusedJob& job) {
       return std::int64_t{job.source_height} + job.down.axis.outputs;
     };
     std::int64_t all_rows = 0;
-    for (const kernels::FusedJob& job : jobs)
-      all_rows += job.pictures * job.block_columns * warps * rows_of(job);
+    for (const kernels::FusedJob& job : jobs) all_rows += job.pictures * job.strips * rows_of(job);
     const std::int64_t band_rows =
         all_rows / (kWarpsPerMultiprocessor * stream_.device().multiprocessors()) + 1;
     for (kernels::FusedJob& job : jobs) {
@@ -178,7 +176,7 @@ class ResampleBatch {
   std::pair<const AxisWeights*, kernels::TiledAxis> latest_down_{};
   std::vector<kernels::TileTableJob> tables_;
   /// The key holds the members of kernels::FusedShape.
-  std::map<std::tuple<int, int, bool, int>, std::vector<kernels::FusedJob>> fused_;
+  std::map<std::tuple<int, int, bool, int, int>, std::vector<kernels::FusedJob>> fused_;
   std::vector<kernels::PassJob> passes_across_;
   std::vector<kernels::PassJob> passes_down_;
   /// These tell where each job's rows between the passes start in one block of memory, and where that ends.
