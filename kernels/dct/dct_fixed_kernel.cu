@@ -38,7 +38,7 @@ struct GlobalPair {
 #pragma unroll 1
     for (bool reads = true;; scales = true, reads = peaks.need_scaling()) {
       // Without this the compiler works out all addresses before the loop, and spills them.
-      asm volatile("mov.b32 %0, %1;" : "=r"(team.member) : "r"(member));
+      team.member = math::kept(member);
       __builtin_assume(team.member >= 0 && team.member < Team::kMembers);
       if (reads) stage(team);
       if (scales) return __syncthreads();

@@ -44,8 +44,13 @@ struct PairPeaks {
   Peak first;
   Peak second;
 
+  /// The sums are rounded down, so that those of finite values never overflow.
   __device__ static void add(Point& sums, Point value) {
-    sums = sums + Point{fabs(value.re), fabs(value.im)};
+    if constexpr (sizeof(Real) == 4) {
+      sums = {__fadd_rz(sums.re, fabs(value.re)), __fadd_rz(sums.im, fabs(value.im))};
+    } else {
+      sums = {__dadd_rz(sums.re, fabs(value.re)), __dadd_rz(sums.im, fabs(value.im))};
+    }
   }
 
   /// Is a barrier for the block. Returns whether any of its pairs may have to be read again, with scaling.

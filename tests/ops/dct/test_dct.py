@@ -216,6 +216,16 @@ def test_a_small_line_keeps_its_digits_beside_a_large_one(on_device, inputs, out
         ).all()
 
 
+@pytest.mark.parametrize("length", [70, 512, 1000])
+def test_a_line_near_the_greatest_float_stays_finite_beside_a_small_one(on_device, inputs, out, length):
+    lines = np.random.default_rng(0).choice([-1, 1], (8, length)) * np.tile([[5e37], [1]], (4, 1))
+    np.save(inputs / "a.npy", lines.astype(np.float32))
+    transform(on_device, "dct", inputs, "-o", out, "--axes", 1)
+    expected = scipy.fft.dct(lines, axis=1, norm="ortho")
+    errors = np.linalg.norm(read(out / "a.npy") - expected, axis=1) / np.linalg.norm(expected, axis=1)
+    assert errors.max() < 1e-5
+
+
 def test_an_impulse_keeps_its_digits_beside_noise(on_device, inputs, out):
     random = np.random.default_rng(0)
     for length in [1009, 2048, 4000, 44100]:
