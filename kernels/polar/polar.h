@@ -3,7 +3,7 @@
 #include <cmath>
 #include <type_traits>
 
-#include "kernels/common/portable.h"
+#include "kernels/common/quick_math.h"
 #include "warpline/field.h"
 
 // Converts between Cartesian and polar coordinates. The usual paths have no branch and no call, so that loops
@@ -106,13 +106,11 @@ WARPLINE_PORTABLE Pair<float> whole_numbers_to_polar(float x, float y, const Ang
   const float square = x * x + y * y;
 #ifdef __CUDA_ARCH__
   // An estimate and a step of Newton's method give the quotient and the root without their special cases.
-  float inverse;
-  float inverse_root;
-  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(longer));
-  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse_root) : "f"(fmaxf(square, 1.0F)));
+  const float inverse = reciprocal(longer);
+  const float per_root = inverse_root(fmaxf(square, 1.0F));
   const float ratio = fmaf(fmaf(-longer, shorter * inverse, shorter), inverse, shorter * inverse);
-  const float root = square * inverse_root;
-  const float magnitude = fmaf(fmaf(-root, root, square), 0.5F * inverse_root, root);
+  const float root = square * per_root;
+  const float magnitude = fmaf(fmaf(-root, root, square), 0.5F * per_root, root);
 #else
   const float ratio = shorter / longer;
   const float magnitude = std::sqrt(square);

@@ -18,9 +18,10 @@ class CudaCallerStream final : public CallerStream {
  public:
   CudaCallerStream(std::shared_ptr<CudaDevice> device, std::optional<void*> borrowed)
       : device_(std::move(device)) {
-    const Context::Scope scope(device_->context());
-    stream_ = borrowed ? std::make_unique<Stream>(*device_, static_cast<cudaStream_t>(*borrowed))
-                       : std::make_unique<Stream>(*device_);
+    stream_ = in_context_of(*device_, [&] {
+      return borrowed ? std::make_unique<Stream>(*device_, static_cast<cudaStream_t>(*borrowed))
+                      : std::make_unique<Stream>(*device_);
+    });
     stream_->expect_repeats();
   }
   CudaCallerStream(const CudaCallerStream&) = delete;
@@ -85,17 +86,15 @@ class CudaCallerStream final : public CallerStream {
  private:
   template <typename Work>
   void as_batch(const Work& work) {
-    const Context::Scope scope(device_->context());
-    try {
-      work();
-      stream_->end_batch_unwaited();
-    } catch (const DeviceOutOfMemory& error) {
-      stream_->end_batch(false);
-      throw DeviceError(error.what());
-    } catch (...) {
-      stream_->end_batch(false);
-      throw;
-    }
+    in_context_of(*device_, [&] {
+      try {
+        work();
+        stream_->end_batch_unwaited();
+      } catch (...) {
+        stream_->end_batch(false);
+        throw;
+      }
+    });
   }
 
   Buffer download(const ArrayView& array) {
@@ -154,10 +153,8 @@ int current_cuda_device() {
 }
 
 std::unique_ptr<CallerStream> open_stream(const std::shared_ptr<Device>& device,
-                                          std::optional<void*> borrowed) try {
+                                          std::optional<void*> borrowed) {
   return std::make_unique<gpu::CudaCallerStream>(std::static_pointer_cast<gpu::CudaDevice>(device), borrowed);
-} catch (const DeviceOutOfMemory& error) {
-  throw DeviceError(error.what());
 }
 
 }  // namespace warpline

@@ -1,18 +1,6 @@
 #include "runtime/cuda/cuda_buffer.h"
 
 namespace warpline::gpu {
-namespace {
-
-/// Outside a lane nothing can halve a batch, so a lack of memory is an error like any other.
-template <typename Work>
-void in_context_of(const CudaDevice& device, const Work& work) try {
-  const Context::Scope scope(device.context());
-  work();
-} catch (const DeviceOutOfMemory& error) {
-  throw DeviceError(error.what());
-}
-
-}  // namespace
 
 CudaBuffer::CudaBuffer(CudaDevice& device, cudaStream_t stream, std::size_t bytes,
                        std::shared_ptr<const Event> ready)

@@ -100,6 +100,7 @@ CudaDevice::CudaDevice(int index, std::size_t staging_bytes)
   check(cudaMemPoolSetAttribute(pool, cudaMemPoolReuseAllowInternalDependencies, &never),
         "setting up the memory pool");
 
+  freeing_stream_ = new_stream();
   origin_ = std::make_unique<Event>();
   // On the default stream this would wait for the work of the library's caller.
   origin_->record(freeing_stream());
@@ -137,16 +138,6 @@ void* CudaDevice::allocate(std::size_t bytes, cudaStream_t stream) {
                                 pool_.get(), stream),
         "allocating");
   return data;
-}
-
-cudaStream_t CudaDevice::freeing_stream() {
-  const std::lock_guard lock(freeing_mutex_);
-  if (!freeing_stream_) {
-    cudaStream_t stream = nullptr;
-    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
-    freeing_stream_.reset(stream);
-  }
-  return freeing_stream_.get();
 }
 
 void CudaDevice::free_after(Event used, void* data) {

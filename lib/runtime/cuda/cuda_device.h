@@ -32,8 +32,8 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
   const Context& context() const { return context_; }
   /// Takes memory from the pool in the order of `stream`. It is usable up to the next multiple of 16 bytes.
   void* allocate(std::size_t bytes, cudaStream_t stream);
-  /// Gives the stream on which memory that outlives its lane is freed. The device's context must be current.
-  cudaStream_t freeing_stream();
+  /// Gives the stream on which memory that outlives its lane is freed.
+  cudaStream_t freeing_stream() const { return freeing_stream_.get(); }
   /// Holds memory that `allocate` gave until `free_unused` finds that `used` is reached. If a stream waited
   /// for an event over the whole context instead, the pool would not see the memory come free, and would
   /// grow.
@@ -67,13 +67,23 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
   int shared_bytes_per_block_ = 0;
   int most_shared_bytes_per_block_ = 0;
   OwnedPool pool_;
-  std::mutex freeing_mutex_;
   OwnedStream freeing_stream_;
+  std::mutex freeing_mutex_;
   std::deque<HeldMemory> held_;
   Arena staging_;
   std::unique_ptr<Event> origin_;
   std::chrono::steady_clock::time_point origin_time_;
   std::atomic<std::size_t> batches_ = 0;
 };
+
+/// Does some work outside a lane. Nothing can halve a batch there, so a lack of memory is an error like any
+/// other.
+template <typename Work>
+auto in_context_of(const CudaDevice& device, const Work& work) try {
+  const Context::Scope scope(device.context());
+  return work();
+} catch (const DeviceOutOfMemory& error) {
+  throw DeviceError(error.what());
+}
 
 }  // namespace warpline::gpu

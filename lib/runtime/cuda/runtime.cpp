@@ -24,6 +24,12 @@ Event::Event() {
   event_.reset(event);
 }
 
+OwnedStream new_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+  return OwnedStream(stream);
+}
+
 void Event::record(cudaStream_t stream) {
   check(cudaEventRecord(event_.get(), stream), "recording an event");
 }

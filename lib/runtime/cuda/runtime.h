@@ -25,6 +25,9 @@ using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroy<Handle, kDe
 using OwnedStream = Owned<cudaStream_t, cudaStreamDestroy>;
 using OwnedPool = Owned<cudaMemPool_t, cudaMemPoolDestroy>;
 
+/// Returns a stream that does not wait for the default one.
+OwnedStream new_stream();
+
 /// A point in a stream's work, with the device's own time of reaching it.
 class Event {
  public:

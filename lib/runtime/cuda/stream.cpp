@@ -8,10 +8,7 @@
 
 namespace warpline::gpu {
 
-Stream::Stream(CudaDevice& device) : device_(device) {
-  check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
-  owned_.reset(stream_);
-}
+Stream::Stream(CudaDevice& device) : device_(device), owned_(new_stream()), stream_(owned_.get()) {}
 
 Stream::~Stream() {
   end_batch(false);
