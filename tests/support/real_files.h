@@ -7,6 +7,8 @@
 
 #include "core/buffer.h"
 
+#include "tests/support/catch.h"
+
 namespace warpline::test {
 
 /// The files of the real test data that start with `signature`, by path. There are none without that data.
@@ -23,6 +25,7 @@ inline std::map<std::string, Bytes> real_files(std::string_view signature) {
     stream.seekg(0);
     files[entry.path()].assign(std::istreambuf_iterator<char>(stream), {});
   }
+  if (files.empty()) WARN("skipped: there is no real test data");
   return files;
 }
 

@@ -1,6 +1,6 @@
 #include "tests/support/catch.h"
+#include "tests/support/damaged_jpegs.h"
 #include "tests/support/jpeg_files.h"
-#include "tests/support/jpeg_stages.h"
 
 namespace warpline::test {
 namespace {
@@ -42,21 +42,7 @@ TEST_CASE("a file whose scans lack some bits is left to libjpeg, which smooths i
 
 TEST_CASE(
     "the stages take a damaged file of several scans only if libjpeg gives the same pixels without a word") {
-  int taken = 0;
-  int left = 0;
-  for (unsigned seed = 0; seed < 3000; ++seed) {
-    Random random(seed);
-    try {
-      const OpenFile file = opened_jpeg(damaged(random, any_jpeg_of_scans(random, 70)));
-      const std::optional<Bytes> pixels = jpeg_decoded_in_stages(file);
-      ++(pixels ? taken : left);
-      INFO("seed " << seed);
-      REQUIRE((!pixels || pixels == decoded_by_host(file)));
-    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): libjpeg refused the headers
-    }
-  }
-  CHECK(taken > 300);
-  CHECK(left > 1000);
+  check_damaged_jpegs(3000, [](Random& random) { return any_jpeg_of_scans(random, 70); });
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include "codecs/jpeg/jpeg_writer.h"
 #include "tests/support/catch.h"
+#include "tests/support/damaged_jpegs.h"
 #include "tests/support/jpeg_files.h"
-#include "tests/support/jpeg_stages.h"
 #include "tests/support/real_files.h"
 
 namespace warpline::test {
@@ -124,29 +124,12 @@ TEST_CASE("the stages take a frame that leaves out the standard codes") {
 }
 
 TEST_CASE("the stages take a damaged file only if libjpeg gives the same pixels without a word") {
-  int taken = 0;
-  int left = 0;
-  for (unsigned seed = 0; seed < 4000; ++seed) {
-    Random random(seed);
-    try {
-      const OpenFile file = opened_jpeg(damaged(random, any_jpeg(random, 90)));
-      const std::optional<Bytes> pixels = jpeg_decoded_in_stages(file);
-      ++(pixels ? taken : left);
-      INFO("seed " << seed);
-      REQUIRE((!pixels || pixels == decoded_by_host(file)));
-    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): libjpeg refused the headers
-    }
-  }
-  CHECK(taken > 400);
-  CHECK(left > 1000);
+  check_damaged_jpegs(4000, [](Random& random) { return any_jpeg(random, 90); });
 }
 
 TEST_CASE("the stages agree with libjpeg on the real files") {
   const auto files = real_files("\xFF\xD8");
-  if (files.empty()) {
-    WARN("skipped: there is no real test data");
-    return;
-  }
+  if (files.empty()) return;
   Random random(1);
   int taken = 0;
   for (const auto& [path, bytes] : files) {

@@ -5,6 +5,7 @@
 #include "tests/support/catch.h"
 #include "tests/support/instruction_sets.h"
 #include "tests/support/pictures.h"
+#include "tests/support/worst.h"
 #include "warpline/dct.h"
 
 namespace warpline::test {
@@ -160,8 +161,8 @@ TEST_CASE("every instruction set of this CPU gives the cosine transform's direct
       for (int n = 0; n < kLength; ++n)
         sum +=
             input.data.data()[n * kLines + i % kLines] * std::cos(std::numbers::pi * (n + 0.5) * k / kLength);
-      worst =
-          std::max(worst, std::abs(sum / kLength - reinterpret_cast<const float*>(result.data.data())[i]));
+      worst = test::worst_of(
+          {worst, std::abs(sum / kLength - reinterpret_cast<const float*>(result.data.data())[i])});
     }
     CHECK(worst < 1e-4);
   });

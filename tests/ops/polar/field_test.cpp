@@ -7,6 +7,7 @@
 #include "tests/support/catch.h"
 #include "tests/support/instruction_sets.h"
 #include "tests/support/pictures.h"
+#include "tests/support/worst.h"
 #include "warpline/error.h"
 #include "warpline/polar.h"
 
@@ -49,7 +50,7 @@ TEMPLATE_TEST_CASE("fields keep their error bound in every instruction set", "",
         const long double b = given[2 * i + 1];
         const long double one = inverse ? a * std::cos(b / unit) : std::hypot(a, b);
         const long double other = inverse ? a * std::sin(b / unit) : std::atan2(b, a) * unit;
-        worst = std::max(
+        worst = test::worst_of(
             {worst, ulps(first[i], one, inverse ? a : one), ulps(second[i], other, inverse ? a : other)});
       }
     }
@@ -89,8 +90,8 @@ TEST_CASE("gradients keep their error bound in every instruction set") {
         down += (i == 1 ? 2 : 1) * (at(x + i - 1, 2) - at(x + i - 1, 0));
       }
       const long double angle = std::atan2(down, across) * 180 / kPi;
-      worst = std::max({worst, ulps(middle[2 * x], std::hypot(across, down), middle[2 * x]),
-                        ulps(middle[2 * x + 1], angle, angle)});
+      worst = test::worst_of({worst, ulps(middle[2 * x], std::hypot(across, down), middle[2 * x]),
+                              ulps(middle[2 * x + 1], angle, angle)});
     }
     CHECK(worst <= 4);
   });
