@@ -73,7 +73,7 @@ def test_pillows_pixels(case, data, name):
 
 
 def test_a_mirrored_avif_of_10_bits(case, data):
-    """Decoders upsample colour differently, so only the gray is compared."""
+    """It has no `nclx` box, so its chroma is repeated, unlike Pillow's. Only the gray is compared."""
     expected = ImageOps.exif_transpose(Image.open(data / "cases/avif_10_bit_mirrored.avif")).convert("L")
     gray = read(case("avif_10_bit_mirrored.avif", "--depth", 8, "--channels", "gray"))
     assert np.abs(gray - np.asarray(expected, int)).mean() < 1

@@ -3,6 +3,7 @@
 #include "codecs/color/named_colors.h"
 #include "codecs/heif/heif_properties.h"
 #include "codecs/heif/libheif.h"
+#include "codecs/heif/ycbcr.h"
 #include "codecs/metadata/exif.h"
 #include "codecs/metadata/xmp.h"
 #include "codecs/numbers.h"
@@ -23,18 +24,12 @@ void check(const heif_error& error) {
        "HEIF: {}", message);
 }
 
-/// One plane of a decoded picture.
-struct Plane {
-  const std::uint8_t* rows;
-  std::int64_t stride;
-  unsigned bits;
-};
-
 class HeifDecoder final : public Decoder {
  public:
   explicit HeifDecoder(Buffer file)
       : properties_(file.view()),
-        file_(properties_.turns.empty() ? std::move(file) : Buffer(properties_.without_turns(file.view()))),
+        file_(properties_.needs_simplifying() ? Buffer(properties_.simplified(file.view()))
+                                              : std::move(file)),
         context_(heif_.context_alloc(), heif_.context_free) {
     if (properties_.has_lost_tail) fail(ErrorCode::damaged, "HEIF: the picture's data ends in zeros");
     heif_.context_set_max_decoding_threads(context_.get(), 0);
@@ -72,20 +67,15 @@ class HeifDecoder final : public Decoder {
   std::size_t scratch_bytes() const override { return 4 * header_.layout.bytes(); }
 
   void decode(RowRange /*range*/, std::uint8_t* destination) override {
-    const bool is_deep = header_.layout.type == ElementType::u16;
-    const heif_chroma chroma =
-        has_alpha(header_.layout)
-            ? (is_deep ? heif_chroma_interleaved_RRGGBBAA_BE : heif_chroma_interleaved_RGBA)
-            : (is_deep ? heif_chroma_interleaved_RRGGBB_BE : heif_chroma_interleaved_RGB);
     heif_image* decoded = nullptr;
     // libheif 1.15 would make RGB of gray without minding its range.
     const heif_error error = heif_.decode_image(
         handle_.get(), &decoded, properties_.is_gray ? heif_colorspace_monochrome : heif_colorspace_RGB,
-        properties_.is_gray ? heif_chroma_monochrome : chroma, nullptr);
+        wanted_chroma(), nullptr);
     if (error.code != heif_error_Ok) check_has_decoder();
     check(error);
     const std::shared_ptr<heif_image> owner(decoded, heif_.image_release);
-    if (is_deep) {
+    if (is_deep()) {
       copy_pixels(decoded, reinterpret_cast<std::uint16_t*>(destination));
     } else {
       copy_pixels(decoded, destination);
@@ -95,6 +85,16 @@ class HeifDecoder final : public Decoder {
   }
 
  private:
+  bool is_deep() const { return header_.layout.type == ElementType::u16; }
+
+  heif_chroma wanted_chroma() const {
+    if (properties_.is_gray) return heif_chroma_monochrome;
+    if (properties_.subsampled) return heif_chroma_444;
+    if (has_alpha(header_.layout))
+      return is_deep() ? heif_chroma_interleaved_RRGGBBAA_BE : heif_chroma_interleaved_RGBA;
+    return is_deep() ? heif_chroma_interleaved_RRGGBB_BE : heif_chroma_interleaved_RGB;
+  }
+
   /// From version 1.16 on, distributions package each video decoder apart.
   void check_has_decoder() const {
     const bool is_av1 = as_text(file_.view()).find("av1C") < as_text(file_.view()).find("hvcC");
@@ -103,7 +103,7 @@ class HeifDecoder final : public Decoder {
          is_av1 ? "AVIF" : "HEIC", is_av1 ? "dav1d" : "libde265");
   }
 
-  Plane plane_of(const heif_image* image, heif_channel channel, int samples) const {
+  HeifPlane plane_of(const heif_image* image, heif_channel channel, int samples) const {
     int stride = 0;
     const std::uint8_t* rows = heif_.image_get_plane_readonly(image, channel, &stride);
     const int bits = heif_.image_get_bits_per_pixel_range(image, channel);
@@ -114,7 +114,8 @@ class HeifDecoder final : public Decoder {
     return {rows, stride, static_cast<unsigned>(bits)};
   }
 
-  /// Calls `copy(x, y, pixel)` with each place in the decoded picture, and its pixel in the upright one.
+  /// Calls `copy(x, y, pixel)` with each place in the decoded picture, row by row, and its pixel in the
+  /// upright one.
   template <typename T, typename Copy>
   void for_each_pixel(T* destination, Copy copy) const {
     const auto [count, height, width, channels] = pictures_of(header_.layout);
@@ -131,8 +132,9 @@ class HeifDecoder final : public Decoder {
   template <typename T>
   void copy_pixels(const heif_image* image, T* destination) const {
     if (properties_.is_gray) return copy_gray(image, destination);
+    if (properties_.subsampled) return copy_subsampled(image, *properties_.subsampled, destination);
     const int channels = pictures_of(header_.layout).channels;
-    const Plane plane = plane_of(image, heif_channel_interleaved, channels);
+    const HeifPlane plane = plane_of(image, heif_channel_interleaved, channels);
     if (plane.stride < stored_.width * channels * std::int64_t{sizeof(T)})
       fail(ErrorCode::damaged, "HEIF: the picture is not of the depth that the header says");
     for_each_pixel(destination, [&](std::int64_t x, std::int64_t y, T* pixel) {
@@ -144,21 +146,36 @@ class HeifDecoder final : public Decoder {
                std::clamp<unsigned>(plane.bits, 8, 8 * sizeof(T)));
   }
 
+  /// Fills `count` channels from `first` on with one plane, and returns the bits of its samples.
+  template <typename T>
+  unsigned copy_plane(const heif_image* image, heif_channel channel, int first, int count,
+                      T* destination) const {
+    const HeifPlane plane = plane_of(image, channel, 1);
+    const double scale = double{math::kFullScale<T>} / ((1U << plane.bits) - 1);
+    for_each_pixel(destination, [&](std::int64_t x, std::int64_t y, T* pixel) {
+      std::fill_n(pixel + first, count, math::to_sample<T>(scale * plane.at(x, y)));
+    });
+    return plane.bits;
+  }
+
+  template <typename T>
+  void copy_subsampled(const heif_image* image, const YcbcrCoding& coding, T* destination) const {
+    YcbcrRows rows(coding,
+                   {plane_of(image, heif_channel_G, 1), plane_of(image, heif_channel_B, 1),
+                    plane_of(image, heif_channel_R, 1)},
+                   stored_);
+    const float* rgb = nullptr;
+    for_each_pixel(destination, [&](std::int64_t x, std::int64_t y, T* pixel) {
+      if (x == 0) rgb = rows.convert(y).data();
+      for (int c = 0; c < 3; ++c) pixel[c] = math::to_sample<T>(rgb[3 * x + c] * math::kFullScale<T>);
+    });
+    if (has_alpha(header_.layout)) copy_plane(image, heif_channel_Alpha, 3, 1, destination);
+  }
+
   template <typename T>
   void copy_gray(const heif_image* image, T* destination) const {
-    const auto copy_plane = [&](heif_channel channel, int first, int count) {
-      const Plane plane = plane_of(image, channel, 1);
-      const double scale = double{math::kFullScale<T>} / ((1U << plane.bits) - 1);
-      for_each_pixel(destination, [&](std::int64_t x, std::int64_t y, T* pixel) {
-        const std::uint8_t* row = plane.rows + y * plane.stride;
-        std::fill_n(
-            pixel + first, count,
-            math::to_sample<T>(scale * (plane.bits > 8 ? row[2 * x] | row[2 * x + 1] << 8U : row[x])));
-      });
-      return plane.bits;
-    };
-    const unsigned bits = copy_plane(heif_channel_Y, 0, 3);
-    if (has_alpha(header_.layout)) copy_plane(heif_channel_Alpha, 3, 1);
+    const unsigned bits = copy_plane(image, heif_channel_Y, 0, 3, destination);
+    if (has_alpha(header_.layout)) copy_plane(image, heif_channel_Alpha, 3, 1, destination);
     auto named = named_colors(heif_.image_handle_get_nclx_color_profile, handle_.get());
     if (!named) named = named_colors(heif_.image_get_nclx_color_profile, image);
     if (named && named->full_range_flag == 0)

@@ -91,6 +91,23 @@ std::optional<bool> configures_gray(const FileBox& box) {
   return std::nullopt;
 }
 
+/// Whether the item is made of others, as a grid is. Those are converted to RGB by properties of their own.
+bool is_derived(std::uint32_t item, ByteView references) {
+  const std::size_t id_bytes = big_endian_at(references, 0, 1) == 0 ? 2 : 4;
+  return std::ranges::any_of(boxes_in(references.subspan(std::min(kVersionBytes, references.size()))),
+                             [&](const FileBox& box) {
+                               return box.type == "dimg" && big_endian_at(box.content, 0, id_bytes) == item;
+                             });
+}
+
+/// Takes the content of an `av1C` box, and the last three bytes of an `nclx` one.
+std::optional<YcbcrCoding> subsampled_coding(ByteView configuration, ByteView matrix_and_range) {
+  const std::uint32_t flags = big_endian_at(configuration, 2, 1);
+  if ((flags & 0x08U) == 0) return std::nullopt;
+  return YcbcrCoding::numbered(big_endian_at(matrix_and_range, 0, 2),
+                               (big_endian_at(matrix_and_range, 2, 1) & 0x80U) != 0, (flags & 0x04U) != 0);
+}
+
 bool has_animated_track(ByteView file) {
   // A phone's motion photo may bring a video's boxes too, but has none of the brands of a sequence.
   const std::string_view brands = as_text(content_of(file, "ftyp"));
@@ -121,6 +138,8 @@ HeifProperties::HeifProperties(ByteView file) {
   is_gray = std::ranges::any_of(all, [](const FileBox& box) { return configures_gray(box) == true; }) &&
             std::ranges::none_of(all, [](const FileBox& box) { return configures_gray(box) == false; });
   std::set<std::uint64_t> coded;
+  ByteView av1_configuration;
+  std::vector<ByteView> named_colors;
   for_each_association(content_of(properties, "ipma"), all,
                        [&](std::uint32_t item, const FileBox& box, ByteView entry) {
                          if (box.type == "irot" || box.type == "imir") turns.push_back(entry);
@@ -137,17 +156,28 @@ HeifProperties::HeifProperties(ByteView file) {
                          is_gray = configures_gray(box).value_or(is_gray);
                          if (box.type == "av1C") is_deep = (big_endian_at(box.content, 2, 1) & 0x40U) != 0;
                          if (box.type == "hvcC") is_deep = big_endian_at(box.content, 17, 1) % 8 != 0;
+                         if (box.type == "av1C") av1_configuration = box.content;
+                         if (box.type == "colr" && as_text(box.content).starts_with("nclx"))
+                           named_colors.push_back(box.content);
                        });
+  constexpr std::size_t kNclxBytes = 11;
+  if (!is_gray && named_colors.size() == 1 && named_colors[0].size() == kNclxBytes &&
+      !is_derived(primary, content_of(meta, "iref"))) {
+    matrix_and_range = named_colors[0].last(3);
+    subsampled = subsampled_coding(av1_configuration, matrix_and_range);
+  }
   for_each_last_extent(content_of(meta, "iloc"), file, [&](std::uint64_t item, ByteView data) {
     has_lost_tail = has_lost_tail || (coded.contains(item) && has_zero_tail(data));
   });
 }
 
-Bytes HeifProperties::without_turns(ByteView file) const {
+Bytes HeifProperties::simplified(ByteView file) const {
   Bytes copy = copy_of(file);
   // An entry of 0 stands for no property.
   for (const ByteView entry : turns)
     std::fill_n(copy.begin() + (entry.data() - file.data()), entry.size(), 0);
+  if (subsampled)
+    std::ranges::copy(Bytes{0, 0, 0x80}, copy.begin() + (matrix_and_range.data() - file.data()));
   return copy;
 }
 

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "codecs/heif/ycbcr.h"
 #include "core/buffer.h"
 
 namespace warpline {
@@ -11,9 +12,15 @@ struct HeifProperties {
   /// Reads what it can, and leaves the verdict on a broken file to libheif.
   explicit HeifProperties(ByteView file);
 
-  /// A copy of that same `file` in which no picture is turned or mirrored. libheif does that only for 8 bits,
-  /// and loses an alpha plane that is not turned as the colours are.
-  Bytes without_turns(ByteView file) const;
+  /// A copy of that same `file` that leaves to the caller what libheif would do otherwise than Pillow.
+  ///
+  /// No picture in it is turned or mirrored. libheif does that only for 8 bits, and loses an alpha plane that
+  /// is not turned as the colours are.
+  ///
+  /// A `subsampled` picture names the identity matrix and the full range, so that its green, blue and red are
+  /// the coded Y, Cb and Cr. libheif 1.15 gives those in no other way: it makes its YCbCr from clamped RGB.
+  Bytes simplified(ByteView file) const;
+  bool needs_simplifying() const { return !turns.empty() || subsampled; }
 
   /// The upright picture is the decoded one with its axes exchanged, and then mirrored along either.
   bool is_transposed = false;
@@ -28,6 +35,11 @@ struct HeifProperties {
   bool is_animated = false;
   /// The entries, within the file, that give any of its pictures an `irot` or an `imir` box.
   std::vector<ByteView> turns;
+  /// It is set for one AV1 picture with subsampled chroma, whose `nclx` box names a known matrix. HEVC is
+  /// left to libheif, which is also what Pillow's plugin and libvips read it with.
+  std::optional<YcbcrCoding> subsampled;
+  /// Where that is set, the bytes within the file that name the matrix and the range.
+  ByteView matrix_and_range;
 };
 
 }  // namespace warpline

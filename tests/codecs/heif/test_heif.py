@@ -1,7 +1,9 @@
-"""Reading HEIC and AVIF. Decoders upsample colour differently, so subsampled files are held to libvips."""
+"""Reading AVIF against Pillow and libavif, and HEIC, which they do not read, against libvips."""
 
 import shutil
+import struct
 import subprocess
+from itertools import product
 
 import numpy as np
 import pytest
@@ -9,15 +11,73 @@ from pictures import assert_close, assert_same, image, read
 from PIL import Image, ImageOps
 
 AS_ARRAYS = ["--scale", 1, "--format", "npy"]
+# Pillow rounds the interpolated chroma, and converts it with coefficients that have 6 bits after the point.
+PILLOWS_ROUNDING = 2
 
 
-@pytest.mark.parametrize("name", ["heic/rainbow-451x461.heic", "avif/hopper.avif"])
-def test_real_files_decode_as_in_libvips(warpline, data, tmp_path, name):
+def test_a_real_heic_decodes_as_in_libvips(warpline, data, tmp_path):
+    name = "heic/rainbow-451x461.heic"
     if not shutil.which("vips"):
         pytest.skip("no vips")
     subprocess.run(["vips", "copy", data / "formats" / name, tmp_path / "vips.png"], check=True)
     warpline.resize(data / "formats" / name, "-o", "a.npy", "--scale", 1)
     assert_same(read(tmp_path / "a.npy"), read(tmp_path / "vips.png"))
+
+
+def test_a_real_avif_decodes_as_in_pillow(warpline, data, tmp_path):
+    path = data / "formats/avif/hopper.avif"
+    warpline.resize(path, "-o", "a.npy", "--scale", 1)
+    assert_close(read(tmp_path / "a.npy"), read(path), PILLOWS_ROUNDING)
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA"])
+def test_subsampled_colour_is_as_in_pillow_at_any_size_and_turn(warpline, inputs, out, mode):
+    for orientation, size in product(range(1, 9), [(1, 1), (2, 3), (3, 2), (34, 22), (33, 21)]):
+        exif = Image.Exif()
+        exif[0x0112] = orientation
+        image(size, mode).save(inputs / f"{orientation}-{size[0]}.avif", exif=exif, speed=10)
+    warpline.resize(inputs, "-o", out, *AS_ARRAYS)
+    for path in inputs.iterdir():
+        assert_close(
+            read(out / f"{path.stem}.npy"),
+            np.asarray(ImageOps.exif_transpose(Image.open(path))),
+            PILLOWS_ROUNDING,
+            path,
+        )
+
+
+@pytest.mark.parametrize("bits", [10, 12])
+@pytest.mark.parametrize("subsampling", ["yuv420", "yuv422"])
+def test_every_matrix_and_range_is_as_in_libavif(warpline, inputs, out, bits, subsampling):
+    imagecodecs = pytest.importorskip("imagecodecs")
+    levels = np.random.default_rng(0).integers(0, 2**bits, (21, 33, 4), np.uint16)
+    plain = imagecodecs.avif_encode(levels, level=90, bitspersample=bits, pixelformat=subsampling)
+    at = plain.index(b"nclx") + 8
+    for matrix, extent in product([1, 2, 4, 5, 6, 7, 9], [0, 0x80]):
+        (inputs / f"{matrix}-{extent}.avif").write_bytes(
+            plain[:at] + bytes([0, matrix, extent]) + plain[at + 3 :]
+        )
+    warpline.resize(inputs, "-o", out, *AS_ARRAYS)
+    for path in inputs.iterdir():
+        # libavif rounds to the file's depth.
+        expected = imagecodecs.avif_decode(path.read_bytes())
+        assert_close(read(out / f"{path.stem}.npy") / 65535 * (2**bits - 1), expected, 0.55, path)
+
+
+def test_the_files_own_crop_keeps_the_chroma_in_its_place(warpline, inputs, out):
+    image((34, 22)).save(inputs / "a.avif")
+    whole, file = read(inputs / "a.avif"), (inputs / "a.avif").read_bytes()
+    # A `clap` box takes the place of `pixi`. The boxes around it grow, and the picture's data moves.
+    start = file.index(b"pixi") - 4
+    crop = struct.pack(">I4s8I", 40, b"clap", 30, 1, 18, 1, 0, 1, 0, 1)
+    cropped = bytearray(file[:start] + crop + file[start + 16 :])
+    offset = file.index(struct.pack(">I", file.index(b"mdat") + 4), file.index(b"iloc"))
+    for at in [offset, *(file.index(box) - 4 for box in [b"meta", b"iprp", b"ipco"])]:
+        struct.pack_into(">I", cropped, at, struct.unpack_from(">I", file, at)[0] + 24)
+    (inputs / "a.avif").write_bytes(cropped)
+    warpline.resize(inputs, "-o", out, *AS_ARRAYS)
+    # The outermost pixels have lost their neighbours.
+    assert_close(read(out / "a.npy")[1:-1, 1:-1], whole[3:-3, 3:-3], PILLOWS_ROUNDING)
 
 
 def test_alpha_and_every_orientation_are_as_in_pillow(warpline, inputs, out):
