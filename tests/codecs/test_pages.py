@@ -164,6 +164,28 @@ def test_one_page_of_a_stack_does_not_claim_to_be_the_stack(warpline, data, out)
     assert not any(b"images=" in content for content in tree(out).values())
 
 
+@pytest.mark.parametrize(
+    ("options", "kept"),
+    [
+        ({}, ""),
+        ({"ome": True}, ""),
+        ({"imagej": True, "resolution": (4, 4), "metadata": {"unit": "um"}}, ""),
+        ({"description": "shape=(20,30)", "metadata": None}, ""),
+        ({"description": '{"axes": "YX", "shape": [20, 30]}', "metadata": None}, ""),
+        ({"description": "A cell's shape"}, "A cell's shape"),
+    ],
+    ids=["tifffile", "ome", "imagej", "old tifffile", "sorted keys", "words"],
+)
+def test_a_single_page_loses_a_description_of_its_old_shape(warpline, inputs, out, caplog, options, kept):
+    values = stack((20, 30))
+    tifffile.imwrite(inputs / "a.tif", values, extratags=[(315, "s", 0, "A microscope")], **options)
+    warpline.resize(inputs, "-o", out, "--scale", 0.5, "--filter", "nearest", "--metadata", "keep")
+    with tifffile.TiffFile(out / "a.tif") as file:
+        assert_same(file.asarray(), values[1::2, 1::2])
+        assert (file.series[0].kind, caplog.messages) == ("uniform", [])
+        assert (file.pages[0].description, file.pages[0].tags["Artist"].value) == (kept, "A microscope")
+
+
 def test_a_single_page_with_a_stacks_description_is_read_with_a_warning(warpline, inputs):
     image(mode="L").save(inputs / "a.tif", description="ImageJ=1.54\nimages=2000000000\n")
     assert "holds one" in warpline.report("in", "-o", "out", *COPY)["in/a.tif"]["warnings"][0]

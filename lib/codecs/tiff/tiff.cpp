@@ -62,10 +62,12 @@ std::int64_t imagej_pages(const Libtiff& tiff) {
   return ImagejDescription(tiff.text(TIFFTAG_IMAGEDESCRIPTION)).count_of("images");
 }
 
-/// Whether an ImageDescription gives the shape of a stack, as ImageJ's, tifffile's and OME's do.
-bool describes_stack(std::string_view text) {
-  return ImagejDescription(text).count_of("images") > 1 || text.starts_with(R"({"shape":)") ||
-         text.find("<OME ") != std::string_view::npos;
+/// Whether an ImageDescription tells readers the shape, the type or the units of the samples, as ImageJ's,
+/// tifffile's and OME's do. It is then true only of its own file: even a copy may be stored otherwise.
+bool describes_storage(std::string_view text) {
+  const auto has = [&](std::string_view part) { return text.find(part) != std::string_view::npos; };
+  return text.starts_with("ImageJ=") || text.starts_with("SCIFIO=") || text.starts_with("shape=") ||
+         (text.starts_with('{') && has(R"("shape":)")) || has("<OME ") || has(":OME ");
 }
 
 /// Decodes one directory.
@@ -95,7 +97,13 @@ class TiffPicture : public Decoder {
     describe_colors();
   }
 
-  Metadata metadata() const override { return {exif(is_descriptive_tag), description_.xmp}; }
+  Metadata metadata() const override {
+    const bool is_stale = describes_storage(tiff_.text(TIFFTAG_IMAGEDESCRIPTION));
+    return {exif([&](std::uint32_t tag) {
+              return is_descriptive_tag(tag) && !(is_stale && tag == TIFFTAG_IMAGEDESCRIPTION);
+            }),
+            description_.xmp};
+  }
 
   void drop_bands() override {
     if (photometric_ != PHOTOMETRIC_RGB || header_.layout.extra_bands < 2) return;
@@ -147,15 +155,6 @@ class TiffPicture : public Decoder {
     Bytes block;
     if (!tags.empty()) set_first_directory(block, tags);
     return block;
-  }
-
-  /// The metadata of one of several pages, without a description that no result of it would fit.
-  Metadata page_metadata() const {
-    const bool is_stale = describes_stack(tiff_.text(TIFFTAG_IMAGEDESCRIPTION));
-    return {exif([&](std::uint32_t tag) {
-              return is_descriptive_tag(tag) && !(is_stale && tag == TIFFTAG_IMAGEDESCRIPTION);
-            }),
-            description_.xmp};
   }
 
   const TiffFile& file() const { return file_; }
@@ -370,8 +369,6 @@ class TiffPage final : public TiffPicture {
     if (!pages.imagej().text().empty()) header_.annotations.resolution = pages.resolution();
   }
 
-  Metadata metadata() const override { return page_metadata(); }
-
   void check_length() const override {
     naming_frame("page", number_, [&] { TiffPicture::check_length(); });
   }
@@ -397,8 +394,6 @@ class TiffDecoder final : public TiffPicture {
     const TiffPages& all = pages();
     return naming_frame("page", number, [&] { return std::make_unique<TiffPage>(file(), all, number); });
   }
-
-  Metadata metadata() const override { return has_more_pages() ? page_metadata() : TiffPicture::metadata(); }
 
   void decode(RowRange range, std::uint8_t* destination) override {
     if (has_more_pages()) {
