@@ -58,13 +58,6 @@ std::size_t file_column(const NumberTable& table, const Columns& edges) {
        table.row().line);
 }
 
-/// A table doubles the quotes inside a quoted cell.
-std::string undoubled(std::string_view cell) {
-  std::string text(cell);
-  for (std::size_t at = 0; (at = text.find("\"\"", at)) != std::string::npos; ++at) text.erase(at, 1);
-  return text;
-}
-
 }  // namespace
 
 BoxTable::BoxTable(std::string_view text, std::span<const std::string> folders) {
@@ -82,7 +75,7 @@ BoxTable::BoxTable(std::string_view text, std::span<const std::string> folders) 
     for (std::size_t i = 0; i < edges.size() && table.is_aligned(std::ranges::max(edges)); ++i)
       box.edges[i] = marks.read(row.cells[edges[i]], row.line);
     std::string path =
-        plain_path(std::string(row.text.substr(0, row.is_comment ? 1 : 0)) + undoubled(row.cells[file]));
+        plain_path(std::string(row.text.substr(0, row.is_comment ? 1 : 0)) + row.unquoted(file));
     const auto holds_it = [&](const std::string& folder) { return path.starts_with(folder); };
     if (const auto folder = std::ranges::find_if(folders, holds_it); folder != folders.end())
       path.erase(0, folder->size());

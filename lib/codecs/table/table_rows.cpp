@@ -25,17 +25,25 @@ bool ends_line(char letter) {
 
 }  // namespace
 
+std::string TableRow::unquoted(std::size_t column) const {
+  std::string cell(cells[column]);
+  if (quotes[column] == 0) return cell;
+  const std::string doubled(2, quotes[column]);
+  for (std::size_t at = 0; (at = cell.find(doubled, at)) != std::string::npos; ++at) cell.erase(at, 1);
+  return cell;
+}
+
 void RowReader::skip_blanks() {
   while (!rest_.empty() && (rest_.front() == ' ' || (rest_.front() == '\t' && separator_ != '\t')))
     rest_.remove_prefix(1);
 }
 
-std::string_view RowReader::take_cell(bool may_be_quoted) {
+void RowReader::take_cell(TableRow& row) {
   const auto ends_cell = [&](char letter) {
     return ends_line(letter) || letter == separator_ || (separator_ == ' ' && letter == '\t');
   };
   skip_blanks();
-  if (may_be_quoted && (rest_.starts_with('"') || rest_.starts_with('\''))) {
+  if (!row.is_comment && (rest_.starts_with('"') || rest_.starts_with('\''))) {
     const char quote = rest_.front();
     std::size_t close = rest_.find(quote, 1);
     while (close != std::string_view::npos && close + 1 < rest_.size() && rest_[close + 1] == quote)
@@ -50,19 +58,23 @@ std::string_view RowReader::take_cell(bool may_be_quoted) {
           (std::ranges::none_of(inside, ends_line) || std::ranges::count_if(inside, ends_cell) < 4)) {
         line_ += std::ranges::count(inside, '\n');
         rest_.remove_prefix(after);
-        return trimmed(inside);
+        row.cells.push_back(trimmed(inside));
+        row.quotes.push_back(quote);
+        return;
       }
     }
   }
   const std::string_view cell(rest_.begin(), std::ranges::find_if(rest_, ends_cell));
   rest_.remove_prefix(cell.size());
-  return trimmed(cell);
+  row.cells.push_back(trimmed(cell));
+  row.quotes.push_back(0);
 }
 
 bool RowReader::next(TableRow& row) {
   while (!rest_.empty()) {
     row.line = line_;
     row.cells.clear();
+    row.quotes.clear();
     row.text = rest_;
     skip_blanks();
     // A spreadsheet's "#N/A" is a cell, and must not make its row vanish.
@@ -73,7 +85,7 @@ bool RowReader::next(TableRow& row) {
         (rest_.starts_with('#') && !is_error_value) || rest_.starts_with('%') || rest_.starts_with("//");
     if (row.is_comment) rest_.remove_prefix(rest_.front() == '/' ? 2 : 1);
     for (;;) {
-      row.cells.push_back(take_cell(!row.is_comment));
+      take_cell(row);
       if (separator_ == ' ') skip_blanks();
       if (rest_.empty() || ends_line(rest_.front())) break;
       if (separator_ != ' ') rest_.remove_prefix(1);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -15,6 +16,11 @@ struct TableRow {
   bool is_comment = false;
   std::vector<std::string_view> cells;
   std::string_view text;
+  /// For each cell, the quote that stood around it, or 0.
+  std::string quotes;
+
+  /// The cell's text, in which the quote that stood around it is no longer doubled.
+  std::string unquoted(std::size_t column) const;
 };
 
 /// Reads the rows that are neither blank nor Markdown's fences. Cells are trimmed, and lose their quotes.
@@ -28,7 +34,7 @@ class RowReader {
 
  private:
   void skip_blanks();
-  std::string_view take_cell(bool may_be_quoted);
+  void take_cell(TableRow& row);
 
   std::string_view rest_;
   char separator_;

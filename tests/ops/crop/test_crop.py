@@ -1,5 +1,6 @@
 """`crop` against Pillow, on each device."""
 
+import csv
 import json
 
 import numpy as np
@@ -186,6 +187,19 @@ def test_each_doubled_quote_in_a_name_stands_for_one(warpline, inputs, out, tmp_
     (tmp_path / "t.csv").write_text('"a""b.png",1,2,11,22\n"a""""b.png",0,0,5,5\n')
     warpline.on("crop", "in", "-o", out, "--boxes", "t.csv")
     assert_crops(out, {'a"b-0': image().crop((1, 2, 11, 22)), 'a""b-0': image().crop((0, 0, 5, 5))})
+
+
+@pytest.mark.parametrize("quote", ["'", '"'])
+@pytest.mark.parametrize("separator", [",", " "])
+def test_only_the_quote_around_a_name_is_doubled_in_it(warpline, inputs, out, tmp_path, quote, separator):
+    boxes = {name: (i, 2, 11, 22) for i, name in enumerate(["a'b", "a''b", 'a"b', 'a""b', "'a, b'"])}
+    with open(tmp_path / "t.csv", "w", newline="") as table:
+        writer = csv.writer(table, delimiter=separator, quotechar=quote)
+        for name, box in boxes.items():
+            image().save(inputs / f"{name}.png")
+            writer.writerow([f"{name}.png", *box])
+    warpline.on("crop", "in", "-o", out, "--boxes", "t.csv")
+    assert_crops(out, {f"{name}-0": image().crop(box) for name, box in boxes.items()})
 
 
 def test_a_crop_that_has_lost_its_row_is_named(warpline, boxed, out, tmp_path):
