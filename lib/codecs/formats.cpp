@@ -28,7 +28,7 @@ constexpr std::array<FormatFacts, 7> kWritable = {{
      open_png_animation},
     {Format::webp, "webp", encode_webp, true,  false, false, false, false, true,  false, false, none,    1 << 28, 16383,
      open_webp_animation},
-    {Format::avif, "avif", encode_avif, true,  true,  true,  false, false, true,  false, false, none,    1 << 28, 16384},
+    {Format::avif, "avif", encode_avif, true,  true,  true,  false, false, true,  false, true,  none,    1 << 28, 16384},
     {Format::tiff, "tiff", encode_tiff, true,  true,  true,  true,  true,  true,  true,  false, opaque,  1 << 28, kMaxSide,
      nullptr, open_tiff_pages},
     {Format::bmp,  "bmp",  encode_bmp,  true,  true,  false, false, false, true,  false, false, opaque,  0,       kMaxSide},
@@ -120,7 +120,7 @@ std::size_t encoding_bytes(Format format, const Layout& picture, const EncodeOpt
       return bytes * (options.lossless ? 12 : 4);
     case Format::avif:
       // libaom holds several padded frames, and tables for each block.
-      return 64 * static_cast<std::size_t>(pictures_of(picture).pixels()) + 16 * kMiB;
+      return 64 * size_of(picture.type) * static_cast<std::size_t>(pictures_of(picture).pixels()) + 16 * kMiB;
     default:
       return bytes;
   }
@@ -173,7 +173,7 @@ std::optional<Format> format_named_by(std::string_view extension) {
 }
 
 Format default_format_for(std::string_view extension) {
-  // AVIF is written with loss and in 8 bits, whatever the input had, so that must be asked for.
+  // AVIF is written with loss and mostly in 8 bits, whatever the input had, so that must be asked for.
   if (format_named_by(extension) == Format::avif) return Format::png;
   return format_named_by(extension).value_or(may_hold_floats(extension) ? Format::tiff : Format::png);
 }

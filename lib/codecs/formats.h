@@ -23,7 +23,7 @@ struct FormatFacts {
   bool holds_profile;
   /// Channels that are neither colour nor alpha.
   bool holds_bands;
-  /// PQ and HLG.
+  /// PQ and HLG. Such a format takes them in 16 bits, even if it takes no other pictures so.
   bool names_hdr;
   enum class Palettes { none, opaque, any } palettes;
   /// The most bytes of EXIF, and of XMP, each with its prefix.

@@ -39,6 +39,7 @@ Job::Pieces SampleJob::load(Allocator& memory) {
     sample_.transform = transform_behind(run.chain, sample_.input);
   if (run.resume != nullptr && !sample_.input.is_member()) digest_sources(loaded);
 
+  const bool keeps_hdr = loaded.decoder->header().hdr && run.options.colors == Colors::keep;
   std::size_t piece_bytes = 0;
   for (Pass::Group& group : Pass::groups_for(sample_, *loaded.decoder)) {
     const bool is_first = passes_.empty();
@@ -49,7 +50,8 @@ Job::Pieces SampleJob::load(Allocator& memory) {
   }
   sample_.note([this](Ending& ending) { ending.input_pixels = passes_.front()->input_pixels(); });
   for (const Format format : run.outputs.formats_of(sample_.input)) {
-    if (const FormatFacts& facts = facts_of(format); run.options.depth == 16 && !facts.holds_16_bits)
+    if (const FormatFacts& facts = facts_of(format);
+        run.options.depth == 16 && !facts.holds_16_bits && !(keeps_hdr && facts.names_hdr))
       sample_.warn(message("written with 8 bits, since {} holds no more; `format` png keeps 16", facts.name));
   }
   check_fits_machine(file_bytes_ + piece_bytes);

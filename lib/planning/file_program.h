@@ -18,6 +18,8 @@ struct FileFacts {
   int orientation = 1;
   /// These are the annotations of the upright picture.
   Annotations annotations;
+  /// The samples are PQ or HLG, and every one of the `formats` names that.
+  bool is_hdr = false;
   /// The picture's upright size, where the file was decoded smaller than it is.
   std::optional<Size> full_size;
   /// `decoded` holds just the first step's `rows_needed` or `box_needed`.

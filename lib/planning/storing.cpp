@@ -39,9 +39,10 @@ class FormatStep final : public Step {
   std::optional<Outline> shape(Outline input, const StepInput& given) const override;
 
   /// Returns nothing if the type is stored as it is.
-  std::optional<ElementType> stored_depth(ElementType type, White white) const;
+  std::optional<ElementType> stored_depth(ElementType type, White white, bool is_hdr) const;
   /// Returns nothing if the samples are stored in their own type.
-  std::optional<LevelCheck::Rule> depth_change(const Layout& layout, const Annotations& annotations) const;
+  std::optional<LevelCheck::Rule> depth_change(const Layout& layout, const Annotations& annotations,
+                                               bool is_hdr) const;
 
  private:
   StepPlan add_actions(Program& program, const StepInput& input, const Outline& result) const override;
@@ -88,20 +89,21 @@ std::optional<Outline> FormatStep::shape(Outline input, const StepInput& given) 
   return input;
 }
 
-std::optional<ElementType> FormatStep::stored_depth(ElementType type, White white) const {
+std::optional<ElementType> FormatStep::stored_depth(ElementType type, White white, bool is_hdr) const {
   const bool is_integer = type == u8 || type == u16;
   // A stack of pictures that went through a transform and back has their depth.
   const bool is_restored = options_.stack && is_picture_ && !float_type(options_.array) &&
                            (white == White::u8 || white == White::u16);
   if (!depth_ && !is_restored && (is_array() || (format_.holds_floats && !is_integer))) return std::nullopt;
   const bool wants_16 = depth_ ? *depth_ == 16 : white == White::u16;
-  return wants_16 && format_.holds_16_bits ? u16 : u8;
+  return wants_16 && (format_.holds_16_bits || is_hdr) ? u16 : u8;
 }
 
-std::optional<LevelCheck::Rule> FormatStep::depth_change(const Layout& layout,
-                                                         const Annotations& annotations) const {
+std::optional<LevelCheck::Rule> FormatStep::depth_change(const Layout& layout, const Annotations& annotations,
+                                                         bool is_hdr) const {
   const White white = white_of(layout, annotations);
-  const std::optional<ElementType> depth = is_picture_ ? stored_depth(layout.type, white) : std::nullopt;
+  const std::optional<ElementType> depth =
+      is_picture_ ? stored_depth(layout.type, white, is_hdr) : std::nullopt;
   if (!depth || depth == layout.type) return std::nullopt;
   return LevelCheck::Rule{quantising_for(layout, annotations, *depth), *depth,
                           white == (depth == u8 ? White::u8 : White::u16)};
@@ -176,7 +178,8 @@ StepPlan FormatStep::add_actions(Program& program, const StepInput& input, const
         *options_.dpi > 0 ? std::optional(Resolution{*options_.dpi, *options_.dpi}) : std::nullopt;
 
   Layout layout = program.layout(slot);
-  if (const auto change = depth_change(layout, annotations)) {
+  if (const auto change =
+          depth_change(layout, annotations, input.parameters<Storing::Parameters>()->is_hdr)) {
     slot = plan_depth(program, slot, change->stored, change->quantising);
     layout.type = change->stored;
     // The mark and the range hold only where the values are unchanged.
@@ -212,7 +215,7 @@ Storing::Storing(const BatchOptions& options, Format format, const StepTraits& l
 }
 
 bool Storing::stores_bytes() const {
-  return format_step_->stored_depth(f32, White::unknown) == u8;
+  return format_step_->stored_depth(f32, White::unknown, false) == u8;
 }
 
 Storing::Stored Storing::plan(Program& program, Slot slot, const Annotations& annotations,
@@ -220,8 +223,9 @@ Storing::Stored Storing::plan(Program& program, Slot slot, const Annotations& an
   const Layout layout = program.layout(slot);
   const StepArguments arguments{.parameters = parameters};
   StepPlan last = graph_.plan(program, {.slot = slot, .annotations = annotations}, {&arguments, 1}).last;
-  return {last.outputs.front(), std::move(last.annotations.front()),
-          layout.type == u8 ? std::nullopt : format_step_->depth_change(layout, annotations)};
+  return {
+      last.outputs.front(), std::move(last.annotations.front()),
+      layout.type == u8 ? std::nullopt : format_step_->depth_change(layout, annotations, parameters.is_hdr)};
 }
 
 }  // namespace warpline

@@ -20,6 +20,8 @@ class Storing {
     bool splits_batches = false;
     /// Another format stores the same result, so what its slot means must not be changed.
     bool is_shared = false;
+    /// The samples are PQ or HLG, which would show bands in 8 bits.
+    bool is_hdr = false;
   };
 
   struct Stored {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "codecs/color/named_colors.h"
 #include "codecs/heif/libheif.h"
 #include "core/byte_order.h"
 #include "kernels/convert/convert.h"
@@ -17,10 +18,11 @@ void check_encoding(const heif_error& error) {
 
 /// The picture as full-range BT.601 planes. libheif 1.15 would take one pixel of each four for the chroma,
 /// and later releases would convert to other values, so the conversion is done here.
+template <typename T>
 class PlanarImage {
  public:
   PlanarImage(const Payload& picture, Subsampling subsampling)
-      : shape_(pictures_of(picture.layout)), pixels_(picture.data.data()) {
+      : shape_(pictures_of(picture.layout)), pixels_(picture.data.as<const T>()) {
     const bool is_gray = shape_.channels < 3;
     const heif_chroma chroma = is_gray                            ? heif_chroma_monochrome
                                : subsampling == Subsampling::s420 ? heif_chroma_420
@@ -32,33 +34,35 @@ class PlanarImage {
                                       &created));
     image_.reset(created, heif_.image_release);
 
-    add_plane(heif_channel_Y, {1, 1}, [&](const std::uint8_t* pixel) {
-      return is_gray ? pixel[0] : math::luma(pixel[0], pixel[1], pixel[2]);
-    });
+    add_plane(heif_channel_Y, {1, 1},
+              [&](const T* pixel) { return is_gray ? pixel[0] : math::luma(pixel[0], pixel[1], pixel[2]); });
     if (shape_.channels % 2 == 0)
-      add_plane(heif_channel_Alpha, {1, 1},
-                [&](const std::uint8_t* pixel) { return pixel[shape_.channels - 1]; });
+      add_plane(heif_channel_Alpha, {1, 1}, [&](const T* pixel) { return pixel[shape_.channels - 1]; });
     if (is_gray) return;
     const Size cell{chroma == heif_chroma_444 ? 1 : 2, chroma == heif_chroma_420 ? 2 : 1};
-    add_plane(heif_channel_Cb, cell, [](const std::uint8_t* rgb) {
-      return 128 - 0.168736 * rgb[0] - 0.331264 * rgb[1] + 0.5 * rgb[2];
-    });
-    add_plane(heif_channel_Cr, cell, [](const std::uint8_t* rgb) {
-      return 128 + 0.5 * rgb[0] - 0.418688 * rgb[1] - 0.081312 * rgb[2];
-    });
+    add_plane(heif_channel_Cb, cell,
+              [](const T* rgb) { return kNoChroma - 0.168736 * rgb[0] - 0.331264 * rgb[1] + 0.5 * rgb[2]; });
+    add_plane(heif_channel_Cr, cell,
+              [](const T* rgb) { return kNoChroma + 0.5 * rgb[0] - 0.418688 * rgb[1] - 0.081312 * rgb[2]; });
   }
 
-  heif_image* get() const { return image_.get(); }
+  const std::shared_ptr<heif_image>& image() const { return image_; }
 
  private:
+  static constexpr int kBits = sizeof(T) == 1 ? 8 : 12;
+  static constexpr T kLargest = (1U << kBits) - 1;
+  /// The factor from the picture's samples to those of the planes.
+  static constexpr double kScale = double{kLargest} / math::kFullScale<T>;
+  static constexpr double kNoChroma = (1U << (kBits - 1)) / kScale;
+
   /// Each sample is the mean of `value_of` over a cell of pixels.
   template <typename ValueOf>
   void add_plane(heif_channel channel, Size cell, ValueOf value_of) {
     const Size size{divide_up(shape_.width, cell.width), divide_up(shape_.height, cell.height)};
-    check_encoding(heif_.image_add_plane(get(), channel, static_cast<int>(size.width),
-                                         static_cast<int>(size.height), 8));
+    check_encoding(heif_.image_add_plane(image_.get(), channel, static_cast<int>(size.width),
+                                         static_cast<int>(size.height), kBits));
     int stride = 0;
-    std::uint8_t* plane = heif_.image_get_plane(get(), channel, &stride);
+    std::uint8_t* plane = heif_.image_get_plane(image_.get(), channel, &stride);
     for (std::int64_t y = 0; y < size.height; ++y) {
       for (std::int64_t x = 0; x < size.width; ++x) {
         double sum = 0;
@@ -68,15 +72,15 @@ class PlanarImage {
                                        std::min(column, shape_.width - 1)) *
                                           shape_.channels);
         }
-        plane[y * stride + x] =
-            math::to_sample<std::uint8_t>(sum / static_cast<double>(cell.width * cell.height));
+        reinterpret_cast<T*>(plane + y * stride)[x] = std::min(
+            math::to_sample<T>(kScale * sum / static_cast<double>(cell.width * cell.height)), T{kLargest});
       }
     }
   }
 
   const Libheif& heif_ = Libheif::get();
   Pictures shape_;
-  const std::uint8_t* pixels_;
+  const T* pixels_;
   std::shared_ptr<heif_image> image_;
 };
 
@@ -110,7 +114,10 @@ Bytes encode_avif(const Payload& picture, const EncodeOptions& options) {
   const Libheif& heif = Libheif::get();
   const std::shared_ptr<heif_context> context(heif.context_alloc(), heif.context_free);
   const std::shared_ptr<heif_encoder> encoder = av1_encoder(heif, context.get(), options);
-  const PlanarImage image(picture, options.subsampling);
+  const std::shared_ptr<heif_image> image =
+      picture.layout.type == ElementType::u16
+          ? PlanarImage<std::uint16_t>(picture, options.subsampling).image()
+          : PlanarImage<std::uint8_t>(picture, options.subsampling).image();
 
   const std::shared_ptr<heif_color_profile_nclx> colors(heif.nclx_color_profile_alloc(),
                                                         heif.nclx_color_profile_free);
@@ -119,6 +126,13 @@ Bytes encode_avif(const Payload& picture, const EncodeOptions& options) {
       has_profile ? heif_color_primaries_unspecified : heif_color_primaries_ITU_R_BT_709_5;
   colors->transfer_characteristics =
       has_profile ? heif_transfer_characteristic_unspecified : heif_transfer_characteristic_IEC_61966_2_1;
+  if (options.hdr) {
+    // libheif would not read a box that has a reserved number, and the curve would be lost with it.
+    colors->color_primaries = primaries_numbered(options.hdr->primaries) == kSrgbPrimaries
+                                  ? heif_color_primaries_ITU_R_BT_709_5
+                                  : static_cast<heif_color_primaries>(options.hdr->primaries);
+    colors->transfer_characteristics = static_cast<heif_transfer_characteristics>(options.hdr->transfer);
+  }
   colors->matrix_coefficients = heif_matrix_coefficients_ITU_R_BT_601_6;
   colors->full_range_flag = 1;
   check_encoding(heif.image_set_nclx_color_profile(image.get(), colors.get()));

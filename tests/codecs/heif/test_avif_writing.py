@@ -1,8 +1,11 @@
 """AVIF files, as Pillow's libavif reads them."""
 
+from itertools import product
+
 import numpy as np
 import pytest
-from pictures import assert_close, photo, tree
+from formats import chunk
+from pictures import assert_close, photo, read, tree
 from PIL import Image, ImageCms
 
 
@@ -61,6 +64,59 @@ def test_the_profile_and_the_metadata_are_carried(warpline, picture, inputs, tmp
         assert (written.getexif().get(315), written.info.get("xmp")) == (
             ("A camera", xmp) if choice == "keep" else (None, None)
         )
+
+
+def save_hdr(path, samples, primaries=9, transfer=16):
+    plain = pytest.importorskip("imagecodecs").png_encode(samples)
+    path.write_bytes(plain[:33] + chunk(b"cICP", bytes([primaries, transfer, 0, 1])) + plain[33:])
+
+
+def at_full_depth(path):
+    return np.atleast_3d(pytest.importorskip("imagecodecs").avif_decode(path.read_bytes()))
+
+
+@pytest.mark.parametrize("transfer", [16, 18])
+@pytest.mark.parametrize("subsampling", [420, 422, 444])
+def test_hdr_is_named_and_has_12_bits(warpline, inputs, out, transfer, subsampling):
+    pictures = {}
+    for (height, width), channels in product([(1, 1), (2, 3), (45, 67)], [1, 2, 3, 4]):
+        # The channels differ by constants, so subsampling loses nothing.
+        gray = np.random.default_rng(0).integers(0, 38000, (height, width, 1))
+        samples = pictures[f"{width}-{channels}"] = (gray + 9000 * np.arange(channels)).astype(np.uint16)
+        save_hdr(inputs / f"{width}-{channels}.png", samples, transfer=transfer)
+    flags = ["--scale", 1, "--format", "avif", "--quality", 100, "--subsampling", subsampling]
+    assert not any("warnings" in record for record in warpline.report("in", "-o", out, *flags).values())
+    warpline.resize(out, "-o", "back", "--scale", 1)
+    for name, samples in pictures.items():
+        assert b"nclx" + bytes([0, 9, 0, transfer]) in (out / f"{name}.avif").read_bytes()
+        # Y, Cb, Cr and the result are each rounded to 12 bits.
+        assert_close(at_full_depth(out / f"{name}.avif"), samples / 65535 * 4095, 2, name)
+        assert b"cICP" + bytes([9, transfer]) in (warpline.folder / f"back/{name}.png").read_bytes()
+
+
+def test_hdr_follows_the_options_and_each_of_several_formats(warpline, inputs, out, tmp_path):
+    # In PQ this is the reference white, which tone mapping brings to 243.
+    white = np.full((16, 16, 3), 38055, np.uint16)
+    save_hdr(inputs / "a.png", white)
+    job = ["in/a.png", "--scale", 0.5, "--quality", 100]
+    record = warpline.report(*job, "-o", out, "--format", "jpg,avif,png")["in/a.png"]
+    assert "warnings" not in record
+    assert_close(at_full_depth(out / "a.avif"), white[:8, :8] / 65535 * 4095, 0.5)
+    assert_close(read(out / "a.jpg"), np.full((8, 8, 3), 243), 1)
+    for flags, codes, level in [
+        (["--color", "srgb"], b"\0\1\0\x0d", 243),
+        (["--depth", 8], b"\0\x09\0\x10", 148),
+    ]:
+        warpline.resize(*job, "-o", "b.avif", *flags)
+        assert b"nclx" + codes in (tmp_path / "b.avif").read_bytes()
+        assert_close(at_full_depth(tmp_path / "b.avif"), np.full((8, 8, 3), level), 1)
+
+
+def test_reserved_primaries_do_not_cost_hdr_its_curve(warpline, inputs, tmp_path):
+    save_hdr(inputs / "a.png", np.full((16, 16, 3), 38055, np.uint16), primaries=200)
+    warpline.resize("in/a.png", "-o", "a.avif", "--scale", 1)
+    warpline.resize("a.avif", "-o", "back.png", "--scale", 1)
+    assert b"cICP\1\x10" in (tmp_path / "back.png").read_bytes()
 
 
 def test_the_bytes_do_not_depend_on_the_device_or_the_threads(on_device, picture, tmp_path):
