@@ -1,7 +1,8 @@
 #include "kernels/resize/resample_fused_kernel.h"
 
 #include "kernels/common/kept.h"
-#include "kernels/resize/mma.cuh"
+#include "kernels/resize/pixel_octet.cuh"
+#include "kernels/resize/tile_sums.cuh"
 
 // kernels/resize/resample_tiles.h explains the layouts. Each byte of a pixel is a plane of its own, so a
 // 16-bit sample has two, whose sums are joined when they are rounded. Warps share nothing but the cache, so
@@ -15,7 +16,6 @@ using Down = math::Tiling<math::Pass::down>;
 using math::kept;
 using math::kSlabRows;
 using math::kWarpLanes;
-using math::kWeightBytes;
 using Kernel = void (*)(Grid<FusedJob>);
 
 /// Five blocks cap a thread at 96 registers. With 4 there are too few loads in flight, and with 6 RGB8
@@ -31,124 +31,6 @@ __global__ void __launch_bounds__(kBlockThreads) fill_tile_tables(Grid<TileTable
   tiled.table[index] = job.pass == math::Pass::across ? Across::table_word(tiled.axis, tiled.steps, index)
                                                       : Down::table_word(tiled.axis, tiled.steps, index);
 }
-
-/// Holds one step's weights, as this lane holds them: uint4 for the pass across, uint2 for the pass down.
-template <typename Fragment>
-struct Weights {
-  Fragment bytes[kWeightBytes];
-
-  /// A step's weights take this many fragments of the table.
-  static constexpr int kPitch = kWeightBytes * kWarpLanes;
-
-  __device__ static Weights at(const Fragment* lane_table) {
-    Weights weights;
-    for (int part = 0; part < kWeightBytes; ++part)
-      weights.bytes[part] = __ldg(lane_table + part * kWarpLanes);
-    return weights;
-  }
-};
-
-/// Holds four sums, each like math::WeightedSum<uint8_t>. Partial sums may wrap around; the whole cannot.
-struct Sums {
-  int totals[4];
-
-  // This is not a member initialiser, because in a two-dimensional array, nvcc 13.0 applies that to the first
-  // row only.
-  __device__ Sums() {
-    for (int& total : totals) total = 1 << (math::kWeightBits - 1);
-  }
-
-  __device__ void add(const Weights<uint4>& weights, uint2 pixels) {
-    add_products<Signed::left>([&](int part) { return weights.bytes[part]; }, [&](int) { return pixels; });
-  }
-
-  __device__ void add(uint4 pixels, const Weights<uint2>& weights) {
-    add_products<Signed::right>([&](int) { return pixels; }, [&](int part) { return weights.bytes[part]; });
-  }
-
- private:
-  /// Applies Horner's rule over the weights' bytes, from the signed top one down.
-  template <Signed kWeights, typename Left, typename Right>
-  __device__ void add_products(Left left, Right right) {
-    int upper[4] = {};
-    multiply_add<kWeights>(upper, left(2), right(2));
-    for (int& sum : upper) sum <<= 8;
-    multiply_add<Signed::neither>(upper, left(1), right(1));
-    for (int i = 0; i < 4; ++i)
-      totals[i] = static_cast<int>(static_cast<unsigned>(totals[i]) + (static_cast<unsigned>(upper[i]) << 8));
-    multiply_add<Signed::neither>(totals, left(0), right(0));
-  }
-};
-
-/// Returns sum `i` of the sample whose planes start at `planes`. It is rounded, but not yet clamped.
-template <int kSampleBytes>
-__device__ int sample_of(const Sums* planes, int i) {
-  if constexpr (kSampleBytes == 1) {
-    return planes[0].totals[i] >> math::kWeightBits;
-  } else {
-    // Only the low plane's half is for rounding.
-    return (planes[1].totals[i] - (1 << (math::kWeightBits - 1)) + (planes[0].totals[i] >> 8)) >>
-           (math::kWeightBits - 8);
-  }
-}
-
-/// Asks L2 for the whole stretch around the address: the next step and the next warp are about to read it.
-__device__ uint2 load_pixels(const uint2* address) {
-#if __CUDA_ARCH__ >= 800
-  uint2 value;
-  asm("ld.global.nc.L2::256B.v2.u32 {%0, %1}, [%2];" : "=r"(value.x), "=r"(value.y) : "l"(address));
-  return value;
-#else
-  return __ldg(address);
-#endif
-}
-
-/// Holds eight adjacent pixels of a row.
-template <int kPlanes, bool kAligned>
-struct PixelOctet {
-  std::uint32_t words[2 * kPlanes + 2];
-
-  /// Reads nothing beyond the word that holds the last of `bytes_left`, since pixels there weigh nothing.
-  __device__ void load(const uint2* aligned, int bytes_left) {
-    for (int i = 0; i < kPlanes + (kAligned ? 0 : 1); ++i) {
-      const uint2 pair = 8 * i < bytes_left ? load_pixels(aligned + i) : uint2{};
-      words[2 * i] = pair.x;
-      words[2 * i + 1] = pair.y;
-    }
-  }
-
-  __device__ void drop_bytes(unsigned skew) {
-    for (int i = 0; i <= 2 * kPlanes; ++i) words[i] = skew >= 4 ? words[i + 1] : words[i];
-    for (int i = 0; i < 2 * kPlanes; ++i) words[i] = __funnelshift_r(words[i], words[i + 1], 8 * skew);
-  }
-
-  __device__ uint2 plane(int c) const { return {plane_of_four(words, c), plane_of_four(words + kPlanes, c)}; }
-
- private:
-  static __device__ std::uint32_t plane_of_four(const std::uint32_t* four, int c) {
-    if constexpr (kPlanes == 1) {
-      return four[0];
-    } else if constexpr (kPlanes == 2) {
-      return __byte_perm(four[0], four[1], c == 0 ? 0x6420 : 0x7531);
-    } else if constexpr (kPlanes == 3) {
-      // This takes apart r0 g0 b0 r1 | g1 b1 r2 g2 | b2 r3 g3 b3, by way of (g0 b0 g1 b1) and (r2 g2 r3 g3).
-      const std::uint32_t early = __byte_perm(four[0], four[1], 0x5421);
-      const std::uint32_t late = __byte_perm(four[1], four[2], 0x6532);
-      return c == 0   ? __byte_perm(four[0], late, 0x6430)
-             : c == 1 ? __byte_perm(early, late, 0x7520)
-                      : __byte_perm(early, four[2], 0x7431);
-    } else {
-      // This gathers the half words that hold the plane from two pixels at a time.
-      const auto of_two = [&](int pixel) {
-        const int first = (pixel * kPlanes + c) / 2;
-        const int second = first + kPlanes / 2;
-        return __byte_perm(four[first / 2], four[second / 2],
-                           0x5140 + first % 2 * 0x202 + second % 2 * 0x2020);
-      };
-      return __byte_perm(of_two(0), of_two(2), c % 2 == 0 ? 0x5410 : 0x7632);
-    }
-  }
-};
 
 /// Does one warp's work, which is a strip of one picture, `kTiles` tiles wide.
 template <int kPlanes, int kSampleBytes, bool kAligned, int kTiles>
