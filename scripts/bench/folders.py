@@ -107,7 +107,9 @@ def stored_as(folder: Folder, count: int, suffix: str, progressive: bool = False
 SMALL = Folder("small", [Picture((500, 375))] * 600, (224, 168), 400_000, 600, 160, peer_batch=200)
 HD = Folder("hd", [Picture((1920, 1080))] * 600, (640, 360), 96_000, 75, 18, peer_batch=50)
 CAMERA = Folder("camera", [Picture((4032, 3024))] * 120, (1024, 768), 18_000, 15, 3, peer_batch=20)
-MIXED = Folder("mixed", mixture(), (640, 640), 35_200, 40, 10)
+# A peer's time leaves out its start and the wait for its last process, and warpline's does not. So a run must
+# be long beside its largest file.
+MIXED = Folder("mixed", mixture(), (640, 640), 35_200, 200, 30)
 TRAIN = Folder("train", like_imagenet(), (224, 224), 300_000, 600, 160)
 FOLDERS = {folder.name: folder for folder in (SMALL, HD, CAMERA, MIXED)}
 FORMAT_FOLDERS = [

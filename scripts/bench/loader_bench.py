@@ -51,7 +51,7 @@ def loaders(harness: Harness) -> list[Table]:
         counts = [harness.scaled(folder.gpu_files) for folder in kinds]
         add("`wl.Loader` on the GPU", "loader", "cuda", counts)
         add("The same with 4 cores", "loader", "cuda", [count // 3 for count in counts], cores=4)
-    counts = [harness.per_core(2 * folder.files_per_core) for folder in kinds]
+    counts = [harness.per_core(count) for count in (1200, 150, 80)]
     add("`wl.Loader` on the CPU", "loader", "cpu", counts)
     with optional("DataLoader"):
         add("torch's `DataLoader` with Pillow", "torch", "cpu", counts)
