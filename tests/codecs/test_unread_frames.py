@@ -4,10 +4,11 @@ import json
 
 import numpy as np
 import pytest
+from calls import COPY
 from formats import saved
 from pictures import assert_close, assert_same, image, read
 from PIL import Image
-from sequences import COPY, EACH, animate
+from sequences import EACH, animate
 
 FIRST = ["--frames", "first"]
 

@@ -4,7 +4,6 @@ import numpy as np
 from pictures import image, noise, pillow_resize
 from PIL import Image, ImageSequence
 
-COPY = ["--scale", 1]
 EACH = ["--name", "{stem}-{n}"]
 TIMES = [30, 120, 50, 70]
 

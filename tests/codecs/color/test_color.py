@@ -7,11 +7,11 @@ import zlib
 
 import numpy as np
 import pytest
+from calls import COPY
 from formats import png_with, saved
 from pictures import assert_close, assert_same, from_opencv, image, pillow_resize, read, srgb_encoded
 from PIL import ExifTags, Image, ImageCms, ImageOps, PngImagePlugin
 
-COPY = ["--scale", 1]
 CARRIERS = ["jpg", "png", "webp", "tiff"]
 SRGB = ImageCms.createProfile("sRGB")
 XMP = b'<x:xmpmeta><rdf:Description tiff:Orientation="6" exif:GPSLatitude="48,51.5N"/></x:xmpmeta>'

@@ -7,10 +7,10 @@ from itertools import product
 
 import numpy as np
 import pytest
+from calls import AS_ARRAYS
 from pictures import assert_close, assert_same, image, read
 from PIL import Image, ImageOps
 
-AS_ARRAYS = ["--scale", 1, "--format", "npy"]
 # Pillow rounds the interpolated chroma, and converts it with coefficients that have 6 bits after the point.
 PILLOWS_ROUNDING = 2
 

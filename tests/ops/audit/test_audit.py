@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import tifffile
 from archives import tar_bytes
+from calls import json_lines
 from pictures import MODES, image, photo, tree
 from PIL import Image, ImageOps
 
@@ -15,7 +16,7 @@ imagehash = pytest.importorskip("imagehash")
 
 
 def audit(warpline, *arguments, code=0):
-    return [json.loads(line) for line in warpline.on("audit", *arguments, code=code).stdout.splitlines()]
+    return json_lines(warpline.on("audit", *arguments, code=code).stdout)
 
 
 def assert_moments(record, samples):

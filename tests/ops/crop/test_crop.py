@@ -15,8 +15,7 @@ BOXES = {"a-0": ("a", 1, 2, 11, 22), "a-1": ("a", 30, 0, 40, 1), "sub/b c-0": ("
 
 
 def report(warpline, *arguments, code=0):
-    lines = warpline.on(*arguments, "--report", "-", code=code).stdout.splitlines()
-    return {record["input"]: record for record in map(json.loads, lines)}
+    return {record["input"]: record for record in warpline.records(*arguments, code=code)}
 
 
 def test_the_centre_rounds_half_to_even(on_device, inputs, out):

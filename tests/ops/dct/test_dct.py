@@ -13,10 +13,6 @@ from PIL import Image, ImageOps
 BOUNDS = {np.dtype(np.float32): 1e-6, np.dtype(np.float64): 1e-14}
 
 
-def transform(warpline, command, *arguments, **options):
-    return warpline.run(command, "--device", warpline.device, *arguments, **options)
-
-
 def reference(array, axes, *, command="dct", kind=2, norm="ortho", bases=("cos",), block=None):
     """SciPy in long double, an axis and a tile at a time."""
     result = array.astype(np.longdouble)
@@ -51,7 +47,7 @@ def save_random(inputs, shapes):
 def test_every_length(on_device, inputs, out, kind, basis):
     lengths = [*range(2 if (kind, basis) == (1, "cos") else 1, 131), 1009, 4099, 10007]
     arrays = save_random(inputs, [(5, length) for length in lengths])
-    transform(on_device, "dct", inputs, "-o", out, "--type", kind, "--basis", basis, "--axes", -1)
+    on_device.on("dct", inputs, "-o", out, "--type", kind, "--basis", basis, "--axes", -1)
     for name, array in arrays.items():
         assert_close(
             read(out / name), reference(array, [1], kind=kind, bases=[basis]), array.dtype, array.shape
@@ -64,7 +60,7 @@ def test_every_length(on_device, inputs, out, kind, basis):
 def test_types_and_norms_on_pictures(on_device, inputs, out, command, norm, kind):
     arrays = save_random(inputs, [(479, 639), (12, 34, 3), (3, 9, 10, 2)])
     flags = ["--type", kind, "--norm", norm, "--basis", "sin,cos", "--format", "npy"]
-    transform(on_device, command, inputs, "-o", out, *flags)
+    on_device.on(command, inputs, "-o", out, *flags)
     for name, array in arrays.items():
         axes = [1, 2] if array.ndim == 4 else [0, 1]
         expected = reference(array, axes, command=command, kind=kind, norm=norm, bases=["sin", "cos"])
@@ -78,7 +74,7 @@ def test_types_and_norms_on_pictures(on_device, inputs, out, command, norm, kind
 def test_lengths_with_kernels_of_their_own(on_device, inputs, tmp_path, length):
     arrays = save_random(inputs, [(length, 22), (length, 7, 3), (5, length), (3, length, 3), (4, length, 4)])
     for command, basis in itertools.product(["dct", "idct"], ["cos", "sin"]):
-        transform(on_device, command, inputs, "-o", "out", "--basis", basis, "--format", "npy")
+        on_device.on(command, inputs, "-o", "out", "--basis", basis, "--format", "npy")
         for name, array in arrays.items():
             expected = reference(array, [0, 1], command=command, bases=[basis])
             assert_close(read(tmp_path / "out" / name), expected, array.dtype, array.shape)
@@ -87,7 +83,7 @@ def test_lengths_with_kernels_of_their_own(on_device, inputs, tmp_path, length):
 @pytest.mark.parametrize("axes", ["0", "2", "-1,0", "3,1,2", "0,1,2,3"])
 def test_one_to_four_axes(on_device, inputs, out, axes):
     arrays = save_random(inputs, [(7, 19, 6, 37), (1, 2, 1, 3), (40, 3, 17, 1), (2, 3, 4, 5, 6)])
-    transform(on_device, "dct", inputs, "-o", out, f"--axes={axes}", "--memory", "64K")
+    on_device.on("dct", inputs, "-o", out, f"--axes={axes}", "--memory", "64K")
     for name, array in arrays.items():
         assert_close(read(out / name), reference(array, map(int, axes.split(","))), array.dtype, array.shape)
 
@@ -95,7 +91,7 @@ def test_one_to_four_axes(on_device, inputs, out, axes):
 @pytest.mark.parametrize("command", ["dct", "idct"])
 def test_lines_too_long_for_shared_memory(on_device, inputs, out, command):
     arrays = save_random(inputs, [(2, 33000), (33000, 2), (200003,), (13000, 6), (6, 27000)])
-    transform(on_device, command, inputs, "-o", out, "--format", "npy")
+    on_device.on(command, inputs, "-o", out, "--format", "npy")
     for name, array in arrays.items():
         assert_close(
             read(out / name), reference(array, range(array.ndim), command=command), array.dtype, array.shape
@@ -106,16 +102,14 @@ def test_lines_too_long_for_shared_memory(on_device, inputs, out, command):
 def test_ten_million_points(on_device, inputs, out):
     array = np.random.default_rng(0).normal(size=10**7).astype(np.float32)
     np.save(inputs / "a.npy", array)
-    transform(on_device, "dct", inputs, "-o", out)
+    on_device.on("dct", inputs, "-o", out)
     assert_close(read(out / "a.npy"), scipy.fft.dct(array.astype(np.float64), norm="ortho"), np.float32)
 
 
 def test_new_cufft_plans_work_on_a_gpu_that_others_keep_busy(on_gpu, inputs):
     save_random(inputs, [(2, 40_000 + extra) for extra in range(38)])
     with ThreadPoolExecutor(8) as pool:
-        runs = list(
-            pool.map(lambda i: transform(on_gpu, "dct", inputs, "-o", i, "--type", 4, "--axes", 1), range(8))
-        )
+        runs = list(pool.map(lambda i: on_gpu.on("dct", inputs, "-o", i, "--type", 4, "--axes", 1), range(8)))
     assert all("76 done" in run.stderr for run in runs)
 
 
@@ -125,7 +119,7 @@ def test_known_values_and_opencv(on_device, inputs, out):
     np.save(inputs / "three.npy", np.array([1, 2, 3]))
     np.save(inputs / "ones.npy", np.ones((8, 8), np.uint8))
     np.save(inputs / "none.npy", np.ones((0, 8, 8, 3)))
-    transform(on_device, "dct", inputs, "-o", out)
+    on_device.on("dct", inputs, "-o", out)
     np.testing.assert_allclose(read(out / "three.npy"), [3.4641, -1.4142, 0], atol=1e-4)
     np.testing.assert_allclose(read(out / "ones.npy").ravel(), [8] + [0] * 63, atol=1e-6)
     assert_close(read(out / "picture.npy"), cv2.dct(np.asarray(picture, np.float64)), np.float32)
@@ -137,7 +131,7 @@ def test_precision_can_be_chosen_for_any_input(on_device, inputs, out, precision
     array = noise(np.random.default_rng(0), (20, 30))
     for name in ("u1", "u2", "i8", "f2", "f4", "f8"):
         np.save(inputs / f"{name}.npy", array.astype(name))
-    transform(on_device, "dct", inputs, "-o", out, "--precision", precision)
+    on_device.on("dct", inputs, "-o", out, "--precision", precision)
     for path in inputs.iterdir():
         assert_close(read(out / path.name), reference(array, [0, 1]), dtype, path)
 
@@ -146,8 +140,8 @@ def test_precision_can_be_chosen_for_any_input(on_device, inputs, out, precision
 def test_blocks_and_their_smaller_edges(on_device, inputs, tmp_path, block, kind):
     arrays = save_random(inputs, [(64, 64), (3, 5), (43, 210, 3), (2, 35, 51, 4), (19, 100, 2)])
     flags = ["--block", block, "--type", kind, "--basis", "cos,sin"]
-    transform(on_device, "dct", inputs, "-o", "out", *flags)
-    transform(on_device, "idct", inputs, "-o", "back", *flags, "--format", "npy")
+    on_device.on("dct", inputs, "-o", "out", *flags)
+    on_device.on("idct", inputs, "-o", "back", *flags, "--format", "npy")
     for (name, array), (command, folder) in itertools.product(
         arrays.items(), [("dct", "out"), ("idct", "back")]
     ):
@@ -160,7 +154,7 @@ def test_blocks_and_their_smaller_edges(on_device, inputs, tmp_path, block, kind
 def test_keep_zeroes_the_high_coefficients(on_device, inputs, out, block):
     image((30, 20)).save(inputs / "a.png")
     np.save(inputs / "line.npy", np.arange(20.0) ** 2)
-    transform(on_device, "dct", inputs, "-o", out, "--keep", "5x3", *(["--block", block] if block else []))
+    on_device.on("dct", inputs, "-o", out, "--keep", "5x3", *(["--block", block] if block else []))
     rows, columns = np.arange(20) % (block or 99), np.arange(30) % (block or 99)
     kept = ((rows < 3)[:, None] & (columns < 5))[..., None]
     result = read(out / "a.npy")
@@ -180,7 +174,7 @@ def test_a_nan_stays_in_its_own_line(on_device, inputs, out, axis, command):
         array[3, 9], array[40, 20] = np.nan, np.inf
         np.save(inputs / f"{len(arrays)}.npy", array)
         arrays[f"{len(arrays)}.npy"] = array
-    transform(on_device, command, inputs, "-o", out, "--axes", axis, "--format", "npy")
+    on_device.on(command, inputs, "-o", out, "--axes", axis, "--format", "npy")
     for name, array in arrays.items():
         result, clean = read(out / name), np.isfinite(array).all(axis)
         assert not np.isfinite(result.compress(~clean, 1 - axis)).any()
@@ -207,7 +201,7 @@ def test_a_small_line_keeps_its_digits_beside_a_large_one(on_device, inputs, out
         ).astype(dtype)
         np.save(inputs / f"{len(arrays)}.npy", array)
         arrays[f"{len(arrays)}.npy"] = array
-    transform(on_device, "dct", inputs, "-o", out, "--axes", axis, "--type", kind)
+    on_device.on("dct", inputs, "-o", out, "--axes", axis, "--type", kind)
     for name, array in arrays.items():
         expected = scipy.fft.dct(array.astype(np.float64), kind, axis=axis, norm="ortho")
         errors = np.linalg.norm(read(out / name) - expected, axis=axis)
@@ -220,7 +214,7 @@ def test_a_small_line_keeps_its_digits_beside_a_large_one(on_device, inputs, out
 def test_a_line_near_the_greatest_float_stays_finite_beside_a_small_one(on_device, inputs, out, length):
     lines = np.random.default_rng(0).choice([-1, 1], (8, length)) * np.tile([[5e37], [1]], (4, 1))
     np.save(inputs / "a.npy", lines.astype(np.float32))
-    transform(on_device, "dct", inputs, "-o", out, "--axes", 1)
+    on_device.on("dct", inputs, "-o", out, "--axes", 1)
     expected = scipy.fft.dct(lines, axis=1, norm="ortho")
     errors = np.linalg.norm(read(out / "a.npy") - expected, axis=1) / np.linalg.norm(expected, axis=1)
     assert errors.max() < 1e-5
@@ -233,7 +227,7 @@ def test_an_impulse_keeps_its_digits_beside_noise(on_device, inputs, out):
         lines[::2] = 0
         lines[::2, length // 3] = 2.0 ** np.arange(-2, 6)
         np.save(inputs / f"{length}.npy", lines)
-    transform(on_device, "dct", inputs, "-o", out, "--axes", 1)
+    on_device.on("dct", inputs, "-o", out, "--axes", 1)
     for path in inputs.iterdir():
         expected = scipy.fft.dct(read(path).astype(np.float64), axis=1, norm="ortho")
         errors = np.linalg.norm(read(out / path.name) - expected, axis=1) / np.linalg.norm(expected, axis=1)
@@ -244,8 +238,8 @@ def test_an_impulse_keeps_its_digits_beside_noise(on_device, inputs, out):
 def test_pictures_come_back_in_every_mode(on_device, inputs, tmp_path, flags):
     for mode in MODES:
         image((67, 45), mode).save(inputs / f"{mode}.png")
-    transform(on_device, "dct", inputs, "-o", "coef", "--preview", *flags)
-    assert "warning" not in transform(on_device, "idct", "coef", "-o", "back", *flags).stderr
+    on_device.on("dct", inputs, "-o", "coef", "--preview", *flags)
+    assert "warning" not in on_device.on("idct", "coef", "-o", "back", *flags).stderr
     for mode in MODES:
         assert_same(read(tmp_path / f"back/{mode}.png"), read(inputs / f"{mode}.png"), mode)
         assert read(tmp_path / f"coef/{mode}.preview.png").shape == (45, 67)
@@ -253,8 +247,8 @@ def test_pictures_come_back_in_every_mode(on_device, inputs, tmp_path, flags):
 
 @pytest.mark.slow
 def test_every_photo_comes_back(on_device, data, tmp_path):
-    transform(on_device, "dct", data / "photos", "-o", "coef")
-    transform(on_device, "idct", "coef", "-o", "back", "--format", "bmp")
+    on_device.on("dct", data / "photos", "-o", "coef")
+    on_device.on("idct", "coef", "-o", "back", "--format", "bmp")
     for path in (data / "photos").iterdir():
         assert np.array_equal(
             read(tmp_path / f"back/{path.stem}.bmp"), ImageOps.exif_transpose(Image.open(path))
@@ -266,33 +260,31 @@ def test_idct_clamps_only_when_told_to(on_device, inputs, tmp_path, flags):
     levels = {"wide": np.linspace(-300, 3000, 400).reshape(20, 20).round(), "dark": np.full((20, 20), 0.3)}
     for stem, array in levels.items():
         np.save(inputs / f"{stem}.npy", array.astype(np.float32))
-    transform(on_device, "dct", inputs, "-o", "coef", *flags)
+    on_device.on("dct", inputs, "-o", "coef", *flags)
     for depth, code, kind in [([], 1, "error"), (["--depth", 8], 0, "warning")]:
         assert not (tmp_path / "back").exists()
-        messages = transform(on_device, "idct", "coef", "-o", "back", *flags, *depth, code=code).stderr
+        messages = on_device.on("idct", "coef", "-o", "back", *flags, *depth, code=code).stderr
         assert f"{kind}: coef/wide.npy: its values are not within 0..255" in messages
         assert f"{kind}: coef/dark.npy: its values reach only 0.3," in messages
     assert_same(read(tmp_path / "back/wide.png"), levels["wide"].clip(0, 255).astype(np.uint8))
-    transform(on_device, "idct", "coef/wide.npy", "-o", "deep.png", "--depth", 16, *flags)
+    on_device.on("idct", "coef/wide.npy", "-o", "deep.png", "--depth", 16, *flags)
     assert_same(read(tmp_path / "deep.png"), levels["wide"].clip(0).astype(np.uint16))
 
 
 def test_results_repeat_exactly_whatever_the_threads_and_memory(on_device, inputs, tmp_path):
     save_random(inputs, [(9, 33, 47, 3)])
     for kind in (2, 4):
-        transform(on_device, "dct", inputs, "-o", f"a/{kind}", "--type", kind, "--threads", 1)
-        transform(
-            on_device, "dct", inputs, "-o", f"b/{kind}", "--type", kind, "--threads", 8, "--memory", "300K"
-        )
+        on_device.on("dct", inputs, "-o", f"a/{kind}", "--type", kind, "--threads", 1)
+        on_device.on("dct", inputs, "-o", f"b/{kind}", "--type", kind, "--threads", 8, "--memory", "300K")
     image((700, 500)).save(tmp_path / "big.png", compress_level=0)
     for folder, threads in (("a", 1), ("b", 5)):
-        transform(on_device, "dct", "big.png", "-o", folder, "--threads", threads)
+        on_device.on("dct", "big.png", "-o", folder, "--threads", threads)
     assert tree(tmp_path / "a") == tree(tmp_path / "b")
 
 
 def test_coefficients_as_tiff_with_a_preview(warpline, inputs, tmp_path):
     image(mode="L").save(inputs / "a.png")
-    transform(warpline, "dct", "in/a.png", "-o", "r.tiff", "--preview")
+    warpline.on("dct", "in/a.png", "-o", "r.tiff", "--preview")
     assert_close(read(tmp_path / "r.tiff"), reference(np.asarray(image(mode="L")), [0, 1]), np.float32)
     assert read(tmp_path / "r.preview.png")[0, 0] == 255
 
@@ -321,5 +313,5 @@ def test_coefficients_as_tiff_with_a_preview(warpline, inputs, tmp_path):
 )
 def test_bad_input_names_the_cause(warpline, inputs, out, call, array, code, words):
     np.save(inputs / "a.npy", array)
-    assert words in transform(warpline, *call.split(), inputs, "-o", out, code=code).stderr
+    assert words in warpline.on(*call.split(), inputs, "-o", out, code=code).stderr
     assert not out.exists()
