@@ -93,6 +93,10 @@ struct Sequence {
   std::string imagej;
   /// The samples that this description speaks of. What it says of their values holds for no others.
   ElementType imagej_type = ElementType::u8;
+  /// The ImageDescription of a TIFF's first page, in which OME and tifffile name the axes, and the number of
+  /// samples that this page stores.
+  std::string description;
+  double page_samples = 0;
   /// The file has further frames of this `kind` that its decoder cannot give, and `count` is 1.
   bool has_unread_frames = false;
 

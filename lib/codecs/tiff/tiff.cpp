@@ -387,7 +387,11 @@ class TiffDecoder final : public TiffPicture {
   explicit TiffDecoder(TiffFile file) : TiffPicture(std::move(file), {}) {}
 
   Sequence sequence() const override {
-    return {.count = pages().count(), .imagej = pages().imagej().text(), .imagej_type = header_.layout.type};
+    return {.count = pages().count(),
+            .imagej = pages().imagej().text(),
+            .imagej_type = header_.layout.type,
+            .description = tiff().text(TIFFTAG_IMAGEDESCRIPTION),
+            .page_samples = samples_in_page(tiff())};
   }
 
   std::unique_ptr<Decoder> open_frame(std::int64_t number) const override {

@@ -85,13 +85,16 @@ std::int64_t truncated_pages(const Libtiff& first) {
   double samples = 1;
   for (const nlohmann::json& length : description.at("shape"))
     samples *= length.is_number() ? length.get<double>() : 0;
-  const double each = 1.0 * first.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH) *
-                      first.field<std::uint32_t>(TIFFTAG_IMAGELENGTH) *
-                      first.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
+  const double each = samples_in_page(first);
   return samples > each ? static_cast<std::int64_t>(std::min(samples / each, 1e18)) : 1;
 }
 
 }  // namespace
+
+double samples_in_page(const Libtiff& page) {
+  return 1.0 * page.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH) *
+         page.field<std::uint32_t>(TIFFTAG_IMAGELENGTH) * page.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
+}
 
 TiffPages::TiffPages(const InputFile& file, const Libtiff& first) {
   walk_chain(file, TIFFCurrentDirOffset(first.get()));

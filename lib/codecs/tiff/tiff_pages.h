@@ -9,6 +9,8 @@
 
 namespace warpline {
 
+double samples_in_page(const Libtiff& page);
+
 /// Where the pages of a TIFF lie. Thumbnails and masks are no pages.
 class TiffPages {
  public:

@@ -2,7 +2,6 @@
 
 #include "codecs/color/color_decoder.h"
 #include "codecs/color/profiles.h"
-#include "codecs/tiff/imagej.h"
 #include "core/byte_order.h"
 #include "core/error.h"
 #include "core/thread_pool.h"
@@ -41,10 +40,7 @@ FrameFacts read_facts(const Input& input, const BatchOptions& options, bool spli
         static_cast<double>(options.max_pixels))
       fail(ErrorCode::too_large, "its {} frames have more than {} pixels together; raise `max_pixels`",
            facts.count, options.max_pixels);
-    const ImagejDescription stack(decoder->sequence().imagej);
-    facts.channels = std::min(stack.count_of("channels"), facts.count);
-    facts.pages_per_moment =
-        facts.channels * (stack.count_of("frames") > 1 ? std::min(stack.count_of("slices"), facts.count) : 1);
+    facts.groups = page_groups(decoder->sequence());
   }
   decoder = with_colors(std::move(decoder), options.colors, false);
   const Header& header = decoder->header();

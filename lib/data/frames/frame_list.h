@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 
+#include "codecs/tiff/page_groups.h"
 #include "data/input.h"
 
 namespace warpline {
@@ -12,9 +13,7 @@ struct FrameFacts {
   std::int64_t count = 1;
   /// The frames are the pictures of an array.
   bool is_batch = false;
-  /// ImageJ stores each channel as a page, and all the channels and slices of one moment in a row.
-  std::int64_t channels = 1;
-  std::int64_t pages_per_moment = 1;
+  PageGroups groups;
   /// It is a hash of the colour profile once the picture is loaded, or 0 for sRGB or none.
   std::uint64_t profile = 0;
   std::optional<double> nodata;

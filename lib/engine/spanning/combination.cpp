@@ -40,7 +40,7 @@ class Combination {
   /// Throws InputError for what spoils the picture as a whole.
   void make(const Survey* survey) {
     for (const FrameId frame : frames_.all()) {
-      const std::int64_t channels = frames_.facts_of(frame.input).channels;
+      const std::int64_t channels = frames_.facts_of(frame.input).groups.channels;
       if (channels == 1) {
         plan_.frames.push_back(frame);
       } else if (frame.number == 0) {

@@ -251,16 +251,17 @@ std::vector<Surveyed> Survey::align_to_reference(const OuterRun& outer, const Fr
 std::vector<Surveyed> Survey::align(const OuterRun& outer, const FrameList& frames,
                                     std::span<const FrameId> chosen) const {
   // The channels and slices of one moment moved together, and need not look alike.
-  const auto leads = [&](FrameId frame) {
-    return frame.number % frames.facts_of(frame.input).pages_per_moment == 0;
+  const auto past_leader = [&](FrameId frame) {
+    return frame.number - frames.facts_of(frame.input).groups.leader_of(frame.number);
   };
+  const auto leads = [&](FrameId frame) { return past_leader(frame) == 0; };
   std::vector<FrameId> leaders;
   std::ranges::copy_if(chosen, std::back_inserter(leaders), leads);
   const std::vector<Surveyed> of_leaders = options_.sequence ? Walk(*this, outer, frames, leaders).take()
                                                              : align_to_reference(outer, frames, leaders);
   std::vector<Surveyed> found;
   for (std::size_t leader = 0; const FrameId frame : chosen)
-    found.push_back(leads(frame) ? of_leaders[leader++] : found.back());
+    found.push_back(leads(frame) ? of_leaders[leader++] : found.at(found.size() - past_leader(frame)));
   return found;
 }
 

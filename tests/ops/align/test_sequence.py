@@ -90,6 +90,27 @@ def test_the_channels_of_one_moment_move_together(on_device, tmp_path):
     assert np.array(fits[6]["matrix"]) == pytest.approx(shift(*drift[3]), abs=0.1)
 
 
+@pytest.mark.parametrize("name", ["cells.ome.tif", "cells.tif"])
+@pytest.mark.parametrize("axes", ["TCYX", "CTYX", "TZCYX", "ZCTYX", "CZYX"])
+def test_ome_and_tifffile_name_the_pages_of_one_moment_in_any_order(warpline, tmp_path, name, axes):
+    pages, drift = drifting_cells(3)
+    moving = "T" if "T" in axes else "Z"
+    shape = [3 if axis == moving else 2 for axis in axes[:-2]]
+    places = np.indices(shape).reshape(len(shape), -1)
+    moments = places[axes.index(moving)]
+    # Only the first page of each moment has anything to align by.
+    stack = pages[moments] * (places.sum(0) == moments)[:, None, None]
+    tifffile.imwrite(
+        tmp_path / name,
+        stack.reshape(*shape, *pages[0].shape),
+        photometric="minisblack",
+        metadata={"axes": axes},
+    )
+    fits = json.loads(warpline.on("homography", name, "--sequence", "--no-warp").stdout)
+    for fit, moment in zip(fits, moments, strict=True):
+        assert np.array(fit["matrix"]) == pytest.approx(shift(*drift[moment]), abs=0.1)
+
+
 def test_each_file_of_frames_is_a_sequence_of_its_own(on_device, inputs, out):
     save_views(inputs, [(0, 0), (20, 10)])
     frames = [Image.fromarray(view(600 + 15 * number)) for number in range(5)]

@@ -273,6 +273,44 @@ def test_unlike_depths_profiles_and_channels_of_a_stack_are_not_mixed(warpline, 
         assert cause in done.stderr
 
 
+@pytest.mark.parametrize("name", ["a.ome.tif", "a.tif"])
+@pytest.mark.parametrize(
+    ("axes", "shape", "photometric", "channels"),
+    [
+        ("TCYX", (5, 2, 8, 9), "minisblack", 2),
+        ("CZYX", (3, 5, 8, 9), "minisblack", 3),
+        ("CYXS", (2, 8, 9, 3), "rgb", 2),
+        ("TCYX", (5, 1, 8, 9), "minisblack", 1),
+        ("TYXS", (5, 8, 9, 3), "rgb", 1),
+        ("TSYX", (5, 3, 8, 9), "rgb", 1),
+    ],
+)
+def test_channels_are_refused_only_across_pages(warpline, tmp_path, name, axes, shape, photometric, channels):
+    stack = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+    tifffile.imwrite(tmp_path / name, stack, photometric=photometric, metadata={"axes": axes})
+    (record,) = warpline.records("combine", name, "--method", "max", "-o", "a.png", code=int(channels > 1))
+    if channels > 1:
+        assert (record["error_code"], f"of {channels} channels" in record["error"]) == ("mismatch", True)
+    else:
+        expected = stack.max(0) if axes == "TYXS" else np.moveaxis(stack.max(0), 0, -1).squeeze()
+        assert_same(read(tmp_path / "a.png"), expected)
+
+
+@pytest.mark.parametrize(("second_file", "code"), [("own", 1), ("other", 0)])
+def test_an_ome_channel_in_another_file_is_not_mixed_in(warpline, tmp_path, second_file, code):
+    planes = "".join(
+        f'<o:TiffData IFD="{first}" FirstC="{channel}" PlaneCount="2"><o:UUID>{file}</o:UUID></o:TiffData>'
+        for channel, first, file in [(1, 2 * code, second_file), (0, 0, "own")]
+    )
+    xml = (
+        f"<o:OME UUID='own'><o:Pixels DimensionOrder='XYTCZ' SizeC='2' SizeT='2'>{planes}</o:Pixels></o:OME>"
+    )
+    pages = np.ones((2 + 2 * code, 8, 9), np.uint8)
+    tifffile.imwrite(tmp_path / "a.tif", pages, photometric="minisblack", description=xml, metadata=None)
+    done = warpline.on("combine", "a.tif", "-o", "a.png", code=code)
+    assert ("2 channels" in done.stderr) == bool(code)
+
+
 def test_the_result_is_upright_and_has_the_first_pictures_resolution_and_metadata(warpline, inputs, tmp_path):
     exif = Image.Exif()
     exif[274], exif[271] = 6, "Maker"
