@@ -16,6 +16,7 @@ import sys
 import cv2
 import numpy as np
 import pytest
+import tifffile
 from alignments import shift, texture
 from archives import tar_bytes
 from calls import subcommands
@@ -66,6 +67,7 @@ TENSOR_OPERATIONS = [
 HELPS = ["", *COMMANDS, *(f"tensor {name}" for name in TENSOR_OPERATIONS)]
 FENCED = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.DOTALL | re.MULTILINE)
 WHOLE = ["--axis", 0, "--start", 0, "--length"]
+HYPERSTACK = np.random.default_rng(0).integers(0, 256, (3, 2, 8, 9), np.uint8)
 OPTION = re.compile(r"(?<![\w-])--[a-z][a-z-]*")
 
 
@@ -142,6 +144,7 @@ def example_files(tmp_path_factory):
     image().save(folder / "wave.gif", save_all=True, append_images=[image(seed=1)])
     views = [Image.fromarray(texture(0)[:150, left : left + 200]) for left in (0, 9)]
     views[0].save(folder / "cells.tif", save_all=True, append_images=views[1:])
+    tifffile.imwrite(folder / "hyperstack.tif", HYPERSTACK, imagej=True, metadata={"axes": "TCYX"})
     sky = Sky(np.random.default_rng(0), (150, 200), 40)
     for number, view in enumerate(views):
         view.save(folder / f"burst/{number}.jpg")
@@ -343,3 +346,15 @@ def test_the_readmes_commands_run_twice_on_real_photos(on_device, examples, data
     )
     assert_all_succeed(examples, BASH, [on_this_device + line for line in shell_examples(PAGES[0])] * 2)
     assert len(list((tmp_path / "back").iterdir())) == len(list((data / "photos").iterdir()))
+
+
+@pytest.mark.parametrize("kind", [{"imagej": True}, {"ome": True}, {}], ids=str)
+def test_channels_can_be_split_as_the_refusal_to_mix_them_says(warpline, examples, tmp_path, kind):
+    tifffile.imwrite(tmp_path / "hyperstack.tif", HYPERSTACK, metadata={"axes": "TCYX"}, **kind)
+    refusal = warpline.on("combine", "hyperstack.tif", "-o", "max.tif", code=1).stderr
+    heading, stem = re.search(r'"(.+)" in the manual\'s (\w+).md', refusal).groups()
+    assert f"## {heading}\n" in page(stem).read_text()
+    assert_all_succeed(examples, [sys.executable], blocks(page(stem), "python"))
+    for channel in range(2):
+        warpline.on("combine", f"channel-{channel}.tif", "--method", "max", "-o", "max.tif")
+        assert np.array_equal(tifffile.imread(tmp_path / "max.tif"), HYPERSTACK[:, channel].max(0))

@@ -46,8 +46,10 @@ class Combination {
       } else if (frame.number == 0) {
         fates_[frame.input].error = {
             ErrorCode::mismatch,
-            fmt::format("its pages are of {} channels, which would be mixed; split the channels first",
-                        channels)};
+            fmt::format(
+                "its pages are of {} channels, which would be mixed; save each channel as a file first, "
+                "as \"Stacks of several channels\" in the manual's combine.md shows",
+                channels)};
       }
     }
     // The first picture decides what the others must be like, so that is the reference's right.
