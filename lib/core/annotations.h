@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -77,6 +79,9 @@ struct TransformNote {
   }
 };
 
+/// Returns the red, green and blue, from 0 to 1, that show an sRGB colour in a picture's own encoding.
+using ColorEncoding = std::function<std::array<double, 3>(Color)>;
+
 struct Annotations {
   std::optional<Resolution> resolution;
   /// A sample with this value has no data. The value may be NaN.
@@ -84,6 +89,8 @@ struct Annotations {
   /// The range is set if the file says that its samples take fewer values than their type has.
   std::optional<ValueRange> range;
   White white = White::unknown;
+  /// The encoding is set if the samples are PQ or HLG, whose full scale is far brighter than white.
+  ColorEncoding encoding;
   /// The palette is set if the samples are indices into it.
   std::shared_ptr<const Palette> palette;
   /// These forward transforms have not been undone yet. The latest comes last.

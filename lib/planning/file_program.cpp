@@ -62,7 +62,7 @@ FileProgram plan_file(const FileFacts& file, const Chain& chain) {
   const auto stores_bytes = [&](Format format) { return chain.storing(format).stores_bytes(); };
 
   Annotations annotations = file.annotations;
-  Slot loaded = chain.loading().plan(program, file.color_tables, file.orientation, annotations.nodata);
+  Slot loaded = chain.loading().plan(program, file.color_tables, file.orientation, annotations);
   if (const Layout layout = program.layout(loaded); chain.loads_8_bits() && layout.type != ElementType::u8) {
     loaded =
         plan_depth(program, loaded, ElementType::u8, quantising_for(layout, annotations, ElementType::u8));

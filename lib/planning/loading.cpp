@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "codecs/color/tone_mapping.h"
 #include "core/error.h"
 #include "ops/convert/picture_steps.h"
 
@@ -25,6 +26,8 @@ Annotations loaded_annotations(const Header& header, int orientation, const Batc
   if (annotations.resolution && turns_sideways(orientation))
     annotations.resolution = annotations.resolution->transposed();
   if (options.channels == Channels::index) annotations.palette = nullptr;
+  if (header.hdr && options.channels != Channels::index)
+    annotations.encoding = std::bind_front(hdr_signals, *header.hdr);
   return annotations;
 }
 
@@ -38,11 +41,14 @@ Loading::Loading(const BatchOptions& options) {
 }
 
 Slot Loading::plan(Program& program, const std::shared_ptr<const Bytes>& color_tables, int orientation,
-                   std::optional<double> nodata) const {
+                   const Annotations& annotations) const {
   std::array<StepArguments, 3> arguments;
   if (color_tables) arguments.front().parameters = ColorParameters(color_tables);
   if (orientation != 1) arguments.at(graph_.nodes().size() - 1).parameters = Orientation{orientation};
-  return graph_.plan(program, {.annotations = {.nodata = nodata}}, arguments).last.outputs.front();
+  return graph_
+      .plan(program, {.annotations = {.nodata = annotations.nodata, .encoding = annotations.encoding}},
+            arguments)
+      .last.outputs.front();
 }
 
 }  // namespace warpline

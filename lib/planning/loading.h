@@ -28,7 +28,7 @@ class Loading {
   /// Appends them for the program's input, and returns the slot of the result. The tables and the orientation
   /// are those of its Header. Throws InputError.
   Slot plan(Program& program, const std::shared_ptr<const Bytes>& color_tables, int orientation,
-            std::optional<double> nodata) const;
+            const Annotations& annotations) const;
 
  private:
   Graph graph_;

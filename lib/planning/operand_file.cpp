@@ -31,7 +31,7 @@ OperandFile::OperandFile(const OperandPort& port, std::string path, const BatchO
     if (header.layout.is_image) {
       const int orientation = options.orient ? header.orientation : 1;
       const std::optional<double> nodata = header.annotations.nodata;
-      slot = Loading(options).plan(loading_, header.color_tables, orientation, nodata);
+      slot = Loading(options).plan(loading_, header.color_tables, orientation, header.annotations);
       // NaN marks missing numbers. In a picture that only lends its features it would do more harm.
       if (nodata && port.kind != InputKind::picture) slot = plan_hide_nodata(loading_, slot, *nodata);
       resolution_ = loaded_annotations(header, orientation, options).resolution;

@@ -152,7 +152,8 @@ Slot FormatStep::plan_picture(Program& program, Slot slot, const Annotations& an
   if (layout.type != i32 && layout.type != u32 && !is_integer_image(layout))
     slot = plan_label_type(program, slot);
   const int channels = pictures_of(layout).channels;
-  slot = plan_channels(program, slot, stored_channels(channels, format_), options_.background);
+  slot = plan_channels(program, slot, stored_channels(channels, format_), options_.background,
+                       annotations.encoding);
   layout = program.layout(slot);
   // Of an array, only the integers of a picture can have alpha.
   const bool gains_band = !layout.is_image && channels % 2 == 0 && layout.extra_bands == 0 &&

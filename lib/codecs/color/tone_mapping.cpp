@@ -31,6 +31,20 @@ double hlg_light(double signal) {
                        : (std::exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12;
 }
 
+double pq_signal(double light) {
+  const double power = std::pow(light / 10000, 0.1593017578125);
+  return std::pow((0.8359375 + 18.8515625 * power) / (1 + 18.6875 * power), 78.84375);
+}
+
+double hlg_signal(double light) {
+  return light <= 1.0 / 12 ? std::sqrt(3 * light)
+                           : 0.17883277 * std::log(12 * light - 0.28466892) + 0.55991073;
+}
+
+double srgb_light(double signal) {
+  return signal <= 0.04045 ? signal / 12.92 : std::pow((signal + 0.055) / 1.055, 2.4);
+}
+
 Matrix to_xyz(const Primaries& p) {
   const Matrix corners{
       {p[0], p[2], p[4]}, {p[1], p[3], p[5]}, {1 - p[0] - p[1], 1 - p[2] - p[3], 1 - p[4] - p[5]}};
@@ -95,6 +109,18 @@ void tone_map(Cicp hdr, const Layout& layout, std::uint8_t* pixels) {
   if (layout.type == ElementType::u8)
     return tone_map_samples(hdr, std::span(pixels, layout.bytes()), channels);
   tone_map_samples(hdr, std::span(reinterpret_cast<std::uint16_t*>(pixels), layout.bytes() / 2), channels);
+}
+
+std::array<double, 3> hdr_signals(Cicp hdr, Color color) {
+  const Matrix xyz = to_xyz(primaries_numbered(hdr.primaries));
+  const Light given{srgb_light(color.red / 255.0), srgb_light(color.green / 255.0),
+                    srgb_light(color.blue / 255.0)};
+  Light light = xyz.inverse() * to_xyz(kSrgbPrimaries) * given * kReferenceWhite;
+  const bool is_hlg = hdr.transfer == Cicp::kHlg;
+  if (const double luminance = dot(xyz.v, light) / kHlgPeak; is_hlg && luminance > 0)
+    light = light * (std::pow(luminance, 1 / kHlgGamma - 1) / kHlgPeak);
+  const auto signal = [&](double part) { return (is_hlg ? hlg_signal : pq_signal)(std::max(part, 0.0)); };
+  return {signal(light.x), signal(light.y), signal(light.z)};
 }
 
 }  // namespace warpline

@@ -9,4 +9,7 @@ namespace warpline {
 /// compressed into what is left.
 void tone_map(Cicp hdr, const Layout& layout, std::uint8_t* pixels);
 
+/// Returns the PQ or HLG signals, from 0 to 1, of an sRGB colour whose white is HDR's reference white.
+std::array<double, 3> hdr_signals(Cicp hdr, Color color);
+
 }  // namespace warpline

@@ -50,8 +50,9 @@ Input combined_picture(const CombineWriter& writer, const Input& first, const Ba
                       (options.depth == 16 || float_type(options.array));
   if (widens) header.layout.type = ElementType::u16;
   const bool has_bands = pictures_of(header.layout).channels > kMostColorChannels;
-  const Bytes fill = pixel_of(fill_for(background, header.annotations),
-                              has_bands ? with_channels(header.layout, 1) : header.layout);
+  const Bytes fill =
+      pixel_of(fill_for(background, header.annotations),
+               has_bands ? with_channels(header.layout, 1) : header.layout, header.annotations.encoding);
   const Buffer samples = picture_of(*writer.reduction(), header.layout, widens ? 257 : 1, fill, threads).data;
   const DecoderOpener open = [header, metadata, samples] {
     return std::make_unique<CombinedDecoder>(header, metadata, samples);

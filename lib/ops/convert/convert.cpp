@@ -181,7 +181,8 @@ Slot plan_recolor(Program& program, Slot slot, std::shared_ptr<const Bytes> tabl
   return add_conversion(program, slot, program.layout(slot), {.kind = Kind::recolor}, std::move(tables));
 }
 
-Slot plan_channels(Program& program, Slot slot, int channels, Color background) {
+Slot plan_channels(Program& program, Slot slot, int channels, Color background,
+                   const ColorEncoding& encoding) {
   const int given = pictures_of(program.layout(slot)).channels;
   if (given == channels) return slot;
   if (given > kMostColorChannels) {
@@ -194,7 +195,7 @@ Slot plan_channels(Program& program, Slot slot, int channels, Color background) 
   const Layout layout = program.layout(slot);
   math::Conversion conversion{.kind = Kind::rechannel, .white = white_level(layout)};
   if (given % 2 == 0 && channels % 2 == 1 && layout.extra_bands == 0)
-    std::ranges::copy(levels_of(background, layout), conversion.background);
+    std::ranges::copy(levels_of(background, layout, encoding), conversion.background);
   return add_conversion(program, slot, with_channels(layout, channels), conversion);
 }
 

@@ -76,7 +76,8 @@ Slot plan_recolor(Program& program, Slot slot, std::shared_ptr<const Bytes> tabl
 
 /// Converts to gray (1), gray and alpha (2), RGB (3) or RGBA (4). Dropped alpha is blended over `background`.
 /// An image's last band is dropped as it is, or else becomes alpha.
-Slot plan_channels(Program& program, Slot slot, int channels, Color background);
+Slot plan_channels(Program& program, Slot slot, int channels, Color background,
+                   const ColorEncoding& encoding = {});
 
 /// Converts indices to the gray of their palette's entries, as u16.
 Slot plan_palette_gray(Program& program, Slot slot, const Palette& palette);

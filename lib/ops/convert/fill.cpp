@@ -12,14 +12,16 @@ namespace warpline {
 namespace {
 
 /// Fails the input if a full palette lacks a colour that the user named.
-std::size_t index_for(Color background, Palette& palette) {
+std::size_t index_for(Color background, Palette& palette, const ColorEncoding& encoding) {
   auto& entries = palette.entries;
+  const auto [red, green, blue] = levels_of(background, {ElementType::u8}, encoding);
   if (background.level) {
-    const auto index = static_cast<std::size_t>(levels_of(background, {ElementType::u8})[0]);
+    const auto index = static_cast<std::size_t>(red);
     entries.resize(std::max(entries.size(), index + 1), {0, 0, 0, 255});
     return index;
   }
-  const Palette::Entry wanted{background.red, background.green, background.blue, background.alpha};
+  constexpr auto kByte = math::to_sample<std::uint8_t, double>;
+  const Palette::Entry wanted{kByte(red), kByte(green), kByte(blue), background.alpha};
   const auto found = std::ranges::find_if(entries, [&](const Palette::Entry& entry) {
     return entry == wanted || (entry[3] == 0 && wanted[3] == 0);
   });
@@ -34,8 +36,12 @@ std::size_t index_for(Color background, Palette& palette) {
 
 }  // namespace
 
-std::array<double, 3> levels_of(Color color, const Layout& layout) {
+std::array<double, 3> levels_of(Color color, const Layout& layout, const ColorEncoding& encoding) {
   const double white = white_level(layout);
+  if (!color.level && encoding) {
+    const auto [red, green, blue] = encoding(color);
+    return {red * white, green * white, blue * white};
+  }
   if (!color.level) return {color.red * white / 255, color.green * white / 255, color.blue * white / 255};
   const double level = *color.level;
   if (!is_unbounded(layout) && !(level >= 0 && level <= white && level == std::floor(level))) {
@@ -50,7 +56,7 @@ Color fill_for(Color background, Annotations& annotations) {
   if (annotations.nodata && background == kDefaultBackground) background = {.level = annotations.nodata};
   if (!annotations.palette) return background;
   auto palette = std::make_shared<Palette>(*annotations.palette);
-  const std::size_t index = index_for(background, *palette);
+  const std::size_t index = index_for(background, *palette, annotations.encoding);
   annotations.palette = std::move(palette);
   return {.level = static_cast<double>(index)};
 }
@@ -66,15 +72,15 @@ Slot plan_padded(Program& program, Slot slot, const Box& box, Color background, 
   if (is_whole && annotations.palette) return slot;
   const Color fill = fill_for(background, annotations);
   slot = plan_alpha_for(program, slot, fill);
-  Bytes pixel = pixel_of(fill, program.layout(slot));
+  Bytes pixel = pixel_of(fill, program.layout(slot), annotations.encoding);
   return is_whole ? slot : plan_box(program, slot, box, std::move(pixel));
 }
 
-Bytes pixel_of(Color fill, const Layout& layout) {
+Bytes pixel_of(Color fill, const Layout& layout, const ColorEncoding& encoding) {
   const int channels = pictures_of(layout).channels;
   Bytes pixel(channels * size_of(layout.type));
   if (fill == kDefaultBackground && layout.type != ElementType::u8) return pixel;
-  const std::array<double, 3> levels = levels_of(fill, layout);
+  const std::array<double, 3> levels = levels_of(fill, layout, encoding);
   math::visit_sample_type(layout.type, [&](auto type) {
     using T = typename decltype(type)::Type;
     std::array<T, 4> samples{};

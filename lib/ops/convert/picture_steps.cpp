@@ -53,7 +53,9 @@ StepPlan ChannelsStep::add_actions(Program& program, const StepInput& input,
     program.relabel(input.slot, layout);
     return {{input.slot}};
   }
-  const auto convert = [&](Slot source) { return plan_channels(program, source, channels_, background_); };
+  const auto convert = [&](Slot source) {
+    return plan_channels(program, source, channels_, background_, input.annotations.encoding);
+  };
   // Only gray is computed from several samples.
   const std::optional<double> nodata = input.annotations.nodata;
   return {{nodata && channels_ == 1 && !has_alpha(layout)

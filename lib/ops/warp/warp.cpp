@@ -50,7 +50,8 @@ Sampling::Border border_of(Border border) {
                                        : Sampling::Border::reflect;
 }
 
-Sampling sampling_of(const Layout& layout, const WarpOptions& options, bool is_disc) {
+Sampling sampling_of(const Layout& layout, const WarpOptions& options, bool is_disc,
+                     const ColorEncoding& encoding) {
   const Pictures from = pictures_of(layout);
   Sampling sampling{layout.type,
                     from.channels,
@@ -62,7 +63,7 @@ Sampling sampling_of(const Layout& layout, const WarpOptions& options, bool is_d
                     border_of(options.border),
                     is_disc,
                     {}};
-  const Bytes background = pixel_of(options.background, layout);
+  const Bytes background = pixel_of(options.background, layout, encoding);
   math::visit_sample_type(layout.type, [&](auto type) {
     for (int c = 0; c < from.channels; ++c) {
       typename decltype(type)::Type sample;
@@ -133,7 +134,7 @@ Slot plan_sampling(Program& program, Slot slot, Annotations& annotations, WarpOp
   if (options.border == Border::constant) slot = plan_alpha_for(program, slot, options.background);
   const auto warp = [&](Slot source, Filter filter, Color fill) {
     return add(source, sampling_of(program.layout(source), {filter, options.antialias, options.border, fill},
-                                   is_disc));
+                                   is_disc, annotations.encoding));
   };
   if (!annotations.nodata || options.filter == Filter::nearest)
     return warp(slot, options.filter, options.background);

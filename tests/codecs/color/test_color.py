@@ -343,6 +343,45 @@ def test_hdr_is_carried_into_png_and_else_tone_mapped(on_device, inputs, out, tr
     assert 240 < mapped[5] < mapped[6] < mapped[7] < 255
 
 
+PADDINGS = [
+    ["resize", "--size", "20x20", "--fit", "contain"],
+    ["crop", "--size", "20x20"],
+    ["rotate", "--angle", 45],
+]
+
+
+@pytest.mark.parametrize(("transfer", "signal"), [(16, pq), (18, hlg)])
+@pytest.mark.parametrize("kind", [np.uint8, np.uint16])
+@pytest.mark.parametrize("job", PADDINGS, ids=lambda job: job[0])
+def test_hdr_is_padded_relative_to_reference_white(on_device, tmp_path, transfer, signal, kind, job):
+    black = Image.fromarray(np.zeros((8, 16), kind))
+    (tmp_path / "a.png").write_bytes(png_with(black, (b"cICP", bytes([9, transfer, 0, 1]))))
+    top = np.iinfo(kind).max
+    for background, level in [
+        ("white", top * signal(203)),
+        ("gray", top * signal(203 * 0.21586)),
+        (200, 200),
+    ]:
+        on_device.on(*job, "a.png", "-o", "b.png", "--background", background)
+        assert read(tmp_path / "b.png")[0, 0] == np.round(level), background
+
+
+@pytest.mark.parametrize("transfer", [16, 18])
+@pytest.mark.parametrize(
+    ("mode", "flags"), [("RGB", []), ("P", ["--filter", "nearest"]), ("RGBA", ["--channels", "rgb"])]
+)
+def test_a_background_in_hdr_is_the_colour_named(on_device, tmp_path, transfer, mode, flags):
+    # The picture with alpha is transparent and needs no padding, so it shows what is laid under it.
+    picture = Image.new(mode, (20, 20)) if mode == "RGBA" else image((16, 8)).quantize(5).convert(mode)
+    (tmp_path / "a.png").write_bytes(png_with(picture, (b"cICP", bytes([9, transfer, 0, 1]))))
+    for background, shown_as in [([], [243] * 3), (["--background", "200,120,80"], [200, 120, 80])]:
+        on_device.on(*PADDINGS[0], "a.png", "-o", "b.png", *flags, *background)
+        assert Image.open(tmp_path / "b.png").mode == mode[:3]
+        on_device.resize("b.png", "-o", "c.npy", *COPY, "--channels", "rgb")
+        # One level of 8-bit PQ is two or three of sRGB.
+        assert_close(read(tmp_path / "c.npy")[0, 0], np.array(shown_as), 3)
+
+
 def test_a_profile_that_libpng_would_drop_is_carried_and_a_broken_one_is_named(warpline, inputs, out, adobe):
     odd = adobe[:64] + b"\xff\xff\0\0" + adobe[68:] + b"\0"
     (inputs / "odd.png").write_bytes(png_with(image(), (b"iCCP", b" a name \0\0" + zlib.compress(odd))))
