@@ -255,3 +255,25 @@ def test_gray_pages_come_back_from_the_batch_of_their_spectra(on_device, tmp_pat
     on_device.on("polar", "a.tif", "-o", "s.npy", "--mode", "spectrum")
     on_device.on("polar", "s.npy", "-o", "back.tif", "--mode", "spectrum", "--inverse", "--depth", 8)
     assert_same(tifffile.imread(tmp_path / "back.tif"), pages)
+
+
+def test_each_page_keeps_its_names_and_its_number(warpline, tmp_path):
+    pages = [{269: "Deeds", 285: f"Folio {number}", 297: (number, 2), 316: "Scanner"} for number in range(2)]
+    with tifffile.TiffWriter(tmp_path / "a.tif") as file:
+        for tags in pages:
+            extra = [(tag, *(("H", 2) if tag == 297 else ("s", 0)), value) for tag, value in tags.items()]
+            file.write(stack((8, 9)), extratags=extra, metadata=None)
+    for choice, expected in [("keep", pages), ("strip", [{}, {}])]:
+        warpline.resize("a.tif", "-o", "b.tif", "--scale", 0.5, "--metadata", choice)
+        with tifffile.TiffFile(tmp_path / "b.tif") as file:
+            assert [
+                {t.code: t.value for t in page.tags if t.code in pages[0]} for page in file.pages
+            ] == expected
+
+
+def test_the_page_name_that_marks_levels_is_neither_replaced_nor_carried(warpline, tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", stack((8, 9)).astype(np.int32), extratags=[(285, "s", 0, "Folio")])
+    warpline.resize("a.tif", "-o", "b.tif", "--scale", 0.5, "--metadata", "keep")
+    assert Image.open(tmp_path / "b.tif").tag_v2[285] == "warpline: levels"
+    warpline.resize("b.tif", "-o", "c.tif", *COPY, "--depth", 8, "--metadata", "keep")
+    assert 285 not in Image.open(tmp_path / "c.tif").tag_v2

@@ -158,9 +158,11 @@ void erase_previews(Bytes& exif) {
 }
 
 bool is_descriptive_tag(std::uint32_t tag) {
-  // Description, make, model, software, date, artist and copyright.
-  constexpr auto kTags = std::to_array<std::uint32_t>({0x010E, 0x010F, 0x0110, 0x0131, 0x0132, 0x013B, 0x8298,
-                                                       kOrientationTag, kExifDirectoryTag, kGpsDirectoryTag});
+  // Document name, description, make, model, page name and number, software, date, artist, host computer and
+  // copyright.
+  constexpr auto kTags =
+      std::to_array<std::uint32_t>({0x010D, 0x010E, 0x010F, 0x0110, 0x011D, 0x0129, 0x0131, 0x0132, 0x013B,
+                                    0x013C, 0x8298, kOrientationTag, kExifDirectoryTag, kGpsDirectoryTag});
   return std::ranges::count(kTags, tag) > 0;
 }
 

@@ -99,8 +99,10 @@ class TiffPicture : public Decoder {
 
   Metadata metadata() const override {
     const bool is_stale = describes_storage(tiff_.text(TIFFTAG_IMAGEDESCRIPTION));
+    const bool has_mark = marks_levels(tiff_);
     return {exif([&](std::uint32_t tag) {
-              return is_descriptive_tag(tag) && !(is_stale && tag == TIFFTAG_IMAGEDESCRIPTION);
+              return is_descriptive_tag(tag) && !(is_stale && tag == TIFFTAG_IMAGEDESCRIPTION) &&
+                     !(has_mark && tag == TIFFTAG_PAGENAME);
             }),
             description_.xmp};
   }

@@ -87,6 +87,10 @@ std::optional<Resolution> stack_resolution(const Libtiff& tiff, const ImagejDesc
   return has_unit || stored.x != 1 || stored.y != 1 ? std::optional(stored) : std::nullopt;
 }
 
+bool marks_levels(const Libtiff& tiff) {
+  return std::ranges::count(kLevelNames, tiff.text(TIFFTAG_PAGENAME)) > 0;
+}
+
 bool is_in_levels(const Libtiff& tiff, const TiffSamples& samples) {
   return is_float(samples.type) ? white_of_levels(tiff, samples).has_value()
                                 : !math::is_sample_type(samples.type);

@@ -16,6 +16,9 @@ Annotations read_annotations(const Libtiff& tiff, const TiffSamples& samples);
 /// pixels per that unit.
 std::optional<Resolution> stack_resolution(const Libtiff& tiff, const ImagejDescription& description);
 
+/// Tells whether the PageName is the mark of `write_annotations`, which is true only of its own file.
+bool marks_levels(const Libtiff& tiff);
+
 /// Tells whether the file's floats are levels, in the sense of `Layout::is_in_levels`.
 bool is_in_levels(const Libtiff& tiff, const TiffSamples& samples);
 
