@@ -99,6 +99,8 @@ struct Sequence {
   double page_samples = 0;
   /// The file has further frames of this `kind` that its decoder cannot give, and `count` is 1.
   bool has_unread_frames = false;
+  /// How many pictures the file holds beyond `count`: unread frames, or those beside a primary picture.
+  std::int64_t further_pictures = 0;
 
   /// Fails the input if there are such frames. It is for a caller that would have taken them all.
   void require_all_frames() const {

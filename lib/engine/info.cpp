@@ -44,7 +44,8 @@ FileInfo describe_file(const std::string& path) {
   std::unique_ptr<Decoder> decoder = std::move(source).load(heap()).decoder;
   const Header& stored = decoder->header();
   info.has_profile = !stored.profile.empty();
-  info.frames = decoder->sequence().count;
+  const Sequence sequence = decoder->sequence();
+  info.frames = sequence.count + sequence.further_pictures;
   if (stored.layout.is_image) info.color_mode = color_mode_of(stored);
 
   decoder = with_colors(std::move(decoder), Colors::keep, true);

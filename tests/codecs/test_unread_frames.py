@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from calls import COPY
+from calls import COPY, json_lines
 from formats import saved
 from pictures import assert_close, assert_same, image, read
 from PIL import Image
@@ -66,3 +66,21 @@ def test_a_line_break_after_a_pnm_is_no_page(warpline, inputs, out):
     (inputs / "padded.ppm").write_bytes(saved(image(), "PPM") + b"\n")
     (record,) = warpline.report(inputs, "-o", out, *COPY, "--format", "npy").values()
     assert "warnings" not in record
+
+
+def test_info_counts_the_frames_that_cannot_be_read(warpline, inputs, animation):
+    image().save(inputs / "still.avif")
+    (inputs / "three.ppm").write_bytes(b"\n".join(saved(image((9, side)), "PPM") for side in (5, 6, 7)))
+    (inputs / "cut.ppm").write_bytes((2 * saved(image(), "PPM"))[:-9])
+    views = saved(image(), "MPO", save_all=True, append_images=[image(seed=1)])
+    # Pillow gives the second picture no type, so this makes it a view of a stereo pair.
+    entries = views.index(b"\0\0\3\0", views.index(b"MPF\0") + 16)
+    (inputs / "stereo.jpg").write_bytes(views[: entries + 16] + b"\2\0\2\0" + views[entries + 20 :])
+    lines = json_lines(warpline.run("info", "--json", "in").stdout)
+    assert {line["input"]: line["frames"] for line in lines} == {
+        "in/a.avif": 4,
+        "in/still.avif": 1,
+        "in/three.ppm": 3,
+        "in/cut.ppm": 2,
+        "in/stereo.jpg": 2,
+    }

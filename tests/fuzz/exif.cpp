@@ -9,7 +9,7 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace warpline;
   const ByteView block = without_exif_prefix({data, size});
-  has_several_views(block);
+  further_views(block);
   const auto copy_of_tags = [](ByteView tiff) {
     Bytes exif;
     set_first_directory(exif, read_first_directory({tiff}, is_descriptive_tag));

@@ -47,13 +47,16 @@ class HeifDecoder final : public Decoder {
     read_colors();
     if (const auto resolution = exif_resolution(exif()))
       header_.annotations.resolution = properties_.is_transposed ? resolution->transposed() : resolution;
-    if (properties_.is_animated || heif_.context_get_number_of_top_level_images(context_.get()) > 1)
-      warnings_.emplace_back(kSeveralFrames);
+    if (sequence().further_pictures > 0) warnings_.emplace_back(kSeveralFrames);
   }
 
   Sequence sequence() const override {
-    return properties_.is_animated ? Sequence{.kind = Sequence::Kind::animation, .has_unread_frames = true}
-                                   : Sequence{};
+    if (properties_.frames == 1)
+      return {.further_pictures =
+                  std::max(heif_.context_get_number_of_top_level_images(context_.get()) - 1, 0)};
+    return {.kind = Sequence::Kind::animation,
+            .has_unread_frames = true,
+            .further_pictures = properties_.frames - 1};
   }
 
   Metadata metadata() const override {

@@ -108,19 +108,22 @@ std::optional<YcbcrCoding> subsampled_coding(ByteView configuration, ByteView ma
                                (big_endian_at(matrix_and_range, 2, 1) & 0x80U) != 0, (flags & 0x04U) != 0);
 }
 
-bool has_animated_track(ByteView file) {
+std::int64_t frames_in_tracks(ByteView file) {
   // A phone's motion photo may bring a video's boxes too, but has none of the brands of a sequence.
   const std::string_view brands = as_text(content_of(file, "ftyp"));
   bool is_sequence = false;
   for (std::size_t at = 0; at < brands.size(); at += 4)
     is_sequence = is_sequence || brands.substr(at, 4) == "avis" || brands.substr(at, 4) == "msf1";
-  return is_sequence && std::ranges::any_of(boxes_in(content_of(file, "moov")), [](const FileBox& track) {
-           ByteView sizes = track.content;
-           for (const std::string_view type : {"mdia", "minf", "stbl", "stsz"})
-             sizes = content_of(sizes, type);
-           // A count of 0 stands for samples that are listed elsewhere.
-           return track.type == "trak" && big_endian_at(sizes, kVersionBytes + 4, 4) != 1;
-         });
+  std::int64_t most = 1;
+  for (const FileBox& track : boxes_in(content_of(file, "moov"))) {
+    if (!is_sequence || track.type != "trak") continue;
+    ByteView sizes = track.content;
+    for (const std::string_view type : {"mdia", "minf", "stbl", "stsz"}) sizes = content_of(sizes, type);
+    // A count of 0 stands for samples that are listed elsewhere.
+    const std::int64_t count = big_endian_at(sizes, kVersionBytes + 4, 4);
+    most = std::max(most, count == 0 ? 2 : count);
+  }
+  return most;
 }
 
 }  // namespace
@@ -131,7 +134,7 @@ HeifProperties::HeifProperties(ByteView file) {
   const ByteView choice = content_of(meta, "pitm");
   const std::uint32_t primary =
       big_endian_at(choice, kVersionBytes, big_endian_at(choice, 0, 1) == 0 ? 2 : 4);
-  is_animated = has_animated_track(file);
+  frames = frames_in_tracks(file);
   const ByteView properties = content_of(meta, "iprp");
   const std::vector<FileBox> all = boxes_in(content_of(properties, "ipco"));
   // A picture that is a grid has no configuration, but its tiles do.

@@ -31,8 +31,9 @@ struct HeifProperties {
   bool is_deep = false;
   /// The data of one of its coded pictures ends in zeros, where HEVC and AV1 put a stop bit.
   bool has_lost_tail = false;
-  /// The file has a track of several frames beside its primary picture.
-  bool is_animated = false;
+  /// The frames of the longest track beside its primary picture, or 1 if it has none. A track that does not
+  /// count its frames is taken to have 2.
+  std::int64_t frames = 1;
   /// The entries, within the file, that give any of its pictures an `irot` or an `imir` box.
   std::vector<ByteView> turns;
   /// It is set for one AV1 picture with subsampled chroma, whose `nclx` box names a known matrix. HEVC is

@@ -48,9 +48,12 @@ class JpegDecoder final : public Decoder {
     has_zeroed_sector_ = zeros < rest.data.size() &&
                          as_text(rest.data.first(zeros)).find("\xFF\xD9") == std::string_view::npos;
     warn_of_trailer();
-    if (has_several_views(segment_after("MPF\0"sv))) warnings_.emplace_back(kSeveralFrames);
+    further_views_ = further_views(segment_after("MPF\0"sv));
+    if (further_views_ > 0) warnings_.emplace_back(kSeveralFrames);
     describe_output();
   }
+
+  Sequence sequence() const override { return {.further_pictures = further_views_}; }
 
   Metadata metadata() const override {
     return {copy_of(without_exif_prefix(segment_after(kExifPrefix))), copy_of(segment_after(kXmpPrefix))};
@@ -232,6 +235,7 @@ class JpegDecoder final : public Decoder {
   std::size_t scan_offset_ = 0;
   /// It is set if only this part is decoded.
   std::optional<Box> box_;
+  std::int64_t further_views_ = 0;
   bool has_zeroed_sector_ = false;
   ErrorTrap trap_{ErrorCode::damaged};
   Codec<jpeg_decompress_struct> jpeg_{trap_};

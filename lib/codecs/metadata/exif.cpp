@@ -166,7 +166,7 @@ bool is_descriptive_tag(std::uint32_t tag) {
   return std::ranges::count(kTags, tag) > 0;
 }
 
-bool has_several_views(ByteView index) {
+std::int64_t further_views(ByteView index) {
   constexpr std::uint32_t kCountTag = 0xB001;
   constexpr std::uint32_t kEntriesTag = 0xB002;
   constexpr std::size_t kEntryBytes = 16;
@@ -176,11 +176,12 @@ bool has_several_views(ByteView index) {
   const std::size_t entries = block.value_of(directory, kEntriesTag);
   const std::size_t count =
       std::min<std::size_t>(block.value_of(directory, kCountTag), index.size() / kEntryBytes);
+  std::int64_t views = 0;
   // The first picture's thumbnails may come before the second view.
   for (std::size_t i = 1; i < count; ++i) {
-    if ((block.number(entries + i * kEntryBytes, 4) >> 16U & 0xFFU) == kMultiFrameClass) return true;
+    if ((block.number(entries + i * kEntryBytes, 4) >> 16U & 0xFFU) == kMultiFrameClass) ++views;
   }
-  return false;
+  return views;
 }
 
 }  // namespace warpline

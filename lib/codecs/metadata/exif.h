@@ -34,8 +34,8 @@ void erase_previews(Bytes& exif);
 /// Whether a tag of a first directory tells of the photo, and not of how a TIFF stores its pixels.
 bool is_descriptive_tag(std::uint32_t tag);
 
-/// Whether a JPEG's multi-picture index (CIPA DC-007) lists a second view, as a stereo pair does.
+/// How many views a JPEG's multi-picture index (CIPA DC-007) lists after the first: 1 for a stereo pair.
 /// Thumbnails and gain maps do not count.
-bool has_several_views(ByteView index);
+std::int64_t further_views(ByteView index);
 
 }  // namespace warpline

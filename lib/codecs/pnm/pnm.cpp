@@ -54,12 +54,14 @@ class Words {
   std::string_view rest_;
 };
 
-bool starts_with_pnm_header(std::string_view text) {
+/// Returns the text from its magic number on, or nothing if it does not start with one.
+std::string_view next_picture(std::string_view text) {
   constexpr std::string_view kSpaces = " \t\r\n";
   text.remove_prefix(std::min(text.find_first_not_of(kSpaces), text.size()));
-  return text.size() > 2 && text[0] == 'P' &&
-         std::string_view("1234567fF").find(text[1]) != std::string_view::npos &&
-         kSpaces.find(text[2]) != std::string_view::npos;
+  const bool has_magic = text.size() > 2 && text[0] == 'P' &&
+                         std::string_view("1234567fF").find(text[1]) != std::string_view::npos &&
+                         kSpaces.find(text[2]) != std::string_view::npos;
+  return has_magic ? text : std::string_view();
 }
 
 class PnmDecoder final : public Decoder {
@@ -86,11 +88,16 @@ class PnmDecoder final : public Decoder {
                                            : header_.layout.bytes() / (kind_ <= '3' ? size_of(type) : 1);
     if (raster_.size() < least) fail_pnm_truncated();
     // Only raw pictures may follow one another in a file.
-    has_further_pictures_ = kind_ > '3' && starts_with_pnm_header(raster_.substr(least));
-    if (has_further_pictures_) warnings_.emplace_back(kSeveralFrames);
+    if (kind_ > '3') further_ = next_picture(raster_.substr(least));
+    if (!further_.empty()) warnings_.emplace_back(kSeveralFrames);
   }
 
-  Sequence sequence() const override { return {.has_unread_frames = has_further_pictures_}; }
+  Sequence sequence() const override {
+    Sequence found{.has_unread_frames = !further_.empty()};
+    for (std::string_view rest = further_; !rest.empty(); rest = after_first_picture(rest))
+      ++found.further_pictures;
+    return found;
+  }
 
   void decode(RowRange /*range*/, std::uint8_t* destination) override {
     if (kind_ == '4') return decode_packed_bits(destination);
@@ -101,6 +108,13 @@ class PnmDecoder final : public Decoder {
   }
 
  private:
+  /// A broken picture is the last, since nothing tells where it ends.
+  std::string_view after_first_picture(std::string_view pictures) const try {
+    return PnmDecoder(file_.part(file_.size() - pictures.size(), pictures.size())).further_;
+  } catch (const InputError&) {
+    return {};
+  }
+
   std::size_t bit_pitch() const { return divide_up<std::size_t>(size_.width, 8); }
 
   void decode_packed_bits(std::uint8_t* pixels) const {
@@ -144,7 +158,8 @@ class PnmDecoder final : public Decoder {
   Size size_;
   std::int64_t maxval_ = 1;
   bool big_endian_floats_ = false;
-  bool has_further_pictures_ = false;
+  /// The rest of the file, if further pictures follow.
+  std::string_view further_;
   std::string_view raster_;
 };
 
