@@ -52,7 +52,8 @@ Job::Pieces SampleJob::load(Allocator& memory) {
   for (const Format format : run.outputs.formats_of(sample_.input)) {
     if (const FormatFacts& facts = facts_of(format);
         run.options.depth == 16 && !facts.holds_16_bits && !(keeps_hdr && facts.names_hdr))
-      sample_.warn(message("written with 8 bits, since {} holds no more; `format` png keeps 16", facts.name));
+      sample_.warn(message("written with 8 bits, since {} holds no more{}; `format` png keeps 16", facts.name,
+                           facts.names_hdr ? " unless PQ or HLG is kept" : ""));
   }
   check_fits_machine(file_bytes_ + piece_bytes);
   if (file_bytes_ + piece_bytes > run.memory_bytes)

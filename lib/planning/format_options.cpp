@@ -125,8 +125,11 @@ void check_format_options(const BatchOptions& options, std::optional<Format> for
     refuse("{}, and the outputs are {}; drop it, or change `format`", *stray, format_names(formats));
   if (options.depth == 16 &&
       std::ranges::none_of(formats, [](Format each) { return facts_of(each).holds_16_bits; }))
-    refuse("`depth` 16: {} {} 8 bits; write png, tiff or npy", format_names(formats),
-           formats.size() > 1 ? "hold" : "holds");
+    refuse("`depth` 16: {} {} 8 bits{}; write png, tiff or npy", format_names(formats),
+           formats.size() > 1 ? "hold" : "holds",
+           std::ranges::count(formats, Format::avif) > 0
+               ? ", or 12 for PQ and HLG, which get them in avif by default"
+               : "");
 }
 
 std::optional<std::string> given_array_option(const ArrayOptions& options) {

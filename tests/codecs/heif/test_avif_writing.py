@@ -112,6 +112,17 @@ def test_hdr_follows_the_options_and_each_of_several_formats(warpline, inputs, o
         assert_close(at_full_depth(tmp_path / "b.avif"), np.full((8, 8, 3), level), 1)
 
 
+def test_asking_for_16_bits_tells_what_avif_holds(warpline, inputs, picture):
+    save_hdr(inputs / "hdr.png", np.full((16, 16, 3), 38055, np.uint16))
+    job = ["in", "-o", "out", "--scale", 1, "--depth", 16, "--format"]
+    assert "avif holds 8 bits, or 12 for PQ and HLG" in warpline.resize(*job, "avif", code=2).stderr
+    assert "PQ" not in warpline.resize(*job, "jpg", code=2).stderr
+    records = warpline.report(*job, "avif,png")
+    assert "warnings" not in records.pop("in/hdr.png")
+    (plain,) = records.values()
+    assert "no more unless PQ or HLG is kept" in plain["warnings"][0]
+
+
 def test_reserved_primaries_do_not_cost_hdr_its_curve(warpline, inputs, tmp_path):
     save_hdr(inputs / "a.png", np.full((16, 16, 3), 38055, np.uint16), primaries=200)
     warpline.resize("in/a.png", "-o", "a.avif", "--scale", 1)
