@@ -382,6 +382,15 @@ def test_a_background_in_hdr_is_the_colour_named(on_device, tmp_path, transfer, 
         assert_close(read(tmp_path / "c.npy")[0, 0], np.array(shown_as), 3)
 
 
+def test_the_default_padding_follows_the_inputs_depth_also_where_it_is_tone_mapped(warpline, inputs, out):
+    for kind in ["uint8", "uint16"]:
+        picture = Image.fromarray(np.full((8, 16), np.iinfo(kind).max // 2, kind))
+        (inputs / f"{kind}.png").write_bytes(png_with(picture, (b"cICP", bytes([9, 16, 0, 1]))))
+    for flags, corners in [([], [255, 0]), (["--background", "white"], [255, 255])]:
+        warpline.on(*PADDINGS[0], "in", "-o", out, "--color", "srgb", "--depth", 8, *flags)
+        assert [read(out / name)[0, 0] for name in ["uint8.png", "uint16.png"]] == corners
+
+
 def test_a_profile_that_libpng_would_drop_is_carried_and_a_broken_one_is_named(warpline, inputs, out, adobe):
     odd = adobe[:64] + b"\xff\xff\0\0" + adobe[68:] + b"\0"
     (inputs / "odd.png").write_bytes(png_with(image(), (b"iCCP", b" a name \0\0" + zlib.compress(odd))))
