@@ -1,5 +1,6 @@
 #include "codecs/tiff/page_groups.h"
 
+#include <cctype>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -20,8 +21,10 @@ class Axes {
     length = std::clamp<std::int64_t>(length, 1, kMostPlanes);
     axes_[name] = {planes_, length};
     planes_ = std::min(planes_ * length, kMostPlanes);
+    if (length > 1) list_.insert(list_.begin(), {name, length});
   }
 
+  const std::vector<PageAxis>& list() const { return list_; }
   std::int64_t planes() const { return planes_; }
   /// The planes from one index of that axis to the next.
   std::int64_t stride(char name) const { return axis(name).stride; }
@@ -41,6 +44,7 @@ class Axes {
   Axis axis(char name) const { return axes_.contains(name) ? axes_.at(name) : Axis(); }
 
   std::map<char, Axis> axes_;
+  std::vector<PageAxis> list_;
   std::int64_t planes_ = 1;
 };
 
@@ -166,11 +170,13 @@ PageGroups page_groups(const Sequence& sequence) {
   std::set<std::int64_t> channels;
   std::map<std::pair<int, std::int64_t>, std::int64_t> moments;
   std::int64_t page = 0;
+  std::int64_t pages_in_order = 0;
   for (const auto& [axes, pages, first_page, first_plane, stack] : stretches) {
     for (; page < std::min(first_page + pages, sequence.count); ++page) {
       std::int64_t leader = page;
       if (page >= first_page) {
         const std::int64_t plane = first_plane + page - first_page;
+        if (plane == page && stack == stretches.front().stack) ++pages_in_order;
         channels.insert(axes.offset(plane, 'C') / axes.stride('C'));
         leader = moments.try_emplace({stack, axes.moment_of(plane)}, page).first->second;
       }
@@ -178,7 +184,24 @@ PageGroups page_groups(const Sequence& sequence) {
     }
   }
   groups.channels = std::max<std::int64_t>(std::ssize(channels), 1);
+  if (pages_in_order > 0 && pages_in_order == sequence.count &&
+      stretches.front().axes.planes() == sequence.count)
+    groups.axes = stretches.front().axes.list();
   return groups;
+}
+
+std::string tifffile_description(std::span<const PageAxis> axes, const Layout& page) {
+  const Pictures picture = pictures_of(page);
+  std::vector<PageAxis> all(axes.begin(), axes.end());
+  all.insert(all.end(), {{'Y', picture.height}, {'X', picture.width}});
+  if (picture.channels > 1) all.push_back({'S', picture.channels});
+  std::string names;
+  std::vector<std::int64_t> shape;
+  for (const auto& [name, length] : all) {
+    names += std::isupper(static_cast<unsigned char>(name)) != 0 ? name : 'Q';
+    shape.push_back(length);
+  }
+  return nlohmann::ordered_json{{"shape", shape}, {"axes", names}}.dump();
 }
 
 }  // namespace warpline

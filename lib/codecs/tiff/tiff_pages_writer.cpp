@@ -7,6 +7,7 @@
 
 #include "codecs/numbers.h"
 #include "codecs/tiff/imagej.h"
+#include "codecs/tiff/page_groups.h"
 #include "codecs/tiff/tiff_tags.h"
 #include "codecs/tiff/tiff_writer.h"
 #include "core/error.h"
@@ -65,17 +66,27 @@ class TiffPagesEncoder final : public SequenceEncoder {
       : sequence_(sequence),
         pixel_bytes_(pixel_bytes),
         is_imagej_(!sequence.imagej.empty() &&
-                   ImagejDescription(sequence.imagej).count_of("images") == sequence.count) {}
+                   ImagejDescription(sequence.imagej).count_of("images") == sequence.count) {
+    // Only the description keeps such pages from being combined or aligned as if they were all alike.
+    if (const PageGroups groups = page_groups(sequence);
+        !is_imagej_ && (groups.channels > 1 || groups.axes.size() > 1))
+      axes_ = groups.axes;
+  }
 
   Bytes encode(const Payload& picture, const EncodeOptions& options) const override {
-    if (!is_imagej_) return encode_tiff(picture, options);
-    EncodeOptions in_unit = options;
-    std::optional<Resolution>& resolution = in_unit.annotations.resolution;
+    if (!is_imagej_ && axes_.empty()) return encode_tiff(picture, options);
+    EncodeOptions described = options;
+    if (!is_imagej_) {
+      const std::string text = tifffile_description(axes_, picture.layout);
+      described.description = text;
+      return encode_tiff(picture, described);
+    }
+    std::optional<Resolution>& resolution = described.annotations.resolution;
     const ImagejDescription description = fitted_description(sequence_, picture.layout.type, resolution);
     if (const double units = description.units_per_inch(); units > 0 && resolution)
       resolution = Resolution{resolution->x / units, resolution->y / units, false};
-    in_unit.description = description.text();
-    return encode_tiff(picture, in_unit);
+    described.description = description.text();
+    return encode_tiff(picture, described);
   }
 
   void write(ByteView encoded, ByteSink& file) override {
@@ -86,6 +97,7 @@ class TiffPagesEncoder final : public SequenceEncoder {
     }
     const bool is_last = ++written_ == sequence_.count;
     if (is_imagej_) return write_stacked(page, is_last, file);
+    if (written_ > 1 && !axes_.empty()) page.tags.erase(TIFFTAG_IMAGEDESCRIPTION);
     // The directory's size does not depend on where the strips lie.
     page.move_strips(0, is_big_tiff_);
     page.move_strips(file_bytes_ + directory_of(page.tags, 0, true).size(), is_big_tiff_);
@@ -145,6 +157,8 @@ class TiffPagesEncoder final : public SequenceEncoder {
   Sequence sequence_;
   std::uint64_t pixel_bytes_;
   bool is_imagej_;
+  /// These are empty unless they are to be named.
+  std::vector<PageAxis> axes_;
   bool is_big_tiff_ = false;
   std::int64_t written_ = 0;
   std::uint64_t file_bytes_ = 0;

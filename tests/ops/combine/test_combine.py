@@ -296,6 +296,23 @@ def test_channels_are_refused_only_across_pages(warpline, tmp_path, name, axes, 
         assert_same(read(tmp_path / "a.png"), expected)
 
 
+@pytest.mark.parametrize("name", ["a.ome.tif", "a.tif"])
+@pytest.mark.parametrize("compression", ["none", "deflate"])
+@pytest.mark.parametrize(
+    ("axes", "shape"), [("TCYX", (5, 2, 8, 9)), ("CZYX", (3, 5, 8, 9)), ("CYXS", (2, 8, 9, 3))]
+)
+def test_a_resized_stack_keeps_its_channels_apart(warpline, tmp_path, name, compression, axes, shape):
+    stack = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+    photometric = "rgb" if "S" in axes else "minisblack"
+    tifffile.imwrite(tmp_path / name, stack, photometric=photometric, metadata={"axes": axes})
+    warpline.resize(name, "-o", "b.tif", "--scale", 2, "--filter", "nearest", "--compression", compression)
+    with tifffile.TiffFile(tmp_path / "b.tif") as file:
+        (series,) = file.series
+        assert series.axes == axes
+        assert_same(series.asarray(), stack.repeat(2, axes.index("Y")).repeat(2, axes.index("X")))
+    assert "channels" in warpline.on("combine", "b.tif", "-o", "b.png", code=1).stderr
+
+
 @pytest.mark.parametrize(("second_file", "code"), [("own", 1), ("other", 0)])
 def test_an_ome_channel_in_another_file_is_not_mixed_in(warpline, tmp_path, second_file, code):
     planes = "".join(
