@@ -26,9 +26,10 @@ bool ends_line(char letter) {
 }  // namespace
 
 std::string TableRow::unquoted(std::size_t column) const {
-  std::string cell(cells[column]);
-  if (quotes[column] == 0) return cell;
-  const std::string doubled(2, quotes[column]);
+  const std::string_view written = quoted[column];
+  if (written.empty()) return std::string(cells[column]);
+  std::string cell(written.substr(1, written.size() - 2));
+  const std::string doubled(2, written.front());
   for (std::size_t at = 0; (at = cell.find(doubled, at)) != std::string::npos; ++at) cell.erase(at, 1);
   return cell;
 }
@@ -57,9 +58,9 @@ void RowReader::take_cell(TableRow& row) {
       if ((after == rest_.size() || ends_cell(rest_[after])) &&
           (std::ranges::none_of(inside, ends_line) || std::ranges::count_if(inside, ends_cell) < 4)) {
         line_ += std::ranges::count(inside, '\n');
-        rest_.remove_prefix(after);
         row.cells.push_back(trimmed(inside));
-        row.quotes.push_back(quote);
+        row.quoted.push_back(rest_.substr(0, close + 1));
+        rest_.remove_prefix(after);
         return;
       }
     }
@@ -67,14 +68,14 @@ void RowReader::take_cell(TableRow& row) {
   const std::string_view cell(rest_.begin(), std::ranges::find_if(rest_, ends_cell));
   rest_.remove_prefix(cell.size());
   row.cells.push_back(trimmed(cell));
-  row.quotes.push_back(0);
+  row.quoted.emplace_back();
 }
 
 bool RowReader::next(TableRow& row) {
   while (!rest_.empty()) {
     row.line = line_;
     row.cells.clear();
-    row.quotes.clear();
+    row.quoted.clear();
     row.text = rest_;
     skip_blanks();
     // A spreadsheet's "#N/A" is a cell, and must not make its row vanish.

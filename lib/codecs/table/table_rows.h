@@ -16,10 +16,10 @@ struct TableRow {
   bool is_comment = false;
   std::vector<std::string_view> cells;
   std::string_view text;
-  /// For each cell, the quote that stood around it, or 0.
-  std::string quotes;
+  /// Each cell as it is written, with its quotes. It is empty for a cell that has none.
+  std::vector<std::string_view> quoted;
 
-  /// The cell's text, in which the quote that stood around it is no longer doubled.
+  /// The cell as a name. That is all that stands between its quotes, blanks too, with that quote undoubled.
   std::string unquoted(std::size_t column) const;
 };
 

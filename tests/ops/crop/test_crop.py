@@ -180,6 +180,19 @@ def test_names_may_be_absolute_or_begin_as_comments_do(warpline, boxed, inputs, 
     assert_crops(out, {**boxed, "#1-0": boxed["a-0"], "%20x-0": boxed["a-0"]})
 
 
+@pytest.mark.parametrize("separator", [",", " ", "\t", " ; "])
+def test_a_quoted_name_keeps_its_blanks(warpline, inputs, out, tmp_path, separator):
+    pictures = {name: image(seed=seed) for seed, name in enumerate(["a", " a", "\u00a0a"])}
+    rows = [[" file ", " x1", " y1", "x2 ", "y2 "]]
+    for name, picture in pictures.items():
+        picture.save(inputs / f"{name}.png")
+        rows.append([f"{name}.png", " 1", "2 ", " 11 ", "22"])
+    lines = [separator.join(f'"{cell}"' for cell in row) for row in rows]
+    (tmp_path / "t.csv").write_text("\n".join(lines), encoding="utf-8")
+    warpline.on("crop", "in", "-o", out, "--boxes", "t.csv")
+    assert_crops(out, {f"{name}-0": picture.crop((1, 2, 11, 22)) for name, picture in pictures.items()})
+
+
 def test_each_doubled_quote_in_a_name_stands_for_one(warpline, inputs, out, tmp_path):
     for name in ['a"b', 'a""b']:
         image().save(inputs / f"{name}.png")
