@@ -33,18 +33,56 @@ Matrix checked_matrix(const Homography& given, bool inverse) {
   return inverse ? h.inverse() : std::bit_cast<Matrix>(given);
 }
 
+/// It is positive if the way from `a` over `b` to `c` turns clockwise.
+double turn_of(Point a, Point b, Point c) {
+  return (b.x - a.x) * (c.y - b.y) - (b.y - a.y) * (c.x - b.x);
+}
+
 void check_corners(const Corners& corners) {
   int clockwise = 0;
   int counterclockwise = 0;
   for (std::size_t i = 0; i < 4; ++i) {
-    const Point &a = corners[i], &b = corners[(i + 1) % 4], &c = corners[(i + 2) % 4];
-    const double turn = (b.x - a.x) * (c.y - b.y) - (b.y - a.y) * (c.x - b.x);
+    const double turn = turn_of(corners[i], corners[(i + 1) % 4], corners[(i + 2) % 4]);
     clockwise += turn > 0 && std::isfinite(turn) ? 1 : 0;
     counterclockwise += turn < 0 ? 1 : 0;
   }
   if (clockwise == 4) return;
   refuse("`corners` {}; give top left, top right, bottom right and bottom left, in that order",
          counterclockwise == 4 ? "would mirror the page" : "are crossed, or do not bound a convex page");
+}
+
+/// Two convex shapes are apart just if an edge of one has all of the other outside it. Both are clockwise.
+bool are_apart(const Corners& one, const Corners& other) {
+  const auto has_parting_edge = [](const Corners& own, const Corners& others) {
+    for (std::size_t i = 0; i < 4; ++i) {
+      const auto is_inside = [&](Point point) { return turn_of(own[i], own[(i + 1) % 4], point) > 0; };
+      if (std::ranges::none_of(others, is_inside)) return true;
+    }
+    return false;
+  };
+  return has_parting_edge(one, other) || has_parting_edge(other, one);
+}
+
+/// Fails the input if the corners cannot have been measured in its pixels.
+void check_corners_suit(const Corners& corners, Size picture) {
+  // In a picture up to this size, a page within the first two pixels may well be meant.
+  constexpr std::int64_t kTinySide = 16;
+  const auto is_small = [](Point point) { return std::max(std::abs(point.x), std::abs(point.y)) < 2; };
+  const auto is_whole = [](Point point) {
+    return point.x == std::floor(point.x) && point.y == std::floor(point.y);
+  };
+  if (std::max(picture.width, picture.height) > kTinySide && std::ranges::all_of(corners, is_small) &&
+      !std::ranges::all_of(corners, is_whole)) {
+    fail(ErrorCode::mismatch, "`corners` seem to be in fractions of the {}x{} picture, and must be in pixels",
+         picture.width, picture.height);
+  }
+  const double right = static_cast<double>(picture.width) - 0.5;
+  const double bottom = static_cast<double>(picture.height) - 0.5;
+  if (are_apart(corners, {{{-0.5, -0.5}, {right, -0.5}, {right, bottom}, {-0.5, bottom}}})) {
+    fail(ErrorCode::mismatch,
+         "`corners` mark a page that lies wholly outside the {}x{} picture; give X,Y in its own pixels",
+         picture.width, picture.height);
+  }
 }
 
 /// The longer of each two opposite edges keeps its length, and so does at least one under an `aspect`.
@@ -169,6 +207,7 @@ StepPlan PerspectiveStep::add_actions(Program& program, const StepInput& input,
                                       const Outline& /*result*/) const {
   const Layout layout = program.layout(input.slot);
   const Size source = pictures_of(layout).size();
+  if (options_.corners) check_corners_suit(*options_.corners, source);
   const Canvas canvas =
       options_.holds_all && !size_ ? canvas_around(matrix_, source) : Canvas{size_.value_or(source)};
   check_pixel_limit(canvas.size, max_pixels_, "the output");

@@ -160,6 +160,25 @@ def test_corners_map_to_the_corner_pixels(on_device):
     assert_same(warp(on_device, source, "--corners", "4,3 40,3 40,20 4,20"), source[3:21, 4:41])
 
 
+@pytest.mark.parametrize(
+    ("shape", "corners"),
+    [
+        ((30, 40), "-9,-9 50,-9 50,40 -9,40"),
+        ((30, 40), "-9,10 50,10 50,15 -9,15"),
+        ((30, 40), "39,29 50,29 50,40 39,40"),
+        ((30, 40), "0,0 1,0 1,1 0,1"),
+        ((2, 2), ".1,.1 .9,.1 .9,.9 .1,.9"),
+        ((1, 1), "-.5,-.5 .5,-.5 .5,.5 -.5,.5"),
+    ],
+    ids=["around", "across", "one pixel shared", "whole pixels", "tiny", "one pixel"],
+)
+def test_corners_need_only_hold_some_of_the_picture(warpline, shape, corners):
+    result = warp(
+        warpline, np.full(shape, 7, np.uint8), f"--corners={corners}", "--size", "9x9", "--filter", "nearest"
+    )
+    assert 7 in result
+
+
 def test_a_matrix_from_each_kind_of_file(warpline):
     source = noise(np.random.default_rng(6), (70, 90)).astype(np.float32)
     expected = warp(warpline, source, "--matrix", spelled(MATRIX))
@@ -181,8 +200,14 @@ def test_a_matrix_from_each_kind_of_file(warpline):
         (["--matrix", "r.json", "--seed", "1"], 2, "for fitting"),
         (["--matrix", "r.json", "--aspect", "1:1"], 2, "--corners"),
         (["--corners", "0,0 9,0 9,9"], 2, "four points"),
+        (["--corners", "corners.csv"], 2, "four points"),
         (["--corners", "0,0 9,0 0,9 9,9"], 2, "crossed"),
         (["--corners", "0,0 0,9 9,9 9,0"], 2, "mirror"),
+        (["--corners", "41,5 90,8 85,60 44,50"], 1, "wholly outside the 40x30 picture"),
+        (["--corners", "30,50 60,20 70,30 40,60"], 1, "wholly outside the 40x30 picture"),
+        (["--corners", "45,15 60,-20 90,15 60,50"], 1, "wholly outside the 40x30 picture"),
+        (["--corners", ".1,.1 .9,.1 .9,.9 .1,.9"], 1, "must be in pixels"),
+        (["--corners", "0,0 1.02,0 1,1 -.1,1", "--size", "99x99"], 1, "must be in pixels"),
         (["--matrix", "1,0,0,0,1,0,-0.1,0,1", "--size", "auto"], 1, "horizon"),
         (["--matrix", "1e4,0,0,0,1e4,0,0,0,1", "--size", "auto"], 1, "--max-pixels"),
     ],
