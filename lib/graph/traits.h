@@ -87,6 +87,8 @@ struct TransformTraits {
   bool has_unusual_options = false;
   /// An option could ask for a preview of the transform's numbers.
   bool offers_preview = false;
+  /// The step is `dct` or `idct`, and no mode of `polar`.
+  bool is_dct = false;
 };
 
 /// What the choice of a device depends on.

@@ -30,9 +30,25 @@ void carry_bands(Program& program, const StepInput& input, StepPlan& plan) {
   program.relabel(plan.outputs.front(), layout);
 }
 
+/// Fails the input if an inverse is given the result of the other command. The modes of `polar` may follow
+/// each other freely, since an unwrapped field is still a field, and the gradient of a strip still a strip.
+void check_undoes_latest(const TransformTraits& step, const std::vector<TransformNote>& transforms) {
+  using enum TransformNote::Kind;
+  if (step.role != TransformRole::inverse || transforms.empty()) return;
+  // Such a transform leaves no file, and a chain must take what its steps take when they run one by one.
+  if (transforms.back().is_assumed()) return;
+  const TransformNote::Kind latest = transforms.back().kind;
+  if (step.is_dct == (latest == dct)) return;
+  if (latest == dct)
+    fail(ErrorCode::mismatch, "it holds the coefficients of dct, which polar does not undo; use idct");
+  fail(ErrorCode::mismatch, "it is a result of polar, which idct does not undo; use polar `inverse` with {}",
+       latest == unwrap ? message("`mode` unwrap") : message("`mode` spectrum if it is a spectrum"));
+}
+
 /// Plans one step under the rules that hold for all of them.
 StepPlan plan_step(Program& program, const Graph::Node& node, StepInput input) {
   const StepTraits& traits = node.traits;
+  check_undoes_latest(traits.transform, input.annotations.transforms);
   const bool computes = computes_values(traits);
   if (auto& nodata = input.annotations.nodata; nodata && computes) {
     input.slot = plan_hide_nodata(program, input.slot, *nodata);

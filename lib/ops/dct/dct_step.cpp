@@ -83,7 +83,8 @@ StepTraits DctStep::traits() const {
                 .treats_channels_alone = options_.axes.empty() && !options_.preview},
       .transform = {.role = inverse ? TransformRole::inverse : TransformRole::forward,
                     .has_unusual_options = !inverse && !note_of(options_).is_assumed(),
-                    .offers_preview = true}};
+                    .offers_preview = true,
+                    .is_dct = true}};
   if (!inverse) traits.outputs = {{"coefficients", OutputRole::floats}};
   if (options_.preview) traits.outputs.push_back({"magnitudes", OutputRole::preview});
   return traits;

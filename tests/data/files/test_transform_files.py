@@ -95,6 +95,31 @@ def test_an_inverse_as_a_float_tiff_is_still_the_picture(on_device, tmp_path):
     assert_are_back(tmp_path / "back")
 
 
+@pytest.mark.parametrize(
+    ("forward", "inverse", "advice"),
+    [
+        (f"{SPECTRUM} --degrees", "idct", "use polar --inverse with --mode spectrum"),
+        ("polar --mode unwrap --log", "idct", "use polar --inverse with --mode unwrap"),
+        ("dct --type 4", "polar --inverse --unit", "use idct"),
+        ("dct --type 4", f"{SPECTRUM} --inverse", "use idct"),
+        ("dct --type 4", "polar --mode unwrap --inverse", "use idct"),
+    ],
+)
+def test_the_inverse_of_another_transform_is_refused(warpline, tmp_path, forward, inverse, advice):
+    warpline.run(*forward.split(), "in/a.png", "-o", "c.npy")
+    for call in [[*inverse.split(), "c.npy"], ["run", "in/a.png", "--step", forward, "--step", inverse]]:
+        (record,) = warpline.records(*call, "-o", "back.tif", code=1)
+        assert record["error_code"] == "mismatch"
+        assert advice in record["error"]
+        assert not (tmp_path / "back.tif").exists()
+
+
+def test_the_gradient_of_a_strip_can_be_wrapped_back(warpline, tmp_path):
+    steps = ["polar --mode unwrap", "polar --only magnitude", "polar --mode unwrap --inverse"]
+    warpline.run("run", "in/a.png", "-o", "edges.npy", *(f"--step={step}" for step in steps))
+    assert read(tmp_path / "edges.npy").shape == (30, 30)
+
+
 def test_a_users_file_of_that_name_is_never_removed(warpline, out):
     warpline.run("dct", "in/a.png", "-o", out, "--type", 4)
     older = (out / "a.npy").read_bytes()
