@@ -5,6 +5,7 @@ import subprocess
 
 import numpy as np
 import pytest
+from archives import tar_bytes
 from PIL import Image
 
 RESIZE = "resize a.png -o out --size 4x4"
@@ -93,3 +94,44 @@ def test_a_second_file_has_its_warnings_shown(warpline, tmp_path):
     (tmp_path / "b.png").write_bytes((tmp_path / "b.png").read_bytes() + b"more")
     done = warpline.run("tensor", "multiply", "a.png", "--with", "b.png", "-o", "out")
     assert "a.png: --with b.png: PNG: 4 bytes follow" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "name"),
+    [
+        ("", "{name}"),
+        ("--size 2x", "{name}-{size}"),
+        ("--size 2x --name {size}/{stem}", "{size}/{name}"),
+        ("--size 2x --name {size}", "{name}-{size}"),
+    ],
+)
+@pytest.mark.parametrize(("source", "code"), [("a.png a.jpg", 2), ("a.tar", 1)])
+def test_the_name_advised_for_a_clash_mends_it(warpline, tmp_path, source, code, flags, name):
+    Image.new("RGB", (8, 8)).save(tmp_path / "a.jpg")
+    members = [(member, (tmp_path / member).read_bytes()) for member in ["a.png", "a.jpg"]]
+    (tmp_path / "a.tar").write_bytes(tar_bytes(members))
+    call = f"resize {source} -o out --format webp --size 4x {flags}"
+    assert f"'{name}'" in warpline.run(*call.split(), code=code).stderr
+    warpline.run(*call.partition("--name")[0].split(), "--name", name)
+
+
+@pytest.mark.parametrize(
+    ("mode", "transform", "wrong", "advice", "right"),
+    [
+        ("RGB", "dct", (8, 8), "(H, W, C) is (H, W, 1)", (8, 8, 1)),
+        ("L", "dct", (8, 8, 1), "gray picture, which takes (H, W)", (8, 8)),
+        ("RGB", "polar --mode spectrum", (8, 8, 1), "(H, W, C, 2) is (H, W, 1, 2)", (8, 8, 1, 2)),
+        ("L", "polar --mode spectrum", (8, 8), "if gray (H, W, 2)", (8, 8, 2)),
+        ("L", "polar --mode spectrum", (8, 8, 1, 2), "spectrum takes one of (H, W, 2)", (8, 8, 2)),
+    ],
+)
+def test_the_shape_advised_for_a_mask_mends_it(warpline, tmp_path, mode, transform, wrong, advice, right):
+    Image.new(mode, (8, 8)).save(tmp_path / "a.png")
+    inverse = "idct" if transform == "dct" else f"{transform} --inverse"
+    steps = [f"--step={step}" for step in [transform, "tensor multiply --with mask.npy", inverse]]
+    np.save(tmp_path / "mask.npy", np.ones(wrong))
+    # A mask that does not end in 1 or 2 suits no spectrum, so that chain is refused before it runs.
+    code = 2 if transform != "dct" and wrong[-1] > 2 else 1
+    assert advice in warpline.run("run", "a.png", "-o", "b.png", *steps, code=code).stderr
+    np.save(tmp_path / "mask.npy", np.ones(right))
+    warpline.run("run", "a.png", "-o", "b.png", *steps)

@@ -54,7 +54,9 @@ std::size_t file_column(const NumberTable& table, const Columns& edges) {
     if (std::ranges::count(edges, column) == 0 && !cells[column].empty() && !number_in(cells[column]))
       return column;
   }
-  fail(ErrorCode::mismatch, "line {}: no cell names a file; a row is file, x1, y1, x2 and y2",
+  fail(ErrorCode::mismatch,
+       "line {}: no cell names a file; a row is file, x1, y1, x2 and y2, and a name needs its extension, as "
+       "in 001.jpg",
        table.row().line);
 }
 

@@ -117,8 +117,8 @@ void check_names(const BatchOptions& options, const Chain& chain, const Outputs&
     return is_shared && std::exchange(has_named, true) ? std::vector<std::string>()
                                                        : outputs.files_of(input, TransformFile::possible);
   };
-  check_plan(inputs, files_of, other_files_read(options, chain, inputs), options.reserved_paths,
-             kTransformSuffix, threads);
+  check_plan(inputs, files_of, outputs.name(), other_files_read(options, chain, inputs),
+             options.reserved_paths, kTransformSuffix, threads);
   if (!is_archive) return;
   // The members' names are checked as if the archive were a folder. Those that come from other archives are
   // not known yet.
@@ -129,7 +129,7 @@ void check_names(const BatchOptions& options, const Chain& chain, const Outputs&
       paths.push_back(fmt::format("{}/{}", options.output, member.path));
     return paths;
   };
-  check_plan(inputs, members_of, {}, {}, kTransformSuffix, threads);
+  check_plan(inputs, members_of, outputs.name(), {}, {}, kTransformSuffix, threads);
 }
 
 }  // namespace
@@ -189,7 +189,7 @@ std::optional<InputError> error_of(const Input& input) {
   if (input.error == Input::kListedOnly)
     return InputError(ErrorCode::unreadable,
                       message("the table of `boxes` names it, but the input folder holds no such file; its "
-                              "names are relative to that folder"));
+                              "names are relative to that folder, and need their extension"));
   return InputError(ErrorCode::unreadable, "cannot open: " + std::generic_category().message(input.error));
 }
 

@@ -41,4 +41,10 @@ std::string NameTemplate::expand(std::string_view file_name, std::string_view si
   return name;
 }
 
+std::string NameTemplate::with_whole_name() const {
+  constexpr std::string_view kStem = "{stem}";
+  if (!has(kStem)) return has("{name}") ? text_ : "{name}-" + text_;
+  return std::string(text_).replace(text_.find(kStem), kStem.size(), "{name}");
+}
+
 }  // namespace warpline

@@ -39,6 +39,7 @@ class Outputs {
   static Outputs in_memory(const BatchOptions& options, const Chain& chain);
 
   Target target() const { return target_; }
+  const NameTemplate& name() const { return name_; }
   /// What every file's path starts with: empty, or a folder with its slash.
   std::string folder() const;
   std::span<const Format> formats_of(const Input& input) const;

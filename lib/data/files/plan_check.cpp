@@ -30,7 +30,7 @@ struct Write {
 
 class PlanChecker {
  public:
-  explicit PlanChecker(int threads) : threads_(threads) {}
+  PlanChecker(NameTemplate name, int threads) : name_(std::move(name)), threads_(threads) {}
 
   void add_write(const std::string& path, const Input* input) { writes_.push_back({place_of(path), input}); }
 
@@ -161,7 +161,8 @@ class PlanChecker {
   [[noreturn]] void refuse_overwrite(const Write& write, const Input& input) const {
     refuse("writing {} would overwrite the input {}; {}", path_of(write), input.path,
            write.input != nullptr
-               ? message("choose another `output`, or in a folder other names with `name` '{{stem}}-new'")
+               ? message("choose another `output`, or in a folder other names with `name` '{}-new'",
+                         name_.text())
                : "choose another file for the report");
   }
 
@@ -180,10 +181,11 @@ class PlanChecker {
         first.input->path == second.input->path ? "name each input once"
         : file_name_of(first.input->path) == file_name_of(second.input->path)
             ? "name their common parent folder as the input, or run them one at a time into different folders"
-            : message("keep them apart with `name` '{{name}}'");
+            : message("keep them apart with `name` '{}'", name_.with_whole_name());
     refuse("{} and {} would both be written to {}; {}", first.input->path, second.input->path, path, mend);
   }
 
+  NameTemplate name_;
   int threads_;
   std::vector<Folder> folders_;
   std::unordered_map<std::string, std::size_t> by_spelling_;
@@ -195,10 +197,10 @@ class PlanChecker {
 
 }  // namespace
 
-void check_plan(const std::vector<Input>& inputs, const OutputNamer& outputs_of,
+void check_plan(const std::vector<Input>& inputs, const OutputNamer& outputs_of, const NameTemplate& name,
                 const std::vector<Input>& also_read, const std::vector<std::string>& reserved,
                 std::string_view shared_suffix, int threads) {
-  PlanChecker checker(threads);
+  PlanChecker checker(name, threads);
   for (const std::string& path : reserved) checker.add_write(path, nullptr);
   for (const Input& input : inputs) {
     if (input.error != 0) continue;

@@ -62,8 +62,8 @@ void TarAssembly::claim_names(TarItem& item) {
     return fail_result(
         item.result,
         {ErrorCode::exists, message("{} in {} is taken by another input or member; keep them apart with "
-                                    "`name`, as in '{{name}}', or write an archive for each input",
-                                    file.output.path, path_)});
+                                    "`name`, as in '{}', or write an archive for each input",
+                                    file.output.path, path_, to_.outputs.name().with_whole_name())});
   }
   if (item.link_target.empty()) return;
   if (names_.contains(hash_of(plain_member_name(item.link_target))) &&

@@ -105,9 +105,10 @@ std::optional<Outline> DctStep::shape(Outline input, const StepInput& given) con
   const DctOptions& options = followed ? *followed : options_;
   const auto narrow_to_picture_or_line = [&] { return input.rank() == 1 || input.narrow_to_picture(); };
   if (options.axes.empty() && !narrow_to_picture_or_line()) {
-    fail(ErrorCode::mismatch,
-         "the shape {} is not a picture, so it has no H and W; name the axes to transform with `axes`",
-         to_string(input));
+    fail(ErrorCode::mismatch, "the shape {} is not a picture, so it has no H and W; {}", to_string(input),
+         followed ? "a step after dct has changed it, as a mask (H, W, 1) does to a gray picture, which "
+                    "takes (H, W)"
+                  : message("name the axes to transform with `axes`"));
   }
   for (const int axis : options.axes) input.require_axis(axis, "axes");
   const std::vector<int> axes = transformed_axes(options.axes, input.shape.size());

@@ -22,12 +22,11 @@ void set_matrix(const FieldText& given, PerspectiveOptions& options) {
 }
 
 std::array<Point, 4> read_corners(const FieldText& given) {
-  std::vector<Point> points;
-  for (const std::string_view word : split(given.text, ' ')) {
-    if (!word.empty()) points.push_back(FieldText{given.name, word}.point());
-  }
-  if (points.size() != 4) given.expected("four points in quotes, as in '10,5 400,20 390,300 0,310'");
-  return {points[0], points[1], points[2], points[3]};
+  std::vector<std::string_view> words = split(given.text, ' ');
+  std::erase(words, "");
+  if (words.size() != 4) given.expected("four points in quotes, as in '10,5 400,20 390,300 0,310'");
+  const auto point = [&](std::size_t i) { return FieldText{given.name, words[i]}.point(); };
+  return {point(0), point(1), point(2), point(3)};
 }
 
 std::string corners_text(const std::array<Point, 4>& corners) {

@@ -131,8 +131,11 @@ std::optional<Outline> PolarStep::shape(Outline input, const StepInput& given) c
   if (!result.narrow_to_picture()) {
     if (!has_second_) result.shape.push_back(Lengths::exactly(2));
     fail(ErrorCode::mismatch,
-         "the shape {} is not a picture's spectrum: expected (H, W, 2), (H, W, C, 2) or (N, H, W, C, 2)",
-         to_string(result));
+         "the shape {} is not a picture's spectrum: expected (H, W, 2), (H, W, C, 2) or (N, H, W, C, 2){}",
+         to_string(result),
+         given.annotations.transforms.empty()
+             ? ""
+             : "; if a mask has changed it, note that a gray picture's spectrum takes one of (H, W, 2)");
   }
   result.require_picture();
   return result;

@@ -71,10 +71,19 @@ void expand(const math::Factor& factor, std::int64_t first, std::int64_t count,
   });
 }
 
+std::string_view mask_advice(Outline input) {
+  if (input.is_image || input.rank() < 3 || !input.narrow_last_axis(2))
+    return "a mask for (H, W, C) is (H, W, 1), and one for a gray (H, W) is (H, W)";
+  return "a mask for a spectrum (H, W, C, 2) is (H, W, 1, 2), and one for a gray (H, W, 2) is (H, W, 2), "
+         "with 1 for each angle";
+}
+
 class MultiplyStep final : public Step {
  public:
   StepTraits traits() const override {
-    StepTraits traits = tensor_traits("multiply", message("a shape that broadcasts with that of `with`"),
+    StepTraits traits = tensor_traits("multiply",
+                                      message("a shape that broadcasts with that of `with` (a spectrum takes "
+                                              "(H, W, 1, 2), or if gray (H, W, 2))"),
                                       {"product", OutputRole::floats});
     traits.operands = {{"with", "the factors"}};
     traits.transform.role = TransformRole::filter;
@@ -95,8 +104,8 @@ class MultiplyStep final : public Step {
       if (!Lengths(lengths).narrow(Lengths::exactly(1)) && !lengths.narrow(Lengths::exactly(length))) {
         fail(ErrorCode::mismatch,
              "the shape {} does not broadcast with that of `with`, {}: from the last axis on, lengths must "
-             "be equal or 1, so a mask for (H, W, C) is (H, W, 1)",
-             to_string(input), to_string(right.shape));
+             "be equal or 1, so {}",
+             to_string(input), to_string(right.shape), mask_advice(input));
       }
       lengths = Lengths::exactly(length);
     }

@@ -137,6 +137,8 @@ def test_a_table_is_read_as_people_save_it(warpline, boxed, out, tmp_path, saved
         ("file,bbox-0,bbox-1,bbox-2,bbox-3\na.png,1,2,3,4", "name them x1"),
         ("a.png,7,1,2,3,4", "add a header"),
         ("1,2,3,5", "no cell names a file"),
+        ("image_id,x1,y1,x2,y2\n001,1,2,3,5", "needs its extension"),
+        ("image_id,x1,y1,x2,y2\na,1,2,3,5", "need their extension"),
         ("", "no line has four numbers"),
         ("other.png,1,2,3,4", "holds no such file"),
     ],
