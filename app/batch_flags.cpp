@@ -1,6 +1,7 @@
 #include "app/batch_flags.h"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 
 #include "app/flags.h"
 #include "core/error.h"
@@ -10,6 +11,11 @@
 
 namespace warpline::app {
 namespace {
+
+const OptionFields& batch_fields() {
+  static const OptionFields kFields = offered_fields<BatchOptions>();
+  return kFields;
+}
 
 void add_reporting_flags(CLI::App& command, BatchRequest& request, bool is_report_the_output) {
   command.option_defaults()->group("Reporting");
@@ -43,15 +49,14 @@ void add_reporting_flags(CLI::App& command, BatchRequest& request, bool is_repor
 }  // namespace
 
 void add_batch_flags(CLI::App& command, Arguments& arguments, BatchRequest& request, bool needs_output) {
-  static const OptionFields kFields = offered_fields<BatchOptions>();
-  add_fields(command, kFields, arguments);
+  add_fields(command, batch_fields(), arguments);
   command.get_option("--output")->required(needs_output);
   add_reporting_flags(command, request, false);
 }
 
 void add_report_only_flags(CLI::App& command, Arguments& arguments, BatchRequest& request) {
   static const OptionFields kFields = [] {
-    OptionFields fields = offered_fields<BatchOptions>();
+    OptionFields fields = batch_fields();
     std::erase_if(fields, [](const OptionField& field) {
       return (field.group == kOutputGroup || field.group == kArraysGroup) && field.name != "overwrite";
     });
@@ -60,6 +65,21 @@ void add_report_only_flags(CLI::App& command, Arguments& arguments, BatchRequest
   add_fields(command, kFields, arguments);
   request.report = "-";
   add_reporting_flags(command, request, true);
+}
+
+void restate_default_format(CLI::App& command, const std::string& note) {
+  OptionField field = *std::ranges::find(batch_fields(), "format", &OptionField::name);
+  field.default_note = note;
+  command.get_option("--format")->description(help_of(field));
+}
+
+void fit_help_to_combining(CLI::App& command) {
+  for (const char* refused : {"--name", "--resume", "--shard", "--stack"})
+    command.get_option(refused)->group("");
+  command.get_option("INPUT")->description("Files, folders to search, or - for standard input");
+  command.get_option("--output")->description("Where to write: a file, or - for standard output");
+  command.get_option("--format")
+      ->description("The format for standard output (as in resize, for the first input)");
 }
 
 BatchOptions read_batch_options(const Arguments& arguments) {

@@ -57,6 +57,9 @@ std::vector<Command> add_operation_commands(CLI::App& program, const CommandFilt
     } else {
       add_batch_flags(*operation.parser, *operation.arguments, *request, !operation.command->can_print);
     }
+    if (const std::string& note = operation.command->format_note; !note.empty())
+      restate_default_format(*operation.parser, note);
+    if (operation.command->combines) fit_help_to_combining(*operation.parser);
     commands.push_back({operation.parser, [operation, request] {
                           request->options = read_batch_options(*operation.arguments);
                           return run_request(*request, {read_step(*operation.command, *operation.arguments,

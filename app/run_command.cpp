@@ -26,6 +26,7 @@ Command add_run_command(CLI::App& program) {
       ->type_name("'COMMAND OPTIONS'")
       ->required();
   add_batch_flags(*command, *arguments, *request);
+  restate_default_format(*command, "that of the last step's command");
   return {command, [texts, arguments, request] {
             request->options = read_batch_options(*arguments);
             for (const std::string& input : request->options.inputs) {

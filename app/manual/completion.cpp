@@ -26,6 +26,8 @@ std::string case_of(const NamedCommand& command) {
   std::vector<std::string> flags;
   std::string values;
   for (const CLI::Option* option : command.parser->get_options()) {
+    // An option in no group is hidden from the help.
+    if (option->get_group().empty()) continue;
     std::ranges::copy(flags_of(*option), std::back_inserter(flags));
     if (const std::vector<std::string> choices = choices_of(*option); !choices.empty())
       values += fmt::format("        {}) words='{}' ;;\n", option->get_name(), fmt::join(choices, " "));

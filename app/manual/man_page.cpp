@@ -29,12 +29,14 @@ std::string entry_of(const CLI::Option& option) {
                      literal(option.get_description()));
 }
 
-/// The section lists only the options that `common` lacks.
+/// The section lists only the options that `common` lacks, or describes in other words.
 std::string section_of(const NamedCommand& command, const CLI::App& common) {
   std::string text =
       fmt::format(".SS {}\n{}\n", literal(command.name), literal(command.parser->get_description()));
   for (const CLI::Option* option : command.parser->get_options()) {
-    if (common.get_option_no_throw(option->get_name()) == nullptr) text += entry_of(*option);
+    const CLI::Option* shared = common.get_option_no_throw(option->get_name());
+    if (shared == nullptr || shared->get_description() != option->get_description())
+      text += entry_of(*option);
   }
   return text + fmt::format(".PP\n.EX\n{}\n.EE\n", literal(command.parser->get_footer()));
 }

@@ -32,6 +32,8 @@ struct StepCommand {
   std::vector<std::string> examples;
   /// Its own options, with their defaults.
   OptionFields fields;
+  /// The default of `format` as the help states it, if that is not the default for pictures.
+  std::string format_note;
   /// Its result can be printed, so it may do without an output.
   bool can_print = false;
   /// Its results are the lines of the report. It then has no options for outputs, and is no step of `run`.

@@ -18,7 +18,8 @@ void declare_fields(FieldTable& table, ArrayOptions& options) {
   using enum ElementType;
   table
       .choice("dtype", options.type, {{"u8", u8}, {"f16", f16}, {"f32", f32}},
-              "The type of a picture's samples in .npy; floats are scaled so that white is 1")
+              "The type of a picture's samples in .npy; f16 and f32 bring 8-bit and 16-bit samples to the "
+              "range 0 to 1")
       .only_for({Format::npy});
   table
       .add("mean", FieldType::list, "A,B,C", {&options.mean}, value_text(options.mean),
@@ -84,10 +85,11 @@ void declare_format_field(FieldTable& table, BatchOptions& options) {
   // The fingerprint of an output names its own format, and none of the others.
   table
       .add("format", FieldType::choice, "", {&options.format, &options.more_formats}, value,
-           "The format of the outputs, or several formats separated by commas", add_formats)
+           "The format of the outputs, or several separated by commas, unless `output` names a file",
+           add_formats)
       .choices(names)
       .repeatable()
-      .default_note("npy for arrays; for pictures the input's format, or else PNG")
+      .default_note("the input's, but tiff for HDR and PFM, and png for AVIF and for what is only read")
       .not_in_fingerprint();
 }
 

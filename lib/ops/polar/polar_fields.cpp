@@ -53,8 +53,10 @@ void declare_fields(FieldTable& table, UnwrapOptions& options) {
   table.flag("inverse", options.inverse, kPolarInverseHelp);
 
   table.group(kUnwrapGroup);
-  table.point("center", options.center, "The centre of the disc").default_note("the middle of the picture");
-  table.real("radius", options.radius, "R", "The radius of the disc").default_note("half the shorter side");
+  table.point("center", options.center, "The centre of the disc")
+      .default_note("the middle of the picture; with `inverse`, the transform file comes first");
+  table.real("radius", options.radius, "R", "The radius of the disc")
+      .default_note("half the shorter side; with `inverse`, the transform file comes first");
   table.size("size", options.width, options.height, "The size of the output")
       .default_note("R by pi R for the radius R; with `inverse`, 2R by 2R");
   table.flag("log", options.log, "Space the radii logarithmically");
@@ -98,6 +100,7 @@ std::vector<StepCommand> commands_for<PolarOptions>() {
                         "photos/ `output` spectra/ `mode` spectrum `preview`",
                         "iris.png `output` strip.png `mode` unwrap `center` 320,240 `radius` 200"},
            .fields = std::move(fields),
+           .format_note = "npy, but png for the inverse of a spectrum, and as in resize for `mode` unwrap",
            .read = choose_polar}};
 }
 

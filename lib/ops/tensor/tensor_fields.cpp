@@ -12,6 +12,7 @@ StepCommand tensor_command(std::string name, std::string summary, std::string ex
   StepCommand command = plain_command<Options>(std::move(name), std::move(summary), {std::move(example)});
   command.family = {"tensor", "Rearrange and search arrays as NumPy does, and finish a detector's output",
                     "transpose batch.npy `output` nchw.npy `axes` 0,3,1,2"};
+  command.format_note = "npy";
   return command;
 }
 
