@@ -38,7 +38,6 @@ void Frame::read_header() {
   if (std::ranges::any_of(run_.chain, [](const Link& link) { return link.traits.input.needs_all_samples; }))
     forbidden_nodata_ = std::exchange(file_.annotations.nodata, std::nullopt);
   file_.color_tables = header.color_tables;
-  file_.is_hdr = header.hdr && options.channels != Channels::index;
   milliseconds_ = header.milliseconds;
   std::vector<std::string> warnings;
   for (const Format format : file_.formats)

@@ -88,7 +88,8 @@ FileProgram plan_file(const FileFacts& file, const Chain& chain) {
   program.begin_phase();
   // The spectrum of one picture has four axes too, so computed floats are a batch only if the input was one.
   const Storing::Parameters parameters{traits.role() != OutputRole::floats || is_batch(file.decoded),
-                                       file.splits_batches, file.formats.size() > 1, file.is_hdr};
+                                       file.splits_batches, file.formats.size() > 1,
+                                       file.annotations.encoding != nullptr};
   for (const Format format : file.formats) {
     const std::vector<GraphPlan>& plans = unrounded.empty() || stores_bytes(format) ? parts : unrounded;
     for (std::size_t part = 0; part < plans.size(); ++part)

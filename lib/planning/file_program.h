@@ -16,10 +16,8 @@ struct FileFacts {
   /// The tables and the orientation mean what they do in a Header.
   std::shared_ptr<const Bytes> color_tables;
   int orientation = 1;
-  /// These are the annotations of the upright picture.
+  /// These are the annotations of the upright picture. If they have an `encoding`, all the `formats` name it.
   Annotations annotations;
-  /// The samples are PQ or HLG, and every one of the `formats` names that.
-  bool is_hdr = false;
   /// The picture's upright size, where the file was decoded smaller than it is.
   std::optional<Size> full_size;
   /// `decoded` holds just the first step's `rows_needed` or `box_needed`.

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "codecs/color/named_colors.h"
+#include "core/srgb.h"
 #include "kernels/common/sample.h"
 #include "kernels/homography/homography.h"
 
@@ -39,10 +40,6 @@ double pq_signal(double light) {
 double hlg_signal(double light) {
   return light <= 1.0 / 12 ? std::sqrt(3 * light)
                            : 0.17883277 * std::log(12 * light - 0.28466892) + 0.55991073;
-}
-
-double srgb_light(double signal) {
-  return signal <= 0.04045 ? signal / 12.92 : std::pow((signal + 0.055) / 1.055, 2.4);
 }
 
 Matrix to_xyz(const Primaries& p) {

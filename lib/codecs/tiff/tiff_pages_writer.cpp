@@ -67,9 +67,9 @@ class TiffPagesEncoder final : public SequenceEncoder {
         pixel_bytes_(pixel_bytes),
         is_imagej_(!sequence.imagej.empty() &&
                    ImagejDescription(sequence.imagej).count_of("images") == sequence.count) {
+    if (is_imagej_) return;
     // Only the description keeps such pages from being combined or aligned as if they were all alike.
-    if (const PageGroups groups = page_groups(sequence);
-        !is_imagej_ && (groups.channels > 1 || groups.axes.size() > 1))
+    if (const PageGroups groups = page_groups(sequence); groups.channels > 1 || groups.axes.size() > 1)
       axes_ = groups.axes;
   }
 

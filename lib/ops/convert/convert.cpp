@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/layout.h"
+#include "core/srgb.h"
 #include "ops/convert/fill.h"
 
 namespace warpline {
@@ -40,7 +41,7 @@ std::shared_ptr<const Bytes> linear_table() {
     auto bytes = std::make_shared<Bytes>(kLevels * sizeof(Linear));
     for (std::size_t level = 0; level < kLevels; ++level) {
       const double encoded = static_cast<double>(level) / math::kFullScale<T>;
-      const double light = encoded <= 0.04045 ? encoded / 12.92 : std::pow((encoded + 0.055) / 1.055, 2.4);
+      const double light = srgb_light(encoded);
       const auto entry = math::to_sample<Linear>(light * math::kFullScale<Linear>);
       std::memcpy(bytes->data() + level * sizeof(Linear), &entry, sizeof(Linear));
     }
