@@ -6,6 +6,9 @@ import zlib
 
 import numpy as np
 
+# These formats hold a colour profile, EXIF and XMP.
+CARRIERS = ["jpg", "png", "webp", "tiff"]
+
 
 def saved(picture, kind, **options):
     file = io.BytesIO()
